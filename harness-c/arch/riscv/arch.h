@@ -1,0 +1,81 @@
+/* What the portable harness needs to know of bare-metal RV32. */
+#ifndef XC_ARCH_H
+#define XC_ARCH_H
+
+/* Below each stack's stated size: a write here is an overflow. The linker script leaves room for it. */
+#define XC_RED_ZONE 64
+#define XC_STACKS_PAINTED 1
+
+/* A platform defines the CSR of each counter that it has; 0 stands for none. */
+#define XC_COUNTERS_PRESENT                                                                                            \
+    (!!XC_CSR_CYCLES | !!XC_CSR_INSTRUCTIONS << 1 | !!XC_CSR_IMISS << 2 | !!XC_CSR_LD_STALL << 3 |                     \
+     !!XC_CSR_TCDM_CONT << 4)
+
+/* CSR instructions are spelled with .insn: some assemblers want zicsr in -march for them, some reject
+ * that name, and adding it can select the wrong multilib. */
+#ifdef __ASSEMBLER__
+
+.macro read_csr to, csr
+    .insn i 0x73, 2, \to, x0, (((\csr) ^ 0x800) - 0x800)
+.endm
+
+.macro write_csr csr, from
+    .insn i 0x73, 1, x0, \from, (((\csr) ^ 0x800) - 0x800)
+.endm
+
+/* The registers that a call must preserve, at the start of an xc_context. */
+.macro callee_saved integer, float, base
+    .set offset, 0
+    .irp register, ra, sp, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11, gp, tp
+    \integer \register, offset(\base)
+    .set offset, offset + 4
+    .endr
+#ifdef __riscv_flen
+    .irp register, fs0, fs1, fs2, fs3, fs4, fs5, fs6, fs7, fs8, fs9, fs10, fs11
+    \float \register, offset(\base)
+    .set offset, offset + 8
+    .endr
+#endif
+.endm
+
+#if defined __riscv_flen && __riscv_flen == 64
+#define SAVE(base) callee_saved sw, fsd, base
+#define RESTORE(base) callee_saved lw, fld, base
+#else
+#define SAVE(base) callee_saved sw, fsw, base
+#define RESTORE(base) callee_saved lw, flw, base
+#endif
+
+#else
+
+#include <stdint.h>
+
+#define XC_CSR_READ(csr, to) __asm__ volatile(".insn i 0x73, 2, %0, x0, %1" : "=r"(to) : "i"(((csr) ^ 0x800) - 0x800))
+#define XC_CSR_WRITE(csr, from)                                                                                        \
+    __asm__ volatile(".insn i 0x73, 1, x0, %0, %1" : : "r"(from), "i"(((csr) ^ 0x800) - 0x800))
+
+typedef struct {
+    uintptr_t ra, sp, s[12], gp, tp;
+    uint64_t fs[12];
+} xc_context;
+
+#define XC_CONTEXT_SP(context) ((uint32_t *)(context)->sp)
+
+static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *values)
+{
+    if (XC_CSR_CYCLES)
+        XC_CSR_READ(XC_CSR_CYCLES, values[0]);
+    if (XC_CSR_INSTRUCTIONS)
+        XC_CSR_READ(XC_CSR_INSTRUCTIONS, values[1]);
+    if (XC_CSR_IMISS)
+        XC_CSR_READ(XC_CSR_IMISS, values[2]);
+    if (XC_CSR_LD_STALL)
+        XC_CSR_READ(XC_CSR_LD_STALL, values[3]);
+    if (XC_CSR_TCDM_CONT)
+        XC_CSR_READ(XC_CSR_TCDM_CONT, values[4]);
+}
+
+uintptr_t xc_semihost(unsigned operation, const uintptr_t *arguments);
+
+#endif
+#endif

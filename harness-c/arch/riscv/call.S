@@ -1,0 +1,46 @@
+/* The metered call. It leaves the argument registers and the stack as the stub set them, so it suits every
+ * prototype, and what it costs is the same each time and can be taken off exactly. */
+#include "arch.h"
+
+.macro sample csr, offset
+    .if \csr
+    read_csr t1, \csr
+    sw t1, \offset(t0)
+    .endif
+.endm
+
+.macro sample_all into
+    la t0, \into
+    sample XC_CSR_CYCLES, 0
+    sample XC_CSR_INSTRUCTIONS, 4
+    sample XC_CSR_INSTRUCTIONS_HIGH, 20
+    sample XC_CSR_IMISS, 8
+    sample XC_CSR_LD_STALL, 12
+    sample XC_CSR_TCDM_CONT, 16
+.endm
+
+    .text
+/* Relaxation would shorten these sequences in some programs and not in others. */
+    .option norelax
+    .globl xc_call
+xc_call:
+    la t0, xc_before_call
+    SAVE(t0)
+    lw t2, xc_callee
+    sample_all xc_started
+    jalr t2
+    sample_all xc_stopped
+/* A kernel that breaks the calling convention must not take the harness with it. */
+    la t0, xc_before_call
+    RESTORE(t0)
+    ret
+
+    .globl xc_meter_start
+xc_meter_start:
+    sample_all xc_started
+    ret
+
+    .globl xc_meter_stop
+xc_meter_stop:
+    sample_all xc_stopped
+    ret

@@ -1,0 +1,56 @@
+/* Turns the readings of call.S into counts that are net of the harness's own. */
+#include "harness.h"
+
+enum { HIGH_WORD = XC_COUNTERS };
+
+void xc_call(void);
+
+XC_STATE uint32_t xc_started[XC_COUNTERS + 1], xc_stopped[XC_COUNTERS + 1];
+XC_STATE xc_function xc_callee;
+XC_STATE xc_context xc_before_call;
+XC_STATE uint64_t xc_discount[XC_COUNTERS];
+
+static XC_STATE uint32_t call_cost[XC_COUNTERS], inline_cost[XC_COUNTERS];
+
+xc_function xc_metered(xc_function function)
+{
+    xc_callee = function;
+    return xc_call;
+}
+
+static void nothing(void) {}
+
+static void keep_least(uint32_t cost[XC_COUNTERS], bool first)
+{
+    for (unsigned i = 0; i < XC_COUNTERS; i++) {
+        uint32_t spent = xc_stopped[i] - xc_started[i];
+        cost[i] = first || spent < cost[i] ? spent : cost[i];
+    }
+}
+
+void xc_meter_calibrate(void)
+{
+    for (unsigned round = 0; round < 8; round++) {
+        xc_metered(nothing)();
+        keep_least(call_cost, round == 0);
+        xc_meter_start();
+        xc_meter_stop();
+        keep_least(inline_cost, round == 0);
+    }
+    /* The return instruction is the function's own. */
+    call_cost[XC_INSTRUCTIONS] -= !!XC_CSR_INSTRUCTIONS;
+    call_cost[XC_CYCLES] -= !!XC_CSR_CYCLES;
+    xc_callee = NULL;
+}
+
+void xc_meter_collect(uint64_t totals[XC_COUNTERS])
+{
+    for (unsigned i = 0; i < XC_COUNTERS; i++) {
+        uint64_t spent = xc_stopped[i] - xc_started[i];
+        uint64_t own = xc_discount[i] + (xc_callee ? call_cost[i] : inline_cost[i]);
+        if (i == XC_INSTRUCTIONS && XC_CSR_INSTRUCTIONS_HIGH)
+            spent += (uint64_t)(xc_stopped[HIGH_WORD] - xc_started[HIGH_WORD] - (xc_stopped[i] < xc_started[i])) << 32;
+        totals[i] += spent > own ? spent - own : 0;
+    }
+    xc_callee = NULL;
+}

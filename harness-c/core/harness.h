@@ -1,0 +1,67 @@
+/* The harness's parts, as they see each other. */
+#ifndef XC_HARNESS_H
+#define XC_HARNESS_H
+
+#include <crosscheck.h>
+#include <crosscheck_stub.h>
+
+#include "arch.h"
+#include "protocol.h"
+
+/* Every other static is reset before each case, so that no case depends on the one before it. */
+#define XC_STATE __attribute__((section("xc_state")))
+
+#define XC_CALLER() ((uintptr_t)__builtin_return_address(0))
+
+typedef struct {
+    uint32_t *start;
+    uint32_t *end;
+} xc_range;
+
+/* core/main.c */
+extern xc_job xc_case;
+extern uint32_t xc_tag;
+_Noreturn void xc_main(void);
+_Noreturn void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller);
+
+/* core/record.c */
+void xc_digest(const uint32_t *words, size_t count, uint32_t state[2]);
+void xc_record(enum xc_record kind, const void *payload, size_t bytes);
+void xc_flush(void);
+void xc_console_put(char byte);
+uint32_t xc_console_finish(void);
+extern bool xc_console_muted;
+
+/* core/memory.c */
+extern xc_range xc_arena, xc_l1;
+void xc_copy(uint32_t *to, const uint32_t *from, size_t count);
+void xc_fill(uint32_t *from, uint32_t *to, uint32_t word);
+void xc_memory_start(void);
+void xc_memory_reset(uint32_t *heap_end);
+void *xc_heap_grow(ptrdiff_t bytes);
+
+/* core/stack.c */
+extern xc_range xc_stacks[XC_MAX_CORES];
+extern unsigned xc_stacks_used;
+void xc_stacks_paint(void);
+uint32_t xc_stacks_sweep(const xc_context *stub);
+bool xc_stack_overflowed(uintptr_t sp);
+
+/* arch/: the meter. xc_discount is what the harness itself spent during a call. */
+extern uint64_t xc_discount[XC_COUNTERS];
+void xc_meter_calibrate(void);
+void xc_meter_collect(uint64_t totals[XC_COUNTERS]);
+
+/* ports/: both calls move all of their bytes. Reading gives false at the end of the jobs. */
+void xc_port_open(void);
+bool xc_port_read(void *bytes, size_t count);
+void xc_port_write(const void *bytes, size_t count);
+_Noreturn void xc_port_close(void);
+
+/* arch/ */
+extern xc_range xc_statics;
+void xc_context_init(xc_context *context, xc_range stack, xc_function entry);
+void xc_context_switch(xc_context *from, xc_context *to);
+void xc_arch_reset(void);
+
+#endif

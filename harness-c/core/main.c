@@ -1,0 +1,167 @@
+/* The loop that turns each job's start state into an end state. It judges nothing. */
+#include "harness.h"
+
+extern const xc_stub __start_xc_stubs[], __stop_xc_stubs[];
+
+XC_STATE xc_job xc_case;
+XC_STATE uint32_t xc_tag;
+XC_STATE xc_value xc_returned;
+
+static XC_STATE uint32_t *staged;
+static XC_STATE const uint32_t *slots;
+static XC_STATE const xc_block *blocks;
+static XC_STATE xc_context harness, stub;
+static XC_STATE bool in_setup;
+
+static uint32_t *locate(uint32_t place)
+{
+    char *base = (char *)(place & XC_PLACE_L1 ? xc_l1.start : xc_arena.start);
+    return (void *)(base + (place & ~XC_PLACE_L1));
+}
+
+void *xc_buffer(unsigned slot)
+{
+    return locate(slots[2 * slot]);
+}
+
+xc_value xc_scalar(unsigned slot)
+{
+    return (xc_value){.u64 = slots[2 * slot] | (uint64_t)slots[2 * slot + 1] << 32};
+}
+
+unsigned xc_device_cores(void)
+{
+    return xc_case.cores;
+}
+
+void xc_await_call(void)
+{
+    xc_context_switch(&stub, &harness);
+}
+
+void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller)
+{
+    xc_fault fault = {kind, cause, (uint32_t)pc, (uint32_t)address, (uint32_t)caller, xc_core_id(), in_setup};
+    xc_console_finish();
+    xc_record(XC_RECORD_FAULT, &fault, sizeof fault);
+    xc_flush();
+    xc_port_close();
+}
+
+static xc_function find_stub(void)
+{
+    for (const xc_stub *entry = __start_xc_stubs; entry < __stop_xc_stubs; entry++)
+        if (entry->id[0] == xc_case.stub[0] && entry->id[1] == xc_case.stub[1])
+            return entry->run;
+    xc_fail(XC_FAULT_JOB, 0, 0, 0, 0);
+}
+
+static const uint32_t *apply_loads(const uint32_t *next)
+{
+    for (uint32_t left = *next++; left; left--) {
+        xc_load load = *(const xc_load *)next;
+        uint32_t *to = locate(load.place), *end = to + load.bytes / 4;
+        next += sizeof load / 4;
+        if ((load.keep & load.set) == ~0u) {
+            xc_copy(to, next, load.bytes / 4);
+            next += load.bytes / 4;
+            continue;
+        }
+#pragma GCC unroll 4
+        for (uint32_t x = load.seed; to < end; x += 0x9e3779b9u)
+            *to++ = ((x ^ x >> 15) & load.keep) | load.set;
+    }
+    return next;
+}
+
+static void report_call(const uint32_t *foreseen)
+{
+    for (uint32_t i = 0; i < xc_case.blocks; i++, foreseen += 2) {
+        uint32_t digest[2] = {0, 0}, *words = locate(blocks[i].place);
+        xc_digest(words, blocks[i].bytes / 4, digest);
+        if (digest[0] != foreseen[0] || digest[1] != foreseen[1])
+            xc_record(XC_RECORD_BLOCK, words, blocks[i].bytes);
+        xc_record(XC_RECORD_DIGEST, digest, sizeof digest);
+    }
+    xc_record(XC_RECORD_RETURN, &xc_returned, sizeof xc_returned);
+}
+
+typedef struct {
+    uint64_t counters[XC_COUNTERS];
+    uint32_t stack;
+    uint32_t printed;
+} summary;
+
+/* The stub is a coroutine on a stack of its own: it runs the setup, then one call each time it is resumed. */
+static void run_pass(xc_function run, bool judged, summary *done)
+{
+    const uint32_t *next = (const uint32_t *)(blocks + xc_case.blocks);
+    for (unsigned i = 0; i < XC_COUNTERS; i++)
+        done->counters[i] = 0;
+    xc_console_muted = !judged;
+    xc_memory_reset(staged);
+    xc_arch_reset();
+    for (uint32_t call = 0; call < xc_case.calls; call++, next += 2 * xc_case.blocks) {
+        next = apply_loads(next);
+        if (call == 0) {
+            in_setup = true;
+            xc_context_init(&stub, xc_stacks[0], run);
+            xc_context_switch(&harness, &stub);
+            if (judged && (xc_case.flags & XC_JOB_HAS_SETUP))
+                xc_stacks_sweep(&stub);
+            in_setup = false;
+        }
+        xc_returned.u64 = 0;
+        for (unsigned i = 0; i < XC_COUNTERS; i++)
+            xc_discount[i] = 0;
+        xc_context_switch(&harness, &stub);
+        xc_meter_collect(done->counters);
+        if (judged) {
+            uint32_t stack = xc_stacks_sweep(&stub);
+            done->stack = stack > done->stack ? stack : done->stack;
+            report_call(next);
+        }
+    }
+}
+
+static void run_case(void)
+{
+    summary done = {0};
+    xc_function run = find_stub();
+    xc_stacks_paint();
+    run_pass(run, true, &done);
+    done.printed = xc_console_finish();
+    /* Misses below a thousandth of the cycles are too few to matter. */
+    uint32_t pass = 0;
+    for (; pass < xc_case.repeats && done.counters[XC_IMISS] * 1000 >= done.counters[XC_CYCLES]; pass++)
+        run_pass(run, false, &done);
+    if (pass)
+        xc_stacks_sweep(&stub);
+    xc_record(XC_RECORD_DONE, &done, sizeof done);
+    xc_flush();
+}
+
+void xc_main(void)
+{
+    uint32_t header[3], capacity;
+    xc_port_open();
+    xc_memory_start();
+    xc_meter_calibrate();
+    capacity = (uint32_t)(xc_arena.end - xc_arena.start) * 4;
+    xc_record(XC_RECORD_READY, &capacity, sizeof capacity);
+    xc_flush();
+    while (xc_port_read(header, sizeof header)) {
+        xc_tag = header[2];
+        if (header[0] != XC_JOB_MAGIC || header[1] > capacity)
+            xc_fail(XC_FAULT_JOB, 0, 0, 0, 0);
+        /* At the far end of the arena, out of an overrun's way. */
+        staged = xc_arena.end - header[1] / 4;
+        if (!xc_port_read(staged, header[1]))
+            break;
+        xc_case = *(const xc_job *)staged;
+        slots = staged + sizeof xc_case / 4;
+        blocks = (const xc_block *)(slots + 2 * xc_case.slots);
+        run_case();
+    }
+    xc_port_close();
+}

@@ -1,0 +1,80 @@
+/* Jobs and records, as little-endian 32-bit words. The other side is xtask/src/platform/wire/. */
+#ifndef XC_PROTOCOL_H
+#define XC_PROTOCOL_H
+
+#include <stdint.h>
+
+#define XC_JOB_MAGIC 0x424f4a58u
+#define XC_RECORD_MAGIC 0x43455258u
+
+/* A place is an offset into the main arena or, with this bit, into L1. */
+#define XC_PLACE_L1 0x80000000u
+
+/* On the wire a job is: magic, bytes that follow, tag, xc_job, slots, blocks, then for each call the number
+ * of loads, the loads, and one digest per block. */
+typedef struct {
+    uint32_t stub[2];
+    uint32_t calls;
+    uint32_t repeats; /* the most passes after the judged one, to warm the caches */
+    uint32_t slots;
+    uint32_t blocks;
+    uint32_t cores;
+    uint32_t flags;
+    uint32_t main_used;
+    uint32_t l1_used;
+    uint32_t l1_bytes;
+    uint32_t fill; /* what unused stack and L1 hold */
+} xc_job;
+
+enum { XC_JOB_HAS_SETUP = 1 };
+
+/* A buffer, those that alias it, and the guards around them. */
+typedef struct {
+    uint32_t place;
+    uint32_t bytes;
+} xc_block;
+
+/* With `keep` and `set` both all ones, the bytes follow. Otherwise they are a pattern. */
+typedef struct {
+    uint32_t place;
+    uint32_t bytes;
+    uint32_t seed;
+    uint32_t keep;
+    uint32_t set;
+} xc_load;
+
+/* A record is: magic, kind, tag, payload bytes, the payload in whole words, and a digest of all that. */
+enum xc_record {
+    XC_RECORD_READY = 1, /* the size of the main arena */
+    XC_RECORD_OUTPUT,    /* printed text */
+    XC_RECORD_BLOCK,     /* a block's bytes, sent before its digest when that is not the one the job foresaw */
+    XC_RECORD_DIGEST,    /* a block's digest after a call */
+    XC_RECORD_RETURN,    /* a call's return value */
+    XC_RECORD_DONE,      /* counters, peak stack, bytes printed */
+    XC_RECORD_FAULT,     /* xc_fault; nothing follows it */
+};
+
+enum xc_fault_kind {
+    XC_FAULT_TRAP = 1,
+    XC_FAULT_SIGNAL,
+    XC_FAULT_EXIT,
+    XC_FAULT_ABORT,
+    XC_FAULT_STACK,
+    XC_FAULT_DEADLOCK,
+    XC_FAULT_FORK,
+    XC_FAULT_JOB,
+};
+
+typedef struct {
+    uint32_t kind;
+    uint32_t cause;
+    uint32_t pc;
+    uint32_t address;
+    uint32_t caller;
+    uint32_t core;
+    uint32_t in_setup;
+} xc_fault;
+
+enum xc_counter { XC_CYCLES, XC_INSTRUCTIONS, XC_IMISS, XC_LD_STALL, XC_TCDM_CONT, XC_COUNTERS };
+
+#endif

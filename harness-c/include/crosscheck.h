@@ -1,0 +1,30 @@
+/* What a kernel may ask of the harness: a team of cores, and L1 memory. */
+#ifndef CROSSCHECK_H
+#define CROSSCHECK_H
+
+#include <stddef.h>
+
+#define XC_MAX_CORES 16
+
+/* Runs entry(arg) on cores 0 to cores - 1, and returns when all have. 0 means every core. Forks do not nest. */
+void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg);
+
+/* Waits until every core of the team has arrived. Outside a fork it returns at once. */
+void xc_team_barrier(void);
+
+/* One core at a time runs between these two calls. */
+void xc_critical_enter(void);
+void xc_critical_exit(void);
+
+/* This core's number in the team, and the team's size: 0 and 1 outside a fork. */
+unsigned xc_core_id(void);
+unsigned xc_team_size(void);
+
+/* The largest team that the device has. */
+unsigned xc_device_cores(void);
+
+/* Takes from the L1 that the case's buffers leave, or gives NULL. All of it is freed when the case ends. */
+void *xc_l1_alloc(size_t bytes);
+void xc_l1_free(void *memory);
+
+#endif

@@ -1,0 +1,55 @@
+/* What generated call stubs use. Kernels include crosscheck.h instead. */
+#ifndef CROSSCHECK_STUB_H
+#define CROSSCHECK_STUB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A scalar as it travels: floats by their bits. */
+typedef union {
+    int8_t i8;
+    uint8_t u8;
+    int16_t i16;
+    uint16_t u16;
+    int32_t i32;
+    uint32_t u32;
+    int64_t i64;
+    uint64_t u64;
+    float f32;
+    double f64;
+} xc_value;
+
+typedef void (*xc_function)(void);
+
+/* The linker collects these in the section xc_stubs, so that a program needs no generated table. */
+typedef struct {
+    uint32_t id[2];
+    xc_function run;
+} xc_stub;
+
+#define XC_STUB(low, high, function)                                                                                   \
+    static const xc_stub function##_entry __attribute__((used, aligned(sizeof(void *)), section("xc_stubs"))) = {     \
+        {low, high}, function}
+
+#define XC_NULL_OFFSET INT64_MIN
+
+extern xc_value xc_returned;
+
+void *xc_buffer(unsigned slot);
+xc_value xc_scalar(unsigned slot);
+
+/* Hands control to the harness, which comes back when the next call is due. */
+void xc_await_call(void);
+
+/* Gives a function that calls `function` with its own arguments, between two readings of the counters. */
+xc_function xc_metered(xc_function function);
+
+/* The same two readings, around code that is not a call. */
+void xc_meter_start(void);
+void xc_meter_stop(void);
+
+/* Keeps the compiler from moving a value's computation across the readings. */
+#define XC_PIN(variable) __asm__ volatile("" : "+g"(variable) : : "memory")
+
+#endif

@@ -1,0 +1,109 @@
+/* A team on one real core. Each member runs to its next barrier in turn, so every run is the same. */
+#include "harness.h"
+
+static XC_STATE struct {
+    void (*entry)(void *);
+    void *arg;
+    unsigned size; /* 0 outside a fork */
+    unsigned running;
+    unsigned returned;
+    uintptr_t barrier; /* where a core waits, if any does */
+    xc_context contexts[XC_MAX_CORES];
+    uint32_t last[XC_COUNTERS];
+    uint32_t entered[XC_COUNTERS];
+    uint32_t busiest[XC_COUNTERS];
+} team;
+
+/* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
+static inline __attribute__((always_inline)) void account(bool was_kernel)
+{
+    uint32_t now[XC_COUNTERS];
+    xc_counters_read(now);
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < XC_COUNTERS; i++) {
+        if (!(XC_COUNTERS_PRESENT >> i & 1))
+            continue;
+        uint32_t spent = now[i] - team.entered[i];
+        xc_discount[i] += now[i] - team.last[i];
+        team.last[i] = now[i];
+        if (was_kernel && spent > team.busiest[i])
+            team.busiest[i] = spent;
+    }
+}
+
+/* The books wait until the stretch has ended, so that they stay out of it. */
+static inline __attribute__((always_inline)) void enter_kernel(void)
+{
+    xc_counters_read(team.entered);
+}
+
+static void end_stretch(void)
+{
+    if (team.returned && team.barrier)
+        xc_fail(XC_FAULT_DEADLOCK, team.returned, 0, 0, team.barrier);
+    team.barrier = 0;
+    for (unsigned i = 0; i < XC_COUNTERS; i++) {
+        xc_discount[i] -= team.busiest[i];
+        team.busiest[i] = 0;
+    }
+}
+
+static void pass_on(void)
+{
+    unsigned from = team.running, to = (from + 1) % team.size;
+    if (to == 0)
+        end_stretch();
+    team.running = to;
+    if (to != from)
+        xc_context_switch(&team.contexts[from], &team.contexts[to]);
+}
+
+static void member(void)
+{
+    enter_kernel();
+    team.entry(team.arg);
+    account(true);
+    team.returned++;
+    pass_on();
+}
+
+void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
+{
+    if (team.size || cores > xc_case.cores)
+        xc_fail(XC_FAULT_FORK, team.size ? 0 : cores, 0, 0, XC_CALLER());
+    xc_counters_read(team.last);
+    team.entry = entry;
+    team.arg = arg;
+    team.size = cores ? cores : xc_case.cores;
+    team.returned = 0;
+    xc_stacks_used = team.size > xc_stacks_used ? team.size : xc_stacks_used;
+    for (unsigned core = 1; core < team.size; core++)
+        xc_context_init(&team.contexts[core], xc_stacks[core], member);
+    member();
+    team.size = 0;
+    account(false);
+}
+
+void xc_team_barrier(void)
+{
+    if (!team.size)
+        return;
+    account(true);
+    team.barrier = XC_CALLER();
+    pass_on();
+    enter_kernel();
+}
+
+/* Cores only change places at barriers, so there is nothing to exclude. */
+void xc_critical_enter(void) {}
+void xc_critical_exit(void) {}
+
+unsigned xc_core_id(void)
+{
+    return team.running;
+}
+
+unsigned xc_team_size(void)
+{
+    return team.size ? team.size : 1;
+}

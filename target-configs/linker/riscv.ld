@@ -1,0 +1,83 @@
+/* One RAM for everything. The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_l1_bytes,
+ * xc_stack_bytes and xc_team_stacks_bytes; the last two include their red zones.
+ *
+ * There is no __global_pointer$: relaxing against it would make a function's instruction count depend on
+ * what else is in the program. */
+ENTRY(_start)
+
+SECTIONS {
+    /* Stacks come first, so that an overflow leaves RAM instead of running over the program. */
+    . = xc_ram_start;
+    .stacks (NOLOAD) : {
+        xc_stack_start = .;
+        . += xc_stack_bytes;
+        xc_stack_end = .;
+        . += xc_team_stacks_bytes;
+    }
+
+    . = ALIGN(xc_page_bytes);
+    .text : {
+        xc_code_start = .;
+        KEEP(*(.text.xc_start))
+        *(.text .text.*)
+    }
+    .rodata : {
+        *(.rodata .rodata.* .srodata .srodata.*)
+        . = ALIGN(4);
+        __start_xc_stubs = .;
+        KEEP(*(xc_stubs))
+        __stop_xc_stubs = .;
+        __init_array_start = .;
+        KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)) *(.init_array))
+        __init_array_end = .;
+    }
+
+    /* QEMU is slow to write to a page that also holds code. */
+    . = ALIGN(xc_page_bytes);
+    xc_code_end = .;
+    .state : {
+        __start_xc_state = .;
+        *(xc_state)
+        . = ALIGN(16);
+        __stop_xc_state = .;
+    }
+    .harness_stack (NOLOAD) : ALIGN(16) {
+        . += 1024;
+        xc_harness_stack_end = .;
+    }
+
+    /* Sections with names of the user's own land after .data, among the statics. */
+    .data : ALIGN(16) {
+        xc_statics_start = .;
+        *(.data .data.* .sdata .sdata.*)
+    }
+    .tdata : ALIGN(16) {
+        xc_tls_start = .;
+        *(.tdata .tdata.*)
+    }
+    .tbss (NOLOAD) : {
+        *(.tbss .tbss.* .tcommon)
+    }
+    .bss (NOLOAD) : ALIGN(16) {
+        xc_bss_start = .;
+        /* .tbss takes no room by itself. */
+        . += SIZEOF(.tbss) + 16;
+        *(.sbss .sbss.* .bss .bss.* COMMON)
+        . = ALIGN(16);
+        xc_statics_end = .;
+    }
+
+    .l1 (NOLOAD) : ALIGN(16) {
+        xc_l1_start = .;
+        . += xc_l1_bytes;
+        xc_l1_end = .;
+    }
+    .arena (NOLOAD) : ALIGN(16) {
+        xc_arena_start = .;
+    }
+    xc_arena_end = xc_ram_start + xc_ram_bytes;
+    ASSERT(xc_arena_start + SIZEOF(.data) + SIZEOF(.bss) + 1024 <= xc_arena_end,
+           "the program does not fit the platform's RAM")
+
+    /DISCARD/ : { *(.eh_frame .eh_frame_hdr) }
+}

@@ -1,0 +1,3 @@
+#include <math.h>
+
+float expf_ref(float x) { return (float)exp((double)x); }

@@ -1,0 +1,68 @@
+//! Reading users' files, and writing ours whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Diagnostic, Result};
+
+/// The largest settings, testset or vector file.
+pub const MAX_TEXT_BYTES: u64 = 256 << 20;
+
+/// UTF-8 text, without its byte order mark.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let file = File::open(path)?;
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20));
+    if file.metadata()?.len() > MAX_TEXT_BYTES {
+        return Err(too_large());
+    }
+    let text = io::read_to_string(file.take(MAX_TEXT_BYTES))?;
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// Writes beside `path` and renames, so that a reader or a crash never meets half a file.
+pub fn write_whole(path: &Path, mode: u32, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let attempt = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let mut buffered = BufWriter::new(file.as_file());
+        write(&mut buffered)?;
+        buffered.flush()?;
+        drop(buffered);
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(|error| Diagnostic::io("write", path, error))
+}
+
+pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_whole(path, 0o666, |out| out.write_all(bytes.as_ref()))
+}
+
+/// A folder for a child to work in, removed when it is dropped.
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new()
+        .prefix("crosscheck-")
+        .tempdir()
+        .map_err(|error| Diagnostic::io("make a folder in", &std::env::temp_dir(), error))
+}
+
+/// `path` as seen from `root`, or whole if it lies elsewhere.
+pub fn relative(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+/// Joins and drops `.` and `..`, without looking at the disk.
+pub fn join(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut joined = PathBuf::new();
+    for component in folder.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if joined.pop() => {}
+            other => joined.push(other),
+        }
+    }
+    joined
+}

@@ -1,0 +1,74 @@
+//! What is wrong with a case.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Mismatch,
+    Guard,
+    InputModified,
+    Trap,
+    Timeout,
+    Build,
+    Reference,
+    Platform,
+}
+
+impl FindingKind {
+    pub const NAMED: &[(&str, Self)] = &[
+        ("mismatch", Self::Mismatch),
+        ("guard", Self::Guard),
+        ("input_modified", Self::InputModified),
+        ("trap", Self::Trap),
+        ("timeout", Self::Timeout),
+        ("build", Self::Build),
+        ("reference", Self::Reference),
+        ("platform", Self::Platform),
+    ];
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::NAMED.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arg: Option<String>,
+    /// The first element that is wrong. Before a buffer it is negative.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// `file:line`
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    pub message: String,
+    /// Lines to show under the message: a table of elements, or a tool's own words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl Finding {
+    pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, arg: None, index: None, expected: None, actual: None, source: None, message, detail: None }
+    }
+
+    pub fn with_detail(self, detail: &str) -> Self {
+        let detail = detail.trim_end();
+        Self { detail: (!detail.is_empty()).then(|| detail.to_owned()), ..self }
+    }
+
+    pub fn with_source(self, source: impl fmt::Display) -> Self {
+        Self { source: Some(source.to_string()), ..self }
+    }
+}

@@ -1,0 +1,16 @@
+//! What every stage uses: diagnostics, TOML with positions, child processes, embedded files.
+
+pub mod assets;
+mod diagnostic;
+pub mod files;
+mod finding;
+pub mod interrupt;
+mod memo;
+mod node;
+pub mod process;
+pub mod text;
+
+pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
+pub use finding::{Finding, FindingKind};
+pub use memo::Memo;
+pub use node::{Node, NodeValue, Table};

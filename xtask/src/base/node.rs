@@ -1,0 +1,224 @@
+//! TOML as a tree in which every key and value knows its place in the file.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Diagnostic, Location, Result, SourceFile, files};
+
+/// The newest `format` of settings and testsets that this release reads.
+const FORMAT: i128 = 1;
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub at: Location,
+    pub value: NodeValue,
+}
+
+#[derive(Debug, Clone)]
+pub enum NodeValue {
+    Text(String),
+    Integer(i128),
+    Float(f64),
+    Boolean(bool),
+    List(Vec<Node>),
+    Table(Table),
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub key: String,
+    pub key_at: Location,
+    pub node: Node,
+}
+
+/// Entries in the file's order.
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub at: Location,
+    pub entries: Vec<Entry>,
+}
+
+impl Node {
+    fn from_toml(file: &Arc<SourceFile>, value: &Spanned<DeValue<'_>>) -> Result<Self> {
+        let at = file.at(value.span());
+        let value = match value.get_ref() {
+            DeValue::String(text) => NodeValue::Text(text.to_string()),
+            DeValue::Integer(number) => NodeValue::Integer(
+                i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| at.error("this number is too large"))?,
+            ),
+            DeValue::Float(number) => {
+                NodeValue::Float(number.as_str().parse().map_err(|_| at.error("this is not a number"))?)
+            }
+            DeValue::Boolean(boolean) => NodeValue::Boolean(*boolean),
+            DeValue::Datetime(_) => return Err(at.error("a date has no meaning here")),
+            DeValue::Array(items) => {
+                NodeValue::List(items.iter().map(|item| Self::from_toml(file, item)).collect::<Result<_>>()?)
+            }
+            DeValue::Table(table) => NodeValue::Table(Table::from_toml(at.clone(), table)?),
+        };
+        Ok(Self { at, value })
+    }
+
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let found = match self.value {
+            NodeValue::Text(_) => "a string",
+            NodeValue::Integer(_) => "an integer",
+            NodeValue::Float(_) => "a float",
+            NodeValue::Boolean(_) => "a boolean",
+            NodeValue::List(_) => "a list",
+            NodeValue::Table(_) => "a table",
+        };
+        self.at.error(format!("expected {what}, found {found}"))
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        match &self.value {
+            NodeValue::Text(text) if text.contains('\0') => Err(self.at.error("this string holds a NUL character")),
+            NodeValue::Text(text) => Ok(text),
+            _ => Err(self.expected("a string")),
+        }
+    }
+
+    pub fn string(&self) -> Result<String> {
+        self.text().map(str::to_owned)
+    }
+
+    pub fn boolean(&self) -> Result<bool> {
+        match self.value {
+            NodeValue::Boolean(boolean) => Ok(boolean),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub fn integer<T: TryFrom<i128>>(&self) -> Result<T> {
+        match self.value {
+            NodeValue::Integer(number) => {
+                T::try_from(number).map_err(|_| self.at.error(format!("{number} is out of range here")))
+            }
+            _ => Err(self.expected("an integer")),
+        }
+    }
+
+    pub fn integer_in(&self, range: std::ops::RangeInclusive<u32>) -> Result<u32> {
+        let number: i128 = self.integer()?;
+        let within = u32::try_from(number).ok().filter(|number| range.contains(number));
+        within.ok_or_else(|| self.at.error(format!("{number} is not between {} and {}", range.start(), range.end())))
+    }
+
+    pub fn seconds(&self) -> Result<f64> {
+        match self.value {
+            NodeValue::Integer(seconds @ 0..=1_000_000) => Ok(seconds as f64),
+            NodeValue::Float(seconds @ 0.0..=1e6) => Ok(seconds),
+            _ => Err(self.at.error("expected a number of seconds, from 0 to a million")),
+        }
+    }
+
+    pub fn list(&self) -> Result<&[Node]> {
+        match &self.value {
+            NodeValue::List(items) => Ok(items),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    pub fn each<T>(&self, read: impl FnMut(&Node) -> Result<T>) -> Result<Vec<T>> {
+        self.list()?.iter().map(read).collect()
+    }
+
+    pub fn strings(&self) -> Result<Vec<String>> {
+        self.each(Node::string)
+    }
+
+    /// A table whose keys are the user's own names.
+    pub fn map(&self) -> Result<&Table> {
+        match &self.value {
+            NodeValue::Table(table) => Ok(table),
+            _ => Err(self.expected("a table")),
+        }
+    }
+
+    pub fn table(&self, keys: &[&str]) -> Result<&Table> {
+        self.map()?.only(keys)
+    }
+
+    /// Relative to the file that names it.
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(files::join(&self.at.file.folder, self.text()?))
+    }
+
+    pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T> {
+        let name = self.text()?;
+        choices.iter().find(|(known, _)| *known == name).map(|(_, choice)| *choice).ok_or_else(|| {
+            self.at.error(format!("unknown {what} `{name}`")).suggest(name, choices.iter().map(|(known, _)| known))
+        })
+    }
+
+    pub fn regex(&self) -> Result<regex::Regex> {
+        regex::Regex::new(self.text()?).map_err(|error| self.at.error(error.to_string()))
+    }
+}
+
+impl Table {
+    pub fn parse(file: &Arc<SourceFile>) -> Result<Self> {
+        let table = DeTable::parse(&file.text)
+            .map_err(|error| file.at(error.span().unwrap_or(0..0)).error(error.message().trim()))?;
+        Self::from_toml(file.at(0..0), table.get_ref())
+    }
+
+    fn from_toml(at: Location, table: &DeTable<'_>) -> Result<Self> {
+        let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| {
+            let node = Node::from_toml(&at.file, value)?;
+            Ok(Entry { key: key.get_ref().to_string(), key_at: at.file.at(key.span()), node })
+        };
+        let entries = table.iter().map(entry).collect::<Result<_>>()?;
+        Ok(Self { at, entries })
+    }
+
+    /// Refuses a file that a later release wrote, before its new keys are mistaken for typing errors.
+    pub fn check_format(&self) -> Result<&Self> {
+        match self.get("format") {
+            Some(node) if node.integer::<i128>()? != FORMAT => {
+                let message = format!("this is format {}, and this release reads format {FORMAT}", node.integer::<i128>()?);
+                Err(node.at.error(message).hint("update crosscheck"))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    pub fn only(&self, keys: &[&str]) -> Result<&Self> {
+        match self.entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
+            Some(entry) => Err(entry.key_at.error(format!("unknown key `{}`", entry.key)).suggest(&entry.key, keys)),
+            None => Ok(self),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
+    pub fn require(&self, key: &str) -> Result<&Node> {
+        self.get(key).ok_or_else(|| self.at.error(format!("`{key}` is missing")))
+    }
+
+    pub fn optional<'a, T>(&'a self, key: &str, read: impl FnOnce(&'a Node) -> Result<T>) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    pub fn or_default<'a, T: Default>(&'a self, key: &str, read: impl FnOnce(&'a Node) -> Result<T>) -> Result<T> {
+        Ok(self.optional(key, read)?.unwrap_or_default())
+    }
+
+    /// The entries of the table under `key`, if there is one.
+    pub fn entries_of(&self, key: &str) -> Result<&[Entry]> {
+        Ok(self.optional(key, Node::map)?.map_or(&[], |table| &table.entries))
+    }
+
+    /// Takes over `other`'s entries, in place of any with the same keys.
+    pub fn overlay(&mut self, other: &Table) {
+        self.at = other.at.clone();
+        self.entries.retain(|entry| other.get(&entry.key).is_none());
+        self.entries.extend(other.entries.iter().cloned());
+    }
+}

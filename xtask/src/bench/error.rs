@@ -1,0 +1,36 @@
+//! Why a `bench` command could not give an answer.
+
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum BenchError {
+    #[error("cannot read {}: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{} is not UTF-8 text; save it as \"CSV UTF-8\"", path.display())]
+    NotText { path: PathBuf },
+    #[error(
+        "{} is not a benchmark file: no line names the columns name, device, dimension, and cycles or instructions",
+        path.display()
+    )]
+    NoHeader { path: PathBuf },
+    #[error("{}:{line}: {problem}", path.display())]
+    Line { path: PathBuf, line: usize, problem: String },
+    #[error(
+        "found no {}bench*.csv in the folders of {} or in the current folder; run `test`, or name a file",
+        if *other { "other " } else { "" },
+        results.display()
+    )]
+    NoFile { results: PathBuf, other: bool },
+    #[error(
+        "--fail-above cannot judge {count} of the paired rows, first {first}: \
+         a row needs cycles in both files, or cycles in neither and instructions in both"
+    )]
+    Incomparable { count: usize, first: String },
+    #[error(
+        "nothing to score: no paired row has cycles, imiss, ld_stall or tcdm_cont in both files; use `bench compare`"
+    )]
+    NothingToScore,
+    #[error("cannot write the output: {0}")]
+    Write(io::Error),
+}

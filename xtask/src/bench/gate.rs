@@ -1,0 +1,55 @@
+//! The decision behind `--fail-above`.
+
+use super::comparison::{Change, Comparison, Pair};
+use super::error::BenchError;
+use super::row::{Counter, Key};
+
+#[derive(Debug)]
+pub struct Regression<'a> {
+    pub key: &'a Key,
+    pub counter: Counter,
+    pub change: Change,
+}
+
+#[derive(Debug)]
+pub struct Verdict<'a> {
+    pub limit: f64,
+    pub judged: usize,
+    pub regressions: Vec<Regression<'a>>,
+    pub incomparable: Vec<&'a Key>,
+}
+
+impl<'a> Verdict<'a> {
+    pub fn new(comparison: &Comparison<'a>, limit: f64) -> Self {
+        let mut verdict = Self { limit, judged: 0, regressions: Vec::new(), incomparable: Vec::new() };
+        for pair in &comparison.pairs {
+            let (key, counter) = (&pair.new.key, gated_counter(pair));
+            let Some(change) = pair.change(counter) else {
+                verdict.incomparable.push(key);
+                continue;
+            };
+            verdict.judged += 1;
+            if change.percent() > limit {
+                verdict.regressions.push(Regression { key, counter, change });
+            }
+        }
+        verdict
+    }
+
+    /// A regression is an answer whatever the other rows hold. A pass needs every paired row to have been judged.
+    pub fn passes(&self) -> Result<bool, BenchError> {
+        match self.incomparable.first() {
+            Some(first) if self.regressions.is_empty() => {
+                Err(BenchError::Incomparable { count: self.incomparable.len(), first: first.to_string() })
+            }
+            _ => Ok(self.regressions.is_empty()),
+        }
+    }
+}
+
+fn gated_counter(pair: &Pair) -> Counter {
+    match (pair.old.get(Counter::Cycles), pair.new.get(Counter::Cycles)) {
+        (None, None) => Counter::Instructions,
+        _ => Counter::Cycles,
+    }
+}

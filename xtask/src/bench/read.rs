@@ -1,0 +1,135 @@
+//! Turns a CSV file into rows, also after a spreadsheet has saved it.
+
+use std::path::Path;
+use std::{fs, io};
+
+use super::error::BenchError;
+use super::number::{self, DecimalMark};
+use super::row::{Counter, Key, Row};
+
+const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
+const KEY_COLUMNS: [&str; 3] = ["name", "device", "dimension"];
+/// These follow from the counters, so they are read only as evidence of the file's decimal mark.
+const RATIO_COLUMNS: [&str; 2] = ["ipc", "mpc"];
+
+pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
+    let text = fs::read_to_string(path).map_err(|source| match source.kind() {
+        io::ErrorKind::InvalidData => BenchError::NotText { path: path.into() },
+        _ => BenchError::Read { path: path.into(), source },
+    })?;
+    // The csv crate's line numbers drift on CRLF and blank lines; with one kind of line end they are easy to count.
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    for delimiter in DELIMITERS {
+        let records =
+            records(&text, delimiter).map_err(|error| BenchError::Read { path: path.into(), source: error.into() })?;
+        let mut from_header = records.iter().skip_while(|record| !record.is_header());
+        if let Some(header) = from_header.next() {
+            // Files joined with `cat` repeat their header.
+            let body: Vec<&Record> = from_header.filter(|record| record.cells != header.cells).collect();
+            return Sheet::new(path, header, &body)?.rows(&body);
+        }
+    }
+    Err(BenchError::NoHeader { path: path.into() })
+}
+
+struct Record {
+    line: usize,
+    cells: Vec<String>,
+}
+
+impl Record {
+    fn positions(&self, column: &str) -> impl Iterator<Item = usize> {
+        let names = self.cells.iter().map(|cell| cell.to_lowercase().replace([' ', '-'], "_"));
+        names.enumerate().filter(move |(_, name)| name == column).map(|(index, _)| index)
+    }
+
+    fn position(&self, column: &str) -> Option<usize> {
+        self.positions(column).next()
+    }
+
+    fn is_header(&self) -> bool {
+        let has = |column| self.position(column).is_some();
+        KEY_COLUMNS.into_iter().all(has) && (has(Counter::Cycles.column()) || has(Counter::Instructions.column()))
+    }
+
+    fn cell(&self, index: Option<usize>) -> &str {
+        index.and_then(|index| self.cells.get(index)).map_or("", String::as_str)
+    }
+}
+
+fn records(text: &str, delimiter: u8) -> csv::Result<Vec<Record>> {
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut records = Vec::new();
+    for record in reader.records() {
+        let record = record?;
+        let line = record.position().map_or(0, |position| {
+            let skipped = text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
+            position.line() as usize + skipped.count()
+        });
+        let cells: Vec<String> = record.iter().map(|cell| cell.trim().to_owned()).collect();
+        if cells.iter().any(|cell| !cell.is_empty()) {
+            records.push(Record { line, cells });
+        }
+    }
+    Ok(records)
+}
+
+/// Where a file keeps each column, and how it writes numbers.
+struct Sheet<'a> {
+    path: &'a Path,
+    keys: [Option<usize>; KEY_COLUMNS.len()],
+    counters: [Option<usize>; Counter::ALL.len()],
+    /// A row may stop after the last column that is read, but not before it.
+    min_cells: usize,
+    max_cells: usize,
+    mark: Option<DecimalMark>,
+}
+
+impl<'a> Sheet<'a> {
+    fn new(path: &'a Path, header: &Record, body: &[&Record]) -> Result<Self, BenchError> {
+        let mut columns = KEY_COLUMNS.into_iter().chain(Counter::ALL.map(Counter::column));
+        if let Some(column) = columns.find(|column| header.positions(column).count() > 1) {
+            let problem = format!("two columns are named `{column}`");
+            return Err(BenchError::Line { path: path.into(), line: header.line, problem });
+        }
+        let keys = KEY_COLUMNS.map(|column| header.position(column));
+        let counters = Counter::ALL.map(|counter| header.position(counter.column()));
+        let numeric: Vec<_> = counters.into_iter().chain(RATIO_COLUMNS.map(|column| header.position(column))).collect();
+        let mark = number::decimal_mark(body.iter().flat_map(|record| numeric.iter().map(|&at| record.cell(at))));
+        let min_cells = keys.iter().chain(&counters).flatten().max().map_or(0, |last| last + 1);
+        Ok(Self { path, keys, counters, min_cells, max_cells: header.cells.len(), mark })
+    }
+
+    fn rows(&self, body: &[&Record]) -> Result<Vec<Row>, BenchError> {
+        let locate = |record: &Record, problem| BenchError::Line { path: self.path.into(), line: record.line, problem };
+        body.iter().map(|record| self.row(record).map_err(|problem| locate(record, problem))).collect()
+    }
+
+    fn row(&self, record: &Record) -> Result<Row, String> {
+        let cells = &record.cells;
+        if cells.len() < self.min_cells || cells.iter().skip(self.max_cells).any(|cell| !cell.is_empty()) {
+            let (first, found, wanted) = (&cells[0], cells.len(), self.max_cells);
+            return Err(format!("the row that starts with {first:?} has {found} cells, and the header has {wanted}"));
+        }
+        let [name, device, dimension] = self.keys.map(|at| unguard(record.cell(at)));
+        if name.is_empty() || device.is_empty() {
+            return Err(format!("a row needs a name and a device, and this one has {name:?} and {device:?}"));
+        }
+        let mut counters = [None; Counter::ALL.len()];
+        for counter in Counter::ALL {
+            let cell = record.cell(self.counters[counter as usize]);
+            if !cell.is_empty() {
+                let value = number::parse(cell, self.mark);
+                counters[counter as usize] =
+                    Some(value.map_err(|error| format!("{} {cell:?} {error}", counter.column()))?);
+            }
+        }
+        Ok(Row { key: Key { name, device, dimension }, counters })
+    }
+}
+
+/// The writer puts an apostrophe before text that a spreadsheet would take for a formula.
+fn unguard(cell: &str) -> String {
+    cell.strip_prefix('\'').unwrap_or(cell).to_owned()
+}

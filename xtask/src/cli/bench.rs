@@ -1,0 +1,129 @@
+//! `bench view`, `bench compare` and `bench score`.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use regex::Regex;
+
+use super::exit::Exit;
+use crate::bench::{self, BenchError, Comparison, Filter, Format, Row, Verdict};
+
+#[derive(Debug, Subcommand)]
+pub enum BenchCommand {
+    /// Show a benchmark file as a table
+    View {
+        /// The file to show [default: the newest]
+        file: Option<PathBuf>,
+        /// The same as FILE
+        #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+        bench_file: Option<PathBuf>,
+        #[command(flatten)]
+        options: TableOptions,
+    },
+    /// Show what changed between two benchmark files
+    Compare {
+        #[command(flatten)]
+        files: TwoFiles,
+        /// Exit with 3 if a row's cycles rose by more than this, or its instructions where both files lack cycles
+        #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+        fail_above: Option<f64>,
+        #[command(flatten)]
+        options: TableOptions,
+    },
+    /// Sum the gains in cycles and stalls between two benchmark files
+    Score {
+        #[command(flatten)]
+        files: TwoFiles,
+        #[command(flatten)]
+        options: TableOptions,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct TwoFiles {
+    /// The baseline
+    #[arg(required_unless_present = "old_bench_file")]
+    old: Option<PathBuf>,
+    /// The file to judge [default: the newest other than OLD]
+    new: Option<PathBuf>,
+    /// The same as OLD
+    #[arg(short, long, value_name = "OLD", conflicts_with = "old")]
+    old_bench_file: Option<PathBuf>,
+    /// The same as NEW
+    #[arg(short, long, value_name = "NEW", conflicts_with = "new")]
+    new_bench_file: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct TableOptions {
+    /// Only rows whose function name matches
+    #[arg(short, long, value_name = "REGEX")]
+    function: Option<Regex>,
+    /// Only rows whose device matches
+    #[arg(short, long, value_name = "REGEX")]
+    device: Option<Regex>,
+    /// How to lay out the output
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+}
+
+/// `results` holds one folder for each platform that has run.
+pub fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
+    match command {
+        BenchCommand::View { file, bench_file, options } => {
+            let file = file.clone().or_else(|| bench_file.clone()).map_or_else(|| bench::newest(results, None), Ok)?;
+            let rows = options.read(&file)?;
+            print(out, &bench::view_page(&file, &rows, options.format))?;
+            Ok(if rows.is_empty() { Exit::NothingRan } else { Exit::Success })
+        }
+        BenchCommand::Compare { files, fail_above, options } => files.compare(results, options, |paths, comparison| {
+            let verdict = fail_above.map(|limit| Verdict::new(comparison, limit));
+            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), options.format))?;
+            let passes = verdict.map_or(Ok(true), |verdict| verdict.passes())?;
+            Ok(if passes { Exit::Success } else { Exit::Regression })
+        }),
+        BenchCommand::Score { files, options } => files.compare(results, options, |paths, comparison| {
+            print(out, &bench::score_page(paths, comparison, options.format)?)?;
+            Ok(Exit::Success)
+        }),
+    }
+}
+
+impl TwoFiles {
+    fn compare(
+        &self,
+        results: &Path,
+        options: &TableOptions,
+        report: impl FnOnce([&Path; 2], &Comparison) -> Result<Exit, BenchError>,
+    ) -> Result<Exit, BenchError> {
+        let old = self.old.as_ref().or(self.old_bench_file.as_ref()).expect("clap requires one of the two");
+        let old_rows = options.read(old)?;
+        let named = self.new.clone().or_else(|| self.new_bench_file.clone());
+        let new = named.map_or_else(|| bench::newest(results, Some(old)), Ok)?;
+        let new_rows = options.read(&new)?;
+        let comparison = Comparison::new(&old_rows, &new_rows);
+        let exit = report([old, &new], &comparison)?;
+        Ok(if comparison.pairs.is_empty() { Exit::NothingRan } else { exit })
+    }
+}
+
+impl TableOptions {
+    fn read(&self, path: &Path) -> Result<Vec<Row>, BenchError> {
+        let filter = Filter { function: self.function.as_ref(), device: self.device.as_ref() };
+        Ok(bench::read(path)?.into_iter().filter(|row| filter.keeps(row)).collect())
+    }
+}
+
+fn print(out: &mut dyn Write, text: &str) -> Result<(), BenchError> {
+    match out.write_all(text.as_bytes()) {
+        // A reader such as `head` may leave early, and that must not change a gate's exit code.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(BenchError::Write(error)),
+        _ => Ok(()),
+    }
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
+    number.filter(|percent| percent.is_finite() && *percent >= 0.0).ok_or("expected a number from 0 up, such as 2.5")
+}

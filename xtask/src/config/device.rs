@@ -1,0 +1,109 @@
+//! A kind of core, as one platform has it.
+
+use super::layers::{Layer, flatten};
+use super::tools::Tool;
+use crate::base::{Node, Result, Table};
+
+/// What a testset may ask for with `requires`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Feature {
+    Fpu,
+    Atomics,
+    Cluster,
+    L1,
+    Cycles,
+    Gdb,
+}
+
+impl Feature {
+    pub const NAMED: &[(&str, Self)] = &[
+        ("fpu", Self::Fpu),
+        ("atomics", Self::Atomics),
+        ("cluster", Self::Cluster),
+        ("l1", Self::L1),
+        ("cycles", Self::Cycles),
+        ("gdb", Self::Gdb),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|(_, feature)| *feature == self).map_or("", |(name, _)| name)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Device {
+    pub name: String,
+    /// Where the user names one.
+    pub compiler: Option<Tool>,
+    pub march: String,
+    pub mabi: String,
+    pub flags: Vec<String>,
+    pub cores: u32,
+    pub l1_bytes: u32,
+    pub stack_bytes: u32,
+    pub team_stack_bytes: u32,
+}
+
+impl Device {
+    const KEYS: &[&str] =
+        &["extends", "compiler", "march", "mabi", "flags", "cores", "l1_bytes", "stack_bytes", "team_stack_bytes"];
+
+    /// For the device and each that it extends: the built-in table, the built-in platform's changes to it,
+    /// the project's table, and the project's changes for this platform.
+    pub(super) fn read(name: &str, device: &[Layer], platform: &[Layer]) -> Result<Self> {
+        let mut tables: Vec<&Table> = Vec::new();
+        for same_name in device.chunk_by(|a, b| a.name == b.name) {
+            for built_in in [true, false] {
+                tables.extend(same_name.iter().filter(|layer| layer.built_in == built_in).map(|layer| &layer.table));
+                for layer in platform.iter().filter(|layer| layer.built_in == built_in) {
+                    let changes = layer.table.entries_of("devices")?.iter().find(|entry| entry.key == same_name[0].name);
+                    tables.extend(changes.map(|entry| entry.node.map()).transpose()?);
+                }
+            }
+        }
+        let mut table = flatten(&device[0].table, tables.iter().copied());
+        // An inherited ABI may not suit a new `march`.
+        let last_with = |key: &str| tables.iter().rposition(|table| table.get(key).is_some());
+        if last_with("mabi") < last_with("march") {
+            table.entries.retain(|entry| entry.key != "mabi");
+        }
+        table.only(Self::KEYS)?;
+        let march = table.require("march")?;
+        if !march.text()?.starts_with("rv32") {
+            return Err(march.at.error("only rv32 devices are supported"));
+        }
+        let bytes = |key: &str, range, default: u32| -> Result<u32> {
+            Ok(table.optional(key, |node| node.integer_in(range))?.unwrap_or(default) / 16 * 16)
+        };
+        let mut device = Self {
+            name: name.to_owned(),
+            compiler: table.optional("compiler", |node| Tool::read("compiler", node))?,
+            march: march.string()?,
+            mabi: table.or_default("mabi", Node::string)?,
+            flags: table.or_default("flags", Node::strings)?,
+            cores: table.optional("cores", |node| node.integer_in(1..=16))?.unwrap_or(1),
+            l1_bytes: bytes("l1_bytes", 0..=16 << 20, 0)?,
+            stack_bytes: bytes("stack_bytes", 256..=4 << 20, 16384)?,
+            team_stack_bytes: bytes("team_stack_bytes", 256..=4 << 20, 4096)?,
+        };
+        if device.mabi.is_empty() {
+            device.mabi = device.natural_abi().to_owned();
+        }
+        Ok(device)
+    }
+
+    fn natural_abi(&self) -> &'static str {
+        match () {
+            () if self.has_extension('d') => "ilp32d",
+            () if self.has_extension('f') => "ilp32f",
+            () if self.has_extension('e') => "ilp32e",
+            () => "ilp32",
+        }
+    }
+
+    /// Whether `march` names a single-letter extension.
+    pub fn has_extension(&self, letter: char) -> bool {
+        let letters = self.march["rv32".len()..].split(['_', 'x', 'z']).next().unwrap_or("");
+        letters.contains(letter) || (letters.contains('g') && "imafd".contains(letter))
+    }
+}

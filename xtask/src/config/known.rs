@@ -1,0 +1,34 @@
+//! Failures that the project has accepted for now.
+
+use regex::Regex;
+
+use crate::base::{FindingKind, Location, Node, Result};
+
+#[derive(Debug)]
+pub struct KnownFailure {
+    pub at: Location,
+    pub kinds: Vec<FindingKind>,
+    pub reason: String,
+    pattern: Regex,
+    platform: Option<String>,
+}
+
+impl KnownFailure {
+    pub(super) fn read(node: &Node) -> Result<Self> {
+        let table = node.table(&["match", "kinds", "platform", "reason"])?;
+        let written = table.require("match")?;
+        let whole = Regex::new(&format!("^(?:{})$", written.regex()?));
+        let kinds = table.optional("kinds", |list| list.each(|kind| kind.choice("finding", FindingKind::NAMED)))?;
+        Ok(Self {
+            at: written.at.clone(),
+            kinds: kinds.unwrap_or_else(|| vec![FindingKind::Mismatch]),
+            reason: table.require("reason")?.string()?,
+            pattern: whole.map_err(|error| written.at.error(error.to_string()))?,
+            platform: table.optional("platform", Node::string)?,
+        })
+    }
+
+    pub fn covers(&self, case_id: &str, platform: &str) -> bool {
+        self.platform.as_ref().is_none_or(|only| only == platform) && self.pattern.is_match(case_id)
+    }
+}

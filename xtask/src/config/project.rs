@@ -1,0 +1,149 @@
+//! Finding and reading crosscheck.toml, or its keys in a Cargo workspace.
+
+use std::path::{Path, PathBuf};
+
+use super::layers::Layers;
+use super::{Device, KnownFailure, PlatformConfig, Sources};
+use crate::base::{Diagnostic, Node, Result, SourceFile, Table};
+
+#[derive(Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    /// Whether there are settings. Without any, the root is the path that the user gave.
+    pub has_settings: bool,
+    pub testsets: Vec<PathBuf>,
+    /// Where a plain `versions` list runs.
+    pub default_devices: Vec<String>,
+    pub library: Sources,
+    pub known_failures: Vec<KnownFailure>,
+    default_platform: Option<String>,
+    devices: Layers,
+    platforms: Layers,
+}
+
+impl Project {
+    const KEYS: &[&str] = &["format", "testsets", "platform", "devices", "library", "known_failures", "platforms"];
+
+    /// Walks up from `folder`, which must be absolute.
+    pub fn find(folder: &Path) -> Result<Self> {
+        for root in folder.ancestors() {
+            let own = root.join("crosscheck.toml");
+            if own.is_file() {
+                return Self::read(root, Some(&Table::parse(&SourceFile::read(&own, root)?)?));
+            }
+            if let Some((root, table)) = from_cargo(root)? {
+                return Self::read(&root, Some(&table));
+            }
+        }
+        Self::read(folder, None)
+    }
+
+    fn read(root: &Path, settings: Option<&Table>) -> Result<Self> {
+        if let Some(table) = settings {
+            table.check_format()?.only(Self::KEYS)?;
+        }
+        let get = |key: &str| settings.and_then(|table| table.get(key));
+        let existing = |node: &Node| {
+            let path = node.path()?;
+            path.canonicalize().map_err(|error| node.at.error(format!("cannot open {}: {error}", path.display())))
+        };
+        // TOML lets `devices` be a list or a table, not both. The table then holds the list as `default`.
+        let mut definitions = get("devices").and_then(|node| node.map().ok()).cloned();
+        let default_devices = match &mut definitions {
+            Some(table) => {
+                let at = table.entries.iter().position(|entry| entry.key == "default");
+                at.map(|at| table.entries.remove(at).node)
+            }
+            None => get("devices").cloned(),
+        };
+        let library = get("library").map(|node| Sources::read(node.table(Sources::KEYS)?)).transpose()?;
+        let known_failures = get("known_failures").map(|node| node.each(KnownFailure::read)).transpose()?;
+        let mut project = Self {
+            root: root.to_owned(),
+            has_settings: settings.is_some(),
+            testsets: get("testsets").map_or(Ok(vec![root.to_owned()]), |node| node.each(existing))?,
+            default_devices: vec!["riscy".to_owned()],
+            library: library.unwrap_or_default(),
+            known_failures: known_failures.unwrap_or_default(),
+            default_platform: get("platform").map(Node::string).transpose()?,
+            devices: Layers::new("device", "devices", definitions.as_ref())?,
+            platforms: Layers::new("platform", "platforms", get("platforms").map(Node::map).transpose()?)?,
+        };
+        if let Some(list) = default_devices {
+            project.default_devices = list.each(|node| project.device_name(node.text()?, &node.at))?;
+        }
+        if let Some(node) = get("platform") {
+            project.platforms.stack(node.text()?).map_err(|error| placed(error, &node.at))?;
+        }
+        Ok(project)
+    }
+
+    /// Checks that a device which a file names exists.
+    pub fn device_name(&self, name: &str, at: &crate::base::Location) -> Result<String> {
+        self.devices.stack(name).map(|_| name.to_owned()).map_err(|error| placed(error, at))
+    }
+
+    pub fn platform_names(&self) -> Vec<&str> {
+        self.platforms.names()
+    }
+
+    pub fn platform(&self, name: &str) -> Result<PlatformConfig> {
+        let layers = self.platforms.stack(name)?;
+        for layer in &layers {
+            for entry in layer.table.entries_of("devices")? {
+                self.device_name(&entry.key, &entry.key_at)?;
+            }
+        }
+        PlatformConfig::read(name, layers)
+    }
+
+    /// The platform of a run: the flag's, else the environment's, else the project's.
+    pub fn chosen_platform(&self, flag: Option<&str>) -> Result<PlatformConfig> {
+        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let from_sdk = variable("PULP_CURRENT_CONFIG_ARGS").and_then(|arguments| {
+            arguments.split_whitespace().find_map(|word| word.strip_prefix("platform=").map(str::to_owned))
+        });
+        let name = flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk).or(self.default_platform.clone());
+        self.platform(name.as_deref().unwrap_or("qemu"))
+    }
+
+    /// Every device, as `platform` has it.
+    pub fn devices(&self, platform: &PlatformConfig) -> Result<Vec<Device>> {
+        let read = |name| Device::read(name, &self.devices.stack(name)?, &platform.layers);
+        self.devices.names().into_iter().map(read).collect()
+    }
+
+    /// Where runs write by default, in one folder per platform.
+    pub fn results_folder(&self) -> PathBuf {
+        self.root.join("target/crosscheck")
+    }
+
+    pub fn cache_folder(&self) -> PathBuf {
+        let chosen = std::env::var_os("CROSSCHECK_CACHE").and_then(|path| std::path::absolute(path).ok());
+        chosen.unwrap_or_else(|| self.results_folder().join("cache"))
+    }
+}
+
+fn placed(error: Diagnostic, at: &crate::base::Location) -> Diagnostic {
+    Diagnostic { at: error.at.or(Some(at.clone())), ..error }
+}
+
+/// `[workspace.metadata.crosscheck]` of the manifest in `folder`, or of the workspace that it belongs to.
+fn from_cargo(folder: &Path) -> Result<Option<(PathBuf, Table)>> {
+    let path = folder.join("Cargo.toml");
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let manifest = Table::parse(&SourceFile::read(&path, folder)?)?;
+    let nested = |keys: &[&str]| keys.iter().try_fold(&manifest, |table, key| table.get(key)?.map().ok());
+    if let Some(table) = nested(&["workspace", "metadata", "crosscheck"]) {
+        return Ok(Some((folder.to_owned(), table.clone())));
+    }
+    // A workspace above is met by walking on. Only one that lies elsewhere takes Cargo to find.
+    if nested(&["package"]).is_none_or(|package| package.get("workspace").is_none()) {
+        return Ok(None);
+    }
+    let metadata = cargo_metadata::MetadataCommand::new().manifest_path(&path).no_deps().exec();
+    let root = metadata.map_err(|error| Diagnostic::io("read", &path, error))?.workspace_root;
+    if root == folder { Ok(None) } else { from_cargo(root.as_std_path()) }
+}

@@ -1,0 +1,70 @@
+//! The programs that a run needs, and where they come from.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::{Diagnostic, Node, NodeValue, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tool {
+    /// "compiler", "simulator"
+    pub role: &'static str,
+    /// Names on PATH, or paths. The first that exists is taken.
+    pub candidates: Vec<PathBuf>,
+    /// The Debian and Ubuntu packages that provide it.
+    pub packages: Vec<String>,
+    /// How to get it where no package does.
+    pub advice: Option<String>,
+}
+
+impl Tool {
+    pub fn packaged(role: &'static str, candidates: &[&str], packages: &[&str]) -> Self {
+        let packages = packages.iter().map(|&package| package.to_owned()).collect();
+        Self { role, candidates: candidates.iter().map(PathBuf::from).collect(), packages, advice: None }
+    }
+
+    pub fn cross_compiler() -> Self {
+        Self::packaged(
+            "cross compiler",
+            &["riscv64-unknown-elf-gcc", "riscv32-unknown-elf-gcc", "riscv-none-elf-gcc"],
+            &["gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf"],
+        )
+    }
+
+    pub fn host_compiler() -> Self {
+        Self::packaged("host compiler", &["gcc", "cc"], &["gcc", "libc6-dev"])
+    }
+
+    /// A name or a list of names. One with a slash is relative to the file.
+    pub(super) fn read(role: &'static str, node: &Node) -> Result<Self> {
+        let candidate = |node: &Node| if node.text()?.contains('/') { node.path() } else { Ok(node.text()?.into()) };
+        let candidates = match &node.value {
+            NodeValue::List(items) if !items.is_empty() => node.each(candidate)?,
+            _ => vec![candidate(node)?],
+        };
+        Ok(Self { role, candidates, packages: Vec::new(), advice: None })
+    }
+
+    pub fn find(&self) -> Option<PathBuf> {
+        self.candidates.iter().find_map(|candidate| which::which(candidate).ok())
+    }
+
+    pub fn name(&self) -> &Path {
+        &self.candidates[0]
+    }
+
+    pub fn require(&self) -> Result<PathBuf> {
+        self.find().ok_or_else(|| self.missing(&format!("the {} {} was not found", self.role, self.name().display())))
+    }
+
+    /// An error that says how to get the tool.
+    pub fn missing(&self, message: &str) -> Diagnostic {
+        Diagnostic::new(message).hint(match &self.advice {
+            Some(advice) => advice.clone(),
+            None if self.packages.is_empty() => "put it on PATH, or correct its name in the settings".to_owned(),
+            None => format!(
+                "on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install {}",
+                self.packages.join(" ")
+            ),
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! Testsets and a selection become tests and cases with stable ids. Nothing here touches the outside.
+
+mod model;
+mod planner;
+mod selection;
+
+pub use model::{Case, CaseId, Plan, PlanningIssue, Skip, SkipReason, Test};
+pub use planner::Planner;
+pub use selection::{Override, Selection};

@@ -1,0 +1,126 @@
+//! What a run will do.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Diagnostic, Location};
+use crate::config::{Device, Sources};
+use crate::spec::{Point, Signature};
+use crate::testset::{Testset, Variant};
+
+#[derive(Default)]
+pub struct Plan {
+    pub tests: Vec<Test>,
+    pub issues: Vec<PlanningIssue>,
+}
+
+impl Plan {
+    pub fn case_count(&self) -> usize {
+        self.tests.iter().map(|test| test.cases.len()).sum()
+    }
+}
+
+/// Something wrong with a testset, which keeps some or all of its cases out of the plan.
+#[derive(Debug, Clone)]
+pub struct PlanningIssue {
+    pub testset: String,
+    pub diagnostic: Diagnostic,
+}
+
+/// One version of a function on one device.
+pub struct Test {
+    pub testset: Arc<dyn Testset>,
+    pub variant: Variant,
+    pub device: Arc<Device>,
+    pub cases: Vec<Case>,
+    /// The distinct calls that its cases make.
+    pub signatures: Vec<Signature>,
+    pub c_reference: Option<CReference>,
+}
+
+/// What must be built for the host to give a test its expected results.
+pub struct CReference {
+    pub at: Location,
+    pub sources: Arc<Sources>,
+    pub signatures: Vec<Signature>,
+}
+
+/// A plan holds points, not `CaseSpec`s: those are resolved again a few at a time, so memory stays small.
+pub struct Case {
+    pub point: Point,
+    /// Its number among the test's cases, unless it lies outside the sweep.
+    pub sample: Option<u64>,
+    pub skip: Option<Skip>,
+    /// A rough count of instructions, to share out the work.
+    pub cost: u64,
+}
+
+impl Test {
+    /// `TESTSET:DEVICE:FUNCTION`
+    pub fn name(&self) -> String {
+        test_name(&self.testset.info().id, &self.variant)
+    }
+
+    pub fn case_id(&self, case: &Case) -> CaseId {
+        CaseId(format!("{}:{}", self.name(), case.point))
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.cases.iter().any(|case| case.skip.is_none())
+    }
+}
+
+pub fn test_name(testset: &str, variant: &Variant) -> String {
+    format!("{testset}:{}:{}", variant.device, variant.function)
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CaseId(String);
+
+impl CaseId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for CaseId {
+    fn from(written: String) -> Self {
+        Self(written)
+    }
+}
+
+impl fmt::Display for CaseId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Skip {
+    pub reason: SkipReason,
+    pub message: Arc<str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipReason {
+    /// The device or platform lacks something that the testset requires.
+    Requires,
+    /// The case asks for more cores than the device has.
+    Cores,
+    FailFast,
+    Interrupted,
+}
+
+impl SkipReason {
+    pub fn because(self, message: impl Into<Arc<str>>) -> Skip {
+        Skip { reason: self, message: message.into() }
+    }
+
+    /// Whether the case was meant to run.
+    pub fn is_unfinished(self) -> bool {
+        matches!(self, Self::FailFast | Self::Interrupted)
+    }
+}

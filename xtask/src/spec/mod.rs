@@ -1,0 +1,13 @@
+//! One case with everything concrete. The stages below see nothing else of a testset.
+
+mod case;
+mod layout;
+mod param;
+mod signature;
+mod types;
+
+pub use case::*;
+pub use layout::{BlockLayout, Layout, Space};
+pub use param::{Param, Point};
+pub use signature::{Returned, Signature};
+pub use types::{CType, Element, Number};

@@ -1,0 +1,77 @@
+//! The values of sweeps.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::base::text;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Param {
+    Integer(i128),
+    Float(f64),
+    Boolean(bool),
+    Text(Arc<str>),
+    List(Arc<[Param]>),
+}
+
+impl Param {
+    /// Reads a value as a case id or `--set` spells it.
+    pub fn parse(written: &str) -> Self {
+        let hex = written.strip_prefix("0x").and_then(|digits| i128::from_str_radix(digits, 16).ok());
+        if let Some(integer) = hex.or(written.parse().ok()) {
+            Self::Integer(integer)
+        } else if let Ok(float) = written.parse() {
+            Self::Float(float)
+        } else if let Ok(boolean) = written.parse() {
+            Self::Boolean(boolean)
+        } else if let Some(items) = written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            Self::List(items.split_whitespace().map(Self::parse).collect())
+        } else {
+            Self::Text(written.into())
+        }
+    }
+
+    /// What JSON has no number for becomes text.
+    pub fn to_json(&self) -> Value {
+        let number = match self {
+            Self::Integer(integer) => serde_json::Number::from_i128(*integer),
+            Self::Float(float) => serde_json::Number::from_f64(*float),
+            Self::Boolean(boolean) => return (*boolean).into(),
+            Self::List(items) => return items.iter().map(Self::to_json).collect(),
+            Self::Text(_) => None,
+        };
+        number.map_or_else(|| self.to_string().into(), Value::Number)
+    }
+}
+
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(integer) => write!(f, "{integer}"),
+            Self::Float(float) => write!(f, "{float:?}"),
+            Self::Boolean(boolean) => write!(f, "{boolean}"),
+            Self::Text(text) => f.write_str(text),
+            Self::List(items) => write!(f, "[{}]", text::join(items.iter(), " ")),
+        }
+    }
+}
+
+/// One value for each active sweep of a test, in order.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Point(pub Vec<(Arc<str>, Param)>);
+
+impl Point {
+    pub fn get(&self, name: &str) -> Option<&Param> {
+        self.0.iter().find(|(known, _)| **known == *name).map(|(_, value)| value)
+    }
+}
+
+/// `m=1,n=2`, as in a case id.
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.0.iter().enumerate())
+            .try_for_each(|(index, (name, value))| write!(f, "{}{name}={value}", if index == 0 { "" } else { "," }))
+    }
+}

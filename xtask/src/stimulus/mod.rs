@@ -1,0 +1,9 @@
+//! A case and a seed become the bytes of a start state. Nothing here touches the outside.
+
+mod pattern;
+mod random;
+mod state;
+
+pub use pattern::Pattern;
+pub use random::Streams;
+pub use state::{Load, StartState};

@@ -1,0 +1,108 @@
+//! What the planner may ask of a testset, whatever its format.
+
+use std::sync::Arc;
+
+use super::Found;
+use super::toml::KernelTestset;
+use crate::base::{Location, Result, SourceFile, Table};
+use crate::config::{ConfigValues, Feature, Project, Sources};
+use crate::spec::{CaseSpec, Param, Point};
+
+/// What a testset may depend on, besides its own files.
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub config: &'a ConfigValues,
+}
+
+pub trait Testset: Send + Sync {
+    fn info(&self) -> &TestsetInfo;
+
+    /// The active sweeps of one of its tests. The last varies fastest.
+    fn axes(&self, variant: &Variant) -> Result<Vec<Axis>>;
+
+    /// One result for each point. The values need not be ones that [`Self::axes`] lists.
+    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>>;
+}
+
+pub struct TestsetInfo {
+    pub id: String,
+    /// Where it names its function.
+    pub at: Location,
+    /// Its own, beside the project's library.
+    pub sources: Arc<Sources>,
+    pub requires: Vec<Feature>,
+    pub variants: Vec<Variant>,
+}
+
+/// One version of the function on one device.
+#[derive(Debug, Clone)]
+pub struct Variant {
+    pub device: String,
+    /// Empty where the testset has no versions.
+    pub version: String,
+    /// With the version's suffix.
+    pub function: String,
+}
+
+impl Variant {
+    pub fn is_parallel(&self) -> bool {
+        self.function.ends_with("_parallel")
+    }
+
+    /// The version without `_parallel`.
+    pub fn base(&self) -> &str {
+        let base = self.version.strip_suffix("parallel").unwrap_or(&self.version);
+        base.strip_suffix('_').unwrap_or(base)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub name: Arc<str>,
+    pub values: Values,
+}
+
+#[derive(Debug, Clone)]
+pub enum Values {
+    List(Vec<Param>),
+    /// Not expanded, so that a huge one is refused or sampled at no cost.
+    Range { from: i128, step: i128, count: u128 },
+}
+
+impl Values {
+    /// Both ends included. `None` if that leaves no value.
+    pub fn range(from: i128, to: i128, step: i128) -> Option<Self> {
+        let distance = to.checked_sub(from).filter(|distance| *distance == 0 || (*distance < 0) == (step < 0))?;
+        Some(Self::Range { from, step, count: distance.checked_div(step)?.unsigned_abs() + 1 })
+    }
+
+    pub fn count(&self) -> u128 {
+        match self {
+            Self::List(values) => values.len() as u128,
+            Self::Range { count, .. } => *count,
+        }
+    }
+
+    pub fn get(&self, index: u128) -> Param {
+        match self {
+            Self::List(values) => values[index as usize].clone(),
+            Self::Range { from, step, .. } => Param::Integer(from + step * index as i128),
+        }
+    }
+
+    /// The index of the value that a case id spells as `written`.
+    pub fn position(&self, written: &str) -> Option<u128> {
+        match self {
+            Self::List(values) => values.iter().position(|value| value.to_string() == written).map(|at| at as u128),
+            Self::Range { from, step, count } => {
+                let distance = written.parse::<i128>().ok()?.checked_sub(*from)?;
+                u128::try_from(distance / step).ok().filter(|index| distance % step == 0 && index < count)
+            }
+        }
+    }
+}
+
+pub fn load(found: &Found, context: &Context<'_>) -> Result<Arc<dyn Testset>> {
+    let table = Table::parse(&SourceFile::read(&found.path, &context.project.root)?)?;
+    Ok(Arc::new(KernelTestset::read(&found.id, table.check_format()?, context)?))
+}

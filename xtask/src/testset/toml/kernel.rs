@@ -1,0 +1,117 @@
+//! A testset that calls a C function.
+
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::Serde;
+
+use super::args::{Case, WrittenArg, WrittenReturns};
+use super::reference::WrittenReference;
+use super::variables::{Fixed, Variables};
+use super::versions::{self, Types};
+use crate::base::{Node, Result, Table};
+use crate::config::{Feature, Sources};
+use crate::spec::{CaseSpec, Point};
+use crate::testset::expression::{Expression, Names, Template};
+use crate::testset::{Axis, Context, Testset, TestsetInfo, Variant};
+
+const MAX_CALLS: usize = 10_000;
+
+const KEYS: &[&str] = &[
+    "format", "kind", "function", "versions", "devices", "types", "ops", "use_l1", "trials", "requires", "reference", "sweep",
+    "derive", "args", "returns", "setup", "calls", "inline",
+];
+
+pub struct KernelTestset {
+    info: TestsetInfo,
+    config: Value,
+    types: Types,
+    variables: Variables,
+    args: Vec<WrittenArg>,
+    returns: Option<WrittenReturns>,
+    reference: WrittenReference,
+    ops: Option<Expression>,
+    use_l1: Option<Expression>,
+    calls: Option<Expression>,
+    setup: Option<Template>,
+    inline: bool,
+}
+
+impl KernelTestset {
+    pub fn read(id: &str, table: &Table, context: &Context<'_>) -> Result<Self> {
+        table.optional("kind", |node| node.choice("kind of testset", &[("kernel", ())]))?;
+        table.only(&[KEYS, Sources::KEYS].concat())?;
+        let variants = versions::read_variants(table, context.project)?;
+        let config = Value::from(Serde(context.config.nested()));
+        let mut names = Names { known: Vec::new(), config: config.clone() }.and(versions::NAMES);
+        let variables = Variables::read(table, &mut names)?;
+        let args = table.or_default("args", |list| WrittenArg::read_all(list, &names))?;
+        let expression = |key: &str| table.optional(key, |node| Expression::read(node, &names));
+        let at = table.require("function")?.at.clone();
+        let reference = table.get("reference").ok_or_else(|| {
+            (at.error("this testset checks nothing: it has no `reference`"))
+                .hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }")
+        })?;
+        Ok(Self {
+            types: Types::read(table, &variants)?,
+            returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
+            reference: WrittenReference::read(reference, &names)?,
+            ops: expression("ops")?,
+            use_l1: expression("use_l1")?,
+            calls: expression("calls")?,
+            setup: table.optional("setup", |node| Template::read(node, &names))?,
+            inline: table.or_default("inline", Node::boolean)?,
+            info: TestsetInfo {
+                id: id.to_owned(),
+                at,
+                sources: Arc::new(Sources::read(table)?),
+                requires: table.or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))?,
+                variants,
+            },
+            config,
+            variables,
+            args,
+        })
+    }
+
+    fn resolve_one(&self, variant: &Variant, fixed: &Fixed, args: &[&WrittenArg], point: &Point) -> Result<CaseSpec> {
+        let (scope, dimension) = self.variables.at(fixed, point)?;
+        let case = Case {
+            scope: &scope,
+            calls: self.calls.as_ref().map_or(Ok(1), |calls| calls.count(&scope, 1, MAX_CALLS))?,
+            use_l1: self.use_l1.as_ref().map_or(Ok(false), |use_l1| use_l1.boolean(&scope))?,
+            args,
+        };
+        let ops = self.ops.as_ref().map(|ops| match ops.number(&scope)?.to_f64() {
+            count if count >= 0.0 && count.is_finite() => Ok(count.round() as u64),
+            count => Err(ops.at.error(format!("{count} is not a number of operations"))),
+        });
+        Ok(CaseSpec {
+            dimension,
+            args: args.iter().map(|arg| arg.resolve(&case)).collect::<Result<_>>()?,
+            ops: ops.transpose()?,
+            returns: self.returns.as_ref().map_or(Ok(None), |returns| returns.resolve(&case))?,
+            calls: case.calls as u32,
+            setup: self.setup.as_ref().map(|setup| setup.render(&scope)).transpose()?,
+            inline: self.inline,
+            reference: self.reference.resolve(variant, &scope)?,
+        })
+    }
+}
+
+impl Testset for KernelTestset {
+    fn info(&self) -> &TestsetInfo {
+        &self.info
+    }
+
+    fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
+        self.variables.axes(&self.types.scope(variant, &self.config))
+    }
+
+    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
+        let fixed = self.variables.fix(&self.types.scope(variant, &self.config));
+        let args: Vec<&WrittenArg> = self.args.iter().filter(|arg| arg.belongs_to(variant)).collect();
+        let resolve = |point: &&Point| self.resolve_one(variant, fixed.as_ref().map_err(Clone::clone)?, &args, point);
+        points.iter().map(resolve).collect()
+    }
+}

@@ -1,0 +1,11 @@
+//! testset.toml
+
+mod args;
+mod data;
+mod kernel;
+mod reference;
+mod tolerance;
+mod variables;
+mod versions;
+
+pub use kernel::KernelTestset;
