@@ -63,8 +63,11 @@ static const uint32_t *apply_loads(const uint32_t *next)
         uint32_t *to = locate(load.place), *end = to + load.bytes / 4;
         next += sizeof load / 4;
         if ((load.keep & load.set) == ~0u) {
-            xc_copy(to, next, load.bytes / 4);
-            next += load.bytes / 4;
+            uint32_t whole = load.place % 4 ? 0 : load.bytes / 4;
+            xc_copy(to, next, whole);
+            for (uint32_t at = whole * 4; at < load.bytes; at++)
+                ((char *)to)[at] = ((const char *)next)[at];
+            next += (load.bytes + 3) / 4;
             continue;
         }
 #pragma GCC unroll 4
@@ -143,17 +146,19 @@ static void run_case(void)
 
 void xc_main(void)
 {
-    uint32_t header[3], capacity;
+    uint32_t header[4], capacity;
     xc_port_open();
     xc_memory_start();
     xc_meter_calibrate();
     capacity = (uint32_t)(xc_arena.end - xc_arena.start) * 4;
-    xc_record(XC_RECORD_READY, &capacity, sizeof capacity);
+    xc_record(XC_RECORD_READY, NULL, 0);
     xc_flush();
     while (xc_port_read(header, sizeof header)) {
         xc_tag = header[2];
-        if (header[0] != XC_JOB_MAGIC || header[1] > capacity)
+        if (header[0] != XC_JOB_MAGIC)
             xc_fail(XC_FAULT_JOB, 0, 0, 0, 0);
+        if (header[3] > capacity)
+            xc_fail(XC_FAULT_MEMORY, header[3], 0, capacity, 0);
         /* At the far end of the arena, out of an overrun's way. */
         staged = xc_arena.end - header[1] / 4;
         if (!xc_port_read(staged, header[1]))

@@ -10,8 +10,8 @@
 /* A place is an offset into the main arena or, with this bit, into L1. */
 #define XC_PLACE_L1 0x80000000u
 
-/* On the wire a job is: magic, bytes that follow, tag, xc_job, slots, blocks, then for each call the number
- * of loads, the loads, and one digest per block. */
+/* On the wire a job is: magic, bytes after these four words, tag, main memory needed; xc_job, slots, blocks;
+ * then for each call the number of loads, the loads, and one digest per block. */
 typedef struct {
     uint32_t stub[2];
     uint32_t calls;
@@ -45,7 +45,7 @@ typedef struct {
 
 /* A record is: magic, kind, tag, payload bytes, the payload in whole words, and a digest of all that. */
 enum xc_record {
-    XC_RECORD_READY = 1, /* the size of the main arena */
+    XC_RECORD_READY = 1, /* the harness has booted */
     XC_RECORD_OUTPUT,    /* printed text */
     XC_RECORD_BLOCK,     /* a block's bytes, sent before its digest when that is not the one the job foresaw */
     XC_RECORD_DIGEST,    /* a block's digest after a call */
@@ -63,6 +63,7 @@ enum xc_fault_kind {
     XC_FAULT_DEADLOCK,
     XC_FAULT_FORK,
     XC_FAULT_JOB,
+    XC_FAULT_MEMORY,
 };
 
 typedef struct {

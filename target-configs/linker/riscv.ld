@@ -28,7 +28,8 @@ SECTIONS {
         KEEP(*(xc_stubs))
         __stop_xc_stubs = .;
         __init_array_start = .;
-        KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)) *(.init_array))
+        KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
+        KEEP(*(.init_array))
         __init_array_end = .;
     }
 

@@ -35,13 +35,6 @@ impl SourceFile {
     pub fn at(self: &Arc<Self>, span: Range<usize>) -> Location {
         Location { file: self.clone(), span }
     }
-
-    /// The whole of a line, counted from 1.
-    pub fn at_line(self: &Arc<Self>, line: usize) -> Location {
-        let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        let content = self.text[start..].lines().next().unwrap_or("");
-        self.at(start + content.len() - content.trim_start().len()..start + content.len())
-    }
 }
 
 #[derive(Clone)]

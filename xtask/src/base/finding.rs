@@ -63,9 +63,18 @@ impl Finding {
         Self { kind, arg: None, index: None, expected: None, actual: None, source: None, message, detail: None }
     }
 
+    pub fn of_diagnostic(kind: FindingKind, error: &super::Diagnostic) -> Self {
+        Self { source: error.at.as_ref().map(ToString::to_string), ..Self::new(kind, error.summary()) }
+    }
+
     pub fn with_detail(self, detail: &str) -> Self {
         let detail = detail.trim_end();
         Self { detail: (!detail.is_empty()).then(|| detail.to_owned()), ..self }
+    }
+
+    /// Says which call it was, where a case makes several.
+    pub fn in_call(self, call: usize, calls: u32) -> Self {
+        if calls == 1 { self } else { Self { message: format!("{}, in call {} of {calls}", self.message, call + 1), ..self } }
     }
 
     pub fn with_source(self, source: impl fmt::Display) -> Self {

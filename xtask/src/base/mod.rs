@@ -1,6 +1,7 @@
 //! What every stage uses: diagnostics, TOML with positions, child processes, embedded files.
 
 pub mod assets;
+mod cache;
 mod diagnostic;
 pub mod files;
 mod finding;
@@ -10,6 +11,7 @@ mod node;
 pub mod process;
 pub mod text;
 
+pub use cache::{Cache, Key};
 pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
 pub use finding::{Finding, FindingKind};
 pub use memo::Memo;

@@ -133,3 +133,10 @@ pub fn run(command: Command) -> io::Result<Finished> {
         None => Err(io::ErrorKind::TimedOut.into()),
     }
 }
+
+/// The first line that a tool prints, such as its version.
+pub fn first_line(program: &std::path::Path, args: &[impl AsRef<std::ffi::OsStr>]) -> io::Result<String> {
+    let mut command = Command::new(program);
+    command.args(args);
+    Ok(run(command)?.output.lines().next().unwrap_or("").trim().to_owned())
+}

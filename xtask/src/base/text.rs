@@ -38,6 +38,11 @@ pub fn head(text: &str, limit: usize) -> String {
     }
 }
 
+/// The last `limit` lines.
+pub fn tail(text: &str, limit: usize) -> String {
+    join(text.lines().skip(text.lines().count().saturating_sub(limit)), "\n")
+}
+
 pub fn indent(text: &str, spaces: usize) -> String {
     join(text.lines().map(|line| format!("{:spaces$}{line}", "")), "\n")
 }

@@ -11,7 +11,7 @@ mod values;
 
 pub use device::{Device, Feature};
 pub use known::KnownFailure;
-pub use platform::{Counter, Launch, PlatformConfig, PlatformKind};
+pub use platform::{Counter, Launch, PlatformConfig};
 pub use project::Project;
 pub use sources::{Sources, read_headers, source_files};
 pub use values::ConfigValues;

@@ -101,6 +101,11 @@ impl PlatformConfig {
         matches!(self.kind, PlatformKind::Host)
     }
 
+    /// Whether a boot is slow enough, and memory large enough, to put many testsets in one program.
+    pub fn shares_boots(&self) -> bool {
+        self.boot_seconds >= 0.2 && self.ram.bytes >= 1 << 20
+    }
+
     pub fn has(&self, device: &Device, feature: Feature) -> bool {
         match feature {
             Feature::Fpu => device.has_extension('f'),

@@ -103,8 +103,12 @@ impl Project {
         let from_sdk = variable("PULP_CURRENT_CONFIG_ARGS").and_then(|arguments| {
             arguments.split_whitespace().find_map(|word| word.strip_prefix("platform=").map(str::to_owned))
         });
-        let name = flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk).or(self.default_platform.clone());
-        self.platform(name.as_deref().unwrap_or("qemu"))
+        let name = flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk);
+        self.platform(name.as_deref().unwrap_or(self.default_platform()))
+    }
+
+    pub fn default_platform(&self) -> &str {
+        self.default_platform.as_deref().unwrap_or("qemu")
     }
 
     /// Every device, as `platform` has it.

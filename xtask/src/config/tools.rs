@@ -61,10 +61,11 @@ impl Tool {
         Diagnostic::new(message).hint(match &self.advice {
             Some(advice) => advice.clone(),
             None if self.packages.is_empty() => "put it on PATH, or correct its name in the settings".to_owned(),
-            None => format!(
-                "on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install {}",
-                self.packages.join(" ")
-            ),
+            None => Self::install_advice(&self.packages),
         })
+    }
+
+    pub fn install_advice(packages: &[String]) -> String {
+        format!("on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install {}", packages.join(" "))
     }
 }

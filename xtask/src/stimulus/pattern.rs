@@ -41,6 +41,12 @@ impl Pattern {
         ((self.seed ^ self.seed >> 15) & self.keep | self.set).to_le_bytes()
     }
 
+    /// Whether `words`, which start at word `index` of a block, are the pattern's.
+    pub fn matches(self, index: usize, words: &[u8]) -> bool {
+        let first = self.skip(index);
+        words.as_chunks().0.iter().enumerate().fold(true, |all, (at, word)| all & (*word == first.skip(at).first_word()))
+    }
+
     /// Fills `range` of a block with what the pattern has there.
     pub fn fill(self, block: &mut [u8], range: std::ops::Range<usize>) {
         let aligned = range.start.next_multiple_of(4).min(range.end);

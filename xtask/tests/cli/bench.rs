@@ -1,39 +1,18 @@
 //! `bench view`, `compare` and `score`, run as a user runs them.
 
 use std::fs::{self, File};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use tempfile::TempDir;
+use crate::support::{Outcome, Project};
 
 const HEADER: &str = "name,device,dimension,cycles,instructions,ipc,imiss,ld_stall,tcdm_cont,ops,mpc";
 
-struct Project(TempDir);
-
-struct Outcome {
-    code: i32,
-    /// Both streams, with runs of spaces collapsed so that checks do not depend on column widths.
-    text: String,
-}
-
 impl Project {
-    fn new() -> Self {
-        let project = Self(TempDir::new().unwrap());
-        project.write("crosscheck.toml", "");
-        project
-    }
-
     fn with(old: &[&str], new: &[&str]) -> Self {
         let project = Self::new();
         project.csv("old.csv", old);
         project.csv("new.csv", new);
         project
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
     }
 
     fn csv(&self, name: &str, rows: &[&str]) {
@@ -42,26 +21,12 @@ impl Project {
 
     fn result(&self, name: &str, instructions: u32, age_seconds: u64) {
         self.csv(name, &[&format!("dot,riscy,len=1,,{instructions},,,,,,")]);
-        let file = File::options().write(true).open(self.0.path().join(name)).unwrap();
+        let file = File::options().write(true).open(self.path(name)).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(age_seconds)).unwrap();
     }
 
     fn bench(&self, args: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
-        let output = command.arg("bench").args(args.split(' ')).current_dir(self.0.path()).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        let text = text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-        Outcome { code: output.status.code().unwrap(), text }
-    }
-}
-
-impl Outcome {
-    #[track_caller]
-    fn check(&self, code: i32, parts: &[&str]) {
-        assert_eq!(self.code, code, "{}", self.text);
-        for part in parts {
-            assert!(self.text.contains(part), "{part:?} is missing from:\n{}", self.text);
-        }
+        self.run(&format!("bench {args}"))
     }
 }
 
@@ -206,4 +171,16 @@ fn a_bad_file_is_refused_with_its_place() {
     project.write("bad.csv", b"\xff\xfen\0");
     project.bench("view bad.csv").check(2, &["bad.csv is not UTF-8"]);
     project.bench("view missing.csv").check(2, &["cannot read missing.csv"]);
+}
+
+#[test]
+fn compare_shows_a_kernel_that_was_slowed_down() {
+    let project = Project::simple();
+    project.run("test").check(0, &[]);
+    project.write("old.csv", project.read("target/crosscheck/qemu/bench.csv"));
+    project.run("test").check(0, &[]);
+    project.bench("compare old.csv --fail-above 0").check(0, &["target/crosscheck/qemu/bench"]);
+    project.edit("neg/kernel.c", "{ while", "{ __asm__(\"nop; nop; nop; nop\"); while");
+    project.run("test").check(0, &[]);
+    project.bench("compare old.csv --fail-above 5").check(3, &["instructions", "len=1"]);
 }

@@ -1,0 +1,125 @@
+//! A folder that several runs may share, and that any of them may leave at any moment.
+//!
+//! A blob is named by the hash of its bytes and an entry carries its own, so damage reads as a miss.
+
+use std::fmt;
+use std::fs;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Diagnostic, Result, files};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Key(u128);
+
+impl Key {
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self::from_hash(blake3::hash(bytes))
+    }
+
+    pub fn of(value: impl Hash) -> Self {
+        struct Bytes(Vec<u8>);
+        impl Hasher for Bytes {
+            fn write(&mut self, bytes: &[u8]) {
+                self.0.extend(bytes);
+            }
+
+            fn finish(&self) -> u64 {
+                0
+            }
+        }
+        let mut bytes = Bytes(Vec::new());
+        value.hash(&mut bytes);
+        Self::of_bytes(&bytes.0)
+    }
+
+    fn from_hash(hash: blake3::Hash) -> Self {
+        Self(u128::from_le_bytes(hash.as_bytes().as_chunks().0[0]))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let cache = Self { folder };
+        cache.keep_text(Path::new("CACHEDIR.TAG"), b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
+        Ok(cache)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Makes sure that the file `name` has this content, and gives its path.
+    pub fn keep_text(&self, name: &Path, content: &[u8]) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        if fs::read(&path).ok().as_deref() != Some(content) {
+            files::write_bytes(&path, content)?;
+        }
+        Ok(path)
+    }
+
+    /// A place for a tool to write, on the cache's own disk.
+    pub fn scratch(&self) -> Result<tempfile::TempDir> {
+        let folder = self.folder.join("scratch");
+        let made = fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
+        made.map_err(|error| Diagnostic::io("write to", &folder, error))
+    }
+
+    pub fn blob_path(&self, key: Key) -> PathBuf {
+        self.folder.join(format!("blobs/{key}"))
+    }
+
+    /// Blobs are executable, since some are programs for the host.
+    pub fn put_blob(&self, bytes: &[u8]) -> Result<Key> {
+        let key = Key::of_bytes(bytes);
+        if self.blob(key).is_none() {
+            files::write_whole(&self.blob_path(key), 0o777, |out| out.write_all(bytes))?;
+        }
+        Ok(key)
+    }
+
+    pub fn blob(&self, key: Key) -> Option<Vec<u8>> {
+        fs::read(self.blob_path(key)).ok().filter(|bytes| Key::of_bytes(bytes) == key)
+    }
+
+    fn entry_path(&self, key: Key) -> PathBuf {
+        self.folder.join(format!("entries/{key}"))
+    }
+
+    pub fn put_bytes(&self, key: Key, bytes: &[u8]) -> Result<()> {
+        files::write_bytes(&self.entry_path(key), [bytes, &Self::seal(key, bytes)].concat())
+    }
+
+    pub fn bytes(&self, key: Key) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.entry_path(key)).ok()?;
+        let seal = bytes.split_off(bytes.len().checked_sub(16)?);
+        (seal == Self::seal(key, &bytes)).then_some(bytes)
+    }
+
+    fn seal(key: Key, bytes: &[u8]) -> [u8; 16] {
+        (key.0 ^ Key::of_bytes(bytes).0).to_le_bytes()
+    }
+
+    pub fn put(&self, key: Key, value: &impl Serialize) -> Result<()> {
+        let bytes = serde_json::to_vec(value).map_err(|error| Diagnostic::io("write", &self.entry_path(key), error))?;
+        self.put_bytes(key, &bytes)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        serde_json::from_slice(&self.bytes(key)?).ok()
+    }
+}

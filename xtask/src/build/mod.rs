@@ -1,0 +1,15 @@
+//! The library, the stubs and the harness become programs, through a cache that is keyed by content.
+
+mod compile;
+mod fingerprint;
+mod link;
+mod pool;
+mod programs;
+mod symbols;
+mod target;
+mod toolchain;
+
+pub use link::Program;
+pub use programs::{Builder, Built, Request};
+pub use target::{BuildSettings, Target};
+pub use toolchain::Toolchain;

@@ -1,0 +1,103 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use regex::Regex;
+
+use crate::plan::Override;
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectArgs {
+    /// Folders or testset files [default: the project's testsets, or those under the current folder]
+    #[arg(value_name = "PATH", help_heading = None)]
+    pub paths: Vec<PathBuf>,
+    /// Only tests whose full function name matches
+    #[arg(short, long, value_name = "REGEX")]
+    pub function: Option<Regex>,
+    /// Only tests whose device matches
+    #[arg(short, long, value_name = "REGEX")]
+    pub device: Option<Regex>,
+    /// Only this case, also with values outside the sweep; repeatable
+    #[arg(long = "case", value_name = "ID", conflicts_with_all = ["sample", "max_samples", "rerun_failed"])]
+    pub cases: Vec<String>,
+    /// Only case number N, from 0, of each test
+    #[arg(long, value_name = "N", conflicts_with = "max_samples")]
+    pub sample: Option<u64>,
+    /// At most N cases a test, spread evenly from the first to the last
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_samples: Option<u64>,
+    /// Replace a sweep's values: NAME=1,2,8 or NAME=1..40; repeatable
+    #[arg(long = "set", value_name = "NAME=VALUES")]
+    pub overrides: Vec<Override>,
+    /// Only what did not pass in the last report
+    #[arg(long)]
+    pub rerun_failed: bool,
+    #[command(flatten)]
+    pub setup: SetupArgs,
+}
+
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Building and running")]
+pub struct SetupArgs {
+    /// What runs the cases [default: TEST_PLATFORM, else the project's setting, else qemu]
+    #[arg(long, value_name = "NAME")]
+    pub platform: Option<String>,
+    /// How many compilers or simulators run at once [default: one for each processor]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// The folder of the reports [default: target/crosscheck/PLATFORM]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// A value for expressions (config.KEY) and for C (CONFIG_KEY); repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub config: Vec<String>,
+    /// Such values from a JSON file, which may have comments; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub config_file: Vec<PathBuf>,
+    /// Test this archive instead of the library's sources
+    #[arg(long, value_name = "FILE.a")]
+    pub library: Option<PathBuf>,
+    /// Install missing tools through apt, with sudo if needed
+    #[arg(long)]
+    pub install_tools: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Human,
+    /// The report on standard output
+    Json,
+}
+
+pub const DEFAULT_TIMEOUT: &str = "10";
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Building and running")]
+pub struct RunArgs {
+    /// The seed of all random inputs [default: 0, or with --rerun-failed the last run's]
+    #[arg(long, value_name = "N|random", value_parser = parse_seed)]
+    pub seed: Option<u64>,
+    /// How long one case may take
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_seconds)]
+    pub timeout: Duration,
+    /// Stop at the first case that does not pass
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// What to print
+    #[arg(long, value_enum, default_value = "human")]
+    pub format: Format,
+}
+
+fn parse_seed(written: &str) -> Result<u64, &'static str> {
+    use std::hash::{BuildHasher, RandomState};
+    // Short enough to type, and for any reader of JSON to keep exact.
+    if written == "random" { Ok(RandomState::new().hash_one(0) >> 32) } else { written.parse().map_err(|_| "expected a whole number from 0 up, or `random`") }
+}
+
+fn parse_seconds(written: &str) -> Result<Duration, &'static str> {
+    let seconds = written.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above 0, up to a million")
+}

@@ -1,0 +1,55 @@
+//! `list` and `check`: the commands that stop short of running.
+
+use super::args::SelectArgs;
+use super::exit::Exit;
+use super::output::{self, note, say};
+use super::workspace::Workspace;
+use crate::base::{Finding, Result, interrupt, text};
+use crate::plan::Plan;
+
+fn exit_for(plan: &Plan, has_failure: bool) -> Exit {
+    match interrupt::signal() {
+        Some(signal) => Exit::Interrupted(signal),
+        None if has_failure || !plan.issues.is_empty() => Exit::Failed,
+        None if plan.tests.is_empty() => Exit::NothingRan,
+        None => Exit::Success,
+    }
+}
+
+fn show_issues(plan: &Plan) {
+    plan.issues.iter().for_each(|issue| note(format!("error: {}\n", text::printable(&issue.diagnostic.to_string()))));
+}
+
+pub fn list(args: &SelectArgs) -> Result<Exit> {
+    let (plan, _) = Workspace::open(&args.paths, &args.setup)?.plan(args)?;
+    let mut ids = plan.tests.iter().flat_map(|test| test.cases.iter().map(|case| test.case_id(case)));
+    output::data(|out| ids.try_for_each(|id| writeln!(out, "{id}")))?;
+    show_issues(&plan);
+    Ok(exit_for(&plan, false))
+}
+
+pub fn check(args: &SelectArgs) -> Result<Exit> {
+    let workspace = Workspace::open(&args.paths, &args.setup)?;
+    let (mut plan, _) = workspace.plan(args)?;
+    workspace.require_tools(&plan, false)?;
+    super::commands::catch_signals()?;
+    let (programs, compiled) = workspace.build(&mut plan)?;
+    show_issues(&plan);
+    let mut failures: Vec<(&Finding, Vec<String>)> = Vec::new();
+    for (test, built) in plan.tests.iter().zip(&programs.tests) {
+        let Some(Err(finding)) = built else { continue };
+        match failures.iter_mut().find(|(known, _)| known.detail == finding.detail && known.message == finding.message) {
+            Some((_, tests)) => tests.push(test.name()),
+            None => failures.push((finding, vec![test.name()])),
+        }
+    }
+    for (finding, tests) in &failures {
+        let detail = text::indent(finding.detail.as_deref().unwrap_or(""), 4);
+        let more = if tests.len() > 1 { format!(" and {}", text::count(tests.len() - 1, "more test")) } else { String::new() };
+        say(text::printable(&format!("ERROR {}{more}\n  {}\n{detail}\n", tests[0], finding.message)));
+    }
+    let built = programs.tests.iter().flatten().filter(|built| built.is_ok()).count();
+    let (tests, cases) = (text::count(plan.tests.len(), "test"), text::count(plan.case_count(), "case"));
+    say(format!("built {built} of {tests} with {cases} for {}; compiled {}", workspace.platform.name, text::count(compiled, "file")));
+    Ok(exit_for(&plan, !failures.is_empty()))
+}

@@ -1,0 +1,13 @@
+//! Arguments become calls into the other stages, and an exit code.
+
+mod args;
+mod bench;
+mod check;
+mod commands;
+mod exit;
+mod install;
+mod output;
+mod test;
+mod workspace;
+
+pub use commands::main;

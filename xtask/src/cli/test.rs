@@ -1,0 +1,92 @@
+//! `test`
+
+use std::time::Instant;
+
+use super::args::{DEFAULT_TIMEOUT, Format, RunArgs, SelectArgs};
+use super::exit::Exit;
+use super::output::{self, note, say};
+use super::workspace::Workspace;
+use crate::base::{Result, interrupt, text};
+use crate::judge::Status;
+use crate::platform::Platform;
+use crate::report::{Again, Issue, Progress, Report, summary};
+use crate::run::{CaseResult, RunOptions, Runner};
+
+pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
+    let started = Instant::now();
+    let workspace = Workspace::open(&select.paths, &select.setup)?;
+    let (mut plan, last_seed) = workspace.plan(select)?;
+    if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
+        note("nothing failed in the last run, or it no longer exists");
+        return Ok(Exit::NothingRan);
+    }
+    workspace.require_tools(&plan, true)?;
+    super::commands::catch_signals()?;
+    let root = &workspace.project.root;
+    let (platform, host) = (Platform { config: &workspace.platform, root }, Platform { config: &workspace.host, root });
+    let progress = Progress::building();
+    let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || platform.describe().ok().flatten());
+    let (programs, compiled) = built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
+    progress.running(&plan);
+    let options = RunOptions { seed: args.seed.or(last_seed).unwrap_or(0), timeout: args.timeout, fail_fast: args.fail_fast };
+    let known_failures = &workspace.project.known_failures;
+    let listener = &|event: crate::run::Event<'_>| progress.hear(event);
+    let cases = Runner { plan: &plan, programs: &programs, platform: &platform, host: &host, known_failures, options: &options, listener }.run();
+    drop(progress);
+    let report = Report {
+        platform: workspace.platform.name.clone(),
+        seed: options.seed,
+        interrupted: interrupt::requested(),
+        simulator,
+        compilers: programs.tools,
+        defined_in: programs.defined_in,
+        again: again(&workspace, select, args, options.seed),
+        warnings: stale_known_failures(&workspace, &cases),
+        planning_issues: plan.issues.iter().map(Issue::from).collect(),
+        cases,
+        ..Report::default()
+    }
+    .completed();
+    let is_aside = !select.cases.is_empty() && select.setup.out.is_none();
+    let out = if is_aside { workspace.out().join("case") } else { workspace.out() };
+    let written = report.write(&out);
+    let print = if args.format == Format::Json { note } else { say };
+    print(format!("\n{}", summary(&report, !select.cases.is_empty())));
+    if args.format == Format::Json {
+        output::data(|out| report.write_json(out))?;
+    }
+    written?;
+    let seconds = started.elapsed().as_secs_f64();
+    print(format!("compiled {}, took {seconds:.2} s; reports are in {}", text::count(compiled, "file"), workspace.shown(&out)));
+    Ok(match interrupt::signal() {
+        Some(signal) => Exit::Interrupted(signal),
+        None if report.has_failure() => Exit::Failed,
+        None if report.count(Status::Skipped) == report.cases.len() => Exit::NothingRan,
+        None => Exit::Success,
+    })
+}
+
+fn again(workspace: &Workspace, select: &SelectArgs, args: &RunArgs, seed: u64) -> Again {
+    let setup = &select.setup;
+    let mut words: Vec<String> = select.paths.iter().map(|path| path.display().to_string()).collect();
+    let mut add = |flag: &str, values: Vec<String>| words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
+    let is_usual = workspace.platform.name == workspace.project.default_platform();
+    let timeout = args.timeout.as_secs_f64().to_string();
+    add("--platform", Vec::from_iter((setup.platform.is_some() || !is_usual).then(|| workspace.platform.name.clone())));
+    add("--seed", Vec::from_iter((seed != 0).then(|| seed.to_string())));
+    add("--timeout", Vec::from_iter((timeout != DEFAULT_TIMEOUT).then_some(timeout)));
+    add("--config-file", setup.config_file.iter().map(|path| path.display().to_string()).collect());
+    add("--config", setup.config.clone());
+    add("--library", setup.library.iter().map(|path| path.display().to_string()).collect());
+    Again { program: super::commands::program_name().to_owned(), args: words }
+}
+
+fn stale_known_failures(workspace: &Workspace, cases: &[CaseResult]) -> Vec<String> {
+    let ran = cases.iter().filter(|case| case.status != Status::Skipped);
+    let stale = workspace.project.known_failures.iter().filter_map(|known| {
+        let covered: Vec<_> = ran.clone().filter(|case| known.covers(case.id.as_str(), &workspace.platform.name)).collect();
+        (!covered.is_empty() && covered.iter().all(|case| case.status == Status::Passed))
+            .then(|| format!("the known failure at {} matches {}, and none failed", known.at, text::count(covered.len(), "case")))
+    });
+    stale.collect()
+}

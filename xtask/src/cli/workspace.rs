@@ -1,0 +1,139 @@
+//! From the flags to a project, a platform and a plan.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::args::{SelectArgs, SetupArgs};
+use super::install;
+use crate::base::{Cache, Diagnostic, Result, files};
+use crate::build::BuildSettings;
+use crate::config::{ConfigValues, Device, PlatformConfig, Project};
+use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
+use crate::report::Report;
+use crate::run::Programs;
+use crate::testset::{self, Context, Found};
+
+pub struct Workspace {
+    pub project: Project,
+    pub platform: PlatformConfig,
+    /// Where C references run.
+    pub host: PlatformConfig,
+    pub devices: Vec<Arc<Device>>,
+    pub config: ConfigValues,
+    pub setup: SetupArgs,
+    pub here: PathBuf,
+    /// Where the user asked to look for testsets.
+    paths: Vec<PathBuf>,
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|error| Diagnostic::io("open", Path::new("."), error))
+}
+
+fn existing(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|error| Diagnostic::io("open", path, error))
+}
+
+impl Workspace {
+    pub fn open(paths: &[PathBuf], setup: &SetupArgs) -> Result<Self> {
+        let here = current_folder()?;
+        let paths: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_>>()?;
+        let folders: Vec<&Path> = paths.iter().filter_map(|path| path.ancestors().find(|folder| folder.is_dir())).collect();
+        let first = folders.first().copied().unwrap_or(&here);
+        let project = Project::find(first.ancestors().find(|shared| folders.iter().all(|folder| folder.starts_with(shared))).unwrap_or(first))?;
+        for folder in folders.iter().filter(|_| paths.len() > 1) {
+            let own = Project::find(folder)?;
+            if own.has_settings && own.root != project.root {
+                return Err(Diagnostic::new(format!("{} belongs to another project than the other paths", folder.display())).hint("run one project at a time"));
+            }
+        }
+        // It fails only if there is a pool already.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(setup.jobs.unwrap_or(0).into()).stack_size(8 << 20).build_global();
+        let platform = project.chosen_platform(setup.platform.as_deref())?;
+        Ok(Self {
+            host: project.platform("host")?,
+            devices: project.devices(&platform)?.into_iter().map(Arc::new).collect(),
+            config: ConfigValues::read(&setup.config_file, &setup.config)?,
+            setup: setup.clone(),
+            project,
+            platform,
+            here,
+            paths,
+        })
+    }
+
+    /// The folder of a full run's reports.
+    pub fn out(&self) -> PathBuf {
+        self.setup.out.clone().unwrap_or_else(|| self.project.results_folder().join(&self.platform.name))
+    }
+
+    pub fn shown(&self, path: &Path) -> String {
+        files::relative(path, &self.here)
+    }
+
+    fn discover(&self) -> Result<Vec<Found>> {
+        if !self.paths.is_empty() {
+            return testset::discover(&self.project, &self.paths);
+        }
+        if self.here != self.project.root && self.here.starts_with(&self.project.root) {
+            let below = testset::discover(&self.project, std::slice::from_ref(&self.here))?;
+            if !below.is_empty() {
+                return Ok(below);
+            }
+        }
+        testset::discover(&self.project, &self.project.testsets)
+    }
+
+    /// With `--rerun-failed`, also gives the seed of the last run.
+    pub fn plan(&self, args: &SelectArgs) -> Result<(Plan, Option<u64>)> {
+        let mut selection = Selection {
+            function: args.function.clone(),
+            device: args.device.clone(),
+            cases: (!args.cases.is_empty()).then(|| args.cases.iter().cloned().map(CaseId::from).collect()),
+            whole_testsets: Vec::new(),
+            cases_must_exist: !args.rerun_failed,
+            sample: args.sample,
+            max_samples: args.max_samples,
+            overrides: args.overrides.clone(),
+        };
+        let last = args.rerun_failed.then(|| Report::read(&self.out())).transpose();
+        let last = last.map_err(|error| error.hint("--rerun-failed needs the report of an earlier run"))?;
+        if let Some(last) = &last {
+            selection.cases = Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
+            selection.whole_testsets = last.planning_issues.iter().map(|issue| issue.testset.clone()).collect();
+        }
+        let context = Context { project: &self.project, config: &self.config };
+        let load = |found: &Found| testset::load(found, &context).map_err(|diagnostic| PlanningIssue { testset: found.id.clone(), diagnostic });
+        let found = self.discover()?;
+        let (testsets, unreadable): (Vec<_>, Vec<_>) = (found.par_iter().filter(|found| selection.may_take_from(&found.id)))
+            .partition_map(|found| load(found).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left));
+        let planner = Planner { platform: &self.platform, devices: &self.devices, selection: &selection };
+        let plan = planner.plan(&testsets, unreadable)?;
+        if found.is_empty() {
+            super::output::note("no testset.toml was found");
+        }
+        Ok((plan, last.map(|last| last.seed)))
+    }
+
+    /// Checks for the tools that the plan needs, and installs them if the flag says so.
+    pub fn require_tools(&self, plan: &Plan, will_run: bool) -> Result<()> {
+        let busy: Vec<&Test> = plan.tests.iter().filter(|test| test.has_work()).collect();
+        let compilers = busy.iter().map(|test| self.platform.compiler(&test.device));
+        let for_references = busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
+        let simulator = self.platform.launch().filter(|_| will_run && !busy.is_empty()).map(|launch| launch.tool.clone());
+        install::require(compilers.chain(for_references).chain(simulator), self.setup.install_tools)
+    }
+
+    pub fn build_settings(&self) -> Result<BuildSettings> {
+        let prebuilt = self.setup.library.as_deref().map(existing).transpose()?;
+        BuildSettings::new(Cache::open(self.project.cache_folder())?, &self.project.root, &self.project.library, prebuilt, self.config.defines())
+    }
+
+    /// Also gives the number of files that had to be compiled.
+    pub fn build(&self, plan: &mut Plan) -> Result<(Programs, usize)> {
+        let settings = self.build_settings()?;
+        Ok((Programs::build(plan, &settings, &self.platform, &self.host)?, settings.compiled()))
+    }
+}

@@ -1,0 +1,7 @@
+//! An end state and an expectation become findings. Nothing here touches the outside.
+
+mod compare;
+mod status;
+
+pub use compare::judge;
+pub use status::Status;

@@ -1,0 +1,40 @@
+//! The verdict on a case.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Finding, FindingKind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    Crashed,
+    TimedOut,
+    Error,
+    Skipped,
+    KnownFailure,
+}
+
+impl Status {
+    pub const ALL: [Self; 7] = [Self::Passed, Self::Failed, Self::Crashed, Self::TimedOut, Self::Error, Self::Skipped, Self::KnownFailure];
+
+    pub fn of(findings: &[Finding]) -> Self {
+        let of_one = |finding: &Finding| match finding.kind {
+            FindingKind::Trap => Self::Crashed,
+            FindingKind::Timeout => Self::TimedOut,
+            FindingKind::Build | FindingKind::Reference | FindingKind::Platform => Self::Error,
+            _ => Self::Failed,
+        };
+        findings.iter().map(of_one).max().unwrap_or(Self::Passed)
+    }
+
+    /// Whether it makes the run fail.
+    pub fn is_bad(self) -> bool {
+        matches!(self, Self::Failed | Self::Crashed | Self::TimedOut | Self::Error)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["passed", "failed", "crashed", "timed_out", "error", "skipped", "known_failure"][self as usize]
+    }
+}

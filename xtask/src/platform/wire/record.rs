@@ -1,0 +1,79 @@
+//! Cuts the target's byte stream into checked records.
+
+use super::digest;
+use crate::spec::MAX_CASE_BYTES;
+
+const MAGIC: u32 = 0x4345_5258;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Fault {
+    pub kind: u32,
+    pub cause: u32,
+    pub pc: u32,
+    pub address: u32,
+    pub caller: u32,
+    pub core: u32,
+    pub in_setup: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Record {
+    Ready,
+    Output(Vec<u8>),
+    Block(Vec<u8>),
+    Digest([u32; 2]),
+    Return(u64),
+    Done { counters: [u64; 5], stack: u32, printed: u32 },
+    Fault(Fault),
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    bytes: Vec<u8>,
+    at: usize,
+}
+
+impl Decoder {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.drain(..std::mem::take(&mut self.at));
+        self.bytes.extend(bytes);
+    }
+
+    /// The next record with its job's tag, once it is complete.
+    pub fn next(&mut self) -> Result<Option<(u32, Record)>, &'static str> {
+        let bytes = &self.bytes[self.at..];
+        if bytes.len() < 16 {
+            return Ok(None);
+        }
+        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+        let long = |index: usize| u64::from(word(index)) | u64::from(word(index + 1)) << 32;
+        let length = word(3) as usize;
+        if word(0) != MAGIC || length > MAX_CASE_BYTES {
+            return Err("bytes that are no record");
+        }
+        let checked = 16 + length.next_multiple_of(4);
+        if bytes.len() < checked + 8 {
+            return Ok(None);
+        }
+        if digest(&bytes[..checked]) != [word(checked / 4), word(checked / 4 + 1)] {
+            return Err("a record with a wrong checksum");
+        }
+        let payload = || bytes[16..16 + length].to_vec();
+        let record = match (word(1), length) {
+            (1, 0) => Record::Ready,
+            (2, _) => Record::Output(payload()),
+            (3, _) => Record::Block(payload()),
+            (4, 8) => Record::Digest([word(4), word(5)]),
+            (5, 8) => Record::Return(long(4)),
+            (6, 48) => Record::Done { counters: [4, 6, 8, 10, 12].map(long), stack: word(14), printed: word(15) },
+            (7, 28) => {
+                let [kind, cause, pc, address, caller, core, in_setup] = [4, 5, 6, 7, 8, 9, 10].map(word);
+                Record::Fault(Fault { kind, cause, pc, address, caller, core, in_setup: in_setup != 0 })
+            }
+            _ => return Err("a record of an unknown kind"),
+        };
+        let tag = word(2);
+        self.at += checked + 8;
+        Ok(Some((tag, record)))
+    }
+}

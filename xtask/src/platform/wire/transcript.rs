@@ -1,0 +1,64 @@
+//! Assembles one job's records into an end state, and refuses any that is missing or out of place.
+
+use super::{Job, Record, digest};
+use crate::base::text;
+use crate::config::{Counter, PlatformConfig};
+use crate::platform::{CallEnd, Counters, EndState};
+
+/// The harness sends no more than this of what a case prints.
+const CONSOLE_LIMIT: usize = 4096;
+
+#[derive(Default)]
+pub struct Transcript {
+    calls: Vec<CallEnd>,
+    blocks: Vec<Vec<u8>>,
+    sent: Option<Vec<u8>>,
+    output: Vec<u8>,
+    printed: usize,
+}
+
+impl Transcript {
+    /// Gives the end state after its last record.
+    pub fn take(&mut self, job: &Job<'_>, platform: &PlatformConfig, record: Record) -> Result<Option<EndState>, &'static str> {
+        let foreseen = job.foreseen.get(self.calls.len());
+        let next_block = foreseen.and_then(|blocks| blocks.get(self.blocks.len()));
+        match (record, next_block) {
+            (Record::Output(bytes), _) if self.output.len() < CONSOLE_LIMIT => self.output.extend(bytes),
+            (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.len() => self.sent = Some(bytes),
+            (Record::Digest(claimed), Some(block)) => {
+                let bytes = self.sent.take().unwrap_or_else(|| block.clone());
+                if digest(&bytes) != claimed {
+                    return Err("a digest without the bytes that it stands for");
+                }
+                self.blocks.push(bytes);
+            }
+            (Record::Return(returned), None) if foreseen.is_some() => {
+                self.calls.push(CallEnd { blocks: std::mem::take(&mut self.blocks), returned });
+            }
+            (Record::Done { counters, stack, printed }, None) if foreseen.is_none() => {
+                self.printed = printed as usize;
+                let count = |counter: Counter| platform.csr(counter).map(|_| counters[counter as usize]);
+                let counters = Counters {
+                    cycles: count(Counter::Cycles),
+                    instructions: count(Counter::Instructions),
+                    imiss: count(Counter::Imiss),
+                    ld_stall: count(Counter::LdStall),
+                    tcdm_cont: count(Counter::TcdmCont),
+                };
+                let stack_bytes = (!platform.is_host()).then_some(stack);
+                return Ok(Some(EndState { calls: std::mem::take(&mut self.calls), counters, stack_bytes }));
+            }
+            _ => return Err("a record out of its order"),
+        }
+        Ok(None)
+    }
+
+    pub fn output(&self) -> String {
+        let shown = text::printable(&String::from_utf8_lossy(&self.output));
+        match self.printed.saturating_sub(self.output.len()) {
+            0 if self.output.len() < CONSOLE_LIMIT => shown,
+            0 => format!("{shown}\n... cut at {CONSOLE_LIMIT} bytes"),
+            more => format!("{shown}\n... and {}", text::count(more, "more byte")),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! junit.xml: a suite for each testset.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use junit_report::{Duration, TestCase, TestCaseBuilder, TestSuite};
+
+use super::{Report, failure};
+use crate::base::text;
+use crate::judge::Status;
+use crate::run::CaseResult;
+
+/// junit-report writes control characters and `]]>` as they are.
+fn clean(text: &str) -> String {
+    text::printable(text).replace("]]>", "]] >")
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut suites: BTreeMap<&str, Vec<TestCase>> = BTreeMap::new();
+    for (number, issue) in report.planning_issues.iter().enumerate() {
+        let name = format!("planning issue {}", number + 1);
+        let mut case = TestCaseBuilder::error(&name, Duration::ZERO, "planning", &clean(&issue.message));
+        case.set_classname(&clean(&format!("{}.{}", report.platform, issue.testset))).set_trace(&clean(&issue.detail));
+        suites.entry(&issue.testset).or_default().push(case.build());
+    }
+    for case in &report.cases {
+        suites.entry(&case.testset).or_default().push(test_case(report, case));
+    }
+    let mut xml = junit_report::Report::new();
+    xml.add_testsuites(suites.into_iter().map(|(testset, testcases)| TestSuite { testcases, ..TestSuite::new(&clean(testset)) }));
+    xml.write_xml(out).map_err(io::Error::other)
+}
+
+fn test_case(report: &Report, case: &CaseResult) -> TestCase {
+    let class = format!("{}:{}:", case.testset, case.device);
+    let name = text::printable(case.id.as_str().strip_prefix(&class).unwrap_or(case.id.as_str()));
+    let time = Duration::microseconds((case.seconds * 1e6) as i64);
+    let (kind, message) = case.findings.first().map(|finding| (finding.kind.to_string(), clean(&finding.message))).unwrap_or_default();
+    let reason = case.skip.as_ref().map(|skip| &*skip.message).or(case.known_failure.as_deref()).unwrap_or("");
+    let mut built = match case.status {
+        Status::Passed => TestCase::success(&name, time),
+        Status::Skipped | Status::KnownFailure => TestCase::skipped_with_cause(&name, case.status.name(), &clean(reason)),
+        Status::Error => TestCaseBuilder::error(&name, time, &kind, &message).set_trace(&clean(&failure::block(report, case))).build(),
+        _ => TestCaseBuilder::failure(&name, time, &kind, &message).set_trace(&clean(&failure::block(report, case))).build(),
+    };
+    built.set_classname(&text::printable(&format!("{}.{}.{}", report.platform, case.testset, case.device)));
+    if !case.output.is_empty() {
+        built.set_system_out(&clean(&case.output));
+    }
+    built
+}

@@ -1,0 +1,13 @@
+//! Results become terminal text, JSON, JUnit XML and CSV.
+
+mod csv;
+mod failure;
+mod junit;
+mod model;
+mod progress;
+mod summary;
+
+pub use failure::Again;
+pub use model::{Issue, Report};
+pub use progress::Progress;
+pub use summary::summary;

@@ -1,0 +1,99 @@
+//! report.json, from which every other report is made.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Again, csv, junit};
+use crate::base::{Diagnostic, Result, files};
+use crate::judge::Status;
+use crate::plan::PlanningIssue;
+use crate::run::{CaseResult, ToolRecord};
+
+const FORMAT: &str = "crosscheck.report.v1";
+const FILE: &str = "report.json";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Issue {
+    pub testset: String,
+    pub source: Option<String>,
+    pub message: String,
+    /// The message with the line that it is about.
+    pub detail: String,
+}
+
+impl From<&PlanningIssue> for Issue {
+    fn from(PlanningIssue { testset, diagnostic }: &PlanningIssue) -> Self {
+        let source = diagnostic.at.as_ref().map(ToString::to_string);
+        Self { testset: testset.clone(), source, message: diagnostic.summary(), detail: diagnostic.to_string() }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub format: String,
+    pub platform: String,
+    pub seed: u64,
+    pub counts: Map<String, Value>,
+    pub interrupted: bool,
+    pub simulator: Option<String>,
+    /// By device.
+    pub compilers: BTreeMap<String, ToolRecord>,
+    /// By test.
+    pub defined_in: BTreeMap<String, String>,
+    pub again: Again,
+    pub warnings: Vec<String>,
+    pub planning_issues: Vec<Issue>,
+    pub cases: Vec<CaseResult>,
+}
+
+impl Report {
+    /// Fills in the format and the counts.
+    pub fn completed(self) -> Self {
+        let by_status = Status::ALL.map(|status| (status.name(), self.count(status)));
+        let counts = [("total", self.cases.len())].into_iter().chain(by_status).map(|(name, count)| (name.to_owned(), count.into()));
+        Self { format: FORMAT.to_owned(), counts: counts.collect(), ..self }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.cases.iter().filter(|case| case.status == status).count()
+    }
+
+    pub fn has_failure(&self) -> bool {
+        !self.planning_issues.is_empty() || self.cases.iter().any(|case| case.status.is_bad())
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Stamp {
+            format: String,
+        }
+        let path = folder.join(FILE);
+        let text = files::read_text(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
+        let unreadable = |error| Diagnostic::io("read", &path, error);
+        match serde_json::from_str::<Stamp>(&text).map_err(unreadable)?.format {
+            format if format == FORMAT => serde_json::from_str(&text).map_err(unreadable),
+            other => Err(Diagnostic::io("read", &path, format!("it is {other}, and this release reads {FORMAT}"))),
+        }
+    }
+
+    pub fn write_json(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        serde_json::to_writer(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let json = || files::write_whole(&folder.join(FILE), 0o666, |out| self.write_json(out));
+        let others = || {
+            files::write_whole(&folder.join("junit.xml"), 0o666, |out| junit::write(self, out))?;
+            let table = csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join("bench.csv"), error))?;
+            files::write_bytes(&folder.join(format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"))), &table)?;
+            files::write_bytes(&folder.join("bench.csv"), &table)
+        };
+        let (json, others) = rayon::join(json, others);
+        json.and(others)
+    }
+}

@@ -1,0 +1,71 @@
+//! What the terminal shows when a run has ended.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::{Report, failure};
+use crate::base::{FindingKind, text};
+use crate::judge::Status;
+use crate::run::CaseResult;
+
+/// Groups by `key`, in the order of each group's first member.
+fn grouped<'a, K: Hash + Eq>(cases: impl Iterator<Item = &'a CaseResult>, key: impl Fn(&'a CaseResult) -> K) -> Vec<Vec<&'a CaseResult>> {
+    let (mut positions, mut groups) = (HashMap::new(), Vec::<Vec<_>>::new());
+    for case in cases {
+        let position = *positions.entry(key(case)).or_insert(groups.len());
+        groups.resize_with(positions.len(), Vec::new);
+        groups[position].push(case);
+    }
+    groups
+}
+
+/// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
+/// fails many functions alike.
+fn likeness(case: &CaseResult) -> impl Hash + Eq {
+    let is_shared = case.findings.iter().all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform));
+    let findings = case.findings.iter().map(|finding| match is_shared {
+        true => (finding.kind, Some(&finding.message), finding.detail.as_ref()),
+        false => (finding.kind, finding.arg.as_ref(), finding.source.as_ref()),
+    });
+    ((!is_shared).then_some((&case.testset, &case.function)), findings.collect::<Vec<_>>())
+}
+
+/// With `shows_output`, passed cases show what they printed too.
+pub fn summary(report: &Report, shows_output: bool) -> String {
+    let mut parts: Vec<String> = report.planning_issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
+    for group in grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness) {
+        let tests = grouped(group.iter().copied(), |case| (&case.testset, &case.device, &case.function)).len();
+        let more = match (group.len() - 1, tests) {
+            (0, _) => String::new(),
+            (more, 1) => format!("\n  and {} like it", text::count(more, "more case")),
+            (more, tests) => format!("\n  and {} like it, in {tests} tests", text::count(more, "more case")),
+        };
+        parts.push(failure::block(report, group[0]) + &more);
+    }
+    let talkative = report.cases.iter().filter(|case| !case.status.is_bad() && !case.output.is_empty());
+    if shows_output {
+        parts.extend(talkative.clone().map(|case| failure::block(report, case)));
+    }
+    let mut lines: Vec<String> = report.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
+    if let (count @ 1.., false) = (talkative.count(), shows_output) {
+        lines.push(format!("{} printed something: see the reports, or run one with --case", text::count(count, "passed case")));
+    }
+    for group in grouped(report.cases.iter().filter(|case| case.skip.is_some()), |case| case.skip.as_ref().map(|skip| &skip.message)) {
+        lines.extend(group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)));
+    }
+    let issues = Some(report.planning_issues.len()).filter(|&count| count > 0).map(|count| format!("; {}", text::count(count, "planning issue")));
+    let counts = tally(|status| report.count(status));
+    lines.push(format!("{} on {}, seed {}: {counts}{}", text::count(report.cases.len(), "case"), report.platform, report.seed, issues.unwrap_or_default()));
+    parts.push(lines.join("\n"));
+    text::printable(&parts.join("\n\n"))
+}
+
+/// "3 passed, 1 timed out"
+pub fn tally(count: impl Fn(Status) -> usize) -> String {
+    let words = |(status, count): (Status, usize)| match status {
+        Status::Error | Status::KnownFailure => text::count(count, &status.name().replace('_', " ")),
+        _ => format!("{count} {}", status.name().replace('_', " ")),
+    };
+    let counts = Status::ALL.map(|status| (status, count(status)));
+    text::join(counts.into_iter().filter(|&(status, count)| count > 0 || status == Status::Passed).map(words), ", ")
+}

@@ -1,0 +1,100 @@
+//! Runs the shifts side by side, and gathers one result for every case of the plan.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use super::{CaseResult, Event, Programs, schedule};
+use crate::base::interrupt;
+use crate::config::KnownFailure;
+use crate::judge::Status;
+use crate::plan::{Plan, SkipReason};
+use crate::platform::Platform;
+
+pub struct RunOptions {
+    pub seed: u64,
+    pub timeout: Duration,
+    pub fail_fast: bool,
+}
+
+pub struct Runner<'a> {
+    pub plan: &'a Plan,
+    pub programs: &'a Programs,
+    pub platform: &'a Platform<'a>,
+    pub host: &'a Platform<'a>,
+    pub known_failures: &'a [KnownFailure],
+    pub options: &'a RunOptions,
+    pub listener: &'a (dyn Fn(Event<'_>) + Sync),
+}
+
+/// The results so far.
+pub(super) struct Ledger<'a> {
+    runner: &'a Runner<'a>,
+    /// Where each test's results start.
+    offsets: Vec<usize>,
+    results: Vec<OnceLock<CaseResult>>,
+    has_failure: AtomicBool,
+}
+
+impl Ledger<'_> {
+    pub fn enter(&self, test: usize, case: usize, mut result: CaseResult) {
+        let runner = self.runner;
+        if result.status.is_bad() {
+            let known: Vec<_> = runner.known_failures.iter().filter(|known| known.covers(result.id.as_str(), &runner.platform.config.name)).collect();
+            let excuses: Option<Vec<_>> = result.findings.iter().map(|finding| known.iter().find(|known| known.kinds.contains(&finding.kind))).collect();
+            match excuses.as_ref().and_then(|excuses| excuses.first()) {
+                Some(known) => (result.status, result.known_failure) = (Status::KnownFailure, Some(known.reason.clone())),
+                None => self.has_failure.store(true, Ordering::Relaxed),
+            }
+        }
+        (runner.listener)(Event::Finished(&result));
+        let _ = self.results[self.offsets[test] + case].set(result);
+    }
+
+    pub fn should_stop(&self) -> bool {
+        interrupt::requested() || (self.runner.options.fail_fast && self.has_failure.load(Ordering::Relaxed))
+    }
+}
+
+impl Runner<'_> {
+    /// In plan order.
+    pub fn run(&self) -> Vec<CaseResult> {
+        let tests = &self.plan.tests;
+        let ledger = Ledger {
+            runner: self,
+            offsets: tests.iter().scan(0, |next, test| Some(std::mem::replace(next, *next + test.cases.len()))).collect(),
+            results: (0..self.plan.case_count()).map(|_| OnceLock::new()).collect(),
+            has_failure: (!self.plan.issues.is_empty()).into(),
+        };
+        for (index, (test, built)) in tests.iter().zip(&self.programs.tests).enumerate() {
+            for (number, case) in test.cases.iter().enumerate() {
+                match (&case.skip, built) {
+                    (Some(skip), _) => ledger.enter(index, number, CaseResult::skipped(test, case, skip.clone())),
+                    // An interrupt fails the compilations that it cuts short.
+                    (None, Some(Err(finding))) if !interrupt::requested() => {
+                        ledger.enter(index, number, CaseResult::new(test, case, vec![finding.clone()]));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let runnable = self.programs.tests.iter().enumerate().filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
+        let workers = rayon::current_num_threads();
+        let (shifts, next) = (schedule::shifts(self.plan, runnable, workers), AtomicUsize::new(0));
+        rayon::broadcast(|_| {
+            while let Some(shift) = shifts.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !ledger.should_stop()) {
+                self.work(shift, &ledger);
+            }
+        });
+        let unfinished = match interrupt::requested() {
+            true => SkipReason::Interrupted.because("not run: the run was interrupted"),
+            false => SkipReason::FailFast.because("not run: --fail-fast stopped the run"),
+        };
+        let mut cases = tests.iter().flat_map(|test| test.cases.iter().map(move |case| (test, case)));
+        let complete = |result: OnceLock<CaseResult>| {
+            let (test, case) = cases.next()?;
+            Some(result.into_inner().unwrap_or_else(|| CaseResult::skipped(test, case, unfinished.clone())))
+        };
+        ledger.results.into_iter().map_while(complete).collect()
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs the binary as a user does, in a project of the test's own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const KERNEL: &str = "#include <stdint.h>
+void negate(const int32_t *a, int32_t *out, uint32_t len) { while (len--) out[len] = -a[len]; }
+";
+pub const TESTSET: &str = r#"function = "negate"
+sources = ["kernel.c"]
+reference = { c = "expected", sources = ["reference.c"] }
+ops = "len"
+sweep = { len = { from = 1, to = 5 } }
+args = [
+    { name = "a", kind = "input", type = "int32_t", len = "len", range = [1, 1000] },
+    { name = "out", kind = "output", type = "int32_t", len = "len" },
+    { name = "len", kind = "scalar", type = "uint32_t", value = "len" },
+]
+"#;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub struct Project {
+    folder: TempDir,
+    pub env: Vec<(&'static str, String)>,
+}
+
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    /// Both streams, with runs of spaces collapsed so that checks do not depend on column widths.
+    pub text: String,
+}
+
+impl Project {
+    pub fn bare() -> Self {
+        let folder = tempfile::Builder::new().prefix("a prøject ").tempdir().unwrap();
+        Self { folder, env: vec![("CROSSCHECK_CACHE", format!("{}/cache", env!("CARGO_TARGET_TMPDIR")))] }
+    }
+
+    pub fn new() -> Self {
+        let project = Self::bare();
+        project.write("crosscheck.toml", "");
+        project
+    }
+
+    /// With one right testset of five cases, in `neg/`.
+    pub fn simple() -> Self {
+        let project = Self::new();
+        project.add_simple("neg");
+        project
+    }
+
+    pub fn add_simple(&self, folder: &str) {
+        self.write(&format!("{folder}/testset.toml"), TESTSET);
+        self.write(&format!("{folder}/kernel.c"), KERNEL);
+        self.write(&format!("{folder}/reference.c"), KERNEL.replace("negate", "expected"));
+    }
+
+    pub fn fixture(name: &str) -> Self {
+        let project = Self::new();
+        project.copy_in(&repository().join("xtask/tests/fixtures").join(name), "");
+        project
+    }
+
+    /// A copy of this repository's own testsets.
+    pub fn samples() -> Self {
+        let project = Self::new();
+        project.copy_in(&repository().join("testsets"), "testsets");
+        project.copy_in(&repository().join("crosscheck.toml"), "crosscheck.toml");
+        project
+    }
+
+    pub fn copy_in(&self, from: &Path, to: &str) {
+        assert!(Command::new("cp").arg("-rT").arg(from).arg(self.path(to)).status().unwrap().success());
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        // Written by another process: a file that this one holds open while a thread forks cannot be executed.
+        self.write("script.tmp", format!("#!/bin/sh\n{body}\n"));
+        assert!(Command::new("install").arg("-D").args([self.path("script.tmp"), self.path(name)]).status().unwrap().success());
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = self.read(name);
+        assert!(text.contains(from), "{from:?} is not in {name}");
+        self.write(name, text.replace(from, to));
+    }
+
+    /// `file:line` of the first line that holds `part`.
+    pub fn line_of(&self, name: &str, part: &str) -> String {
+        format!("{name}:{}", self.read(name).lines().position(|line| line.contains(part)).unwrap() + 1)
+    }
+
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
+        command.args(shlex::split(args).unwrap()).current_dir(self.path(""));
+        for name in ["CARGO_MANIFEST_DIR", "TEST_PLATFORM", "PULP_CURRENT_CONFIG_ARGS", "GITHUB_ACTIONS"] {
+            command.env_remove(name);
+        }
+        command.envs(self.env.clone());
+        command
+    }
+
+    pub fn run(&self, args: &str) -> Outcome {
+        Outcome::of(&mut self.command(args))
+    }
+
+    /// `test`, with the report on standard output.
+    pub fn test(&self, args: &str) -> Outcome {
+        self.run(&format!("test --format json {args}"))
+    }
+
+    /// Whether any process works in the project's `tmp` folder.
+    pub fn has_children(&self) -> bool {
+        let folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path().join("cwd")));
+        folders.into_iter().any(|folder| folder.starts_with(self.path("tmp")))
+    }
+
+    /// Makes simulators work in the project's `tmp` folder.
+    pub fn with_own_tmp(mut self) -> Self {
+        fs::create_dir(self.path("tmp")).unwrap();
+        self.env.push(("TMPDIR", self.path("tmp").display().to_string()));
+        self
+    }
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let text = format!("{stderr}{stdout}").split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        Self { code: output.status.code().unwrap(), stdout, text }
+    }
+
+    #[track_caller]
+    pub fn check(&self, code: i32, parts: &[&str]) -> &Self {
+        let shown: String = self.text.chars().take(6000).collect();
+        assert_eq!(self.code, code, "{shown}");
+        for part in parts {
+            assert!(self.text.contains(part), "{part:?} is missing from:\n{shown}");
+        }
+        self
+    }
+
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no report in:\n{}", self.text))
+    }
+
+    /// The report's cases whose ids hold `part`.
+    pub fn cases(&self, part: &str) -> Vec<Value> {
+        let all = self.report()["cases"].as_array().unwrap().clone();
+        all.into_iter().filter(|case| case["id"].as_str().unwrap().contains(part)).collect()
+    }
+
+    /// Their statuses, joined by spaces.
+    pub fn statuses(&self, part: &str) -> String {
+        self.cases(part).iter().map(|case| case["status"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Checks the first finding of the first such case, and gives it.
+    #[track_caller]
+    pub fn finds(&self, part: &str, kind: &str, words: &str) -> Value {
+        let case = self.cases(part).into_iter().next().unwrap_or_else(|| panic!("no case {part} in:\n{}", self.text));
+        let finding = case["findings"][0].clone();
+        let text = format!("{} {}", finding["message"].as_str().unwrap_or(""), finding["detail"].as_str().unwrap_or(""));
+        assert!(finding["kind"] == kind && text.contains(words), "expected {kind} with {words:?} in {case}");
+        finding
+    }
+}
