@@ -35,7 +35,8 @@ pub struct Stubs<'a> {
 
 static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
     let mut templates = Environment::new();
-    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
+    templates
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
     templates.add_template("stubs", include_str!("../templates/stubs.c.jinja"))?;
     Ok(templates)
 });
@@ -43,7 +44,8 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
 impl Stubs<'_> {
     pub fn render(&self) -> Result<String> {
         let mut includes = Vec::new();
-        let stubs: Vec<Value> = self.signatures.iter().map(|signature| self.describe(signature, &mut includes)).collect();
+        let stubs: Vec<Value> =
+            self.signatures.iter().map(|signature| self.describe(signature, &mut includes)).collect();
         let context = context! {
             symbol => self.signatures[0].symbol.as_str(),
             headers => self.headers.iter().copied().collect::<Value>(),

@@ -74,7 +74,11 @@ impl Finding {
 
     /// Says which call it was, where a case makes several.
     pub fn in_call(self, call: usize, calls: u32) -> Self {
-        if calls == 1 { self } else { Self { message: format!("{}, in call {} of {calls}", self.message, call + 1), ..self } }
+        if calls == 1 {
+            self
+        } else {
+            Self { message: format!("{}, in call {} of {calls}", self.message, call + 1), ..self }
+        }
     }
 
     pub fn with_source(self, source: impl fmt::Display) -> Self {

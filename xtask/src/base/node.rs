@@ -47,7 +47,8 @@ impl Node {
         let value = match value.get_ref() {
             DeValue::String(text) => NodeValue::Text(text.to_string()),
             DeValue::Integer(number) => NodeValue::Integer(
-                i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| at.error("this number is too large"))?,
+                i128::from_str_radix(number.as_str(), number.radix())
+                    .map_err(|_| at.error("this number is too large"))?,
             ),
             DeValue::Float(number) => {
                 NodeValue::Float(number.as_str().parse().map_err(|_| at.error("this is not a number"))?)
@@ -180,7 +181,8 @@ impl Table {
     pub fn check_format(&self) -> Result<&Self> {
         match self.get("format") {
             Some(node) if node.integer::<i128>()? != FORMAT => {
-                let message = format!("this is format {}, and this release reads format {FORMAT}", node.integer::<i128>()?);
+                let message =
+                    format!("this is format {}, and this release reads format {FORMAT}", node.integer::<i128>()?);
                 Err(node.at.error(message).hint("update crosscheck"))
             }
             _ => Ok(self),

@@ -73,7 +73,11 @@ pub fn find_word(text: &str, word: &str) -> Option<usize> {
 /// One word for a POSIX shell.
 pub fn shell_word(word: &str) -> String {
     let plain = |c: char| is_word_char(c) || "-+=/.,:@%".contains(c);
-    if !word.is_empty() && word.chars().all(plain) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if !word.is_empty() && word.chars().all(plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// The inside of a C string literal. Octal, because a hex escape would swallow the digits after it.

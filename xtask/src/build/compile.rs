@@ -56,16 +56,21 @@ impl Compiler {
         let folder = (!source.starts_with(self.cache.folder().join("harness"))).then_some(&self.root);
         let key = Key::of((toolchain.identity, folder, source, self.files.content(source), flags));
         self.done.get(key, || {
-            let search: Vec<PathBuf> = source.parent().map(Path::to_owned).into_iter().chain(flags.include.clone()).collect();
+            let search: Vec<PathBuf> =
+                source.parent().map(Path::to_owned).into_iter().chain(flags.include.clone()).collect();
             let is_current = |entry: &Entry| {
                 entry.fingerprint == self.files.of(&entry.read, &search)
                     && entry.outcome.iter().all(|object| self.cache.blob(object.blob).is_some())
             };
             let fresh = || {
                 let (outcome, read) = self.run(toolchain, source, flags)?;
-                let changed = |file: &PathBuf| !file.starts_with(self.cache.folder()) && self.files.changed_during_run(file);
+                let changed =
+                    |file: &PathBuf| !file.starts_with(self.cache.folder()) && self.files.changed_during_run(file);
                 if !read.is_empty() && !read.iter().any(changed) {
-                    self.cache.put(key, &Entry { fingerprint: self.files.of(&read, &search), read, outcome: outcome.clone() })?;
+                    self.cache.put(
+                        key,
+                        &Entry { fingerprint: self.files.of(&read, &search), read, outcome: outcome.clone() },
+                    )?;
                 }
                 Ok(outcome)
             };
@@ -95,14 +100,24 @@ impl Compiler {
             for folder in &flags.include {
                 command.arg("-I").arg(folder);
             }
-            command.args(&flags.rest).args(["-MD", "-MT", "object", "-MF"]).arg(&depfile).arg("-c").arg(source).arg("-o").arg(&output);
+            command
+                .args(&flags.rest)
+                .args(["-MD", "-MT", "object", "-MF"])
+                .arg(&depfile)
+                .arg("-c")
+                .arg(source)
+                .arg("-o")
+                .arg(&output);
         })?;
         let name = files::relative(source, &self.root);
         let listed = read_depfile(&fs::read_to_string(&depfile).unwrap_or_default());
         let mut read: Vec<PathBuf> = listed.into_iter().map(|file| self.root.join(file)).collect();
         if !finished.status.success() {
             // A missing header, a full disk and a killed compiler are all fatal errors.
-            if finished.output.contains("fatal error") || !finished.output.contains(" error: ") || finished.output.contains("internal compiler") {
+            if finished.output.contains("fatal error")
+                || !finished.output.contains(" error: ")
+                || finished.output.contains("internal compiler")
+            {
                 read.clear();
             }
             let what = if source.starts_with(self.cache.folder()) { "the generated code" } else { &name };
@@ -115,7 +130,8 @@ impl Compiler {
     }
 
     pub fn keep_object(&self, name: String, bytes: &[u8]) -> Result<Arc<Object>> {
-        let symbols = Symbols::read(bytes).map_err(|error| Diagnostic::io("read the symbols of", Path::new(&name), error))?;
+        let symbols =
+            Symbols::read(bytes).map_err(|error| Diagnostic::io("read the symbols of", Path::new(&name), error))?;
         Ok(Arc::new(Object { blob: self.cache.put_blob(bytes)?, name, symbols }))
     }
 

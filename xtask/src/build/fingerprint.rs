@@ -33,7 +33,8 @@ impl Fingerprints {
             let mut namesakes = Vec::new();
             let mut parts = file.iter();
             while let (rest, Some(first)) = (parts.as_path(), parts.next()) {
-                let has_it = |&at: &usize| listings[at].contains(first) && self.content(&search[at].join(rest)).is_some();
+                let has_it =
+                    |&at: &usize| listings[at].contains(first) && self.content(&search[at].join(rest)).is_some();
                 namesakes.extend((0..search.len()).filter(has_it));
             }
             (self.content(file), namesakes)

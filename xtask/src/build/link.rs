@@ -31,7 +31,9 @@ impl Target<'_> {
                 command.args(blobs.iter().map(|&blob| cache.blob_path(blob))).args(flags).arg("-o").arg(&output);
             })?;
             if !finished.status.success() {
-                let name = |log: String, object: &&Arc<Object>| log.replace(&*cache.blob_path(object.blob).to_string_lossy(), &object.name);
+                let name = |log: String, object: &&Arc<Object>| {
+                    log.replace(&*cache.blob_path(object.blob).to_string_lossy(), &object.name)
+                };
                 let log = objects.iter().fold(finished.output, name);
                 let lines = log.lines().filter(|line| !line.starts_with("collect2"));
                 let log = text::join(lines.map(|line| line.split_once("/ld: ").map_or(line, |(_, rest)| rest)), "\n");

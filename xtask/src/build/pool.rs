@@ -54,7 +54,11 @@ fn outer_names(mut code: &str) -> HashSet<&str> {
             [first, ..] => {
                 // A brace at the start of a line ends a function, even where `#if` has unbalanced them.
                 let closes_all = *first == b'}' && plain.ends_with('\n');
-                depth = if closes_all { 0 } else { (depth + usize::from(*first == b'{')).saturating_sub(usize::from(*first == b'}')) };
+                depth = if closes_all {
+                    0
+                } else {
+                    (depth + usize::from(*first == b'{')).saturating_sub(usize::from(*first == b'}'))
+                };
                 &rest[1..]
             }
             [] => "",
@@ -134,7 +138,8 @@ impl Pool {
     pub fn broken(&self, symbol: Option<&str>) -> Option<Arc<Finding>> {
         let members = self.members();
         let failed = members.done.iter().filter_map(|(member, compiled)| Some((member, compiled.as_ref().err()?)));
-        let suspects = failed.filter(|(member, _)| symbol.is_none_or(|symbol| self.index.candidates(symbol).contains(member)));
+        let suspects =
+            failed.filter(|(member, _)| symbol.is_none_or(|symbol| self.index.candidates(symbol).contains(member)));
         suspects.min_by_key(|(member, _)| **member).map(|(_, finding)| finding.clone())
     }
 }
@@ -145,7 +150,9 @@ mod tests {
 
     #[test]
     fn only_names_outside_bodies_and_comments_count() {
-        let names = outer_names("/* a { */ int b(void) {\n#if X\n if (c) {\n#else\n if (d) {\n#endif\n }\n}\n// e\nint f = 1 / 2;");
+        let names = outer_names(
+            "/* a { */ int b(void) {\n#if X\n if (c) {\n#else\n if (d) {\n#endif\n }\n}\n// e\nint f = 1 / 2;",
+        );
         let known = ["a", "b", "c", "d", "e", "f"].map(|name| names.contains(name));
         assert_eq!(known, [false, true, false, false, false, true]);
     }

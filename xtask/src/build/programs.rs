@@ -51,7 +51,9 @@ impl<'a> Builder<'a> {
     /// One result for each request.
     pub fn build(target: &'a Target<'a>, requests: &'a [Request<'a>]) -> Vec<Built> {
         let builder = Self { target, requests, pools: Memo::default() };
-        let units = || (0..requests.len()).into_par_iter().with_max_len(1).map(|request| builder.unit(request, false)).collect();
+        let units = || {
+            (0..requests.len()).into_par_iter().with_max_len(1).map(|request| builder.unit(request, false)).collect()
+        };
         let (harness, units): (_, Vec<_>) = rayon::join(|| target.harness(), units);
         let mut programs: HashMap<usize, Linked> = HashMap::new();
         if let Ok(harness) = &harness {
@@ -67,7 +69,9 @@ impl<'a> Builder<'a> {
 
     fn own_pool(&self, request: usize) -> Arc<Pool> {
         let own = &self.requests[request].own;
-        self.pools.get(own.clone(), || Arc::new(Pool::new(Arc::new(Index::new(own.files.clone())), self.target.user_flags(own))))
+        self.pools.get(own.clone(), || {
+            Arc::new(Pool::new(Arc::new(Index::new(own.files.clone())), self.target.user_flags(own)))
+        })
     }
 
     fn prepare(&self, pool: &Pool, symbols: Option<&[&str]>) {
@@ -92,9 +96,11 @@ impl<'a> Builder<'a> {
 
     fn stubs(&self, request: &Request<'_>) -> Compiled {
         let settings = self.target.settings;
-        let headers: Vec<&str> = settings.library.headers.iter().chain(&request.own.headers).map(String::as_str).collect();
+        let headers: Vec<&str> =
+            settings.library.headers.iter().chain(&request.own.headers).map(String::as_str).collect();
         let compile = |declare: bool| {
-            let stubs = Stubs { testset: request.testset, signatures: request.signatures, headers: headers.clone(), declare };
+            let stubs =
+                Stubs { testset: request.testset, signatures: request.signatures, headers: headers.clone(), declare };
             let code = stubs.render().map_err(|error| failure(&error))?;
             settings.compiler.compile_text(&self.target.toolchain, &code, "c", &self.target.user_flags(&request.own))
         };
@@ -157,7 +163,10 @@ impl<'a> Builder<'a> {
         let across_testsets = self.target.platform.shares_boots();
         let mut groups: Vec<(Vec<&Unit>, Meanings<'u>)> = Vec::new();
         for unit in units {
-            let defined = unit.objects.iter().flat_map(|object| object.symbols.defined().map(|symbol| (&**symbol, Some(object.blob))));
+            let defined = unit
+                .objects
+                .iter()
+                .flat_map(|object| object.symbols.defined().map(|symbol| (&**symbol, Some(object.blob))));
             let meanings: Meanings<'u> = defined.chain(unit.external.iter().map(|symbol| (&**symbol, None))).collect();
             let fits = |(members, theirs): &&mut (Vec<&Unit>, Meanings<'u>)| {
                 (across_testsets || self.requests[members[0].request].testset == self.requests[unit.request].testset)
@@ -201,8 +210,15 @@ impl<'a> Builder<'a> {
             let explain = |finding: Arc<Finding>| match (suspect, pools.iter().find_map(|pool| pool.broken(None))) {
                 (Some(cause), _) => cause,
                 (None, Some(maybe)) => {
-                    let parts = [finding.detail.as_deref(), Some("perhaps because:"), Some(&maybe.message), maybe.detail.as_deref()];
-                    Arc::new((*finding).clone().with_detail(&crate::base::text::join(parts.into_iter().flatten(), "\n")))
+                    let parts = [
+                        finding.detail.as_deref(),
+                        Some("perhaps because:"),
+                        Some(&maybe.message),
+                        maybe.detail.as_deref(),
+                    ];
+                    Arc::new(
+                        (*finding).clone().with_detail(&crate::base::text::join(parts.into_iter().flatten(), "\n")),
+                    )
                 }
                 (None, None) => finding,
             };

@@ -28,7 +28,13 @@ pub struct BuildSettings {
 }
 
 impl BuildSettings {
-    pub fn new(cache: Cache, root: &Path, library: &Sources, prebuilt: Option<PathBuf>, defines: Vec<String>) -> Result<Self> {
+    pub fn new(
+        cache: Cache,
+        root: &Path,
+        library: &Sources,
+        prebuilt: Option<PathBuf>,
+        defines: Vec<String>,
+    ) -> Result<Self> {
         let embedded = [assets::files_under(&assets::HARNESS), assets::files_under(&assets::TARGET_CONFIGS)].concat();
         let key = Key::of(embedded.iter().map(|file| (file.path(), file.contents())).collect::<Vec<_>>());
         let folder = PathBuf::from(format!("harness/{key}"));
@@ -64,13 +70,18 @@ impl<'a> Target<'a> {
         let mut target = Self::for_references(settings, platform, device)?;
         if let Some(path) = &settings.prebuilt {
             let archive = files::relative(path, &settings.compiler.root);
-            let keep = |(name, bytes): (String, Vec<u8>)| settings.compiler.keep_object(format!("{archive}({name})"), &bytes);
+            let keep =
+                |(name, bytes): (String, Vec<u8>)| settings.compiler.keep_object(format!("{archive}({name})"), &bytes);
             target.library = Pool::prebuilt(read_archive(path)?.into_iter().map(keep).collect::<Result<_>>()?);
         }
         Ok(target)
     }
 
-    pub fn for_references(settings: &'a BuildSettings, platform: &'a PlatformConfig, device: &'a Device) -> Result<Self> {
+    pub fn for_references(
+        settings: &'a BuildSettings,
+        platform: &'a PlatformConfig,
+        device: &'a Device,
+    ) -> Result<Self> {
         let toolchain = Toolchain::new(platform, device)?;
         let mut target = Self { toolchain, platform, device, settings, library: Pool::prebuilt(Vec::new()) };
         target.library = Pool::new(settings.library_index.clone(), target.user_flags(&Sources::default()));
@@ -95,13 +106,17 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn harness(&self) -> Result<Vec<Arc<Object>>, Arc<Finding>> {
-        let (arch, port) = if self.toolchain.is_host { ("arch/host", "ports/files.c") } else { ("arch/riscv", "ports/semihosting.c") };
+        let (arch, port) =
+            if self.toolchain.is_host { ("arch/host", "ports/files.c") } else { ("arch/riscv", "ports/semihosting.c") };
         let parts = ["core", arch, "team/cooperative.c", port];
         let sources: Vec<&Path> = (assets::files_under(&assets::HARNESS).into_iter().map(|file| file.path()))
-            .filter(|path| path.extension().is_some_and(|kind| kind != "h") && parts.iter().any(|part| path.starts_with(part)))
+            .filter(|path| {
+                path.extension().is_some_and(|kind| kind != "h") && parts.iter().any(|part| path.starts_with(part))
+            })
             .collect();
         // The harness must not call memcpy or memset, which may be under test.
-        let fixed = ["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns", "-Wall", "-Wextra"];
+        let fixed =
+            ["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns", "-Wall", "-Wextra"];
         let defines = self.harness_defines().into_iter().map(|(name, value)| format!("-DXC_{name}={value}"));
         let unpacked = &self.settings.unpacked;
         let flags = Flags {
@@ -116,8 +131,14 @@ impl<'a> Target<'a> {
         if self.toolchain.is_host {
             return vec![("RAM_BYTES".to_owned(), self.platform.ram.bytes)];
         }
-        let csr = |&(name, counter): &(&str, Counter)| (format!("CSR_{}", name.to_uppercase()), self.platform.csr(counter).unwrap_or(0));
-        let sizes = [("PMP", self.platform.pmp.into()), ("CORES", self.device.cores), ("TEAM_STACK_BYTES", self.device.team_stack_bytes)];
+        let csr = |&(name, counter): &(&str, Counter)| {
+            (format!("CSR_{}", name.to_uppercase()), self.platform.csr(counter).unwrap_or(0))
+        };
+        let sizes = [
+            ("PMP", self.platform.pmp.into()),
+            ("CORES", self.device.cores),
+            ("TEAM_STACK_BYTES", self.device.team_stack_bytes),
+        ];
         Counter::NAMED.iter().map(csr).chain(sizes.map(|(name, value)| (name.to_owned(), value))).collect()
     }
 

@@ -64,7 +64,9 @@ impl Toolchain {
         let tool = self.tool.get_or_init(|| self.probe()).as_ref().map_err(Clone::clone)?;
         // cc adds CFLAGS to the flags that it was given. Those are for Cargo's builds, not for this one.
         let mut command = Command::new(tool.path());
-        command.args(tool.args().iter().filter(|arg| self.flags.iter().any(|flag| **arg == **flag))).current_dir(folder);
+        command
+            .args(tool.args().iter().filter(|arg| self.flags.iter().any(|flag| **arg == **flag)))
+            .current_dir(folder);
         command.env("LC_ALL", "C").env("TMPDIR", scratch);
         for variable in ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH"] {
             command.env_remove(variable);

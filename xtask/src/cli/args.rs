@@ -94,7 +94,11 @@ pub struct RunArgs {
 fn parse_seed(written: &str) -> Result<u64, &'static str> {
     use std::hash::{BuildHasher, RandomState};
     // Short enough to type, and for any reader of JSON to keep exact.
-    if written == "random" { Ok(RandomState::new().hash_one(0) >> 32) } else { written.parse().map_err(|_| "expected a whole number from 0 up, or `random`") }
+    if written == "random" {
+        Ok(RandomState::new().hash_one(0) >> 32)
+    } else {
+        written.parse().map_err(|_| "expected a whole number from 0 up, or `random`")
+    }
 }
 
 fn parse_seconds(written: &str) -> Result<Duration, &'static str> {

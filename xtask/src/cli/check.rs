@@ -38,18 +38,24 @@ pub fn check(args: &SelectArgs) -> Result<Exit> {
     let mut failures: Vec<(&Finding, Vec<String>)> = Vec::new();
     for (test, built) in plan.tests.iter().zip(&programs.tests) {
         let Some(Err(finding)) = built else { continue };
-        match failures.iter_mut().find(|(known, _)| known.detail == finding.detail && known.message == finding.message) {
+        match failures.iter_mut().find(|(known, _)| known.detail == finding.detail && known.message == finding.message)
+        {
             Some((_, tests)) => tests.push(test.name()),
             None => failures.push((finding, vec![test.name()])),
         }
     }
     for (finding, tests) in &failures {
         let detail = text::indent(finding.detail.as_deref().unwrap_or(""), 4);
-        let more = if tests.len() > 1 { format!(" and {}", text::count(tests.len() - 1, "more test")) } else { String::new() };
+        let more =
+            if tests.len() > 1 { format!(" and {}", text::count(tests.len() - 1, "more test")) } else { String::new() };
         say(text::printable(&format!("ERROR {}{more}\n  {}\n{detail}\n", tests[0], finding.message)));
     }
     let built = programs.tests.iter().flatten().filter(|built| built.is_ok()).count();
     let (tests, cases) = (text::count(plan.tests.len(), "test"), text::count(plan.case_count(), "case"));
-    say(format!("built {built} of {tests} with {cases} for {}; compiled {}", workspace.platform.name, text::count(compiled, "file")));
+    say(format!(
+        "built {built} of {tests} with {cases} for {}; compiled {}",
+        workspace.platform.name,
+        text::count(compiled, "file")
+    ));
     Ok(exit_for(&plan, !failures.is_empty()))
 }

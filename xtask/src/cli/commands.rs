@@ -53,7 +53,8 @@ fn run(command: &Command) -> Result<Exit> {
         Command::Bench(command) => {
             let here = current_folder()?;
             let results = Project::find(&here)?.results_folder();
-            bench::run(command, results.strip_prefix(&here).unwrap_or(&results), &mut std::io::stdout()).map_err(|error| Diagnostic::new(error.to_string()))
+            bench::run(command, results.strip_prefix(&here).unwrap_or(&results), &mut std::io::stdout())
+                .map_err(|error| Diagnostic::new(error.to_string()))
         }
     }
 }

@@ -27,7 +27,8 @@ fn distinct(tools: impl Iterator<Item = Tool>) -> Vec<Tool> {
 
 /// One error for all that are missing, so that one command gets them all.
 pub fn require(tools: impl Iterator<Item = Tool>, install: bool) -> Result<()> {
-    let (tools, problems): (Vec<Tool>, Vec<Diagnostic>) = distinct(tools).into_iter().filter_map(|tool| problem(&tool).map(|why| (tool, why))).unzip();
+    let (tools, problems): (Vec<Tool>, Vec<Diagnostic>) =
+        distinct(tools).into_iter().filter_map(|tool| problem(&tool).map(|why| (tool, why))).unzip();
     let packages: Vec<String> = tools.iter().flat_map(|tool| tool.packages.clone()).collect();
     if tools.is_empty() {
         return Ok(());
@@ -36,7 +37,11 @@ pub fn require(tools: impl Iterator<Item = Tool>, install: bool) -> Result<()> {
         apt_install(&packages)?;
         return require(tools.into_iter(), false);
     }
-    let unpackaged = tools.iter().zip(&problems).filter(|(tool, _)| tool.packages.is_empty()).filter_map(|(_, why)| why.hint.clone());
+    let unpackaged = tools
+        .iter()
+        .zip(&problems)
+        .filter(|(tool, _)| tool.packages.is_empty())
+        .filter_map(|(_, why)| why.hint.clone());
     let packaged = (!packages.is_empty()).then(|| Tool::install_advice(&packages));
     let message = text::join(problems.iter().map(|why| &why.message), "; ");
     Err(Diagnostic::new(message).hint(text::join(unpackaged.chain(packaged), "\n  ")))
@@ -44,7 +49,8 @@ pub fn require(tools: impl Iterator<Item = Tool>, install: bool) -> Result<()> {
 
 fn apt_install(packages: &[String]) -> Result<()> {
     let sudo = if rustix::process::geteuid().is_root() { &[][..] } else { &["sudo"] };
-    let install = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--quiet", "--no-install-recommends"];
+    let install =
+        ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--quiet", "--no-install-recommends"];
     let install: Vec<&str> = install.into_iter().chain(packages.iter().map(String::as_str)).collect();
     note(format!("installing {}", packages.join(" ")));
     let run = |words: &[&str]| {
@@ -69,14 +75,17 @@ pub fn doctor(setup: &SetupArgs) -> Result<Exit> {
     let compilers = devices.iter().map(|device| platform.compiler(device)).chain([Tool::host_compiler()]);
     let needed = distinct(compilers.chain(platform.launch().map(|launch| launch.tool.clone())));
     let verdict = require(needed.iter().cloned(), setup.install_tools);
-    let platforms = project.platform_names().into_iter().map(|name| project.platform(name)).collect::<Result<Vec<_>>>()?;
+    let platforms =
+        project.platform_names().into_iter().map(|name| project.platform(name)).collect::<Result<Vec<_>>>()?;
     let launches: Vec<_> = platforms.iter().filter_map(|platform| platform.launch()).collect();
     for tool in distinct(needed.into_iter().chain(launches.iter().map(|launch| launch.tool.clone()))) {
         let launch = launches.iter().find(|launch| launch.tool == tool);
         let version_args = launch.map_or(vec!["--version".to_owned()], |launch| launch.version_args.clone());
         say(match (problem(&tool), tool.find()) {
             (None, Some(path)) => {
-                let version = Some(version_args).filter(|args| !args.is_empty()).and_then(|args| process::first_line(&path, &args).ok());
+                let version = Some(version_args)
+                    .filter(|args| !args.is_empty())
+                    .and_then(|args| process::first_line(&path, &args).ok());
                 format!("found    {:15} {}  {}", tool.role, path.display(), version.unwrap_or_default())
             }
             (why, _) => format!("missing  {:15} {}", tool.role, why.map(|why| why.summary()).unwrap_or_default()),

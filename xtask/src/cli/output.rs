@@ -15,7 +15,9 @@ pub fn note(text: impl Display) {
 pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> crate::base::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(crate::base::Diagnostic::new(format!("cannot write the output: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(crate::base::Diagnostic::new(format!("cannot write the output: {error}")))
+        }
         _ => Ok(()),
     }
 }

@@ -26,12 +26,23 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let (platform, host) = (Platform { config: &workspace.platform, root }, Platform { config: &workspace.host, root });
     let progress = Progress::building();
     let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || platform.describe().ok().flatten());
-    let (programs, compiled) = built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
+    let (programs, compiled) =
+        built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
     progress.running(&plan);
-    let options = RunOptions { seed: args.seed.or(last_seed).unwrap_or(0), timeout: args.timeout, fail_fast: args.fail_fast };
+    let options =
+        RunOptions { seed: args.seed.or(last_seed).unwrap_or(0), timeout: args.timeout, fail_fast: args.fail_fast };
     let known_failures = &workspace.project.known_failures;
     let listener = &|event: crate::run::Event<'_>| progress.hear(event);
-    let cases = Runner { plan: &plan, programs: &programs, platform: &platform, host: &host, known_failures, options: &options, listener }.run();
+    let cases = Runner {
+        plan: &plan,
+        programs: &programs,
+        platform: &platform,
+        host: &host,
+        known_failures,
+        options: &options,
+        listener,
+    }
+    .run();
     drop(progress);
     let report = Report {
         platform: workspace.platform.name.clone(),
@@ -57,7 +68,11 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     }
     written?;
     let seconds = started.elapsed().as_secs_f64();
-    print(format!("compiled {}, took {seconds:.2} s; reports are in {}", text::count(compiled, "file"), workspace.shown(&out)));
+    print(format!(
+        "compiled {}, took {seconds:.2} s; reports are in {}",
+        text::count(compiled, "file"),
+        workspace.shown(&out)
+    ));
     Ok(match interrupt::signal() {
         Some(signal) => Exit::Interrupted(signal),
         None if report.has_failure() => Exit::Failed,
@@ -69,7 +84,8 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
 fn again(workspace: &Workspace, select: &SelectArgs, args: &RunArgs, seed: u64) -> Again {
     let setup = &select.setup;
     let mut words: Vec<String> = select.paths.iter().map(|path| path.display().to_string()).collect();
-    let mut add = |flag: &str, values: Vec<String>| words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
+    let mut add =
+        |flag: &str, values: Vec<String>| words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
     let is_usual = workspace.platform.name == workspace.project.default_platform();
     let timeout = args.timeout.as_secs_f64().to_string();
     add("--platform", Vec::from_iter((setup.platform.is_some() || !is_usual).then(|| workspace.platform.name.clone())));
@@ -84,9 +100,11 @@ fn again(workspace: &Workspace, select: &SelectArgs, args: &RunArgs, seed: u64) 
 fn stale_known_failures(workspace: &Workspace, cases: &[CaseResult]) -> Vec<String> {
     let ran = cases.iter().filter(|case| case.status != Status::Skipped);
     let stale = workspace.project.known_failures.iter().filter_map(|known| {
-        let covered: Vec<_> = ran.clone().filter(|case| known.covers(case.id.as_str(), &workspace.platform.name)).collect();
-        (!covered.is_empty() && covered.iter().all(|case| case.status == Status::Passed))
-            .then(|| format!("the known failure at {} matches {}, and none failed", known.at, text::count(covered.len(), "case")))
+        let covered: Vec<_> =
+            ran.clone().filter(|case| known.covers(case.id.as_str(), &workspace.platform.name)).collect();
+        (!covered.is_empty() && covered.iter().all(|case| case.status == Status::Passed)).then(|| {
+            format!("the known failure at {} matches {}, and none failed", known.at, text::count(covered.len(), "case"))
+        })
     });
     stale.collect()
 }

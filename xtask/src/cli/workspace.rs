@@ -40,17 +40,27 @@ impl Workspace {
     pub fn open(paths: &[PathBuf], setup: &SetupArgs) -> Result<Self> {
         let here = current_folder()?;
         let paths: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_>>()?;
-        let folders: Vec<&Path> = paths.iter().filter_map(|path| path.ancestors().find(|folder| folder.is_dir())).collect();
+        let folders: Vec<&Path> =
+            paths.iter().filter_map(|path| path.ancestors().find(|folder| folder.is_dir())).collect();
         let first = folders.first().copied().unwrap_or(&here);
-        let project = Project::find(first.ancestors().find(|shared| folders.iter().all(|folder| folder.starts_with(shared))).unwrap_or(first))?;
+        let project = Project::find(
+            first.ancestors().find(|shared| folders.iter().all(|folder| folder.starts_with(shared))).unwrap_or(first),
+        )?;
         for folder in folders.iter().filter(|_| paths.len() > 1) {
             let own = Project::find(folder)?;
             if own.has_settings && own.root != project.root {
-                return Err(Diagnostic::new(format!("{} belongs to another project than the other paths", folder.display())).hint("run one project at a time"));
+                return Err(Diagnostic::new(format!(
+                    "{} belongs to another project than the other paths",
+                    folder.display()
+                ))
+                .hint("run one project at a time"));
             }
         }
         // It fails only if there is a pool already.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(setup.jobs.unwrap_or(0).into()).stack_size(8 << 20).build_global();
+        let _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(setup.jobs.unwrap_or(0).into())
+            .stack_size(8 << 20)
+            .build_global();
         let platform = project.chosen_platform(setup.platform.as_deref())?;
         Ok(Self {
             host: project.platform("host")?,
@@ -101,14 +111,18 @@ impl Workspace {
         let last = args.rerun_failed.then(|| Report::read(&self.out())).transpose();
         let last = last.map_err(|error| error.hint("--rerun-failed needs the report of an earlier run"))?;
         if let Some(last) = &last {
-            selection.cases = Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
+            selection.cases =
+                Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
             selection.whole_testsets = last.planning_issues.iter().map(|issue| issue.testset.clone()).collect();
         }
         let context = Context { project: &self.project, config: &self.config };
-        let load = |found: &Found| testset::load(found, &context).map_err(|diagnostic| PlanningIssue { testset: found.id.clone(), diagnostic });
+        let load = |found: &Found| {
+            testset::load(found, &context).map_err(|diagnostic| PlanningIssue { testset: found.id.clone(), diagnostic })
+        };
         let found = self.discover()?;
-        let (testsets, unreadable): (Vec<_>, Vec<_>) = (found.par_iter().filter(|found| selection.may_take_from(&found.id)))
-            .partition_map(|found| load(found).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left));
+        let (testsets, unreadable): (Vec<_>, Vec<_>) =
+            (found.par_iter().filter(|found| selection.may_take_from(&found.id)))
+                .partition_map(|found| load(found).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left));
         let planner = Planner { platform: &self.platform, devices: &self.devices, selection: &selection };
         let plan = planner.plan(&testsets, unreadable)?;
         if found.is_empty() {
@@ -121,14 +135,22 @@ impl Workspace {
     pub fn require_tools(&self, plan: &Plan, will_run: bool) -> Result<()> {
         let busy: Vec<&Test> = plan.tests.iter().filter(|test| test.has_work()).collect();
         let compilers = busy.iter().map(|test| self.platform.compiler(&test.device));
-        let for_references = busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
-        let simulator = self.platform.launch().filter(|_| will_run && !busy.is_empty()).map(|launch| launch.tool.clone());
+        let for_references =
+            busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
+        let simulator =
+            self.platform.launch().filter(|_| will_run && !busy.is_empty()).map(|launch| launch.tool.clone());
         install::require(compilers.chain(for_references).chain(simulator), self.setup.install_tools)
     }
 
     pub fn build_settings(&self) -> Result<BuildSettings> {
         let prebuilt = self.setup.library.as_deref().map(existing).transpose()?;
-        BuildSettings::new(Cache::open(self.project.cache_folder())?, &self.project.root, &self.project.library, prebuilt, self.config.defines())
+        BuildSettings::new(
+            Cache::open(self.project.cache_folder())?,
+            &self.project.root,
+            &self.project.library,
+            prebuilt,
+            self.config.defines(),
+        )
     }
 
     /// Also gives the number of files that had to be compiled.

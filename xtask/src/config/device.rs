@@ -56,7 +56,8 @@ impl Device {
             for built_in in [true, false] {
                 tables.extend(same_name.iter().filter(|layer| layer.built_in == built_in).map(|layer| &layer.table));
                 for layer in platform.iter().filter(|layer| layer.built_in == built_in) {
-                    let changes = layer.table.entries_of("devices")?.iter().find(|entry| entry.key == same_name[0].name);
+                    let changes =
+                        layer.table.entries_of("devices")?.iter().find(|entry| entry.key == same_name[0].name);
                     tables.extend(changes.map(|entry| entry.node.map()).transpose()?);
                 }
             }

@@ -33,8 +33,11 @@ impl Layers {
             all.push(Layer { name, built_in: true, table: Table::parse(&source)? });
         }
         for entry in own.iter().flat_map(|table| &table.entries) {
-            if entry.key.starts_with(['.', '-']) || !entry.key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-                return Err(entry.key_at.error(format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`")));
+            if entry.key.starts_with(['.', '-']) || !entry.key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+            {
+                return Err(entry
+                    .key_at
+                    .error(format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`")));
             }
             all.push(Layer { name: entry.key.clone(), built_in: false, table: entry.node.map()?.clone() });
         }

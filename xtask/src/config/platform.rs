@@ -119,7 +119,11 @@ impl PlatformConfig {
 
     /// The compiler that builds for `device` here.
     pub fn compiler(&self, device: &Device) -> Tool {
-        if self.is_host() { Tool::host_compiler() } else { device.compiler.clone().unwrap_or_else(Tool::cross_compiler) }
+        if self.is_host() {
+            Tool::host_compiler()
+        } else {
+            device.compiler.clone().unwrap_or_else(Tool::cross_compiler)
+        }
     }
 
     /// The program that this platform starts, if it is not the test program itself.
@@ -153,7 +157,8 @@ fn read_launch(table: &Table) -> Result<Launch> {
 
 fn read_memory(node: &Node) -> Result<Memory> {
     let table = node.table(&["start", "bytes"])?;
-    let memory = Memory { start: table.require("start")?.integer()?, bytes: table.require("bytes")?.integer_in(0..=1 << 30)? };
+    let memory =
+        Memory { start: table.require("start")?.integer()?, bytes: table.require("bytes")?.integer_in(0..=1 << 30)? };
     if !(memory.start | memory.bytes).is_multiple_of(16) || memory.start.checked_add(memory.bytes).is_none() {
         return Err(node.at.error("`start` and `bytes` must be multiples of 16, and end below 4 GiB"));
     }

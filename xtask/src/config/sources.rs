@@ -51,7 +51,9 @@ pub fn read_headers(list: &Node) -> Result<Vec<String>> {
         let path = node.path()?;
         let header = if path.is_file() { path.to_string_lossy().into_owned() } else { node.string()? };
         if header.is_empty() || header.contains(['"', '\n', '\r']) {
-            return Err(node.at.error("`#include` cannot name this header: it is empty, or holds a quote or a newline"));
+            return Err(node
+                .at
+                .error("`#include` cannot name this header: it is empty, or holds a quote or a newline"));
         }
         Ok(header)
     })

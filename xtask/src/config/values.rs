@@ -18,8 +18,11 @@ impl ConfigValues {
         let mut values = Self::default();
         for path in files {
             let file = SourceFile::read(path, Path::new(""))?;
-            let options =
-                ParseOptions { allow_missing_commas: false, allow_loose_object_property_names: false, ..Default::default() };
+            let options = ParseOptions {
+                allow_missing_commas: false,
+                allow_loose_object_property_names: false,
+                ..Default::default()
+            };
             let object: Map<String, Value> = jsonc_parser::parse_to_serde_value(&file.text, &options)
                 .map_err(|error| file.at(error.range().start..error.range().end).error(error.kind().to_string()))?;
             for (key, value) in object {

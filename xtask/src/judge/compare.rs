@@ -37,7 +37,11 @@ struct Comparison<'a> {
 
 /// Exact for integers of any width, as far as an `f64` can hold the difference itself.
 fn distance(element: Element, a: u64, b: u64) -> f64 {
-    if element.is_float() { (element.to_f64(a) - element.to_f64(b)).abs() } else { (element.rank(a) - element.rank(b)).abs() as f64 }
+    if element.is_float() {
+        (element.to_f64(a) - element.to_f64(b)).abs()
+    } else {
+        (element.rank(a) - element.rank(b)).abs() as f64
+    }
 }
 
 fn amount(value: f64) -> String {
@@ -57,7 +61,8 @@ impl Comparison<'_> {
 
     /// How far the element may lie from its nominal value, on the side where it does lie.
     fn allowed(&self, index: usize) -> f64 {
-        let (element, interval, (nominal, actual)) = (self.expected.element, self.expected.interval(index), self.pair(index));
+        let (element, interval, (nominal, actual)) =
+            (self.expected.element, self.expected.interval(index), self.pair(index));
         let end = if element.rank(actual) < element.rank(nominal) { interval.low } else { interval.high };
         if interval.low > interval.high { 0.0 } else { distance(element, nominal, element.at_rank(end)) }
     }
@@ -66,7 +71,8 @@ impl Comparison<'_> {
         if self.actual == self.expected.nominal {
             return None;
         }
-        let mut wrong: Vec<usize> = (0..self.expected.len()).filter(|&index| !self.expected.admits(index, self.pair(index).1)).collect();
+        let mut wrong: Vec<usize> =
+            (0..self.expected.len()).filter(|&index| !self.expected.admits(index, self.pair(index).1)).collect();
         if !wrong.is_empty() {
             return Some(self.finding(&(self.summary(&wrong) + self.likely_cause(&wrong, &before())), &wrong));
         }
@@ -82,7 +88,8 @@ impl Comparison<'_> {
     /// Over the finite elements that the reference wrote. Scaled, so that no square overflows or vanishes.
     fn snr_db(&self) -> f64 {
         let signal = |index: usize| self.expected.element.to_f64(self.pair(index).0).abs();
-        let counted = (0..self.expected.len()).filter(|&index| signal(index).is_finite() && !self.expected.is_unwritten(index));
+        let counted =
+            (0..self.expected.len()).filter(|&index| signal(index).is_finite() && !self.expected.is_unwritten(index));
         let level = |values: Vec<f64>| match values.iter().copied().fold(0.0, f64::max) {
             scale if scale == 0.0 || scale.is_infinite() => scale.log10(),
             scale => scale.log10() + values.iter().map(|value| (value / scale).powi(2)).sum::<f64>().log10() / 2.0,
@@ -105,16 +112,22 @@ impl Comparison<'_> {
         let how_many = format!("{} of {} {differ}", wrong.len(), text::count(self.expected.len(), "element"));
         let values = format!("expected {}, got {}", self.show(nominal), self.show(actual));
         match self.expected.subject {
-            Subject::Arg(_) if error.is_finite() && error > 0.0 => format!("{how_many}, by at most {} (allowed: {allowed})", amount(error)),
+            Subject::Arg(_) if error.is_finite() && error > 0.0 => {
+                format!("{how_many}, by at most {} (allowed: {allowed})", amount(error))
+            }
             Subject::Arg(_) => format!("{how_many}: {values}"),
-            Subject::Return if error.is_finite() && error > 0.0 => format!("{values}, off by {} (allowed: {allowed})", amount(error)),
+            Subject::Return if error.is_finite() && error > 0.0 => {
+                format!("{values}, off by {} (allowed: {allowed})", amount(error))
+            }
             _ => values,
         }
     }
 
     fn likely_cause(&self, wrong: &[usize], before: &[u8]) -> &'static str {
         let element = self.expected.element;
-        let all = |holds: &dyn Fn(usize, u64, (u64, u64)) -> bool| wrong.iter().all(|&at| holds(at, element.load(before, at), self.pair(at)));
+        let all = |holds: &dyn Fn(usize, u64, (u64, u64)) -> bool| {
+            wrong.iter().all(|&at| holds(at, element.load(before, at), self.pair(at)))
+        };
         let sum = |a, b| element.at_rank(element.rank(a) + element.rank(b));
         match () {
             () if !matches!(self.expected.subject, Subject::Arg(_)) => "",
@@ -123,14 +136,19 @@ impl Comparison<'_> {
                 false => "; left unwritten",
             },
             () if all(&|_, before, (nominal, _)| nominal == before) => "; written where the reference writes nothing",
-            () if !element.is_float() && all(&|_, before, (nominal, actual)| before != 0 && actual == sum(before, nominal)) => "; added to instead of set",
+            () if !element.is_float()
+                && all(&|_, before, (nominal, actual)| before != 0 && actual == sum(before, nominal)) =>
+            {
+                "; added to instead of set"
+            }
             () => "",
         }
     }
 
     fn finding(&self, summary: &str, wrong: &[usize]) -> Finding {
         let subject = self.expected.subject;
-        let row = |&index: &usize| vec![index.to_string(), self.show(self.pair(index).0), self.show(self.pair(index).1)];
+        let row =
+            |&index: &usize| vec![index.to_string(), self.show(self.pair(index).0), self.show(self.pair(index).1)];
         let mut rows = vec![["index", "expected", "actual"].map(String::from).to_vec()];
         rows.extend(wrong.iter().take(ROWS).map(row));
         let is_array = matches!(subject, Subject::Arg(_));

@@ -17,7 +17,8 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 7] = [Self::Passed, Self::Failed, Self::Crashed, Self::TimedOut, Self::Error, Self::Skipped, Self::KnownFailure];
+    pub const ALL: [Self; 7] =
+        [Self::Passed, Self::Failed, Self::Crashed, Self::TimedOut, Self::Error, Self::Skipped, Self::KnownFailure];
 
     pub fn of(findings: &[Finding]) -> Self {
         let of_one = |finding: &Finding| match finding.kind {

@@ -81,11 +81,13 @@ impl Planner<'_> {
                 }
             }
             errors.dedup_by(|a, b| a.message == b.message);
-            plan.issues.extend(errors.into_iter().map(|diagnostic| PlanningIssue { testset: info.id.clone(), diagnostic }));
+            plan.issues
+                .extend(errors.into_iter().map(|diagnostic| PlanningIssue { testset: info.id.clone(), diagnostic }));
         }
         self.check_flags(testsets, sweeps, &plan.issues)?;
 
-        let planned: Vec<(Test, Vec<Rejected>)> = outlines.into_par_iter().map(|outline| self.expand(outline)).collect();
+        let planned: Vec<(Test, Vec<Rejected>)> =
+            outlines.into_par_iter().map(|outline| self.expand(outline)).collect();
         for of_testset in planned.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.testset, &b.testset)) {
             let rejected = of_testset.iter().flat_map(|(_, rejected)| rejected);
             plan.issues.extend(summarise(&of_testset[0].0.testset.info().id, rejected));
@@ -96,27 +98,44 @@ impl Planner<'_> {
     }
 
     /// A flag that matches nothing is a mistake, unless what it means may be in a testset that is broken.
-    fn check_flags(&self, testsets: &[Arc<dyn Testset>], mut sweeps: Vec<Arc<str>>, issues: &[PlanningIssue]) -> Result<()> {
+    fn check_flags(
+        &self,
+        testsets: &[Arc<dyn Testset>],
+        mut sweeps: Vec<Arc<str>>,
+        issues: &[PlanningIssue],
+    ) -> Result<()> {
         if !issues.is_empty() {
             return Ok(());
         }
         sweeps.sort();
         sweeps.dedup();
-        if let Some(name) = self.selection.overrides.iter().map(|set| &set.name).find(|name| !sweeps.iter().any(|known| **known == ***name)) {
-            return Err(Diagnostic::new(format!("--set {name}: no testset has a sweep named `{name}`")).suggest(name, &sweeps));
+        if let Some(name) = self
+            .selection
+            .overrides
+            .iter()
+            .map(|set| &set.name)
+            .find(|name| !sweeps.iter().any(|known| **known == ***name))
+        {
+            return Err(
+                Diagnostic::new(format!("--set {name}: no testset has a sweep named `{name}`")).suggest(name, &sweeps)
+            );
         }
         let infos = testsets.iter().map(|testset| testset.info());
-        let tests: Vec<String> = infos.flat_map(|info| info.variants.iter().map(|variant| test_name(&info.id, variant))).collect();
+        let tests: Vec<String> =
+            infos.flat_map(|info| info.variants.iter().map(|variant| test_name(&info.id, variant))).collect();
         let mut ids = self.selection.cases.iter().flatten().filter(|_| self.selection.cases_must_exist);
         match ids.find(|id| !tests.iter().any(|test| params_of(id, test).is_some())) {
-            Some(id) => Err(Diagnostic::new(format!("--case {id}: there is no such test")).hint("`list` prints the ids")),
+            Some(id) => {
+                Err(Diagnostic::new(format!("--case {id}: there is no such test")).hint("`list` prints the ids"))
+            }
             None => Ok(()),
         }
     }
 
     fn expand(&self, outline: Outline) -> (Test, Vec<Rejected>) {
         let Outline { testset, variant, axes, chosen } = outline;
-        let device = self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0]).clone();
+        let device =
+            self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0]).clone();
         let mut test = Test { testset, variant, device, cases: Vec::new(), signatures: Vec::new(), c_reference: None };
         let lacking = self.lacking(&test);
         let (mut rejected, mut seen) = (Vec::new(), HashSet::new());
@@ -138,11 +157,21 @@ impl Planner<'_> {
     fn lacking(&self, test: &Test) -> Option<Skip> {
         let (device, platform) = (&test.device, &self.platform.name);
         let lacking = test.testset.info().requires.iter().find(|&&feature| !self.platform.has(device, feature))?;
-        Some(SkipReason::Requires.because(format!("requires {}, which {} on {platform} lacks", lacking.name(), device.name)))
+        Some(SkipReason::Requires.because(format!(
+            "requires {}, which {} on {platform} lacks",
+            lacking.name(),
+            device.name
+        )))
     }
 
     /// Checks that the case can run, and notes what must be built for it.
-    fn admit(&self, test: &mut Test, case: &mut Case, spec: &CaseSpec, seen: &mut HashSet<(bool, Signature)>) -> Result<()> {
+    fn admit(
+        &self,
+        test: &mut Test,
+        case: &mut Case,
+        spec: &CaseSpec,
+        seen: &mut HashSet<(bool, Signature)>,
+    ) -> Result<()> {
         let at = &test.testset.info().at;
         if !spec.checks_something() {
             return Err((at.error("this testset checks nothing"))
@@ -178,17 +207,25 @@ impl Planner<'_> {
     /// Gives the bytes that the case moves.
     fn check_memory(&self, spec: &CaseSpec, device: &Device) -> Result<usize> {
         let layout = Layout::of(spec, device.l1_bytes > 0);
-        let Some((_, largest, _)) = spec.arrays().max_by_key(|(_, _, array)| array.bytes() + array.offset) else { return Ok(0) };
+        let Some((_, largest, _)) = spec.arrays().max_by_key(|(_, _, array)| array.bytes() + array.offset) else {
+            return Ok(0);
+        };
         let moved = (layout.main_bytes + layout.l1_bytes) * spec.calls as usize;
         let too_large = |needed: usize, memory: &str, size: u32| {
-            largest.at.error(format!("the buffers and their guards need {needed} bytes of {memory}, and {} has {size}", device.name))
+            largest.at.error(format!(
+                "the buffers and their guards need {needed} bytes of {memory}, and {} has {size}",
+                device.name
+            ))
         };
         if layout.l1_bytes > device.l1_bytes as usize {
             Err(too_large(layout.l1_bytes, "L1", device.l1_bytes).hint("set `use_l1 = false` on the largest"))
         } else if layout.main_bytes > self.platform.ram.bytes as usize {
             Err(too_large(layout.main_bytes, &format!("memory on {}", self.platform.name), self.platform.ram.bytes))
         } else if moved > MAX_CASE_BYTES {
-            Err(largest.at.error(format!("the buffers of all calls come to {moved} bytes, beyond the limit of {} MiB for a case", MAX_CASE_BYTES >> 20)))
+            Err(largest.at.error(format!(
+                "the buffers of all calls come to {moved} bytes, beyond the limit of {} MiB for a case",
+                MAX_CASE_BYTES >> 20
+            )))
         } else {
             Ok(moved)
         }

@@ -91,7 +91,10 @@ fn value_of(values: &Values, written: &str) -> (Param, Option<u128>) {
 /// Chosen points, not yet expanded.
 pub enum Chosen {
     /// `count` of the `total` samples, spread evenly.
-    Spread { count: u128, total: u128 },
+    Spread {
+        count: u128,
+        total: u128,
+    },
     Listed(Vec<(Point, Option<u64>)>),
 }
 
@@ -151,9 +154,12 @@ impl Selection {
 
     /// `None` where the sweeps have more points than can be numbered.
     pub fn choose(&self, axes: &[Axis]) -> Option<Chosen> {
-        let total = axes.iter().try_fold(1u64, |total, axis| total.checked_mul(axis.values.count().try_into().ok()?))?;
+        let total =
+            axes.iter().try_fold(1u64, |total, axis| total.checked_mul(axis.values.count().try_into().ok()?))?;
         Some(match self.sample {
-            Some(sample) => Chosen::Listed(Vec::from_iter((sample < total).then(|| (point_at(axes, sample.into()), Some(sample))))),
+            Some(sample) => {
+                Chosen::Listed(Vec::from_iter((sample < total).then(|| (point_at(axes, sample.into()), Some(sample)))))
+            }
             None => Chosen::Spread { count: total.min(self.max_samples.unwrap_or(total)).into(), total: total.into() },
         })
     }
@@ -164,7 +170,9 @@ impl Selection {
         for id in self.cases.iter().flatten() {
             let Some(params) = params_of(id, name) else { continue };
             match parse_point(params, axes) {
-                Some((point, sample)) => drop(points.insert((sample.unwrap_or(u64::MAX), point.to_string()), (point, sample))),
+                Some((point, sample)) => {
+                    drop(points.insert((sample.unwrap_or(u64::MAX), point.to_string()), (point, sample)))
+                }
                 None if self.cases_must_exist => {
                     let form = text::join(axes.iter().map(|axis| format!("{}=VALUE", axis.name)), ",");
                     return Err(format!("--case {id}: this test's ids have the form {name}:{form}"));
@@ -192,7 +200,8 @@ fn parse_point(params: &str, axes: &[Axis]) -> Option<(Point, Option<u64>)> {
         if index.is_none() && rest[..end].contains(',') && rest[..end].contains('=') {
             return None;
         }
-        sample = sample.zip(index).and_then(|(sample, index)| sample.checked_mul(axis.values.count())?.checked_add(index));
+        sample =
+            sample.zip(index).and_then(|(sample, index)| sample.checked_mul(axis.values.count())?.checked_add(index));
         point.0.push((axis.name.clone(), value));
         rest = rest.get(end + 1..).unwrap_or("");
     }

@@ -58,12 +58,22 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
         EXIT => (FindingKind::Trap, format!("call of exit({})", cause as i32), String::new()),
         ABORT => (FindingKind::Trap, "call of abort(), or a failed assert,".to_owned(), String::new()),
         STACK => {
-            let (key, bytes) = if cause == 0 { ("stack_bytes", device.stack_bytes) } else { ("team_stack_bytes", device.team_stack_bytes) };
+            let (key, bytes) = if cause == 0 {
+                ("stack_bytes", device.stack_bytes)
+            } else {
+                ("team_stack_bytes", device.team_stack_bytes)
+            };
             (FindingKind::Trap, "stack overflow".to_owned(), format!("; {} has `{key} = {bytes}`", device.name))
         }
-        DEADLOCK => (FindingKind::Timeout, "deadlock at a barrier".to_owned(), format!(": {cause} of the cores returned without reaching it")),
+        DEADLOCK => (
+            FindingKind::Timeout,
+            "deadlock at a barrier".to_owned(),
+            format!(": {cause} of the cores returned without reaching it"),
+        ),
         FORK if cause == 0 => (FindingKind::Trap, "a fork inside a fork".to_owned(), String::new()),
-        FORK => (FindingKind::Trap, format!("a fork of {cause} cores"), format!("; {} has {}", device.name, device.cores)),
+        FORK => {
+            (FindingKind::Trap, format!("a fork of {cause} cores"), format!("; {} has {}", device.name, device.cores))
+        }
         MEMORY => {
             let message = format!("the case needs {cause} bytes of memory, and the program leaves {address}");
             return Finding::new(FindingKind::Platform, message);

@@ -44,7 +44,9 @@ impl<'a> Pipes<'a> {
             let own_elf = folder.path().join("program.elf");
             std::os::unix::fs::symlink(elf, &own_elf)?;
             let pipes = (named_pipe(&folder.path().join("jobs"))?, named_pipe(&folder.path().join("records"))?);
-            let fill = |arg: &String| arg.replace("{elf}", &own_elf.to_string_lossy()).replace("{dir}", &folder.path().to_string_lossy());
+            let fill = |arg: &String| {
+                arg.replace("{elf}", &own_elf.to_string_lossy()).replace("{dir}", &folder.path().to_string_lossy())
+            };
             let mut command = Command::new(&program);
             command.args(launch.iter().flat_map(|launch| &launch.args).map(fill)).current_dir(folder.path());
             io::Result::Ok((Child::spawn(command)?, pipes))

@@ -37,7 +37,8 @@ impl<'a> Platform<'a> {
     pub fn describe(&self) -> Result<Option<String>> {
         let Some(launch) = self.config.launch() else { return Ok(None) };
         let path = launch.tool.require()?;
-        let version = (!launch.version_args.is_empty()).then(|| process::first_line(&path, &launch.version_args).ok()).flatten();
+        let version =
+            (!launch.version_args.is_empty()).then(|| process::first_line(&path, &launch.version_args).ok()).flatten();
         Ok(Some(text::join([path.to_string_lossy().into_owned()].into_iter().chain(version), ": ")))
     }
 
@@ -104,7 +105,8 @@ impl<'a> Session<'a> {
             if interrupt::requested() {
                 return;
             }
-            let flow = each(index, Outcome { end, output: transcript.output(), seconds: started.elapsed().as_secs_f64() });
+            let flow =
+                each(index, Outcome { end, output: transcript.output(), seconds: started.elapsed().as_secs_f64() });
             if flow != Flow::Continue || self.boot.is_none() {
                 (self.boot, submitted) = (None, index + 1);
             }
@@ -122,7 +124,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn receive(&self, boot: &mut Boot<'_>, job: &Job<'_>, tag: u32, transcript: &mut Transcript, started: &mut Instant) -> Result<EndState, Failure> {
+    fn receive(
+        &self,
+        boot: &mut Boot<'_>,
+        job: &Job<'_>,
+        tag: u32,
+        transcript: &mut Transcript,
+        started: &mut Instant,
+    ) -> Result<EndState, Failure> {
         let config = self.platform.config;
         let boot_time = BOOT_TIME.max(job.timeout) + Duration::from_secs_f64(config.boot_seconds * 10.0);
         let mut is_late = false;
@@ -164,8 +173,12 @@ impl<'a> Session<'a> {
         let of_platform = |message: &str, log: &str| with_log(Finding::new(FindingKind::Platform, message), log);
         let finding = match failure {
             Failure::Fault(fault) => fault::describe(fault, device, &symbols()),
-            Failure::Ended(Ending { message, log, pc: Some(pc) }) => with_log(placed(FindingKind::Trap, &message, Some(pc)), &log),
-            Failure::Ended(Ending { message, log, .. }) if boot.is_ready => of_platform(&format!("{message} without this case's result"), &log),
+            Failure::Ended(Ending { message, log, pc: Some(pc) }) => {
+                with_log(placed(FindingKind::Trap, &message, Some(pc)), &log)
+            }
+            Failure::Ended(Ending { message, log, .. }) if boot.is_ready => {
+                of_platform(&format!("{message} without this case's result"), &log)
+            }
             Failure::Ended(Ending { message, log, .. }) => of_platform(&message, &log),
             Failure::Garbled(what) => of_platform(&format!("the target sent {what}"), &boot.link.log()),
             Failure::TimedOut if boot.is_ready => {

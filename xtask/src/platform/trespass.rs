@@ -25,7 +25,8 @@ pub fn trespasses(spec: &CaseSpec, start: &StartState, end: &EndState) -> Vec<Fi
 
 fn in_block(spec: &CaseSpec, block: &BlockLayout, before: &[u8], after: &[u8]) -> Vec<Finding> {
     let is_writable = |arg: usize| spec.args[arg].array().is_some_and(|array| array.role != ArrayRole::Input);
-    let mut edges: Vec<usize> = block.members.iter().flat_map(|(_, range)| [range.start, range.end]).chain([0, block.bytes]).collect();
+    let mut edges: Vec<usize> =
+        block.members.iter().flat_map(|(_, range)| [range.start, range.end]).chain([0, block.bytes]).collect();
     edges.sort_unstable();
     let mut findings = Vec::new();
     for stretch in edges.windows(2).map(|pair| pair[0]..pair[1]) {
@@ -39,8 +40,10 @@ fn in_block(spec: &CaseSpec, block: &BlockLayout, before: &[u8], after: &[u8]) -
             (range.start.abs_diff(changed[0]).min(range.end.abs_diff(changed[0])), !is_writable(*arg))
         };
         let Some((arg, range)) = owner.or(block.members.iter().min_by_key(distance)) else { continue };
-        let (arg, element) = (&spec.args[*arg], spec.args[*arg].array().map_or(crate::spec::Element::U8, |array| array.ty.element));
-        let mut elements: Vec<i64> = changed.iter().map(|&at| (at as i64 - range.start as i64).div_euclid(element.bytes() as i64)).collect();
+        let (arg, element) =
+            (&spec.args[*arg], spec.args[*arg].array().map_or(crate::spec::Element::U8, |array| array.ty.element));
+        let mut elements: Vec<i64> =
+            changed.iter().map(|&at| (at as i64 - range.start as i64).div_euclid(element.bytes() as i64)).collect();
         elements.dedup();
         let (name, first, len) = (&arg.name, elements[0], range.len() / element.bytes());
         let which = match elements[1..].last() {
@@ -49,8 +52,13 @@ fn in_block(spec: &CaseSpec, block: &BlockLayout, before: &[u8], after: &[u8]) -
         };
         let mut finding = match owner {
             Some(_) => Finding::new(FindingKind::InputModified, format!("{name}: this input was changed, at {which}")),
-            None if first < 0 => Finding::new(FindingKind::Guard, format!("{name}: a write before its start, to {which}")),
-            None => Finding::new(FindingKind::Guard, format!("{name}: a write past its {}, to {which}", text::count(len, "element"))),
+            None if first < 0 => {
+                Finding::new(FindingKind::Guard, format!("{name}: a write before its start, to {which}"))
+            }
+            None => Finding::new(
+                FindingKind::Guard,
+                format!("{name}: a write past its {}, to {which}", text::count(len, "element")),
+            ),
         };
         if owner.is_some() {
             let show = |bytes: &[u8]| Some(element.show(element.load(&bytes[range.clone()], first as usize)));

@@ -24,15 +24,24 @@ impl<'a> HostReferences<'a> {
         Self { host, timeout, sessions: HashMap::new() }
     }
 
-    pub fn expect(&mut self, test: &'a Test, program: &Arc<Program>, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
+    pub fn expect(
+        &mut self,
+        test: &'a Test,
+        program: &Arc<Program>,
+        cases: &[Prepared],
+    ) -> Vec<Result<Expectation, Finding>> {
         let starts: Vec<_> = cases.iter().map(|case| (&case.spec, &case.start)).collect();
         let ends = self.run(test, program, &starts);
-        let read = |(case, end): (&Prepared, Result<EndState, Finding>)| end.map(|end| read_results(&case.spec, &case.start, &end));
+        let read = |(case, end): (&Prepared, Result<EndState, Finding>)| {
+            end.map(|end| read_results(&case.spec, &case.start, &end))
+        };
         let mut expectations: Vec<_> = cases.iter().zip(ends).map(read).collect();
 
         // An element that ends as it started may have been written all the same. Starting it otherwise tells.
         let doubtful: Vec<(usize, StartState)> = (expectations.iter().zip(cases).enumerate())
-            .filter(|(_, (expectation, _))| expectation.iter().flat_map(|all| all.calls.iter().flatten()).any(|one| !one.unwritten.is_empty()))
+            .filter(|(_, (expectation, _))| {
+                expectation.iter().flat_map(|all| all.calls.iter().flatten()).any(|one| !one.unwritten.is_empty())
+            })
             .map(|(index, (_, case))| (index, complemented(case)))
             .collect();
         let starts: Vec<_> = doubtful.iter().map(|(index, start)| (&cases[*index].spec, start)).collect();
@@ -41,8 +50,11 @@ impl<'a> HostReferences<'a> {
                 (Ok(first), Ok(end)) => {
                     let second = read_results(&cases[*index].spec, start, &end);
                     for (first, second) in first.calls.iter_mut().flatten().zip(second.calls.iter().flatten()) {
-                        let is_flipped = |at| first.element.load(&first.nominal, at) != second.element.load(&second.nominal, at);
-                        first.unwritten = (0..first.unwritten.len()).map(|at| first.unwritten[at] && second.is_unwritten(at) && is_flipped(at)).collect();
+                        let is_flipped =
+                            |at| first.element.load(&first.nominal, at) != second.element.load(&second.nominal, at);
+                        first.unwritten = (0..first.unwritten.len())
+                            .map(|at| first.unwritten[at] && second.is_unwritten(at) && is_flipped(at))
+                            .collect();
                     }
                 }
                 (slot, Err(finding)) => *slot = Err(finding),
@@ -52,17 +64,30 @@ impl<'a> HostReferences<'a> {
         expectations
     }
 
-    fn run(&mut self, test: &'a Test, program: &Arc<Program>, cases: &[(&CaseSpec, &StartState)]) -> Vec<Result<EndState, Finding>> {
+    fn run(
+        &mut self,
+        test: &'a Test,
+        program: &Arc<Program>,
+        cases: &[(&CaseSpec, &StartState)],
+    ) -> Vec<Result<EndState, Finding>> {
         let job = |&(spec, start): &(&CaseSpec, &'_ StartState)| {
             let signature = Signature::of_reference(spec)?;
             let foreseen = Expectation { calls: vec![Vec::new(); spec.calls as usize] }.foreseen(start);
             Some((StubId::of(&test.testset.info().id, &signature), foreseen, signature.has_setup()))
         };
         let jobs: Vec<Job<'_>> = (cases.iter().filter_map(|case| Some((job(case)?, case.1))))
-            .map(|((stub, foreseen, has_setup), start)| Job { stub, start, foreseen, has_setup, timeout: self.timeout, fill: Job::FILL })
+            .map(|((stub, foreseen, has_setup), start)| Job {
+                stub,
+                start,
+                foreseen,
+                has_setup,
+                timeout: self.timeout,
+                fill: Job::FILL,
+            })
             .collect();
         let session = self.sessions.entry(program.key).or_insert_with(|| self.host.session(program.clone()));
-        let first_trespass = |index: usize, end: &EndState| trespasses(cases[index].0, cases[index].1, end).into_iter().next();
+        let first_trespass =
+            |index: usize, end: &EndState| trespasses(cases[index].0, cases[index].1, end).into_iter().next();
         let mut ends = Vec::new();
         session.run(&test.device, &jobs, |index, Outcome { end, output, .. }| {
             let end = end.and_then(|end| first_trespass(index, &end).map_or(Ok(end), Err));
@@ -78,7 +103,13 @@ fn blame(spec: &CaseSpec, finding: Finding, output: &str) -> Finding {
     let Reference::C { function, at, .. } = &spec.reference;
     let message = format!("the reference {function} is at fault: {}", finding.message);
     let detail = finding.detail.clone().unwrap_or_default() + output;
-    Finding { kind: FindingKind::Reference, message, source: finding.source.clone().or(Some(at.to_string())), ..finding }.with_detail(&detail)
+    Finding {
+        kind: FindingKind::Reference,
+        message,
+        source: finding.source.clone().or(Some(at.to_string())),
+        ..finding
+    }
+    .with_detail(&detail)
 }
 
 /// Marks as unwritten what still has the value that was last loaded there.
@@ -89,7 +120,8 @@ fn read_results(spec: &CaseSpec, start: &StartState, end: &EndState) -> Expectat
         let mut results = Vec::new();
         let returned = ended.returned.to_le_bytes();
         let is_lenient = |subject, is_exact: bool| {
-            !is_exact && matches!(subject, Subject::Arg(arg) if spec.args[arg].array().is_some_and(|array| array.role == ArrayRole::Output))
+            !is_exact
+                && matches!(subject, Subject::Arg(arg) if spec.args[arg].array().is_some_and(|array| array.role == ArrayRole::Output))
         };
         if Subject::all(spec).any(|(subject, _, tolerance)| is_lenient(subject, tolerance.is_exact())) {
             loaded = start.before(call, &loaded);
@@ -98,7 +130,8 @@ fn read_results(spec: &CaseSpec, start: &StartState, end: &EndState) -> Expectat
             let mut expected = Expected::new(checked, subject.bytes(start, element, &ended.blocks, &returned).to_vec());
             if is_lenient(subject, tolerance.is_exact()) {
                 let before = subject.bytes(start, element, &loaded, &returned).chunks(element.bytes());
-                let same: Vec<bool> = before.zip(expected.nominal.chunks(element.bytes())).map(|(a, b)| a == b).collect();
+                let same: Vec<bool> =
+                    before.zip(expected.nominal.chunks(element.bytes())).map(|(a, b)| a == b).collect();
                 expected.unwritten = if same.contains(&true) { same } else { Vec::new() };
             }
             results.push(expected);

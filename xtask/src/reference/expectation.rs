@@ -35,7 +35,13 @@ impl Interval {
         match element.to_f64(bits) {
             value if value.is_finite() => (self.low..=self.high).contains(&element.rank(bits)),
             value if value.is_nan() => self.nan,
-            value => if value > 0.0 { self.plus_inf } else { self.minus_inf },
+            value => {
+                if value > 0.0 {
+                    self.plus_inf
+                } else {
+                    self.minus_inf
+                }
+            }
         }
     }
 
@@ -73,7 +79,8 @@ pub enum Subject {
 impl Subject {
     /// Each checked result of a case, with its element type and tolerance.
     pub fn all(spec: &CaseSpec) -> impl Iterator<Item = (Self, Element, Tolerance)> {
-        let arrays = spec.arrays().filter_map(|(index, _, array)| Some((Self::Arg(index), array.ty.element, array.check?)));
+        let arrays =
+            spec.arrays().filter_map(|(index, _, array)| Some((Self::Arg(index), array.ty.element, array.check?)));
         arrays.chain(spec.returns.iter().map(|returns| match returns.kind {
             ReturnKind::Value { ty, tolerance } => (Self::Return, ty.element, tolerance),
             ReturnKind::PointerInto(arg) => (Self::Pointer(arg), Element::I64, Tolerance::default()),
@@ -85,11 +92,21 @@ impl Subject {
     }
 
     pub fn location(self, spec: &CaseSpec) -> Option<&Location> {
-        if let Self::Arg(index) = self { Some(&spec.args[index].at) } else { spec.returns.as_ref().map(|returns| &returns.at) }
+        if let Self::Arg(index) = self {
+            Some(&spec.args[index].at)
+        } else {
+            spec.returns.as_ref().map(|returns| &returns.at)
+        }
     }
 
     /// Its bytes within a call's blocks or return value.
-    pub fn bytes<'a>(self, start: &StartState, element: Element, blocks: &'a [Vec<u8>], returned: &'a [u8; 8]) -> &'a [u8] {
+    pub fn bytes<'a>(
+        self,
+        start: &StartState,
+        element: Element,
+        blocks: &'a [Vec<u8>],
+        returned: &'a [u8; 8],
+    ) -> &'a [u8] {
         match self {
             Self::Arg(index) => start.layout.find(index).map_or(&[], |(block, range)| &blocks[block][range]),
             _ => &returned[..element.bytes()],

@@ -29,7 +29,12 @@ impl<'a> References<'a> {
     }
 
     /// One result for each case, or fewer after an interrupt. `program` is the test's C reference, if it has one.
-    pub fn expect(&mut self, test: &'a Test, program: Option<&Arc<Program>>, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
+    pub fn expect(
+        &mut self,
+        test: &'a Test,
+        program: Option<&Arc<Program>>,
+        cases: &[Prepared],
+    ) -> Vec<Result<Expectation, Finding>> {
         program.map_or_else(Vec::new, |program| self.c.expect(test, program, cases))
     }
 }

@@ -27,7 +27,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         suites.entry(&case.testset).or_default().push(test_case(report, case));
     }
     let mut xml = junit_report::Report::new();
-    xml.add_testsuites(suites.into_iter().map(|(testset, testcases)| TestSuite { testcases, ..TestSuite::new(&clean(testset)) }));
+    xml.add_testsuites(
+        suites.into_iter().map(|(testset, testcases)| TestSuite { testcases, ..TestSuite::new(&clean(testset)) }),
+    );
     xml.write_xml(out).map_err(io::Error::other)
 }
 
@@ -35,13 +37,20 @@ fn test_case(report: &Report, case: &CaseResult) -> TestCase {
     let class = format!("{}:{}:", case.testset, case.device);
     let name = text::printable(case.id.as_str().strip_prefix(&class).unwrap_or(case.id.as_str()));
     let time = Duration::microseconds((case.seconds * 1e6) as i64);
-    let (kind, message) = case.findings.first().map(|finding| (finding.kind.to_string(), clean(&finding.message))).unwrap_or_default();
+    let (kind, message) =
+        case.findings.first().map(|finding| (finding.kind.to_string(), clean(&finding.message))).unwrap_or_default();
     let reason = case.skip.as_ref().map(|skip| &*skip.message).or(case.known_failure.as_deref()).unwrap_or("");
     let mut built = match case.status {
         Status::Passed => TestCase::success(&name, time),
-        Status::Skipped | Status::KnownFailure => TestCase::skipped_with_cause(&name, case.status.name(), &clean(reason)),
-        Status::Error => TestCaseBuilder::error(&name, time, &kind, &message).set_trace(&clean(&failure::block(report, case))).build(),
-        _ => TestCaseBuilder::failure(&name, time, &kind, &message).set_trace(&clean(&failure::block(report, case))).build(),
+        Status::Skipped | Status::KnownFailure => {
+            TestCase::skipped_with_cause(&name, case.status.name(), &clean(reason))
+        }
+        Status::Error => TestCaseBuilder::error(&name, time, &kind, &message)
+            .set_trace(&clean(&failure::block(report, case)))
+            .build(),
+        _ => TestCaseBuilder::failure(&name, time, &kind, &message)
+            .set_trace(&clean(&failure::block(report, case)))
+            .build(),
     };
     built.set_classname(&text::printable(&format!("{}.{}.{}", report.platform, case.testset, case.device)));
     if !case.output.is_empty() {

@@ -54,7 +54,10 @@ impl Report {
     /// Fills in the format and the counts.
     pub fn completed(self) -> Self {
         let by_status = Status::ALL.map(|status| (status.name(), self.count(status)));
-        let counts = [("total", self.cases.len())].into_iter().chain(by_status).map(|(name, count)| (name.to_owned(), count.into()));
+        let counts = [("total", self.cases.len())]
+            .into_iter()
+            .chain(by_status)
+            .map(|(name, count)| (name.to_owned(), count.into()));
         Self { format: FORMAT.to_owned(), counts: counts.collect(), ..self }
     }
 
@@ -90,7 +93,10 @@ impl Report {
         let others = || {
             files::write_whole(&folder.join("junit.xml"), 0o666, |out| junit::write(self, out))?;
             let table = csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join("bench.csv"), error))?;
-            files::write_bytes(&folder.join(format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"))), &table)?;
+            files::write_bytes(
+                &folder.join(format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"))),
+                &table,
+            )?;
             files::write_bytes(&folder.join("bench.csv"), &table)
         };
         let (json, others) = rayon::join(json, others);

@@ -36,7 +36,9 @@ impl Progress {
         for test in &plan.tests {
             testsets.entry(test.testset.info().id.clone()).or_default().left += test.cases.len();
         }
-        if let (Some(bar), Ok(style)) = (&self.bar, ProgressStyle::with_template("{elapsed:>4} {wide_bar} {pos}/{len} {msg}")) {
+        if let (Some(bar), Ok(style)) =
+            (&self.bar, ProgressStyle::with_template("{elapsed:>4} {wide_bar} {pos}/{len} {msg}"))
+        {
             bar.set_length(plan.case_count() as u64);
             bar.set_message("");
             bar.set_style(style);

@@ -9,7 +9,10 @@ use crate::judge::Status;
 use crate::run::CaseResult;
 
 /// Groups by `key`, in the order of each group's first member.
-fn grouped<'a, K: Hash + Eq>(cases: impl Iterator<Item = &'a CaseResult>, key: impl Fn(&'a CaseResult) -> K) -> Vec<Vec<&'a CaseResult>> {
+fn grouped<'a, K: Hash + Eq>(
+    cases: impl Iterator<Item = &'a CaseResult>,
+    key: impl Fn(&'a CaseResult) -> K,
+) -> Vec<Vec<&'a CaseResult>> {
     let (mut positions, mut groups) = (HashMap::new(), Vec::<Vec<_>>::new());
     for case in cases {
         let position = *positions.entry(key(case)).or_insert(groups.len());
@@ -22,7 +25,8 @@ fn grouped<'a, K: Hash + Eq>(cases: impl Iterator<Item = &'a CaseResult>, key: i
 /// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
 /// fails many functions alike.
 fn likeness(case: &CaseResult) -> impl Hash + Eq {
-    let is_shared = case.findings.iter().all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform));
+    let is_shared =
+        case.findings.iter().all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform));
     let findings = case.findings.iter().map(|finding| match is_shared {
         true => (finding.kind, Some(&finding.message), finding.detail.as_ref()),
         false => (finding.kind, finding.arg.as_ref(), finding.source.as_ref()),
@@ -32,7 +36,8 @@ fn likeness(case: &CaseResult) -> impl Hash + Eq {
 
 /// With `shows_output`, passed cases show what they printed too.
 pub fn summary(report: &Report, shows_output: bool) -> String {
-    let mut parts: Vec<String> = report.planning_issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
+    let mut parts: Vec<String> =
+        report.planning_issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
     for group in grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness) {
         let tests = grouped(group.iter().copied(), |case| (&case.testset, &case.device, &case.function)).len();
         let more = match (group.len() - 1, tests) {
@@ -48,14 +53,29 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
     }
     let mut lines: Vec<String> = report.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
     if let (count @ 1.., false) = (talkative.count(), shows_output) {
-        lines.push(format!("{} printed something: see the reports, or run one with --case", text::count(count, "passed case")));
+        lines.push(format!(
+            "{} printed something: see the reports, or run one with --case",
+            text::count(count, "passed case")
+        ));
     }
-    for group in grouped(report.cases.iter().filter(|case| case.skip.is_some()), |case| case.skip.as_ref().map(|skip| &skip.message)) {
-        lines.extend(group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)));
+    for group in grouped(report.cases.iter().filter(|case| case.skip.is_some()), |case| {
+        case.skip.as_ref().map(|skip| &skip.message)
+    }) {
+        lines.extend(
+            group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)),
+        );
     }
-    let issues = Some(report.planning_issues.len()).filter(|&count| count > 0).map(|count| format!("; {}", text::count(count, "planning issue")));
+    let issues = Some(report.planning_issues.len())
+        .filter(|&count| count > 0)
+        .map(|count| format!("; {}", text::count(count, "planning issue")));
     let counts = tally(|status| report.count(status));
-    lines.push(format!("{} on {}, seed {}: {counts}{}", text::count(report.cases.len(), "case"), report.platform, report.seed, issues.unwrap_or_default()));
+    lines.push(format!(
+        "{} on {}, seed {}: {counts}{}",
+        text::count(report.cases.len(), "case"),
+        report.platform,
+        report.seed,
+        issues.unwrap_or_default()
+    ));
     parts.push(lines.join("\n"));
     text::printable(&parts.join("\n\n"))
 }

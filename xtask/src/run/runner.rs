@@ -40,10 +40,20 @@ impl Ledger<'_> {
     pub fn enter(&self, test: usize, case: usize, mut result: CaseResult) {
         let runner = self.runner;
         if result.status.is_bad() {
-            let known: Vec<_> = runner.known_failures.iter().filter(|known| known.covers(result.id.as_str(), &runner.platform.config.name)).collect();
-            let excuses: Option<Vec<_>> = result.findings.iter().map(|finding| known.iter().find(|known| known.kinds.contains(&finding.kind))).collect();
+            let known: Vec<_> = runner
+                .known_failures
+                .iter()
+                .filter(|known| known.covers(result.id.as_str(), &runner.platform.config.name))
+                .collect();
+            let excuses: Option<Vec<_>> = result
+                .findings
+                .iter()
+                .map(|finding| known.iter().find(|known| known.kinds.contains(&finding.kind)))
+                .collect();
             match excuses.as_ref().and_then(|excuses| excuses.first()) {
-                Some(known) => (result.status, result.known_failure) = (Status::KnownFailure, Some(known.reason.clone())),
+                Some(known) => {
+                    (result.status, result.known_failure) = (Status::KnownFailure, Some(known.reason.clone()))
+                }
                 None => self.has_failure.store(true, Ordering::Relaxed),
             }
         }
@@ -62,7 +72,10 @@ impl Runner<'_> {
         let tests = &self.plan.tests;
         let ledger = Ledger {
             runner: self,
-            offsets: tests.iter().scan(0, |next, test| Some(std::mem::replace(next, *next + test.cases.len()))).collect(),
+            offsets: tests
+                .iter()
+                .scan(0, |next, test| Some(std::mem::replace(next, *next + test.cases.len())))
+                .collect(),
             results: (0..self.plan.case_count()).map(|_| OnceLock::new()).collect(),
             has_failure: (!self.plan.issues.is_empty()).into(),
         };
@@ -78,7 +91,12 @@ impl Runner<'_> {
                 }
             }
         }
-        let runnable = self.programs.tests.iter().enumerate().filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
+        let runnable = self
+            .programs
+            .tests
+            .iter()
+            .enumerate()
+            .filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
         let workers = rayon::current_num_threads();
         let (shifts, next) = (schedule::shifts(self.plan, runnable, workers), AtomicUsize::new(0));
         rayon::broadcast(|_| {

@@ -20,7 +20,11 @@ pub struct Shift<'a> {
 }
 
 /// The longest first.
-pub fn shifts<'a>(plan: &Plan, runnable: impl Iterator<Item = (usize, &'a Runnable)>, workers: usize) -> Vec<Shift<'a>> {
+pub fn shifts<'a>(
+    plan: &Plan,
+    runnable: impl Iterator<Item = (usize, &'a Runnable)>,
+    workers: usize,
+) -> Vec<Shift<'a>> {
     let (mut positions, mut programs) = (HashMap::<Key, usize>::new(), Vec::<Vec<(usize, &Runnable)>>::new());
     for (test, runnable) in runnable {
         let position = *positions.entry(runnable.kernel.key).or_insert(programs.len());
@@ -31,7 +35,8 @@ pub fn shifts<'a>(plan: &Plan, runnable: impl Iterator<Item = (usize, &'a Runnab
     for tests in programs {
         let cases = |test: usize| plan.tests[test].cases.iter().enumerate().filter(|(_, case)| case.skip.is_none());
         let total: u64 = tests.iter().flat_map(|(test, _)| cases(*test)).map(|(_, case)| case.cost).sum();
-        let mut shifts: Vec<Shift<'_>> = (0..(total / LEAST_COST).clamp(1, workers as u64)).map(|_| Shift::default()).collect();
+        let mut shifts: Vec<Shift<'_>> =
+            (0..(total / LEAST_COST).clamp(1, workers as u64)).map(|_| Shift::default()).collect();
         for (test, runnable) in tests {
             for (index, case) in cases(test) {
                 let Some(lightest) = shifts.iter_mut().min_by_key(|shift| shift.cost) else { continue };

@@ -28,7 +28,8 @@ struct Worker<'a> {
 impl<'a> Runner<'a> {
     pub(super) fn work(&'a self, shift: &Shift<'_>, ledger: &'a Ledger<'a>) {
         let session = self.platform.session(shift.parts[0].1.kernel.clone());
-        let mut worker = Worker { runner: self, ledger, session, references: References::new(self.host, self.options.timeout) };
+        let mut worker =
+            Worker { runner: self, ledger, session, references: References::new(self.host, self.options.timeout) };
         worker.session.warm_up();
         for (test, runnable, cases) in &shift.parts {
             let mut rest = &cases[..];
@@ -48,8 +49,10 @@ impl<'a> Runner<'a> {
 
 impl<'a> Worker<'a> {
     fn run_batch(&mut self, index: usize, runnable: &Runnable, batch: &[usize]) {
-        let (test, options, ledger): (&'a Test, _, _) = (&self.runner.plan.tests[index], self.runner.options, self.ledger);
-        let fail = |case: usize, finding| ledger.enter(index, case, CaseResult::new(test, &test.cases[case], vec![finding]));
+        let (test, options, ledger): (&'a Test, _, _) =
+            (&self.runner.plan.tests[index], self.runner.options, self.ledger);
+        let fail =
+            |case: usize, finding| ledger.enter(index, case, CaseResult::new(test, &test.cases[case], vec![finding]));
         let points: Vec<_> = batch.iter().map(|&case| &test.cases[case].point).collect();
         let (mut numbers, mut cases) = (Vec::new(), Vec::new());
         for ((&case, point), spec) in batch.iter().zip(&points).zip(test.testset.resolve(&test.variant, &points)) {
@@ -74,7 +77,14 @@ impl<'a> Worker<'a> {
             .map(|(_, Prepared { spec, start }, expectation)| {
                 let signature = Signature::of_kernel(spec, &test.variant.function);
                 let stub = StubId::of(&test.testset.info().id, &signature);
-                Job { stub, start, foreseen: expectation.foreseen(start), has_setup: signature.has_setup(), timeout: options.timeout, fill: Job::FILL }
+                Job {
+                    stub,
+                    start,
+                    foreseen: expectation.foreseen(start),
+                    has_setup: signature.has_setup(),
+                    timeout: options.timeout,
+                    fill: Job::FILL,
+                }
             })
             .collect();
         self.session.run(&test.device, &jobs, |position, outcome| {
@@ -93,8 +103,13 @@ impl<'a> Worker<'a> {
 
 fn result_of(test: &Test, number: usize, case: &Prepared, expectation: &Expectation, outcome: Outcome) -> CaseResult {
     let planned = &test.cases[number];
-    let findings = outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, expectation, end));
-    let mut result = CaseResult { output: outcome.output, seconds: (outcome.seconds * 1e6).round() / 1e6, ..CaseResult::new(test, planned, findings) };
+    let findings =
+        outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, expectation, end));
+    let mut result = CaseResult {
+        output: outcome.output,
+        seconds: (outcome.seconds * 1e6).round() / 1e6,
+        ..CaseResult::new(test, planned, findings)
+    };
     if let Ok(end) = outcome.end {
         (result.counters, result.stack_bytes) = (end.counters, end.stack_bytes);
     }

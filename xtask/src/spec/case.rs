@@ -107,7 +107,10 @@ pub struct Returns {
 
 #[derive(Debug, Clone)]
 pub enum ReturnKind {
-    Value { ty: CType, tolerance: Tolerance },
+    Value {
+        ty: CType,
+        tolerance: Tolerance,
+    },
     /// A pointer, compared as an offset into the argument with this index.
     PointerInto(usize),
 }

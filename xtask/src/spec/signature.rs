@@ -59,8 +59,12 @@ impl Signature {
         for (slot, arg) in spec.args.iter().enumerate() {
             let name = arg.name.clone();
             match &arg.kind {
-                ArgKind::Scalar(scalar) => signature.variables.push(Variable { name, slot, ty: scalar.ty, is_array: false }),
-                ArgKind::Array(array) => signature.variables.push(Variable { name, slot, ty: array.ty, is_array: true }),
+                ArgKind::Scalar(scalar) => {
+                    signature.variables.push(Variable { name, slot, ty: scalar.ty, is_array: false })
+                }
+                ArgKind::Array(array) => {
+                    signature.variables.push(Variable { name, slot, ty: array.ty, is_array: true })
+                }
                 ArgKind::Custom { code, .. } => signature.custom.push((name, code.clone())),
             }
             let operator = match arg.kind {

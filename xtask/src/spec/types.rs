@@ -72,7 +72,17 @@ impl Element {
 
     /// Its member of the harness's `xc_value`.
     pub fn member(self) -> String {
-        format!("{}{}", if self.is_float() { 'f' } else if self.is_signed() { 'i' } else { 'u' }, self.bits())
+        format!(
+            "{}{}",
+            if self.is_float() {
+                'f'
+            } else if self.is_signed() {
+                'i'
+            } else {
+                'u'
+            },
+            self.bits()
+        )
     }
 
     /// The least and the greatest finite [`Self::rank`].

@@ -44,7 +44,12 @@ impl Pattern {
     /// Whether `words`, which start at word `index` of a block, are the pattern's.
     pub fn matches(self, index: usize, words: &[u8]) -> bool {
         let first = self.skip(index);
-        words.as_chunks().0.iter().enumerate().fold(true, |all, (at, word)| all & (*word == first.skip(at).first_word()))
+        words
+            .as_chunks()
+            .0
+            .iter()
+            .enumerate()
+            .fold(true, |all, (at, word)| all & (*word == first.skip(at).first_word()))
     }
 
     /// Fills `range` of a block with what the pattern has there.

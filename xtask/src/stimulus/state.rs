@@ -52,7 +52,8 @@ impl StartState {
                 guard.fill(&mut bytes, 0..block.bytes);
             }
             for (name, array, range) in &members {
-                let pattern = Source { streams, name, call: 0 }.fill(&array.data, array.ty.element, &mut bytes, range.clone());
+                let pattern =
+                    Source { streams, name, call: 0 }.fill(&array.data, array.ty.element, &mut bytes, range.clone());
                 if let (Some(pattern), 1) = (pattern, members.len()) {
                     patterns.insert(1, (range.clone(), pattern));
                 }
@@ -108,7 +109,9 @@ impl Source<'_> {
     fn fill(&self, data: &Data, element: Element, block: &mut [u8], range: Range<usize>) -> Option<Pattern> {
         let bytes = &mut block[range.clone()];
         match data {
-            Data::Random { low, high } => random::fill(&mut self.streams.stream(self.name, self.call), element, *low, *high, bytes),
+            Data::Random { low, high } => {
+                random::fill(&mut self.streams.stream(self.name, self.call), element, *low, *high, bytes)
+            }
             Data::Repeat(bits) => {
                 (0..range.len() / element.bytes()).for_each(|index| element.store(bytes, index, *bits));
                 return (*bits == 0).then_some(Pattern::ZERO);

@@ -38,7 +38,8 @@ pub fn discover(project: &Project, paths: &[PathBuf]) -> Result<Vec<Found>> {
             return Err(Diagnostic::new(format!("{} is not a testset", path.display()))
                 .hint("a testset's file is named testset.toml or NAME.testset.toml"));
         }
-        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(|entry| is_searched(entry, project)) {
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(|entry| is_searched(entry, project))
+        {
             match entry {
                 Ok(entry) if name_of(entry.path()).is_some() => files.push(entry.into_path()),
                 Ok(_) => {}

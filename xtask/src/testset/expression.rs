@@ -52,7 +52,8 @@ static LANGUAGE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     language.add_function("band", |a: i128, b: i128| a & b);
     language.add_function("bor", |a: i128, b: i128| a | b);
     language.add_function("bxor", |a: i128, b: i128| a ^ b);
-    language.add_function("sext", |value: i128, bits: u32| width(bits).map(|bits| value << (128 - bits) >> (128 - bits)));
+    language
+        .add_function("sext", |value: i128, bits: u32| width(bits).map(|bits| value << (128 - bits) >> (128 - bits)));
     language.add_function("wrap", |value: i128, bits: Option<u32>| {
         width(bits.unwrap_or(32)).map(|bits| value & ((1 << bits) - 1))
     });
@@ -171,7 +172,11 @@ impl Expression {
                 let compiled = LANGUAGE.compile_expression_owned(code.clone()).map_err(|error| {
                     let error = failure(&node.at, &error);
                     let is_c = ["<<", ">>", "&", "^"].iter().any(|operator| code.contains(operator));
-                    if is_c { error.hint("write shl, shr, band, bor or bxor(a, b); and `and`, `or`, `not`") } else { error }
+                    if is_c {
+                        error.hint("write shl, shr, band, bor or bxor(a, b); and `and`, `or`, `not`")
+                    } else {
+                        error
+                    }
                 })?;
                 names.check(compiled.undeclared_variables(true), code, &node.at)?;
                 mentions = compiled.undeclared_variables(false);
@@ -214,13 +219,17 @@ impl Expression {
 
     pub fn integer(&self, scope: &Arc<Scope>) -> Result<i128> {
         let number = self.number(scope)?;
-        number.whole().ok_or_else(|| self.at.error(format!("{number} is not a whole number")).hint("`//` divides and rounds down"))
+        number.whole().ok_or_else(|| {
+            self.at.error(format!("{number} is not a whole number")).hint("`//` divides and rounds down")
+        })
     }
 
     /// A whole number from `least` to `most`.
     pub fn count(&self, scope: &Arc<Scope>, least: usize, most: usize) -> Result<usize> {
         match self.integer(scope)? {
-            count if count < least as i128 => Err(self.at.error(format!("this is {count}, and must be at least {least}"))),
+            count if count < least as i128 => {
+                Err(self.at.error(format!("this is {count}, and must be at least {least}")))
+            }
             count if count > most as i128 => Err(self.at.error(format!("this is {count}, beyond the limit of {most}"))),
             count => Ok(count as usize),
         }

@@ -66,7 +66,11 @@ pub struct Axis {
 pub enum Values {
     List(Vec<Param>),
     /// Not expanded, so that a huge one is refused or sampled at no cost.
-    Range { from: i128, step: i128, count: u128 },
+    Range {
+        from: i128,
+        step: i128,
+        count: u128,
+    },
 }
 
 impl Values {

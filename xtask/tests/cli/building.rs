@@ -11,8 +11,14 @@ fn a_version_that_does_not_build_fails_alone() {
     let version = |name: &str| KERNEL.replace("negate", name);
     project.write("neg/k_good.c", version("negate_good"));
     project.write("neg/k_typo.c", version("negate_typo").replace("-a[", "-b["));
-    project.write("neg/k_needy.c", version("int helper(int); void negate_needy").replace("void int", "int").replace("-a[len]", "helper(*a)"));
-    project.write("neg/reference.c", ["good", "typo", "absent", "needy"].map(|name| version(&format!("expected_{name}"))).concat());
+    project.write(
+        "neg/k_needy.c",
+        version("int helper(int); void negate_needy").replace("void int", "int").replace("-a[len]", "helper(*a)"),
+    );
+    project.write(
+        "neg/reference.c",
+        ["good", "typo", "absent", "needy"].map(|name| version(&format!("expected_{name}"))).concat(),
+    );
     let run = project.test("--sample 0");
     assert_eq!(run.statuses(""), "passed error error error");
     assert_eq!(run.finds("typo", "build", "'b' undeclared")["source"], "neg/k_typo.c:2");
@@ -114,7 +120,11 @@ fn a_large_library_is_compiled_only_as_far_as_it_is_used() {
     project.run("test").check(0, &[]);
     project.write("crosscheck.toml", "library.sources = ['lib/*.c']");
     (0..70).for_each(|n| project.write(&format!("lib/{n}.c"), format!("int minus_{n}(int x) {{ return -x; }}")));
-    project.edit("neg/kernel.c", "while (len--) out[len] = -a[len]", "int minus_7(int); while (len--) out[len] = minus_7(a[len])");
+    project.edit(
+        "neg/kernel.c",
+        "while (len--) out[len] = -a[len]",
+        "int minus_7(int); while (len--) out[len] = minus_7(a[len])",
+    );
     project.run("test").check(0, &["compiled 2 files"]);
     project.write("lib/7.c", "#define NAME(n) minus_##n\nint NAME(7)(int x) { return -x; }");
     project.run("test").check(0, &["5 passed"]);
@@ -134,5 +144,7 @@ fn a_missing_tool_is_exit_2_with_the_install_command() {
     project.script("bin/apt-get", "echo \"apt got $*\"");
     project.script("bin/sudo", "exec \"$@\"");
     project.script("bin/env", "shift; exec \"$@\"");
-    project.run("test --install-tools").check(2, &[&format!("apt got install --yes --quiet --no-install-recommends {packages}")]);
+    project
+        .run("test --install-tools")
+        .check(2, &[&format!("apt got install --yes --quiet --no-install-recommends {packages}")]);
 }

@@ -26,7 +26,11 @@ pub fn faults_cost_one_case_each(project: &Project, flags: &str) {
     let run = project.test(&format!("--timeout 4 {flags}"));
     run.check(1, &["it printed:\n waiting"]);
     for (version, status, kind, words) in FAULTS {
-        assert_eq!(run.statuses(&format!("twice_{version}:")), format!("passed {status} passed passed passed"), "{version}");
+        assert_eq!(
+            run.statuses(&format!("twice_{version}:")),
+            format!("passed {status} passed passed passed"),
+            "{version}"
+        );
         run.finds(&format!("twice_{version}:len=2"), kind, words);
     }
     for version in ["right", "floods", "keeps_state"] {
@@ -48,7 +52,8 @@ fn faults_on_qemu() {
     let junit = roxmltree::Document::parse(&xml).unwrap();
     assert_eq!(junit.descendants().filter(|node| node.has_tag_name("failure")).count(), FAULTS.len());
     assert!(junit.descendants().filter_map(|node| node.text()).any(|text| text.starts_with(r"\x1b[31m\x00")));
-    let hang = project.test("--timeout 0.5 --case .:riscy:twice_hangs:len=2").finds("hangs", "timeout", "in twice_hangs");
+    let hang =
+        project.test("--timeout 0.5 --case .:riscy:twice_hangs:len=2").finds("hangs", "timeout", "in twice_hangs");
     assert_eq!(hang["source"], project.line_of("twice.c", "VERSION(hangs"));
 }
 
@@ -102,7 +107,10 @@ fn a_faulty_reference_takes_the_blame() {
 fn with_filtered_records(filter: &str) -> Project {
     let project = Project::simple();
     project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './simulator'\n");
-    project.script("simulator", &format!("mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\n{filter} <records >real\nexit 0"));
+    project.script(
+        "simulator",
+        &format!("mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\n{filter} <records >real\nexit 0"),
+    );
     project
 }
 

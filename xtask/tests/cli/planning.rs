@@ -25,7 +25,8 @@ fn a_broken_testset_is_an_issue_with_its_line_and_the_others_run() {
         project.edit(&format!("bad{number:02}/testset.toml"), from, to);
     }
     let run = project.test("");
-    let issues = run.check(1, &["5 cases on qemu, seed 0: 5 passed; 13 planning issues"]).report()["planning_issues"].clone();
+    let issues =
+        run.check(1, &["5 cases on qemu, seed 0: 5 passed; 13 planning issues"]).report()["planning_issues"].clone();
     for (number, (_, _, line, words)) in broken.iter().enumerate() {
         assert_eq!(issues[number]["source"], format!("bad{number:02}/testset.toml:{line}"), "{}", issues[number]);
         assert!(issues[number]["message"].as_str().unwrap().contains(words), "{}", issues[number]);
@@ -36,7 +37,14 @@ fn a_broken_testset_is_an_issue_with_its_line_and_the_others_run() {
 #[test]
 fn flags_select_cases() {
     let project = Project::simple();
-    let lens = |flags: &str| project.run(&format!("list {flags}")).check(0, &[]).stdout.replace("neg:riscy:negate:len=", "").replace('\n', " ");
+    let lens = |flags: &str| {
+        project
+            .run(&format!("list {flags}"))
+            .check(0, &[])
+            .stdout
+            .replace("neg:riscy:negate:len=", "")
+            .replace('\n', " ")
+    };
     assert_eq!(lens(""), "1 2 3 4 5 ");
     assert_eq!(lens("--sample 1 -f ^neg -d riscy"), "2 ");
     assert_eq!(lens("--max-samples 3"), "1 3 5 ");

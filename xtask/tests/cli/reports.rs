@@ -18,11 +18,26 @@ fn a_failure_says_what_where_and_how_to_see_it_again() {
     let project = wrong_from_len_3();
     let full = project.test("--seed 7");
     let again = "crosscheck test --seed 7 --case neg:riscy:negate:len=3";
-    full.check(1, &["FAIL neg:riscy:negate:len=3\n out: 1 of 3 elements differs, by at most 1 (allowed: 0)", "at neg/testset.toml:8", again, "and 2 more cases like it"]);
+    full.check(
+        1,
+        &[
+            "FAIL neg:riscy:negate:len=3\n out: 1 of 3 elements differs, by at most 1 (allowed: 0)",
+            "at neg/testset.toml:8",
+            again,
+            "and 2 more cases like it",
+        ],
+    );
     let counts = json!({ "total": 5, "passed": 2, "failed": 3, "crashed": 0, "timed_out": 0, "error": 0, "skipped": 0, "known_failure": 0 });
     assert_eq!(full.report()["counts"], counts);
-    assert_eq!(project.test(&again["crosscheck test".len()..]).cases("")[0]["findings"], full.cases("len=3")[0]["findings"]);
-    assert_eq!(project.read("target/crosscheck/qemu/report.json"), full.stdout, "--case must not replace the full report");
+    assert_eq!(
+        project.test(&again["crosscheck test".len()..]).cases("")[0]["findings"],
+        full.cases("len=3")[0]["findings"]
+    );
+    assert_eq!(
+        project.read("target/crosscheck/qemu/report.json"),
+        full.stdout,
+        "--case must not replace the full report"
+    );
     let rerun = project.test("--rerun-failed");
     assert_eq!((rerun.statuses(""), rerun.report()["seed"].clone()), ("failed failed failed".to_owned(), json!(7)));
     assert_eq!(project.test("--fail-fast").statuses(""), "passed passed failed skipped skipped");
@@ -35,7 +50,10 @@ fn instruction_counts_are_the_functions_own() {
     project.edit("neg/testset.toml", "kernel.c", "kernel.S");
     project.run("test --set len=1,100 --out results").check(0, &[]);
     let header = "name,device,dimension,cycles,instructions,ipc,imiss,ld_stall,tcdm_cont,ops,mpc";
-    assert_eq!(project.read("results/bench.csv"), format!("{header}\nnegate,riscy,len=1,,8,,,,,1,\nnegate,riscy,len=100,,701,,,,,100,\n"));
+    assert_eq!(
+        project.read("results/bench.csv"),
+        format!("{header}\nnegate,riscy,len=1,,8,,,,,1,\nnegate,riscy,len=100,,701,,,,,100,\n")
+    );
 }
 
 #[test]
@@ -66,13 +84,17 @@ fn a_signal_leaves_no_simulator_and_marks_what_did_not_run() {
     for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
         let project = Project::simple().with_own_tmp();
         project.edit("neg/kernel.c", "{ while", "{ while (*(volatile uint32_t *)&len == 1); while");
-        let mut run = project.command("test --timeout 500").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut run =
+            project.command("test --timeout 500").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         eventually(|| project.has_children());
         kill_process(Pid::from_child(&run), signal).unwrap();
         assert_eq!(run.wait().unwrap().code(), Some(code));
         assert!(!project.has_children() && project.path("tmp").read_dir().unwrap().next().is_none());
         let report: Value = serde_json::from_str(&project.read("target/crosscheck/qemu/report.json")).unwrap();
-        assert_eq!((&report["counts"]["skipped"], &report["cases"][0]["skip"]["reason"]), (&json!(5), &json!("interrupted")));
+        assert_eq!(
+            (&report["counts"]["skipped"], &report["cases"][0]["skip"]["reason"]),
+            (&json!(5), &json!("interrupted"))
+        );
         assert_eq!(project.read("target/crosscheck/qemu/junit.xml").matches("<skipped").count(), 5);
     }
 }

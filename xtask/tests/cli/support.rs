@@ -94,7 +94,14 @@ impl Project {
     pub fn script(&self, name: &str, body: &str) {
         // Written by another process: a file that this one holds open while a thread forks cannot be executed.
         self.write("script.tmp", format!("#!/bin/sh\n{body}\n"));
-        assert!(Command::new("install").arg("-D").args([self.path("script.tmp"), self.path(name)]).status().unwrap().success());
+        assert!(
+            Command::new("install")
+                .arg("-D")
+                .args([self.path("script.tmp"), self.path(name)])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -134,7 +141,8 @@ impl Project {
 
     /// Whether any process works in the project's `tmp` folder.
     pub fn has_children(&self) -> bool {
-        let folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path().join("cwd")));
+        let folders =
+            fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path().join("cwd")));
         folders.into_iter().any(|folder| folder.starts_with(self.path("tmp")))
     }
 
@@ -193,7 +201,8 @@ impl Outcome {
     pub fn finds(&self, part: &str, kind: &str, words: &str) -> Value {
         let case = self.cases(part).into_iter().next().unwrap_or_else(|| panic!("no case {part} in:\n{}", self.text));
         let finding = case["findings"][0].clone();
-        let text = format!("{} {}", finding["message"].as_str().unwrap_or(""), finding["detail"].as_str().unwrap_or(""));
+        let text =
+            format!("{} {}", finding["message"].as_str().unwrap_or(""), finding["detail"].as_str().unwrap_or(""));
         assert!(finding["kind"] == kind && text.contains(words), "expected {kind} with {words:?} in {case}");
         finding
     }

@@ -40,7 +40,8 @@ impl Words {
     /// Gives the number of loads that it took.
     fn put_load(&mut self, block: &BlockLayout, load: &Load) -> usize {
         let (mut count, mut sent) = (0, 0);
-        let patterns = load.patterns.iter().map(|(range, pattern)| (range.start.next_multiple_of(4)..range.end / 4 * 4, pattern));
+        let patterns =
+            load.patterns.iter().map(|(range, pattern)| (range.start.next_multiple_of(4)..range.end / 4 * 4, pattern));
         let patterns = patterns.filter(|(range, pattern)| {
             range.len() >= SHORTEST_PATTERN && pattern.matches(range.start / 4, &load.bytes[range.clone()])
         });
@@ -80,7 +81,8 @@ impl Job<'_> {
         words.put(&[if self.has_setup { HAS_SETUP } else { 0 }, layout.main_bytes as u32, layout.l1_bytes as u32]);
         words.put(&[device.l1_bytes, self.fill]);
         for (arg, scalar) in scalars.iter().enumerate() {
-            let slot = layout.find(arg).map_or(*scalar, |(block, range)| place(&layout.blocks[block], range.start).into());
+            let slot =
+                layout.find(arg).map_or(*scalar, |(block, range)| place(&layout.blocks[block], range.start).into());
             words.put(&[slot as u32, (slot >> 32) as u32]);
         }
         layout.blocks.iter().for_each(|block| words.put(&[place(block, 0), block.bytes as u32]));

@@ -19,12 +19,19 @@ pub struct Transcript {
 
 impl Transcript {
     /// Gives the end state after its last record.
-    pub fn take(&mut self, job: &Job<'_>, platform: &PlatformConfig, record: Record) -> Result<Option<EndState>, &'static str> {
+    pub fn take(
+        &mut self,
+        job: &Job<'_>,
+        platform: &PlatformConfig,
+        record: Record,
+    ) -> Result<Option<EndState>, &'static str> {
         let foreseen = job.foreseen.get(self.calls.len());
         let next_block = foreseen.and_then(|blocks| blocks.get(self.blocks.len()));
         match (record, next_block) {
             (Record::Output(bytes), _) if self.output.len() < CONSOLE_LIMIT => self.output.extend(bytes),
-            (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.len() => self.sent = Some(bytes),
+            (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.len() => {
+                self.sent = Some(bytes)
+            }
             (Record::Digest(claimed), Some(block)) => {
                 let bytes = self.sent.take().unwrap_or_else(|| block.clone());
                 if digest(&bytes) != claimed {

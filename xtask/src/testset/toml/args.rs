@@ -184,8 +184,9 @@ impl WrittenArg {
 
 fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&'a WrittenArg> {
     let arrays = args.iter().filter(|arg| matches!(arg.form, Form::Array(_)));
-    (arrays.clone().find(|arg| *arg.name == *name))
-        .ok_or_else(|| at.error(format!("there is no array named `{name}`")).suggest(name, arrays.map(|arg| &*arg.name)))
+    (arrays.clone().find(|arg| *arg.name == *name)).ok_or_else(|| {
+        at.error(format!("there is no array named `{name}`")).suggest(name, arrays.map(|arg| &*arg.name))
+    })
 }
 
 impl WrittenArray {
@@ -196,7 +197,9 @@ impl WrittenArray {
             return Err(self.ty.at.error(message).hint("use int32_t or uint32_t"));
         }
         let most = MAX_CASE_BYTES / ty.element.bytes();
-        let count = |written: &Option<Expression>, default| written.as_ref().map_or(Ok(default), |count| count.count(case.scope, 0, most));
+        let count = |written: &Option<Expression>, default| {
+            written.as_ref().map_or(Ok(default), |count| count.count(case.scope, 0, most))
+        };
         let len = count(&self.len, 1)?;
         let calls = if self.per_call { case.calls } else { 1 };
         if len * calls > most {
@@ -213,7 +216,11 @@ impl WrittenArray {
             ty,
             len,
             role: self.role,
-            data: self.data.resolve(ty, len, calls, case.scope)?.unwrap_or(if is_read { Data::any(ty) } else { Data::Pattern }),
+            data: self.data.resolve(ty, len, calls, case.scope)?.unwrap_or(if is_read {
+                Data::any(ty)
+            } else {
+                Data::Pattern
+            }),
             offset: count(&self.offset, 0)?,
             use_l1: case.flag(&self.use_l1, case.use_l1)?,
             alias: self.alias.as_ref().map(|(name, _)| case.index_of(name)),

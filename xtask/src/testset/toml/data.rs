@@ -31,8 +31,10 @@ impl WrittenData {
     }
 
     pub fn resolve(&self, ty: CType, len: usize, calls: usize, scope: &Arc<Scope>) -> Result<Option<Data>> {
-        let encode = |from: &Expression, number: Result<Number>| ty.encode(number?).map_err(|message| from.at.error(message));
-        let wrong_length = |at: &Location, count: usize| at.error(format!("this list has {count} values, but the length is {len}"));
+        let encode =
+            |from: &Expression, number: Result<Number>| ty.encode(number?).map_err(|message| from.at.error(message));
+        let wrong_length =
+            |at: &Location, count: usize| at.error(format!("this list has {count} values, but the length is {len}"));
         let values: Vec<u64> = match self {
             Self::Absent => return Ok(None),
             Self::Range(at, ends) => {
@@ -48,7 +50,9 @@ impl WrittenData {
                     .filter_map(|(name, is_index)| scope.get(name).is_none().then(|| (name.into(), is_index)))
                     .collect();
                 let element = |at: usize| {
-                    let bind = |(name, is_index): &(Arc<str>, bool)| (name.clone(), (if *is_index { at % len } else { at / len }).into());
+                    let bind = |(name, is_index): &(Arc<str>, bool)| {
+                        (name.clone(), (if *is_index { at % len } else { at / len }).into())
+                    };
                     encode(each, each.number(&scope.with(free.iter().map(bind).collect())))
                 };
                 (0..len * calls).map(element).collect::<Result<_>>()?
@@ -64,7 +68,10 @@ impl WrittenData {
                 one => vec![encode(each, each.to_number(&one))?],
             },
         };
-        Ok(Some(if let [bits] = values[..] { Data::Repeat(bits) } else { Data::Bytes(ty.element.pack(&values).into()) }))
+        Ok(Some(if let [bits] = values[..] {
+            Data::Repeat(bits)
+        } else {
+            Data::Bytes(ty.element.pack(&values).into())
+        }))
     }
 }
-

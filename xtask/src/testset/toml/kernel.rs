@@ -18,8 +18,24 @@ use crate::testset::{Axis, Context, Testset, TestsetInfo, Variant};
 const MAX_CALLS: usize = 10_000;
 
 const KEYS: &[&str] = &[
-    "format", "kind", "function", "versions", "devices", "types", "ops", "use_l1", "trials", "requires", "reference", "sweep",
-    "derive", "args", "returns", "setup", "calls", "inline",
+    "format",
+    "kind",
+    "function",
+    "versions",
+    "devices",
+    "types",
+    "ops",
+    "use_l1",
+    "trials",
+    "requires",
+    "reference",
+    "sweep",
+    "derive",
+    "args",
+    "returns",
+    "setup",
+    "calls",
+    "inline",
 ];
 
 pub struct KernelTestset {
@@ -65,7 +81,8 @@ impl KernelTestset {
                 id: id.to_owned(),
                 at,
                 sources: Arc::new(Sources::read(table)?),
-                requires: table.or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))?,
+                requires: table
+                    .or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))?,
                 variants,
             },
             config,

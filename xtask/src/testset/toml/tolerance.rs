@@ -36,7 +36,9 @@ impl WrittenTolerance {
             }
             match expression.to_number(&value)?.to_f64() {
                 amount if amount.is_finite() && amount >= 0.0 => Ok(Some(amount)),
-                amount => Err(expression.at.error(format!("a tolerance is finite and not negative, and this is {amount}"))),
+                amount => {
+                    Err(expression.at.error(format!("a tolerance is finite and not negative, and this is {amount}")))
+                }
             }
         };
         let [abs, rel, ulp, snr_db] = self.0.each_ref().map(amount);

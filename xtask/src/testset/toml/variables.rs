@@ -92,7 +92,8 @@ impl Variables {
 
     /// Every variable at `point`, and the benchmark's `dimension`.
     pub fn at(&self, fixed: &Fixed, point: &Point) -> Result<(Arc<Scope>, String)> {
-        let mut scope = fixed.scope.with(point.0.iter().map(|(name, value)| (name.clone(), param_value(value))).collect());
+        let mut scope =
+            fixed.scope.with(point.0.iter().map(|(name, value)| (name.clone(), param_value(value))).collect());
         let mut dimension = String::new();
         let mut show = |name: &str, value: &dyn std::fmt::Display| {
             let _ = write!(dimension, "{}{name}={value}", if dimension.is_empty() { "" } else { "; " });

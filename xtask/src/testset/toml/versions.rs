@@ -47,9 +47,13 @@ pub fn read_variants(table: &Table, project: &Project) -> Result<Vec<Variant>> {
                 return Err(at.error("these `versions` name their devices, so leave out `devices`"));
             }
             let entries = by_device.entries.iter();
-            entries.map(|entry| Ok((project.device_name(&entry.key, &entry.key_at)?, Some(&entry.node)))).collect::<Result<_>>()?
+            entries
+                .map(|entry| Ok((project.device_name(&entry.key, &entry.key_at)?, Some(&entry.node))))
+                .collect::<Result<_>>()?
         }
-        list => listed.as_ref().unwrap_or(&project.default_devices).iter().map(|device| (device.clone(), list)).collect(),
+        list => {
+            listed.as_ref().unwrap_or(&project.default_devices).iter().map(|device| (device.clone(), list)).collect()
+        }
     };
     let mut variants: Vec<Variant> = Vec::new();
     for (device, list) in by_device {
@@ -82,7 +86,10 @@ impl Types {
         for entry in table.entries_of("types")? {
             let is_standard = DEFAULT_TYPES.iter().any(|(names, _)| names.contains(&entry.key.as_str()));
             if !is_standard && !versions.contains(&entry.key.as_str()) {
-                return Err(entry.key_at.error(format!("unknown version `{}`", entry.key)).suggest(&entry.key, &versions));
+                return Err(entry
+                    .key_at
+                    .error(format!("unknown version `{}`", entry.key))
+                    .suggest(&entry.key, &versions));
             }
             let pair = entry.node.each(|node| named_type(node.text()?, &node.at))?;
             let pair = pair.try_into().map_err(|_| entry.node.at.error("expected two types: var_type and ret_type"))?;
