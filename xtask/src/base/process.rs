@@ -125,9 +125,13 @@ pub struct Finished {
 
 /// Runs a tool to its end. An interrupt or ten minutes without an end is an error.
 pub fn run(command: Command) -> io::Result<Finished> {
+    run_within(command, Duration::from_secs(600))
+}
+
+fn run_within(command: Command, limit: Duration) -> io::Result<Finished> {
     let mut child = Child::spawn(command)?;
     child.stdin().take();
-    match child.wait_until(Instant::now() + Duration::from_secs(600), interrupt::requested) {
+    match child.wait_until(Instant::now() + limit, interrupt::requested) {
         Some(status) => Ok(Finished { status, output: child.take_log() }),
         None if interrupt::requested() => Err(io::ErrorKind::Interrupted.into()),
         None => Err(io::ErrorKind::TimedOut.into()),
@@ -138,5 +142,5 @@ pub fn run(command: Command) -> io::Result<Finished> {
 pub fn first_line(program: &std::path::Path, args: &[impl AsRef<std::ffi::OsStr>]) -> io::Result<String> {
     let mut command = Command::new(program);
     command.args(args);
-    Ok(run(command)?.output.lines().next().unwrap_or("").trim().to_owned())
+    Ok(run_within(command, Duration::from_secs(20))?.output.lines().next().unwrap_or("").trim().to_owned())
 }

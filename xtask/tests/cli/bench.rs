@@ -1,6 +1,6 @@
 //! `bench view`, `compare` and `score`, run as a user runs them.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 use crate::support::{Outcome, Project};

@@ -43,10 +43,10 @@ fn only_what_changed_is_compiled_again() {
     project.run("test").check(0, &["compiled 1 file,"]);
     project.write("second/sign.h", "#define SIGN +");
     project.run("test").check(1, &["compiled 1 file,", "5 failed"]);
-    project.write("first/sign.h", "#define SIGN -");
+    project.write("first/sign.h", "#ifndef SIGN\n#define SIGN -\n#endif");
     project.run("test").check(0, &["compiled 1 file,"]);
-    project.edit("crosscheck.toml", "include", "flags = ['-Dwhile=if'], include");
-    project.run("test").check(1, &["4 failed"]);
+    project.edit("crosscheck.toml", "include", "flags = ['-DSIGN=+'], include");
+    project.run("test").check(1, &["5 failed"]);
 }
 
 #[test]

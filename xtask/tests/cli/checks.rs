@@ -106,7 +106,7 @@ fn a_faulty_reference_takes_the_blame() {
 /// A platform whose simulator is the real QEMU behind `filter`, which stands between it and `records`.
 fn with_filtered_records(filter: &str) -> Project {
     let project = Project::simple();
-    project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './simulator'\n");
+    project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './simulator'\nversion_args = []\n");
     project.script(
         "simulator",
         &format!("mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\n{filter} <records >real\nexit 0"),
