@@ -21,6 +21,7 @@ typedef struct {
 /* core/main.c */
 extern xc_job xc_case;
 extern uint32_t xc_tag;
+extern volatile uint32_t xc_halted; /* set by a debugger that stopped the core, and so spoilt the counters */
 _Noreturn void xc_main(void);
 _Noreturn void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller);
 
@@ -57,6 +58,11 @@ void xc_port_open(void);
 bool xc_port_read(void *bytes, size_t count);
 void xc_port_write(const void *bytes, size_t count);
 _Noreturn void xc_port_close(void);
+
+/* team/ */
+_Noreturn void xc_team_start(void); /* runs xc_main on the team's first core */
+void xc_team_lock_output(void);
+void xc_team_unlock_output(void);
 
 /* arch/ */
 extern xc_range xc_statics;

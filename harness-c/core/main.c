@@ -5,6 +5,7 @@ extern const xc_stub __start_xc_stubs[], __stop_xc_stubs[];
 
 XC_STATE xc_job xc_case;
 XC_STATE uint32_t xc_tag;
+XC_STATE volatile uint32_t xc_halted;
 XC_STATE xc_value xc_returned;
 
 static XC_STATE uint32_t *staged;
@@ -42,6 +43,7 @@ void xc_await_call(void)
 void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller)
 {
     xc_fault fault = {kind, cause, (uint32_t)pc, (uint32_t)address, (uint32_t)caller, xc_core_id(), in_setup};
+    xc_team_lock_output();
     xc_console_finish();
     xc_record(XC_RECORD_FAULT, &fault, sizeof fault);
     xc_flush();
@@ -127,6 +129,12 @@ static void run_pass(xc_function run, bool judged, summary *done)
     }
 }
 
+/* Misses below a thousandth of the cycles are too few to matter. */
+static bool is_cold(const summary *done)
+{
+    return !(XC_COUNTERS_PRESENT >> XC_IMISS & 1) || done->counters[XC_IMISS] * 1000 >= done->counters[XC_CYCLES];
+}
+
 static void run_case(void)
 {
     summary done = {0};
@@ -134,10 +142,11 @@ static void run_case(void)
     xc_stacks_paint();
     run_pass(run, true, &done);
     done.printed = xc_console_finish();
-    /* Misses below a thousandth of the cycles are too few to matter. */
     uint32_t pass = 0;
-    for (; pass < xc_case.repeats && done.counters[XC_IMISS] * 1000 >= done.counters[XC_CYCLES]; pass++)
+    for (; xc_halted || (pass < xc_case.repeats && is_cold(&done)); pass++) {
+        xc_halted = 0;
         run_pass(run, false, &done);
+    }
     if (pass)
         xc_stacks_sweep(&stub);
     xc_record(XC_RECORD_DONE, &done, sizeof done);

@@ -68,13 +68,17 @@ static void send_line(void)
 /* Each line leaves at once, so that what a kernel prints before it hangs is not lost. */
 void xc_console_put(char byte)
 {
-    if (xc_console_muted || printed == UINT32_MAX || ++printed > CONSOLE_LIMIT)
+    if (xc_console_muted || printed == UINT32_MAX)
         return;
-    line.bytes[line_bytes++] = byte;
-    if (byte == '\n' || line_bytes == sizeof line.bytes || printed == CONSOLE_LIMIT) {
-        send_line();
-        xc_flush();
+    xc_team_lock_output();
+    if (++printed <= CONSOLE_LIMIT) {
+        line.bytes[line_bytes++] = byte;
+        if (byte == '\n' || line_bytes == sizeof line.bytes || printed == CONSOLE_LIMIT) {
+            send_line();
+            xc_flush();
+        }
     }
+    xc_team_unlock_output();
 }
 
 uint32_t xc_console_finish(void)

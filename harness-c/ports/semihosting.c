@@ -7,6 +7,12 @@ enum { MODE_READ = 1, MODE_WRITE = 5 };
 
 static XC_STATE uintptr_t jobs, records;
 
+/* The three instructions must be uncompressed and on one page. */
+uintptr_t xc_semihost(unsigned operation, const uintptr_t *arguments);
+__asm__(".pushsection .text\n .option push\n .option norvc\n .option norelax\n .balign 16\n"
+        "xc_semihost: slli zero, zero, 0x1f\n ebreak\n srai zero, zero, 7\n ret\n"
+        ".option pop\n .popsection");
+
 static uintptr_t call(unsigned operation, uintptr_t first, uintptr_t second, uintptr_t third)
 {
     uintptr_t arguments[3] = {first, second, third};

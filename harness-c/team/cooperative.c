@@ -14,6 +14,11 @@ static XC_STATE struct {
     uint32_t busiest[XC_COUNTERS];
 } team;
 
+void xc_team_start(void)
+{
+    xc_main();
+}
+
 /* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
 static inline __attribute__((always_inline)) void account(bool was_kernel)
 {
@@ -97,6 +102,8 @@ void xc_team_barrier(void)
 /* Cores only change places at barriers, so there is nothing to exclude. */
 void xc_critical_enter(void) {}
 void xc_critical_exit(void) {}
+void xc_team_lock_output(void) {}
+void xc_team_unlock_output(void) {}
 
 unsigned xc_core_id(void)
 {

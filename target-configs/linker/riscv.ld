@@ -1,19 +1,17 @@
-/* One RAM for everything. The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_l1_bytes,
- * xc_stack_bytes and xc_team_stacks_bytes; the last two include their red zones.
+/* The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_l1_bytes, xc_stack_bytes and
+ * xc_team_stacks_bytes; the last two include their red zones. xc_cluster_l1 is the address of a real L1, which then
+ * holds the stacks too. Where it is 0, everything lies in RAM.
  *
  * There is no __global_pointer$: relaxing against it would make a function's instruction count depend on
  * what else is in the program. */
 ENTRY(_start)
 
 SECTIONS {
-    /* Stacks come first, so that an overflow leaves RAM instead of running over the program. */
-    . = xc_ram_start;
-    .stacks (NOLOAD) : {
-        xc_stack_start = .;
-        . += xc_stack_bytes;
-        xc_stack_end = .;
-        . += xc_team_stacks_bytes;
-    }
+    /* Stacks come first, so that an overflow leaves the memory instead of running over the program. */
+    xc_stack_start = xc_cluster_l1 ? xc_cluster_l1 : xc_ram_start;
+    xc_stack_end = xc_stack_start + xc_stack_bytes;
+    xc_team = xc_stack_end + xc_team_stacks_bytes;
+    . = xc_cluster_l1 ? xc_ram_start : xc_team;
 
     . = ALIGN(xc_page_bytes);
     .text : {
@@ -32,6 +30,9 @@ SECTIONS {
         KEEP(*(.init_array))
         __init_array_end = .;
     }
+
+    /* QEMU steps through a page that holds a breakpoint. */
+    .xc_stop ALIGN(xc_page_bytes) : { *(.xc_stop) }
 
     /* QEMU is slow to write to a page that also holds code. */
     . = ALIGN(xc_page_bytes);
@@ -68,14 +69,12 @@ SECTIONS {
         xc_statics_end = .;
     }
 
-    .l1 (NOLOAD) : ALIGN(16) {
-        xc_l1_start = .;
-        . += xc_l1_bytes;
-        xc_l1_end = .;
-    }
-    .arena (NOLOAD) : ALIGN(16) {
-        xc_arena_start = .;
-    }
+    .xc_mailbox (NOLOAD) : ALIGN(16) { *(.xc_mailbox) }
+
+    . = ALIGN(16);
+    xc_l1_start = xc_cluster_l1 ? xc_team + 256 : ABSOLUTE(.);
+    xc_l1_end = xc_l1_start + xc_l1_bytes;
+    xc_arena_start = xc_cluster_l1 ? ABSOLUTE(.) : xc_l1_end;
     xc_arena_end = xc_ram_start + xc_ram_bytes;
     ASSERT(xc_arena_start + SIZEOF(.data) + SIZEOF(.bss) + 1024 <= xc_arena_end,
            "the program does not fit the platform's RAM")

@@ -38,8 +38,16 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
     templates
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
     templates.add_template("stubs", include_str!("../templates/stubs.c.jinja"))?;
+    templates.add_template("application.c", include_str!("../templates/application.c.jinja"))?;
+    templates.add_template("Makefile", include_str!("../templates/Makefile.jinja"))?;
     Ok(templates)
 });
+
+pub fn render(template: &str, context: Value) -> Result<String> {
+    let failed = |error: &minijinja::Error| Diagnostic::new(format!("cannot generate {template}: {error:#}"));
+    let found = TEMPLATES.as_ref().map_err(failed)?.get_template(template);
+    found.and_then(|found| found.render(context)).map_err(|error| failed(&error))
+}
 
 impl Stubs<'_> {
     pub fn render(&self) -> Result<String> {
@@ -53,9 +61,7 @@ impl Stubs<'_> {
             includes => includes.into_iter().collect::<Value>(),
             stubs => stubs,
         };
-        let failed = |error: &minijinja::Error| Diagnostic::new(format!("cannot generate the call stubs: {error:#}"));
-        let template = TEMPLATES.as_ref().map_err(failed)?.get_template("stubs");
-        template.and_then(|template| template.render(context)).map_err(|error| failed(&error))
+        render("stubs", context)
     }
 
     /// The user's C goes in the stub's body. Its `#include` lines move to the top of the file, and its

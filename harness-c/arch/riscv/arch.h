@@ -1,4 +1,4 @@
-/* What the portable harness needs to know of bare-metal RV32. */
+/* What the portable harness needs to know of an RV32 core. */
 #ifndef XC_ARCH_H
 #define XC_ARCH_H
 
@@ -11,16 +11,30 @@
     (!!XC_CSR_CYCLES | !!XC_CSR_INSTRUCTIONS << 1 | !!XC_CSR_IMISS << 2 | !!XC_CSR_LD_STALL << 3 |                     \
      !!XC_CSR_TCDM_CONT << 4)
 
-/* CSR instructions are spelled with .insn: some assemblers want zicsr in -march for them, some reject
- * that name, and adding it can select the wrong multilib. */
+/* CSR instructions are spelled with .insn, because new assemblers want zicsr in -march for them, and adding
+ * that can select the wrong multilib. PULP's GCC 7 is older than both. */
+#if __GNUC__ >= 9 || defined __clang__
+#define XC_HAS_INSN 1
+#else
+#define XC_HAS_INSN 0
+#endif
+
 #ifdef __ASSEMBLER__
 
 .macro read_csr to, csr
+#if XC_HAS_INSN
     .insn i 0x73, 2, \to, x0, (((\csr) ^ 0x800) - 0x800)
+#else
+    csrr \to, \csr
+#endif
 .endm
 
 .macro write_csr csr, from
+#if XC_HAS_INSN
     .insn i 0x73, 1, x0, \from, (((\csr) ^ 0x800) - 0x800)
+#else
+    csrw \csr, \from
+#endif
 .endm
 
 /* The registers that a call must preserve, at the start of an xc_context. */
@@ -50,9 +64,17 @@
 
 #include <stdint.h>
 
+#if XC_HAS_INSN
 #define XC_CSR_READ(csr, to) __asm__ volatile(".insn i 0x73, 2, %0, x0, %1" : "=r"(to) : "i"(((csr) ^ 0x800) - 0x800))
 #define XC_CSR_WRITE(csr, from)                                                                                        \
     __asm__ volatile(".insn i 0x73, 1, x0, %0, %1" : : "r"(from), "i"(((csr) ^ 0x800) - 0x800))
+#else
+#define XC_CSR_READ(csr, to) __asm__ volatile("csrr %0, %1" : "=r"(to) : "i"(csr))
+#define XC_CSR_WRITE(csr, from) __asm__ volatile("csrw %1, %0" : : "r"(from), "i"(csr))
+#endif
+
+enum { XC_CSR_FCSR = 0x003, XC_CSR_MSTATUS = 0x300, XC_CSR_MTVEC = 0x305, XC_CSR_MTVAL = 0x343 };
+enum { XC_CSR_PMPCFG0 = 0x3a0, XC_CSR_PMPADDR0 = 0x3b0, XC_CSR_MHARTID = 0xf14 };
 
 typedef struct {
     uintptr_t ra, sp, s[12], gp, tp;
@@ -75,7 +97,10 @@ static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *val
         XC_CSR_READ(XC_CSR_TCDM_CONT, values[4]);
 }
 
-uintptr_t xc_semihost(unsigned operation, const uintptr_t *arguments);
+extern const uint32_t xc_vectors[];
+
+/* Sends this core's traps to the harness, and turns on its FPU and its counters. */
+void xc_core_start(void);
 
 #endif
 #endif

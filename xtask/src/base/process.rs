@@ -83,7 +83,7 @@ impl Child {
                 return None;
             }
             match self.output() {
-                Some(output) => wait_for(&[output], &[], deadline),
+                Some(output) => _ = wait_for(&[output], &[], deadline),
                 None => {
                     std::thread::sleep(pause);
                     pause = interrupt::POLL.min(pause * 2);
@@ -110,12 +110,13 @@ impl Drop for Child {
     }
 }
 
-/// Waits until one of the files is ready, or the deadline comes, or it is time to look for an interrupt.
-pub fn wait_for(readable: &[BorrowedFd<'_>], writable: &[BorrowedFd<'_>], deadline: Instant) {
+/// Waits until one of the files is ready, or the deadline comes, or it is time to look for an interrupt. Gives
+/// whether one is ready.
+pub fn wait_for(readable: &[BorrowedFd<'_>], writable: &[BorrowedFd<'_>], deadline: Instant) -> bool {
     let readable = readable.iter().map(|file| PollFd::new(file, PollFlags::IN));
     let mut files: Vec<_> = readable.chain(writable.iter().map(|file| PollFd::new(file, PollFlags::OUT))).collect();
     let wait = deadline.saturating_duration_since(Instant::now()).min(interrupt::POLL);
-    let _ = rustix::event::poll(&mut files, Timespec::try_from(wait).ok().as_ref());
+    rustix::event::poll(&mut files, Timespec::try_from(wait).ok().as_ref()).is_ok_and(|ready| ready > 0)
 }
 
 pub struct Finished {
@@ -125,15 +126,15 @@ pub struct Finished {
 
 /// Runs a tool to its end. An interrupt or ten minutes without an end is an error.
 pub fn run(command: Command) -> io::Result<Finished> {
-    run_within(command, Duration::from_secs(600))
+    run_within(command, Duration::from_secs(600), interrupt::requested)
 }
 
-fn run_within(command: Command, limit: Duration) -> io::Result<Finished> {
+pub fn run_within(command: Command, limit: Duration, give_up: fn() -> bool) -> io::Result<Finished> {
     let mut child = Child::spawn(command)?;
     child.stdin().take();
-    match child.wait_until(Instant::now() + limit, interrupt::requested) {
+    match child.wait_until(Instant::now() + limit, give_up) {
         Some(status) => Ok(Finished { status, output: child.take_log() }),
-        None if interrupt::requested() => Err(io::ErrorKind::Interrupted.into()),
+        None if give_up() => Err(io::ErrorKind::Interrupted.into()),
         None => Err(io::ErrorKind::TimedOut.into()),
     }
 }
@@ -142,5 +143,11 @@ fn run_within(command: Command, limit: Duration) -> io::Result<Finished> {
 pub fn first_line(program: &std::path::Path, args: &[impl AsRef<std::ffi::OsStr>]) -> io::Result<String> {
     let mut command = Command::new(program);
     command.args(args);
-    Ok(run_within(command, Duration::from_secs(20))?.output.lines().next().unwrap_or("").trim().to_owned())
+    Ok(run_within(command, Duration::from_secs(20), interrupt::requested)?
+        .output
+        .lines()
+        .next()
+        .unwrap_or("")
+        .trim()
+        .to_owned())
 }

@@ -85,3 +85,19 @@ pub fn c_escaped(text: &str) -> String {
     let plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"\"\\?".contains(&byte);
     join(text.bytes().map(|byte| if plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") }), "")
 }
+
+/// For what goes wrong where no caller can be told, or none need stop.
+pub fn warn(message: &str) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "warning: {}", printable(message));
+}
+
+/// Without a terminal's colour codes, which some tools print even to a pipe.
+pub fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next().unwrap_or("");
+    let rest = pieces.map(|piece| {
+        piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m').unwrap_or(piece)
+    });
+    [first].into_iter().chain(rest).collect()
+}

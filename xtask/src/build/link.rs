@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Target;
 use super::compile::{Object, failure};
+use super::{Application, Target};
 use crate::base::{Diagnostic, Finding, Key, Result, text};
 
 #[derive(Debug)]
@@ -27,9 +27,13 @@ impl Target<'_> {
         let fresh = || -> Result<Result<Key, Arc<Finding>>> {
             let scratch = cache.scratch()?;
             let output = scratch.path().join("program.elf");
-            let finished = self.toolchain.run(&compiler.root, scratch.path(), |command| {
+            let mut finished = self.toolchain.run(&compiler.root, scratch.path(), |command| {
                 command.args(blobs.iter().map(|&blob| cache.blob_path(blob))).args(flags).arg("-o").arg(&output);
             })?;
+            // An object can lack symbols. Only the SDK's own link tells whether it does.
+            if let Some(sdk) = self.platform.sdk().filter(|_| finished.status.success()) {
+                finished = Application::new(sdk, Some(&output), &[], 4)?.run("all")?;
+            }
             if !finished.status.success() {
                 let name = |log: String, object: &&Arc<Object>| {
                     log.replace(&*cache.blob_path(object.blob).to_string_lossy(), &object.name)

@@ -1,7 +1,9 @@
 //! The library, the stubs and the harness become programs, through a cache that is keyed by content.
 
+mod application;
 mod compile;
 mod fingerprint;
+mod harness;
 mod link;
 mod pool;
 mod programs;
@@ -9,6 +11,7 @@ mod symbols;
 mod target;
 mod toolchain;
 
+pub use application::Application;
 pub use link::Program;
 pub use programs::{Builder, Built, Request};
 pub use target::{BuildSettings, Target};

@@ -3,17 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::Toolchain;
-use super::compile::{Compiler, Flags, Object};
+use super::compile::{Compiler, Flags};
 use super::pool::{Index, Pool};
 use super::symbols::read_archive;
-use crate::base::{Cache, Finding, Key, Result, assets, files};
-use crate::config::{Counter, Device, PlatformConfig, Sources};
-
-/// Below each stack. The harness has the same number.
-const RED_ZONE: u32 = 64;
+use crate::base::{Cache, Key, Result, assets, files};
+use crate::config::{Device, PlatformConfig, Sources};
 
 /// What is the same for every target of a run.
 pub struct BuildSettings {
@@ -24,7 +19,7 @@ pub struct BuildSettings {
     prebuilt: Option<PathBuf>,
     defines: Vec<String>,
     /// Where the embedded C and linker scripts are unpacked.
-    unpacked: PathBuf,
+    pub(super) unpacked: PathBuf,
 }
 
 impl BuildSettings {
@@ -103,65 +98,5 @@ impl<'a> Target<'a> {
     /// The flags that the library is compiled with, for the report.
     pub fn flags(&self) -> Vec<String> {
         [self.toolchain.flags.clone(), self.user_flags(&Sources::default()).rest].concat()
-    }
-
-    pub(super) fn harness(&self) -> Result<Vec<Arc<Object>>, Arc<Finding>> {
-        let (arch, port) =
-            if self.toolchain.is_host { ("arch/host", "ports/files.c") } else { ("arch/riscv", "ports/semihosting.c") };
-        let parts = ["core", arch, "team/cooperative.c", port];
-        let sources: Vec<&Path> = (assets::files_under(&assets::HARNESS).into_iter().map(|file| file.path()))
-            .filter(|path| {
-                path.extension().is_some_and(|kind| kind != "h") && parts.iter().any(|part| path.starts_with(part))
-            })
-            .collect();
-        // The harness must not call memcpy or memset, which may be under test.
-        let fixed =
-            ["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns", "-Wall", "-Wextra"];
-        let defines = self.harness_defines().into_iter().map(|(name, value)| format!("-DXC_{name}={value}"));
-        let unpacked = &self.settings.unpacked;
-        let flags = Flags {
-            include: ["include", "core", arch].map(|folder| unpacked.join(folder)).into(),
-            rest: self.toolchain.adapt(&fixed.map(String::from)).into_iter().chain(defines).collect(),
-        };
-        let compile = |source: &Path| self.settings.compiler.compile(&self.toolchain, &unpacked.join(source), &flags);
-        sources.into_par_iter().with_max_len(1).map(compile).collect()
-    }
-
-    fn harness_defines(&self) -> Vec<(String, u32)> {
-        if self.toolchain.is_host {
-            return vec![("RAM_BYTES".to_owned(), self.platform.ram.bytes)];
-        }
-        let csr = |&(name, counter): &(&str, Counter)| {
-            (format!("CSR_{}", name.to_uppercase()), self.platform.csr(counter).unwrap_or(0))
-        };
-        let sizes = [
-            ("PMP", self.platform.pmp.into()),
-            ("CORES", self.device.cores),
-            ("TEAM_STACK_BYTES", self.device.team_stack_bytes),
-        ];
-        Counter::NAMED.iter().map(csr).chain(sizes.map(|(name, value)| (name.to_owned(), value))).collect()
-    }
-
-    /// What follows the objects on the linker's command line.
-    pub(super) fn link_flags(&self, own: &Sources) -> Vec<String> {
-        let mut flags = self.toolchain.adapt(self.settings.library.flags.iter().chain(&own.flags));
-        flags.extend(["-Wl,--gc-sections,--wrap=exit,--wrap=_exit,--wrap=abort", "-lm"].map(String::from));
-        if self.toolchain.is_host {
-            flags.extend(["-no-pie", "-Wl,-z,now"].map(String::from));
-            return flags;
-        }
-        let (platform, device) = (self.platform, self.device);
-        let symbols = [
-            ("ram_start", platform.ram.start),
-            ("ram_bytes", platform.ram.bytes),
-            ("page_bytes", if platform.pmp { 4096 } else { 16 }),
-            ("l1_bytes", device.l1_bytes),
-            ("stack_bytes", device.stack_bytes + RED_ZONE),
-            ("team_stacks_bytes", (device.cores - 1) * (device.team_stack_bytes + RED_ZONE)),
-        ];
-        flags.extend(symbols.map(|(name, value)| format!("-Wl,--defsym=xc_{name}={value:#x}")));
-        let script = self.settings.unpacked.join("linker/riscv.ld");
-        flags.extend(["-nostartfiles".to_owned(), "-T".to_owned(), script.to_string_lossy().into_owned()]);
-        flags
     }
 }

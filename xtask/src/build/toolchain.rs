@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use super::Application;
 use crate::base::process::{self, Finished};
-use crate::base::{Diagnostic, Key, Result};
+use crate::base::{Diagnostic, Key, Result, files};
 use crate::config::tools::Tool;
 use crate::config::{Device, PlatformConfig};
 
@@ -26,10 +27,16 @@ pub struct Toolchain {
 impl Toolchain {
     pub fn new(platform: &PlatformConfig, device: &Device) -> Result<Self> {
         let compiler = platform.compiler(device);
-        let path = compiler.require()?;
+        let mut path = compiler.require()?;
         let mut flags: Vec<String> = ["-O2", "-g", "-ffunction-sections", "-fdata-sections"].map(String::from).into();
-        if !platform.is_host() {
-            flags.extend([format!("-march={}", device.march), format!("-mabi={}", device.mabi)]);
+        if let Some(sdk) = platform.sdk() {
+            let theirs;
+            (path, theirs) = Application::compiler(sdk)?;
+            flags.extend(theirs.into_iter().chain(device.flags.iter().cloned()));
+        } else if !platform.is_host() {
+            let xpulp =
+                device.xpulp_march.as_ref().filter(|march| device.compiler.is_some() && knows_xpulp(&path, march));
+            flags.extend([format!("-march={}", xpulp.unwrap_or(&device.march)), format!("-mabi={}", device.mabi)]);
             flags.extend(Self::libc_flag(&compiler, &path)?);
             flags.extend(device.flags.iter().cloned());
         }
@@ -83,6 +90,18 @@ impl Toolchain {
         build.cargo_metadata(false).cargo_warnings(false).flags(&self.flags);
         build.try_get_compiler().map_err(|error| Diagnostic::io("use the compiler", &self.path, error))
     }
+}
+
+/// A stock GCC accepts the name too, so only an instruction tells.
+fn knows_xpulp(compiler: &Path, march: &str) -> bool {
+    let assembles = || {
+        let folder = files::scratch_folder().ok()?;
+        std::fs::write(folder.path().join("probe.s"), "p.mac a0, a1, a2\n").ok()?;
+        let mut command = Command::new(compiler);
+        command.args([&format!("-march={march}"), "-mabi=ilp32", "-c", "probe.s"]).current_dir(folder.path());
+        Some(process::run(command).ok()?.status.success())
+    };
+    assembles() == Some(true)
 }
 
 fn ask(compiler: &Path, question: &str) -> Result<String> {

@@ -86,6 +86,9 @@ pub struct RunArgs {
     /// Stop at the first case that does not pass
     #[arg(long)]
     pub fail_fast: bool,
+    /// Make one call a case and count nothing, for a quick verdict
+    #[arg(long)]
+    pub no_counters: bool,
     /// What to print
     #[arg(long, value_enum, default_value = "human")]
     pub format: Format,

@@ -73,10 +73,10 @@ pub fn doctor(setup: &SetupArgs) -> Result<Exit> {
     let workspace = Workspace::open(&[], setup)?;
     let Workspace { project, platform, devices, .. } = &workspace;
     let compilers = devices.iter().map(|device| platform.compiler(device)).chain([Tool::host_compiler()]);
-    let needed = distinct(compilers.chain(platform.launch().map(|launch| launch.tool.clone())));
+    let needed = distinct(compilers.chain(platform.tools()));
     let verdict = require(needed.iter().cloned(), setup.install_tools);
-    let platforms =
-        project.platform_names().into_iter().map(|name| project.platform(name)).collect::<Result<Vec<_>>>()?;
+    // A board has no settings until the project gives it some.
+    let platforms: Vec<_> = project.platform_names().into_iter().flat_map(|name| project.platform(name)).collect();
     let launches: Vec<_> = platforms.iter().filter_map(|platform| platform.launch()).collect();
     for tool in distinct(needed.into_iter().chain(launches.iter().map(|launch| launch.tool.clone()))) {
         let launch = launches.iter().find(|launch| launch.tool == tool);

@@ -14,20 +14,26 @@ use crate::run::{CaseResult, RunOptions, Runner};
 
 pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let started = Instant::now();
-    let workspace = Workspace::open(&select.paths, &select.setup)?;
+    let mut workspace = Workspace::open(&select.paths, &select.setup)?;
     let (mut plan, last_seed) = workspace.plan(select)?;
     if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
         note("nothing failed in the last run, or it no longer exists");
         return Ok(Exit::NothingRan);
     }
+    if args.no_counters {
+        (workspace.platform.counters, workspace.platform.repeats) = (Vec::new(), 0);
+    }
     workspace.require_tools(&plan, true)?;
     super::commands::catch_signals()?;
     let root = &workspace.project.root;
-    let (platform, host) = (Platform { config: &workspace.platform, root }, Platform { config: &workspace.host, root });
     let progress = Progress::building();
-    let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || platform.describe().ok().flatten());
+    let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform));
     let (programs, compiled) =
         built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
+    let (idle, host) = (|| Platform::idle(&workspace.platform, root), Platform::idle(&workspace.host, root));
+    let has_work = programs.tests.iter().flatten().any(Result::is_ok);
+    let platform = if has_work { Platform::open(&workspace.platform, root) } else { Ok(idle()) };
+    let platform = platform.or_else(|error| if interrupt::requested() { Ok(idle()) } else { Err(error) })?;
     progress.running(&plan);
     let options =
         RunOptions { seed: args.seed.or(last_seed).unwrap_or(0), timeout: args.timeout, fail_fast: args.fail_fast };
@@ -43,7 +49,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         listener,
     }
     .run();
-    drop(progress);
+    drop((progress, platform));
     let report = Report {
         platform: workspace.platform.name.clone(),
         seed: options.seed,

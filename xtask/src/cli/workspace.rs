@@ -56,12 +56,12 @@ impl Workspace {
                 .hint("run one project at a time"));
             }
         }
-        // It fails only if there is a pool already.
-        let _ = rayon::ThreadPoolBuilder::new()
-            .num_threads(setup.jobs.unwrap_or(0).into())
-            .stack_size(8 << 20)
-            .build_global();
         let platform = project.chosen_platform(setup.platform.as_deref())?;
+        // A board needs a thread, but hardly a processor.
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = setup.jobs.map_or(processors.max(platform.most_sessions().unwrap_or(0)), usize::from);
+        // It fails only if there is a pool already.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build_global();
         Ok(Self {
             host: project.platform("host")?,
             devices: project.devices(&platform)?.into_iter().map(Arc::new).collect(),
@@ -137,8 +137,7 @@ impl Workspace {
         let compilers = busy.iter().map(|test| self.platform.compiler(&test.device));
         let for_references =
             busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
-        let simulator =
-            self.platform.launch().filter(|_| will_run && !busy.is_empty()).map(|launch| launch.tool.clone());
+        let simulator = self.platform.tools().into_iter().filter(|_| will_run && !busy.is_empty());
         install::require(compilers.chain(for_references).chain(simulator), self.setup.install_tools)
     }
 

@@ -36,6 +36,8 @@ pub struct Device {
     /// Where the user names one.
     pub compiler: Option<Tool>,
     pub march: String,
+    /// Replaces `march` where the compiler that the user names knows it.
+    pub xpulp_march: Option<String>,
     pub mabi: String,
     pub flags: Vec<String>,
     pub cores: u32,
@@ -45,8 +47,22 @@ pub struct Device {
 }
 
 impl Device {
-    const KEYS: &[&str] =
-        &["extends", "compiler", "march", "mabi", "flags", "cores", "l1_bytes", "stack_bytes", "team_stack_bytes"];
+    /// Below each stack. The harness has the same number.
+    pub const RED_ZONE: u32 = 64;
+    /// What the linker script leaves in a real L1 for the team's own variables.
+    pub const TEAM_STATE_BYTES: u32 = 256;
+    const KEYS: &[&str] = &[
+        "extends",
+        "compiler",
+        "march",
+        "xpulp_march",
+        "mabi",
+        "flags",
+        "cores",
+        "l1_bytes",
+        "stack_bytes",
+        "team_stack_bytes",
+    ];
 
     /// For the device and each that it extends: the built-in table, the built-in platform's changes to it,
     /// the project's table, and the project's changes for this platform.
@@ -63,10 +79,10 @@ impl Device {
             }
         }
         let mut table = flatten(&device[0].table, tables.iter().copied());
-        // An inherited ABI may not suit a new `march`.
+        // What is inherited may not suit a new `march`.
         let last_with = |key: &str| tables.iter().rposition(|table| table.get(key).is_some());
-        if last_with("mabi") < last_with("march") {
-            table.entries.retain(|entry| entry.key != "mabi");
+        for key in ["mabi", "xpulp_march"].into_iter().filter(|key| last_with(key) < last_with("march")) {
+            table.entries.retain(|entry| entry.key != key);
         }
         table.only(Self::KEYS)?;
         let march = table.require("march")?;
@@ -80,6 +96,7 @@ impl Device {
             name: name.to_owned(),
             compiler: table.optional("compiler", |node| Tool::read("compiler", node))?,
             march: march.string()?,
+            xpulp_march: table.optional("xpulp_march", Node::string)?,
             mabi: table.or_default("mabi", Node::string)?,
             flags: table.or_default("flags", Node::strings)?,
             cores: table.optional("cores", |node| node.integer_in(1..=16))?.unwrap_or(1),
@@ -91,6 +108,11 @@ impl Device {
             device.mabi = device.natural_abi().to_owned();
         }
         Ok(device)
+    }
+
+    /// With their red zones.
+    pub fn all_stacks_bytes(&self) -> u32 {
+        self.stack_bytes + Self::RED_ZONE + (self.cores - 1) * (self.team_stack_bytes + Self::RED_ZONE)
     }
 
     fn natural_abi(&self) -> &'static str {

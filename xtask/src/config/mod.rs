@@ -1,17 +1,23 @@
 //! Settings: the project, its devices and platforms, and `--config` values.
 
+mod board;
 mod device;
 mod known;
 mod layers;
 mod platform;
 mod project;
+mod sdk;
+mod simulator;
 mod sources;
 pub mod tools;
 mod values;
 
+pub use board::{Board, Reset, Words};
 pub use device::{Device, Feature};
 pub use known::KnownFailure;
-pub use platform::{Counter, Launch, PlatformConfig};
+pub use platform::{Counter, PlatformConfig, PlatformKind};
 pub use project::Project;
+pub use sdk::Sdk;
+pub use simulator::{Launch, LogRule};
 pub use sources::{Sources, read_headers, source_files};
 pub use values::ConfigValues;

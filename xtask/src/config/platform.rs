@@ -1,10 +1,9 @@
 //! What runs the cases, described as data.
 
-use regex::Regex;
-
 use super::device::{Device, Feature};
 use super::layers::{Layer, flatten};
 use super::tools::Tool;
+use super::{Board, Launch, LogRule, Sdk};
 use crate::base::{Node, Result, Table};
 
 /// In the order of the harness's records.
@@ -36,14 +35,18 @@ pub struct Memory {
     pub bytes: u32,
 }
 
-/// How to start a simulator, and read it.
-#[derive(Debug, Clone)]
-pub struct Launch {
-    pub tool: Tool,
-    pub args: Vec<String>,
-    pub version_args: Vec<String>,
-    /// What to type to a simulator that hangs, and how to find the pc in its answer.
-    pub find_pc: Option<(String, Regex)>,
+/// A PULP cluster, on which devices with L1 or several cores run.
+#[derive(Debug, Clone, Copy)]
+pub struct Cluster {
+    pub l1: Memory,
+    pub peripherals: u32,
+}
+
+/// What a core writes before anything else: pairs of an address or a CSR, and a value.
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub stores: Vec<[u32; 2]>,
+    pub csrs: Vec<[u32; 2]>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,45 +55,111 @@ pub enum PlatformKind {
     Host,
     /// A simulator with semihosting.
     Simulator(Launch),
+    /// Chips behind gdb servers.
+    Boards(Vec<Board>),
+    /// An application that the PULP SDK builds and runs.
+    Sdk(Sdk),
 }
 
 #[derive(Debug, Clone)]
 pub struct PlatformConfig {
     pub name: String,
     pub kind: PlatformKind,
+    /// With the SDK, the budget of one application's jobs and buffers.
     pub ram: Memory,
+    pub cluster: Option<Cluster>,
+    pub start: Start,
     /// Whether the core has physical memory protection, to make wild writes trap.
     pub pmp: bool,
     /// What a fresh start costs. It decides how work is grouped.
     pub boot_seconds: f64,
     /// Each counter's CSR.
     pub counters: Vec<(Counter, u32)>,
+    /// The most calls that may follow the judged one, to warm the caches.
+    pub repeats: u32,
+    pub errors: Vec<LogRule>,
     pub(super) layers: Vec<Layer>,
 }
 
 impl PlatformConfig {
-    const KEYS: &[&str] = &["extends", "kind", "ram", "pmp", "boot_seconds", "counters", "devices"];
-    const LAUNCH_KEYS: &[&str] = &["program", "package", "advice", "args", "version_args", "find_pc"];
+    const KEYS: &[&str] = &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "devices"];
+    const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster"];
 
     pub(super) fn read(name: &str, layers: Vec<Layer>) -> Result<Self> {
         let table = flatten(&layers[0].table, layers[1..].iter().map(|layer| &layer.table));
-        type ReadKind = fn(&Table) -> Result<PlatformKind>;
-        let kinds: [(&str, (&[&str], ReadKind)); 2] = [
-            ("host", (&[], |_| Ok(PlatformKind::Host))),
-            ("simulator", (Self::LAUNCH_KEYS, |table| read_launch(table).map(PlatformKind::Simulator))),
+        type KeysAndReader = ([&'static [&'static str]; 2], fn(&Table) -> Result<PlatformKind>);
+        let kinds: [(&str, KeysAndReader); 4] = [
+            ("host", ([&["ram"], &[]], |_| Ok(PlatformKind::Host))),
+            (
+                "simulator",
+                ([Self::MEMORY_KEYS, Launch::KEYS], |table| Launch::read(table).map(PlatformKind::Simulator)),
+            ),
+            ("board", ([Self::MEMORY_KEYS, Board::KEYS], |table| Board::read_all(table).map(PlatformKind::Boards))),
+            ("sdk", ([&[], Sdk::KEYS], |table| Sdk::read(table).map(PlatformKind::Sdk))),
         ];
         let kind = table.require("kind").map_err(|error| error.hint("start from another with `extends = \"qemu\"`"))?;
         let (keys, read_kind) = kind.choice("kind of platform", &kinds)?;
-        table.only(&[Self::KEYS, keys].concat())?;
+        table.only(&[Self::KEYS, keys[0], keys[1]].concat())?;
+        let kind = read_kind(&table)?;
+        let ram = match kind {
+            PlatformKind::Sdk(_) => {
+                Memory { start: 0, bytes: table.require("budget_bytes")?.integer_in(1024..=1 << 28)? }
+            }
+            _ => {
+                read_memory(table.require("ram").map_err(|error| error.hint("add `ram = { start = …, bytes = … }`"))?)?
+            }
+        };
         Ok(Self {
             name: name.to_owned(),
-            kind: read_kind(&table)?,
-            ram: read_memory(table.require("ram")?)?,
+            kind,
+            ram,
+            cluster: table.optional("cluster", read_cluster)?,
+            start: table.or_default("start", read_start)?,
             pmp: table.or_default("pmp", Node::boolean)?,
             boot_seconds: table.or_default("boot_seconds", Node::seconds)?,
             counters: table.or_default("counters", read_counters)?,
+            repeats: table.or_default("repeats", |node| node.integer_in(0..=100))?,
+            errors: table.or_default("errors", |node| node.each(LogRule::read))?,
             layers,
         })
+    }
+
+    /// The real cluster that `device` runs on, if it does.
+    pub fn cluster_of(&self, device: &Device) -> Option<Cluster> {
+        self.cluster.filter(|_| device.cores > 1 || device.l1_bytes > 0)
+    }
+
+    /// Cuts the device's L1 down to what is there: what the stacks leave of a real one, or else a quarter of RAM.
+    pub(super) fn fit(&self, mut device: Device) -> Result<Device> {
+        let room = match (self.cluster_of(&device), &self.kind) {
+            (Some(cluster), _) => {
+                let (needed, there) = (device.all_stacks_bytes() + Device::TEAM_STATE_BYTES, cluster.l1.bytes);
+                there.checked_sub(needed).filter(|room| *room > 0).ok_or_else(|| {
+                    let message =
+                        format!("the stacks of {} need {needed} bytes of L1, and there are {there}", device.name);
+                    let table = format!("[platforms.{}.devices.{}]", self.name, device.name);
+                    crate::base::Diagnostic::new(message)
+                        .hint(format!("lower `stack_bytes` or `team_stack_bytes` in {table}"))
+                })?
+            }
+            (None, PlatformKind::Sdk(_)) => u32::MAX,
+            (None, _) => self.ram.bytes / 64 * 16,
+        };
+        device.l1_bytes = device.l1_bytes.min(room);
+        Ok(device)
+    }
+
+    /// The size of each of the two buffers that a debugger serves.
+    pub fn mailbox_bytes(&self) -> Option<u32> {
+        matches!(self.kind, PlatformKind::Boards(_)).then(|| (self.ram.bytes / 256 * 16).clamp(512, 256 << 10))
+    }
+
+    /// How many programs can run at once, where that is limited.
+    pub fn most_sessions(&self) -> Option<usize> {
+        match &self.kind {
+            PlatformKind::Boards(boards) if !boards.iter().any(Board::is_virtual) => Some(boards.len()),
+            _ => None,
+        }
     }
 
     pub fn csr(&self, counter: Counter) -> Option<u32> {
@@ -103,7 +172,7 @@ impl PlatformConfig {
 
     /// Whether a boot is slow enough, and memory large enough, to put many testsets in one program.
     pub fn shares_boots(&self) -> bool {
-        self.boot_seconds >= 0.2 && self.ram.bytes >= 1 << 20
+        self.launch().is_some() && self.boot_seconds >= 0.2 && self.ram.bytes >= 1 << 20
     }
 
     pub fn has(&self, device: &Device, feature: Feature) -> bool {
@@ -113,46 +182,52 @@ impl PlatformConfig {
             Feature::Cluster => device.cores > 1,
             Feature::L1 => device.l1_bytes > 0,
             Feature::Cycles => self.csr(Counter::Cycles).is_some(),
-            Feature::Gdb => false,
+            Feature::Gdb => matches!(self.kind, PlatformKind::Boards(_)),
         }
     }
 
-    /// The compiler that builds for `device` here.
+    /// What builds for `device` here.
     pub fn compiler(&self, device: &Device) -> Tool {
-        if self.is_host() {
-            Tool::host_compiler()
-        } else {
-            device.compiler.clone().unwrap_or_else(Tool::cross_compiler)
+        match self.kind {
+            PlatformKind::Host => Tool::host_compiler(),
+            PlatformKind::Sdk(_) => Sdk::make(),
+            _ => device.compiler.clone().unwrap_or_else(Tool::cross_compiler),
         }
     }
 
-    /// The program that this platform starts, if it is not the test program itself.
     pub fn launch(&self) -> Option<&Launch> {
+        if let PlatformKind::Simulator(launch) = &self.kind { Some(launch) } else { None }
+    }
+
+    pub fn sdk(&self) -> Option<&Sdk> {
+        if let PlatformKind::Sdk(sdk) = &self.kind { Some(sdk) } else { None }
+    }
+
+    /// The programs that it starts.
+    pub fn tools(&self) -> Vec<Tool> {
         match &self.kind {
-            PlatformKind::Host => None,
-            PlatformKind::Simulator(launch) => Some(launch),
+            PlatformKind::Simulator(launch) => vec![launch.tool.clone()],
+            PlatformKind::Boards(boards) => boards.iter().filter_map(|board| board.server_tool.clone()).collect(),
+            PlatformKind::Host | PlatformKind::Sdk(_) => Vec::new(),
         }
     }
 }
 
-fn read_launch(table: &Table) -> Result<Launch> {
-    let program = table.require("program")?;
-    let mut tool = Tool::read("simulator", program)?;
-    // A package provides the program that is named beside it, not one that the user put in its place.
-    if let Some(package) = table.get("package").filter(|package| package.at.file.name == program.at.file.name) {
-        tool.packages = vec![package.string()?];
-    }
-    tool.advice = table.optional("advice", Node::string)?;
-    let find_pc = |node: &Node| {
-        let table = node.table(&["send", "pattern"])?;
-        Ok((table.require("send")?.string()?, table.require("pattern")?.regex()?))
+fn read_cluster(node: &Node) -> Result<Cluster> {
+    let table = node.table(&["l1", "peripherals"])?;
+    Ok(Cluster { l1: read_memory(table.require("l1")?)?, peripherals: table.require("peripherals")?.integer()? })
+}
+
+fn read_start(node: &Node) -> Result<Start> {
+    let table = node.table(&["stores", "csrs"])?;
+    let pairs = |key: &str, last: u32| {
+        let pair = |node: &Node| match node.list()? {
+            [place, value] => Ok([place.integer_in(0..=last)?, value.integer()?]),
+            _ => Err(node.at.error("expected a pair: where to write, and what")),
+        };
+        table.or_default(key, |node| node.each(pair))
     };
-    Ok(Launch {
-        tool,
-        args: table.or_default("args", Node::strings)?,
-        version_args: table.or_default("version_args", Node::strings)?,
-        find_pc: table.optional("find_pc", find_pc)?,
-    })
+    Ok(Start { stores: pairs("stores", u32::MAX)?, csrs: pairs("csrs", 0xfff)? })
 }
 
 fn read_memory(node: &Node) -> Result<Memory> {

@@ -113,7 +113,7 @@ impl Project {
 
     /// Every device, as `platform` has it.
     pub fn devices(&self, platform: &PlatformConfig) -> Result<Vec<Device>> {
-        let read = |name| Device::read(name, &self.devices.stack(name)?, &platform.layers);
+        let read = |name| platform.fit(Device::read(name, &self.devices.stack(name)?, &platform.layers)?);
         self.devices.names().into_iter().map(read).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Diagnostic, Node, NodeValue, Result};
+use crate::base::{Diagnostic, Node, NodeValue, Result, Table};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tool {
@@ -42,6 +42,16 @@ impl Tool {
             _ => vec![candidate(node)?],
         };
         Ok(Self { role, candidates, packages: Vec::new(), advice: None })
+    }
+
+    /// Takes `package` and `advice` from `table`. A package provides the program that is named beside it, not one
+    /// that the user put in its place.
+    pub(super) fn provided_as(mut self, table: &Table, program: &Node) -> Result<Self> {
+        if let Some(package) = table.get("package").filter(|package| package.at.file.name == program.at.file.name) {
+            self.packages = vec![package.string()?];
+        }
+        self.advice = table.optional("advice", Node::string)?;
+        Ok(self)
     }
 
     pub fn find(&self) -> Option<PathBuf> {

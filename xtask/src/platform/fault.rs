@@ -1,9 +1,10 @@
 //! Puts the harness's faults into words.
 
+use super::link::Ending;
 use super::symbolizer::Symbolizer;
 use super::wire::Fault;
 use crate::base::{Finding, FindingKind};
-use crate::config::Device;
+use crate::config::{Device, PlatformConfig};
 
 /// `enum xc_fault_kind`
 const TRAP: u32 = 1;
@@ -68,7 +69,10 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
         DEADLOCK => (
             FindingKind::Timeout,
             "deadlock at a barrier".to_owned(),
-            format!(": {cause} of the cores returned without reaching it"),
+            match cause {
+                0 => ": a core returned without reaching it".to_owned(),
+                cores => format!(": {cores} of the cores returned without reaching it"),
+            },
         ),
         FORK if cause == 0 => (FindingKind::Trap, "a fork inside a fork".to_owned(), String::new()),
         FORK => {
@@ -85,4 +89,16 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
     let on_core = if core == 0 || fault.kind == DEADLOCK { String::new() } else { format!(" on core {core}") };
     let when = if fault.in_setup { ", during the setup" } else { "" };
     Finding { source, ..Finding::new(kind, format!("{what}{place}{on_core}{when}{advice}")) }
+}
+
+/// A trap that the simulator or the debugger has seen, and the harness has not.
+pub fn of_ending(ending: &Ending, platform: &PlatformConfig, device: &Device, symbols: &Symbolizer<'_>) -> Finding {
+    let stacks = platform.cluster_of(device).map_or(platform.ram, |cluster| cluster.l1).start;
+    if let (Some(pc), Some(1..=0x10_0000)) = (ending.pc, ending.address.map(|address| stacks.wrapping_sub(address))) {
+        let overflow = Fault { kind: STACK, cause: 0, pc, address: 0, caller: 0, core: 0, in_setup: false };
+        return describe(overflow, device, symbols);
+    }
+    let (place, source) = symbols.describe(ending.pc, None);
+    let address = ending.address.map_or(String::new(), |address| format!(" at address {address:#x}"));
+    Finding { source, ..Finding::new(FindingKind::Trap, format!("{}{address}{place}", ending.message)) }
 }

@@ -1,7 +1,11 @@
 //! A program and start states become end states, counters and faults.
 
+mod board;
+mod console;
 mod fault;
+mod gdb;
 mod link;
+mod open;
 mod outcome;
 mod pipes;
 mod session;
@@ -9,7 +13,8 @@ mod symbolizer;
 mod trespass;
 mod wire;
 
+pub use open::Platform;
 pub use outcome::{CallEnd, Counters, EndState, Outcome};
-pub use session::{Flow, Platform, Session};
+pub use session::{Flow, Session};
 pub use trespass::trespasses;
 pub use wire::Job;

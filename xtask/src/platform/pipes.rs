@@ -48,7 +48,7 @@ impl<'a> Pipes<'a> {
                 arg.replace("{elf}", &own_elf.to_string_lossy()).replace("{dir}", &folder.path().to_string_lossy())
             };
             let mut command = Command::new(&program);
-            command.args(launch.iter().flat_map(|launch| &launch.args).map(fill)).current_dir(folder.path());
+            command.args(launch.iter().flat_map(|launch| launch.args(&program)).map(fill)).current_dir(folder.path());
             io::Result::Ok((Child::spawn(command)?, pipes))
         };
         let (child, (jobs, records)) = start().map_err(|error| Diagnostic::io("start", &program, error))?;

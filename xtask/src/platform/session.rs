@@ -1,27 +1,18 @@
 //! Runs jobs on one program, and boots it afresh after each one that goes wrong.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::link::{Ending, Link};
-use super::pipes::Pipes;
 use super::symbolizer::Symbolizer;
 use super::wire::{Decoder, Record, Transcript};
-use super::{EndState, Job, Outcome, fault};
-use crate::base::{Finding, FindingKind, Result, interrupt, process, text};
+use super::{EndState, Job, Outcome, Platform, fault};
+use crate::base::{Finding, FindingKind, Result, interrupt, text};
 use crate::build::Program;
-use crate::config::{Device, PlatformConfig};
 
 const LOG_LINES: usize = 20;
 /// The least time that a boot is given, however short the cases' limit.
 const BOOT_TIME: Duration = Duration::from_secs(20);
-
-pub struct Platform<'a> {
-    pub config: &'a PlatformConfig,
-    /// What the files in findings are relative to.
-    pub root: &'a Path,
-}
 
 /// What to do after a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,21 +21,6 @@ pub enum Flow {
     /// The case may have damaged the target.
     Reboot,
     Stop,
-}
-
-impl<'a> Platform<'a> {
-    /// Checks that the platform's tool is there, and says which it is.
-    pub fn describe(&self) -> Result<Option<String>> {
-        let Some(launch) = self.config.launch() else { return Ok(None) };
-        let path = launch.tool.require()?;
-        let version =
-            (!launch.version_args.is_empty()).then(|| process::first_line(&path, &launch.version_args).ok()).flatten();
-        Ok(Some(text::join([path.to_string_lossy().into_owned()].into_iter().chain(version), ": ")))
-    }
-
-    pub fn session(&'a self, program: Arc<Program>) -> Session<'a> {
-        Session { platform: self, program, boot: None, next_tag: 1, dead: None }
-    }
 }
 
 struct Boot<'a> {
@@ -72,9 +48,12 @@ enum Failure {
 }
 
 impl<'a> Session<'a> {
+    pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>) -> Self {
+        Self { platform, program, boot: None, next_tag: 1, dead: None }
+    }
+
     fn start(&self) -> Result<Boot<'a>> {
-        let link = Box::new(Pipes::start(self.platform.config.launch(), &self.program.elf)?);
-        Ok(Boot { link, decoder: Decoder::default(), is_ready: false })
+        Ok(Boot { link: self.platform.link(&self.program.elf)?, decoder: Decoder::default(), is_ready: false })
     }
 
     /// Starts the target ahead of its first job, so that it boots while that is prepared.
@@ -83,7 +62,7 @@ impl<'a> Session<'a> {
     }
 
     /// Calls `each` with the jobs' outcomes in order, unless it says to stop or the run is interrupted.
-    pub fn run(&mut self, device: &Device, jobs: &[Job<'_>], mut each: impl FnMut(usize, Outcome) -> Flow) {
+    pub fn run(&mut self, jobs: &[Job<'_>], mut each: impl FnMut(usize, Outcome) -> Flow) {
         let first_tag = self.next_tag;
         self.next_tag += jobs.len() as u32;
         let mut submitted = 0;
@@ -91,7 +70,7 @@ impl<'a> Session<'a> {
             let (mut transcript, mut started) = (Transcript::default(), Instant::now());
             let end = self.take_boot().and_then(|mut boot| {
                 for (later, job) in jobs.iter().enumerate().skip(submitted) {
-                    boot.link.submit(job.encode(first_tag + later as u32, device, 0));
+                    boot.link.submit(job.encode(first_tag + later as u32, self.platform.config.repeats));
                 }
                 submitted = jobs.len();
                 match self.receive(&mut boot, job, first_tag + index as u32, &mut transcript, &mut started) {
@@ -99,7 +78,7 @@ impl<'a> Session<'a> {
                         self.boot = Some(boot);
                         Ok(end)
                     }
-                    Err(failure) => Err(self.explain(boot, device, job, failure)),
+                    Err(failure) => Err(self.explain(boot, job, failure)),
                 }
             });
             if interrupt::requested() {
@@ -159,12 +138,14 @@ impl<'a> Session<'a> {
                 return Err(Failure::TimedOut);
             }
             let bytes = boot.link.exchange(deadline).map_err(Failure::Ended)?;
+            *started += boot.link.overhead();
             boot.decoder.push(&bytes);
         }
     }
 
-    fn explain(&mut self, mut boot: Boot<'_>, device: &Device, job: &Job<'_>, failure: Failure) -> Finding {
-        let symbols = || Symbolizer::new(&self.program.elf, self.platform.root);
+    fn explain(&mut self, mut boot: Boot<'_>, job: &Job<'_>, failure: Failure) -> Finding {
+        let (config, running) = (self.platform.config, boot.link.elf());
+        let symbols = || Symbolizer::new(&self.program.elf, running.as_deref(), self.platform.root);
         let placed = |kind, what: &str, pc| {
             let (place, source) = symbols().describe(pc, None);
             Finding { source, ..Finding::new(kind, format!("{what}{place}")) }
@@ -172,14 +153,19 @@ impl<'a> Session<'a> {
         let with_log = |finding: Finding, log: &str| finding.with_detail(&text::tail(&text::printable(log), LOG_LINES));
         let of_platform = |message: &str, log: &str| with_log(Finding::new(FindingKind::Platform, message), log);
         let finding = match failure {
-            Failure::Fault(fault) => fault::describe(fault, device, &symbols()),
-            Failure::Ended(Ending { message, log, pc: Some(pc) }) => {
-                with_log(placed(FindingKind::Trap, &message, Some(pc)), &log)
+            Failure::Fault(fault) => fault::describe(fault, job.device, &symbols()),
+            Failure::Ended(ending) => {
+                let (unexplained, ending) = (ending.message.clone(), ending.explained(&config.errors));
+                match &ending {
+                    Ending { is_trap: true, log, .. } => {
+                        with_log(fault::of_ending(&ending, config, job.device, &symbols()), log)
+                    }
+                    Ending { message, log, .. } if boot.is_ready && *message == unexplained => {
+                        of_platform(&format!("{message} without this case's result"), log)
+                    }
+                    Ending { message, log, .. } => of_platform(message, log),
+                }
             }
-            Failure::Ended(Ending { message, log, .. }) if boot.is_ready => {
-                of_platform(&format!("{message} without this case's result"), &log)
-            }
-            Failure::Ended(Ending { message, log, .. }) => of_platform(&message, &log),
             Failure::Garbled(what) => of_platform(&format!("the target sent {what}"), &boot.link.log()),
             Failure::TimedOut if boot.is_ready => {
                 let pc = boot.link.find_pc();
@@ -192,7 +178,7 @@ impl<'a> Session<'a> {
         if boot.is_ready {
             return finding;
         }
-        let message = format!("{} did not boot: {}", self.platform.config.name, finding.message);
+        let message = format!("{} did not boot: {}", config.name, finding.message);
         self.dead.insert(Finding { kind: FindingKind::Platform, message, ..finding }).clone()
     }
 }

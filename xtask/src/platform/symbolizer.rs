@@ -20,8 +20,9 @@ pub struct Symbolizer<'a> {
 }
 
 impl<'a> Symbolizer<'a> {
-    pub fn new(elf: &'a Path, root: &'a Path) -> Self {
-        Self { loader: addr2line::Loader::new(elf).ok(), root, cache: elf.ancestors().nth(2) }
+    /// `elf` lies in the cache. `running` is what another tool has made of it.
+    pub fn new(elf: &'a Path, running: Option<&Path>, root: &'a Path) -> Self {
+        Self { loader: addr2line::Loader::new(running.unwrap_or(elf)).ok(), root, cache: elf.ancestors().nth(2) }
     }
 
     pub fn find(&self, address: u32) -> Option<Place> {

@@ -77,6 +77,7 @@ impl<'a> HostReferences<'a> {
         };
         let jobs: Vec<Job<'_>> = (cases.iter().filter_map(|case| Some((job(case)?, case.1))))
             .map(|((stub, foreseen, has_setup), start)| Job {
+                device: &test.device,
                 stub,
                 start,
                 foreseen,
@@ -89,7 +90,7 @@ impl<'a> HostReferences<'a> {
         let first_trespass =
             |index: usize, end: &EndState| trespasses(cases[index].0, cases[index].1, end).into_iter().next();
         let mut ends = Vec::new();
-        session.run(&test.device, &jobs, |index, Outcome { end, output, .. }| {
+        session.run(&jobs, |index, Outcome { end, output, .. }| {
             let end = end.and_then(|end| first_trespass(index, &end).map_or(Ok(end), Err));
             let flow = if end.is_ok() { crate::platform::Flow::Continue } else { crate::platform::Flow::Reboot };
             ends.push(end.map_err(|finding| blame(cases[index].0, finding, &output)));

@@ -97,9 +97,13 @@ impl Runner<'_> {
             .iter()
             .enumerate()
             .filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
-        let workers = rayon::current_num_threads();
-        let (shifts, next) = (schedule::shifts(self.plan, runnable, workers), AtomicUsize::new(0));
-        rayon::broadcast(|_| {
+        let config = self.platform.config;
+        let workers = rayon::current_num_threads().min(config.most_sessions().unwrap_or(usize::MAX));
+        let (shifts, next) = (schedule::shifts(self.plan, runnable, workers, config), AtomicUsize::new(0));
+        rayon::broadcast(|thread| {
+            if thread.index() >= workers {
+                return;
+            }
             while let Some(shift) = shifts.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !ledger.should_stop()) {
                 self.work(shift, &ledger);
             }

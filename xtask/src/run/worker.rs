@@ -18,6 +18,14 @@ use crate::stimulus::{StartState, Streams};
 const BATCH_CASES: usize = 64;
 const BATCH_COST: u64 = 20_000_000;
 
+/// A case that has its expectation.
+struct Ready {
+    test: usize,
+    number: usize,
+    case: Prepared,
+    expectation: Expectation,
+}
+
 struct Worker<'a> {
     runner: &'a Runner<'a>,
     ledger: &'a Ledger<'a>,
@@ -31,6 +39,9 @@ impl<'a> Runner<'a> {
         let mut worker =
             Worker { runner: self, ledger, session, references: References::new(self.host, self.options.timeout) };
         worker.session.warm_up();
+        // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
+        let gathers = self.platform.config.sdk().is_some();
+        let (mut ready, mut held) = (Vec::new(), 0);
         for (test, runnable, cases) in &shift.parts {
             let mut rest = &cases[..];
             while !rest.is_empty() && !ledger.should_stop() {
@@ -41,14 +52,23 @@ impl<'a> Runner<'a> {
                 };
                 let batch;
                 (batch, rest) = rest.split_at(rest.iter().take(BATCH_CASES).take_while(fits).count().max(1));
-                worker.run_batch(*test, runnable, batch);
+                ready.extend(worker.prepare(*test, runnable, batch));
+                held += cost;
+                if !gathers || held > 10 * BATCH_COST {
+                    worker.run(&std::mem::take(&mut ready));
+                    held = 0;
+                }
             }
+        }
+        if !ledger.should_stop() {
+            worker.run(&ready);
         }
     }
 }
 
 impl<'a> Worker<'a> {
-    fn run_batch(&mut self, index: usize, runnable: &Runnable, batch: &[usize]) {
+    /// Cases whose references fail get their results here.
+    fn prepare(&mut self, index: usize, runnable: &Runnable, batch: &[usize]) -> Vec<Ready> {
         let (test, options, ledger): (&'a Test, _, _) =
             (&self.runner.plan.tests[index], self.runner.options, self.ledger);
         let fail =
@@ -66,32 +86,38 @@ impl<'a> Worker<'a> {
             }
         }
         let expectations = self.references.expect(test, runnable.reference.as_ref(), &cases);
-        let mut ready: Vec<(usize, &Prepared, Expectation)> = Vec::new();
-        for ((number, case), expectation) in numbers.into_iter().zip(&cases).zip(expectations) {
+        let mut ready = Vec::new();
+        for ((number, case), expectation) in numbers.into_iter().zip(cases).zip(expectations) {
             match expectation {
-                Ok(expectation) => ready.push((number, case, expectation)),
+                Ok(expectation) => ready.push(Ready { test: index, number, case, expectation }),
                 Err(finding) => fail(number, finding),
             }
         }
+        ready
+    }
+
+    fn run(&mut self, ready: &[Ready]) {
+        let (tests, ledger) = (&self.runner.plan.tests, self.ledger);
         let jobs: Vec<Job<'_>> = (ready.iter())
-            .map(|(_, Prepared { spec, start }, expectation)| {
+            .map(|Ready { test, case: Prepared { spec, start }, expectation, .. }| {
+                let test = &tests[*test];
                 let signature = Signature::of_kernel(spec, &test.variant.function);
-                let stub = StubId::of(&test.testset.info().id, &signature);
                 Job {
-                    stub,
+                    device: &test.device,
+                    stub: StubId::of(&test.testset.info().id, &signature),
                     start,
                     foreseen: expectation.foreseen(start),
                     has_setup: signature.has_setup(),
-                    timeout: options.timeout,
+                    timeout: self.runner.options.timeout,
                     fill: Job::FILL,
                 }
             })
             .collect();
-        self.session.run(&test.device, &jobs, |position, outcome| {
-            let (number, case, expectation) = &ready[position];
-            let result = result_of(test, *number, case, expectation, outcome);
+        self.session.run(&jobs, |position, outcome| {
+            let Ready { test, number, case, expectation } = &ready[position];
+            let result = result_of(&tests[*test], *number, case, expectation, outcome);
             let is_damaged = result.findings.iter().any(|finding| finding.kind == FindingKind::Guard);
-            ledger.enter(index, *number, result);
+            ledger.enter(*test, *number, result);
             match () {
                 () if ledger.should_stop() => Flow::Stop,
                 () if is_damaged => Flow::Reboot,

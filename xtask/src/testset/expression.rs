@@ -155,7 +155,7 @@ pub struct Expression {
 
 enum Form {
     Literal(Value),
-    Code(minijinja::Expression<'static, 'static>),
+    Code(Box<minijinja::Expression<'static, 'static>>),
 }
 
 impl Expression {
@@ -180,7 +180,7 @@ impl Expression {
                 })?;
                 names.check(compiled.undeclared_variables(true), code, &node.at)?;
                 mentions = compiled.undeclared_variables(false);
-                Form::Code(compiled)
+                Form::Code(Box::new(compiled))
             }
             _ => return Err(node.expected("a number or an expression")),
         };

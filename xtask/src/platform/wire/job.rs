@@ -15,6 +15,7 @@ const HAS_SETUP: u32 = 1;
 const SHORTEST_PATTERN: usize = 48;
 
 pub struct Job<'a> {
+    pub device: &'a Device,
     pub stub: StubId,
     pub start: &'a StartState,
     /// By call, the blocks as they will probably end. The target sends only those whose digests differ.
@@ -71,9 +72,14 @@ impl Job<'_> {
     /// A value for [`Self::fill`] that is no small number and no address, and as a float is huge.
     pub const FILL: u32 = 0x5eed_c0de;
 
+    /// The main memory that an encoded job needs.
+    pub fn memory_bytes(encoded: &[u8]) -> usize {
+        u32::from_le_bytes(encoded.as_chunks().0[3]) as usize
+    }
+
     /// `repeats` is the most extra passes that the harness may make to warm the caches.
-    pub fn encode(&self, tag: u32, device: &Device, repeats: u32) -> Vec<u8> {
-        let StartState { layout, scalars, loads } = self.start;
+    pub fn encode(&self, tag: u32, repeats: u32) -> Vec<u8> {
+        let (StartState { layout, scalars, loads }, device) = (self.start, self.device);
         let mut words = Words::default();
         words.put(&[MAGIC, 0, tag, 0]);
         words.put(&self.stub.0);

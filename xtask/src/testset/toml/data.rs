@@ -47,7 +47,8 @@ impl WrittenData {
             Self::Each(each) if ["i", "call"].iter().any(|name| each.mentions(name) && scope.get(name).is_none()) => {
                 let free: Vec<(Arc<str>, bool)> = [("i", true), ("call", false)]
                     .into_iter()
-                    .filter_map(|(name, is_index)| scope.get(name).is_none().then(|| (name.into(), is_index)))
+                    .filter(|(name, _)| scope.get(name).is_none())
+                    .map(|(name, is_index)| (name.into(), is_index))
                     .collect();
                 let element = |at: usize| {
                     let bind = |(name, is_index): &(Arc<str>, bool)| {

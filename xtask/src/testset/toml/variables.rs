@@ -26,7 +26,7 @@ struct Sweep {
 
 enum Written {
     List(Vec<Param>),
-    Range { at: Location, from: Expression, to: Expression, step: Option<Expression> },
+    Range { at: Location, from: Box<Expression>, to: Expression, step: Option<Box<Expression>> },
 }
 
 struct Derived {
@@ -146,9 +146,9 @@ impl Sweep {
             }
             None => Written::Range {
                 at: node.at.clone(),
-                from: expression(table.require("from")?)?,
+                from: Box::new(expression(table.require("from")?)?),
                 to: expression(table.require("to")?)?,
-                step: table.optional("step", expression)?,
+                step: table.optional("step", expression)?.map(Box::new),
             },
         };
         let visible = table.optional("visible", Node::boolean)?.unwrap_or(true);

@@ -1,0 +1,9 @@
+//! Chips behind gdb servers.
+
+mod image;
+mod mailbox;
+mod probe;
+mod rack;
+
+pub use mailbox::Mailbox;
+pub use rack::Rack;

@@ -1,0 +1,7 @@
+//! A client of the gdb remote protocol.
+
+mod client;
+mod packet;
+mod registers;
+
+pub use client::{Client, GdbError};

@@ -1,0 +1,69 @@
+//! The framing of the remote protocol: `$payload#checksum`.
+
+/// No server's packet comes near this.
+const LONGEST: usize = 1 << 20;
+
+fn checksum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, byte| sum.wrapping_add(*byte))
+}
+
+pub fn frame(payload: &str) -> String {
+    format!("${payload}#{:02x}", checksum(payload.as_bytes()))
+}
+
+#[derive(Default)]
+pub struct Deframer(Vec<u8>);
+
+impl Deframer {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes);
+    }
+
+    /// The next whole packet, with its escapes and runs undone. Acknowledgements are dropped.
+    pub fn next(&mut self) -> Result<Option<Vec<u8>>, &'static str> {
+        let start = self.0.iter().position(|byte| *byte == b'$').unwrap_or(self.0.len());
+        self.0.drain(..start);
+        let Some(end) = self.0.iter().position(|byte| *byte == b'#').filter(|end| end + 3 <= self.0.len()) else {
+            return if self.0.len() > LONGEST { Err("a packet without an end") } else { Ok(None) };
+        };
+        let packet: Vec<u8> = self.0.drain(..end + 3).collect();
+        if hex::decode(&packet[end + 1..]).ok() != Some(vec![checksum(&packet[1..end])]) {
+            return Err("a packet with a wrong checksum");
+        }
+        expand(&packet[1..end]).map(Some).ok_or("a packet with a broken escape")
+    }
+}
+
+fn expand(packed: &[u8]) -> Option<Vec<u8>> {
+    let (mut bytes, mut rest) = (Vec::with_capacity(packed.len()), packed.iter().copied());
+    while let Some(byte) = rest.next() {
+        match byte {
+            b'}' => bytes.push(rest.next()? ^ 0x20),
+            b'*' => bytes.resize(bytes.len() + usize::from(rest.next()?.checked_sub(29)?), *bytes.last()?),
+            _ => bytes.push(byte),
+        }
+    }
+    Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(stream: &str) -> Result<Option<String>, &'static str> {
+        let mut deframer = Deframer::default();
+        deframer.push(stream.as_bytes());
+        Ok(deframer.next()?.map(|bytes| String::from_utf8(bytes).unwrap()))
+    }
+
+    #[test]
+    fn packets_are_checked_and_expanded() {
+        assert_eq!(first("+$OK#9a+"), Ok(Some("OK".into())));
+        assert_eq!(first("+$OK#9"), Ok(None));
+        assert_eq!(first(&frame("0* 1}]")), Ok(Some("00001}".into())));
+        assert!(first("$OK#9b").is_err());
+        for broken in ["* ", "a*", "a}", "a*\x01"] {
+            assert!(first(&frame(broken)).is_err(), "{broken}");
+        }
+    }
+}
