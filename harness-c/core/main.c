@@ -145,8 +145,10 @@ static void run_case(void)
     uint32_t pass = 0;
     for (; xc_halted || (pass < xc_case.repeats && is_cold(&done)); pass++) {
         xc_halted = 0;
+        xc_meter_spare_cache(true);
         run_pass(run, false, &done);
     }
+    xc_meter_spare_cache(false);
     if (pass)
         xc_stacks_sweep(&stub);
     xc_record(XC_RECORD_DONE, &done, sizeof done);

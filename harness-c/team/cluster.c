@@ -3,7 +3,7 @@
 
 #define REGISTER(offset) (*(volatile uint32_t *)(XC_CLUSTER + (offset)))
 
-enum { FETCH_ENABLE = 0x8, BOOT_ADDRESS = 0x40, ICACHE_ENABLE = 0x1400, EVENT_MASK = 0x4000, MUTEX = 0x40c0 };
+enum { FETCH_ENABLE = 0x8, BOOT_ADDRESS = 0x40, EVENT_MASK = 0x4000, MUTEX = 0x40c0 };
 enum { TEAM_BARRIER = 0x4200, FORK_BARRIER = 0x4220, TARGETS = 0xc, WAIT = 0x1c };
 enum { BARRIER_EVENT = 1 << 16, MUTEX_EVENT = 1 << 17 };
 
@@ -67,7 +67,6 @@ void xc_team_start(void)
 {
     xc_fill((uint32_t *)&xc_team, (uint32_t *)(&xc_team + 1), 0);
     xc_trap_lock = (volatile char *)&xc_team.trap_lock + TEST_AND_SET;
-    REGISTER(ICACHE_ENABLE) = ~0u;
     for (unsigned core = 0; core < XC_CORES; core++) {
         REGISTER(BOOT_ADDRESS + 4 * core) = (uintptr_t)xc_cluster_entry;
         xc_stacks[core].end -= core ? WORKER_FRAME / 4 : 0;

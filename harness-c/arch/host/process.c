@@ -24,6 +24,11 @@ void xc_meter_start(void) {}
 void xc_meter_stop(void) {}
 void xc_meter_calibrate(void) {}
 
+void xc_meter_spare_cache(bool spare)
+{
+    (void)spare;
+}
+
 void xc_meter_collect(uint64_t totals[XC_COUNTERS])
 {
     (void)totals;

@@ -19,6 +19,22 @@
     sample XC_CSR_TCDM_CONT, 16
 .endm
 
+.macro cache_on
+    .if XC_ICACHE
+    li t0, XC_ICACHE
+    li t1, -1
+    sw t1, 0(t0)
+    .endif
+.endm
+
+.macro cache_as_before
+    .if XC_ICACHE
+    li t0, XC_ICACHE
+    lw t1, xc_icache_between_calls
+    sw t1, 0(t0)
+    .endif
+.endm
+
     .text
 /* Relaxation would shorten these sequences in some programs and not in others. */
     .option norelax
@@ -27,9 +43,11 @@ xc_call:
     la t0, xc_before_call
     SAVE(t0)
     lw t2, xc_callee
+    cache_on
     sample_all xc_started
     jalr t2
     sample_all xc_stopped
+    cache_as_before
 /* A kernel that breaks the calling convention must not take the harness with it. */
     la t0, xc_before_call
     RESTORE(t0)
@@ -37,10 +55,12 @@ xc_call:
 
     .globl xc_meter_start
 xc_meter_start:
+    cache_on
     sample_all xc_started
     ret
 
     .globl xc_meter_stop
 xc_meter_stop:
     sample_all xc_stopped
+    cache_as_before
     ret

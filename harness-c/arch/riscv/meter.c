@@ -18,6 +18,17 @@ xc_function xc_metered(xc_function function)
     return xc_call;
 }
 
+XC_STATE uint32_t xc_icache_between_calls = ~0u;
+
+/* A cache that is off keeps its lines. So the harness, which is larger than the cache, does not evict the kernel. */
+void xc_meter_spare_cache(bool spare)
+{
+    xc_icache_between_calls = spare ? 0 : ~0u;
+#if XC_ICACHE
+    *(volatile uint32_t *)XC_ICACHE = xc_icache_between_calls;
+#endif
+}
+
 static void nothing(void) {}
 
 static void keep_least(uint32_t cost[XC_COUNTERS], bool first)
@@ -30,13 +41,15 @@ static void keep_least(uint32_t cost[XC_COUNTERS], bool first)
 
 void xc_meter_calibrate(void)
 {
-    for (unsigned round = 0; round < 8; round++) {
+    xc_meter_spare_cache(true);
+    for (unsigned round = 0; round < 12; round++) {
         xc_metered(nothing)();
         keep_least(call_cost, round == 0);
         xc_meter_start();
         xc_meter_stop();
         keep_least(inline_cost, round == 0);
     }
+    xc_meter_spare_cache(false);
     /* The return instruction is the function's own. */
     call_cost[XC_INSTRUCTIONS] -= !!XC_CSR_INSTRUCTIONS;
     call_cost[XC_CYCLES] -= !!XC_CSR_CYCLES;

@@ -33,8 +33,9 @@ impl Fingerprints {
             let mut namesakes = Vec::new();
             let mut parts = file.iter();
             while let (rest, Some(first)) = (parts.as_path(), parts.next()) {
-                let has_it =
-                    |&at: &usize| listings[at].contains(first) && self.content(&search[at].join(rest)).is_some();
+                // The file itself does not count: a generated one may be newer than its folder's listing.
+                let is_other = |path: PathBuf| path != *file && self.content(&path).is_some();
+                let has_it = |&at: &usize| listings[at].contains(first) && is_other(search[at].join(rest));
                 namesakes.extend((0..search.len()).filter(has_it));
             }
             (self.content(file), namesakes)

@@ -56,6 +56,7 @@ impl Target<'_> {
             ("STACK_BYTES", device.stack_bytes),
             ("TEAM_STACK_BYTES", device.team_stack_bytes),
             ("CLUSTER", platform.cluster_of(device).map_or(0, |cluster| cluster.peripherals)),
+            ("ICACHE", platform.cluster_of(device).map_or(platform.icache, |cluster| cluster.icache).unwrap_or(0)),
             ("MAILBOX_BYTES", platform.mailbox_bytes().unwrap_or(0)),
         ];
         let list = |name: &str, each: &str, pairs: &[[u32; 2]]| {

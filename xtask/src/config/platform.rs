@@ -40,6 +40,7 @@ pub struct Memory {
 pub struct Cluster {
     pub l1: Memory,
     pub peripherals: u32,
+    pub icache: Option<u32>,
 }
 
 /// What a core writes before anything else: pairs of an address or a CSR, and a value.
@@ -68,6 +69,8 @@ pub struct PlatformConfig {
     /// With the SDK, the budget of one application's jobs and buffers.
     pub ram: Memory,
     pub cluster: Option<Cluster>,
+    /// The register that turns the instruction cache on and off, without emptying it.
+    pub icache: Option<u32>,
     pub start: Start,
     /// Whether the core has physical memory protection, to make wild writes trap.
     pub pmp: bool,
@@ -83,7 +86,7 @@ pub struct PlatformConfig {
 
 impl PlatformConfig {
     const KEYS: &[&str] = &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "devices"];
-    const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster"];
+    const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster", "icache"];
 
     pub(super) fn read(name: &str, layers: Vec<Layer>) -> Result<Self> {
         let table = flatten(&layers[0].table, layers[1..].iter().map(|layer| &layer.table));
@@ -114,6 +117,7 @@ impl PlatformConfig {
             kind,
             ram,
             cluster: table.optional("cluster", read_cluster)?,
+            icache: table.optional("icache", Node::integer)?,
             start: table.or_default("start", read_start)?,
             pmp: table.or_default("pmp", Node::boolean)?,
             boot_seconds: table.or_default("boot_seconds", Node::seconds)?,
@@ -214,8 +218,12 @@ impl PlatformConfig {
 }
 
 fn read_cluster(node: &Node) -> Result<Cluster> {
-    let table = node.table(&["l1", "peripherals"])?;
-    Ok(Cluster { l1: read_memory(table.require("l1")?)?, peripherals: table.require("peripherals")?.integer()? })
+    let table = node.table(&["l1", "peripherals", "icache"])?;
+    Ok(Cluster {
+        l1: read_memory(table.require("l1")?)?,
+        peripherals: table.require("peripherals")?.integer()?,
+        icache: table.optional("icache", Node::integer)?,
+    })
 }
 
 fn read_start(node: &Node) -> Result<Start> {

@@ -22,14 +22,22 @@ fn grouped<'a, K: Hash + Eq>(
     groups
 }
 
+/// Addresses, sizes and times differ between cases that fail alike.
+fn without_numbers(text: &str) -> String {
+    text.split([' ', '\n']).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())).collect()
+}
+
 /// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
 /// fails many functions alike.
 fn likeness(case: &CaseResult) -> impl Hash + Eq {
     let is_shared =
         case.findings.iter().all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform));
     let findings = case.findings.iter().map(|finding| match is_shared {
-        true => (finding.kind, Some(&finding.message), finding.detail.as_ref()),
-        false => (finding.kind, finding.arg.as_ref(), finding.source.as_ref()),
+        true => (finding.kind, Some(without_numbers(&finding.message)), finding.detail.as_deref().map(without_numbers)),
+        false if finding.kind == FindingKind::Trap => {
+            (finding.kind, Some(without_numbers(&finding.message)), finding.source.clone())
+        }
+        false => (finding.kind, finding.arg.clone(), finding.source.clone()),
     });
     ((!is_shared).then_some((&case.testset, &case.function)), findings.collect::<Vec<_>>())
 }

@@ -23,7 +23,7 @@ const FAULTS: &[(&str, &str, &str, &str)] = &[
 ];
 
 pub fn faults_cost_one_case_each(project: &Project, flags: &str) {
-    let run = project.test(&format!("--timeout 4 {flags}"));
+    let run = project.test(flags);
     run.check(1, &["it printed:\n waiting"]);
     for (version, status, kind, words) in FAULTS {
         assert_eq!(
@@ -47,7 +47,7 @@ pub fn faults_cost_one_case_each(project: &Project, flags: &str) {
 #[test]
 fn faults_on_qemu() {
     let project = Project::fixture("faults");
-    faults_cost_one_case_each(&project, "");
+    faults_cost_one_case_each(&project, "--timeout 4");
     let xml = project.read("target/crosscheck/qemu/junit.xml");
     let junit = roxmltree::Document::parse(&xml).unwrap();
     assert_eq!(junit.descendants().filter(|node| node.has_tag_name("failure")).count(), FAULTS.len());
@@ -59,7 +59,7 @@ fn faults_on_qemu() {
 
 #[test]
 fn faults_on_the_host() {
-    faults_cost_one_case_each(&Project::fixture("faults"), "--platform host");
+    faults_cost_one_case_each(&Project::fixture("faults"), "--platform host --timeout 4");
 }
 
 pub fn no_tolerance_hides_a_fault(project: &Project, flags: &str) {

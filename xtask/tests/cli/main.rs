@@ -1,8 +1,12 @@
 //! End-to-end tests, with the real compiler and the real QEMU.
 
 mod bench;
+mod boards;
 mod building;
 mod checks;
+mod gvsoc;
+mod openocd;
 mod planning;
 mod reports;
+mod sdk;
 mod support;

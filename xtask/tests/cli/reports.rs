@@ -98,3 +98,9 @@ fn a_signal_leaves_no_simulator_and_marks_what_did_not_run() {
         assert_eq!(project.read("target/crosscheck/qemu/junit.xml").matches("<skipped").count(), 5);
     }
 }
+
+#[test]
+fn no_counters_counts_nothing() {
+    let run = Project::simple().test("--no-counters");
+    assert!(run.check(0, &[]).cases("")[0]["counters"]["instructions"].is_null());
+}
