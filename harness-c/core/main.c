@@ -35,6 +35,18 @@ unsigned xc_device_cores(void)
     return xc_case.cores;
 }
 
+int xc_device_is_cluster(void)
+{
+    return xc_case.cores > 1 || xc_case.l1_bytes > 0;
+}
+
+unsigned xc_counter(unsigned which)
+{
+    uint32_t values[XC_COUNTERS] = {0, 0, 0, 0, 0};
+    xc_counters_read(values);
+    return which < XC_COUNTERS ? values[which] : 0;
+}
+
 void xc_await_call(void)
 {
     xc_context_switch(&stub, &harness);

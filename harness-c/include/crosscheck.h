@@ -23,6 +23,13 @@ unsigned xc_team_size(void);
 /* The largest team that the device has. */
 unsigned xc_device_cores(void);
 
+/* Whether the device is a cluster: one with L1, or with several cores. */
+int xc_device_is_cluster(void);
+
+/* A running count of cycles, instructions, instruction misses, load stalls or TCDM contention, by that order
+ * from 0. It stays 0 where the platform has none. */
+unsigned xc_counter(unsigned which);
+
 /* Takes from the L1 that the case's buffers leave, or gives NULL. All of it is freed when the case ends. */
 void *xc_l1_alloc(size_t bytes);
 void xc_l1_free(void *memory);

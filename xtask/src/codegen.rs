@@ -39,6 +39,7 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
     templates.add_template("stubs", include_str!("../templates/stubs.c.jinja"))?;
     templates.add_template("application.c", include_str!("../templates/application.c.jinja"))?;
+    templates.add_template("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja"))?;
     templates.add_template("Makefile", include_str!("../templates/Makefile.jinja"))?;
     Ok(templates)
 });

@@ -21,6 +21,7 @@ mod build;
 
 mod platform;
 
+mod python;
 mod reference;
 
 mod judge;

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <execinfo.h>
 #include <fenv.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -110,6 +111,7 @@ static void catch_signals(void)
 
 int main(void)
 {
+    mallopt(M_MMAP_MAX, 0); /* keeps large allocations below 4 GiB too */
     xc_statics = (xc_range){__data_start, _end};
     xc_arena = map(XC_RAM_BYTES);
     xc_l1 = map(L1_BYTES);

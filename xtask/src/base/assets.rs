@@ -1,9 +1,25 @@
 //! The folders that are compiled into the binary.
 
+use std::path::PathBuf;
+
 use include_dir::{Dir, File, include_dir};
+
+use super::{Cache, Key, Result};
 
 pub static HARNESS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/harness-c");
 pub static TARGET_CONFIGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/target-configs");
+pub static PYTHON: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
+
+/// Writes `folders` into one folder of the cache, named by their contents, and gives it.
+pub fn unpack(cache: &Cache, name: &str, folders: &[&'static Dir<'static>]) -> Result<PathBuf> {
+    let files: Vec<_> = folders.iter().flat_map(|folder| files_under(folder)).collect();
+    let key = Key::of(files.iter().map(|file| (file.path(), file.contents())).collect::<Vec<_>>());
+    let folder = PathBuf::from(format!("{name}/{key}"));
+    for file in files {
+        cache.keep_text(&folder.join(file.path()), file.contents())?;
+    }
+    Ok(cache.folder().join(folder))
+}
 
 /// Every file under `folder`, at any depth.
 pub fn files_under(folder: &'static Dir<'static>) -> Vec<&'static File<'static>> {

@@ -36,6 +36,14 @@ impl Key {
         Self::of_bytes(&bytes.0)
     }
 
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0.to_le_bytes()
+    }
+
+    pub fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(u128::from_le_bytes(bytes))
+    }
+
     fn from_hash(hash: blake3::Hash) -> Self {
         Self(u128::from_le_bytes(hash.as_bytes().as_chunks().0[0]))
     }

@@ -32,6 +32,13 @@ impl SourceFile {
         }
     }
 
+    /// The text of a line, counted from 1, without its indentation.
+    pub fn at_line(self: &Arc<Self>, line: usize) -> Location {
+        let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        let text = self.text[start..].lines().next().unwrap_or("").trim_end();
+        self.at(start + text.len() - text.trim_start().len()..start + text.len())
+    }
+
     pub fn at(self: &Arc<Self>, span: Range<usize>) -> Location {
         Location { file: self.clone(), span }
     }

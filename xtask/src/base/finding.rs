@@ -15,6 +15,8 @@ pub enum FindingKind {
     Build,
     Reference,
     Platform,
+    /// No case has this. A known failure of this kind accepts a testset's planning issues.
+    Planning,
 }
 
 impl FindingKind {
@@ -27,6 +29,7 @@ impl FindingKind {
         ("build", Self::Build),
         ("reference", Self::Reference),
         ("platform", Self::Platform),
+        ("planning", Self::Planning),
     ];
 }
 

@@ -5,6 +5,7 @@ mod cache;
 mod diagnostic;
 pub mod files;
 mod finding;
+pub mod fingerprint;
 pub mod interrupt;
 mod memo;
 mod node;

@@ -23,9 +23,13 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_with_input(command, Stdio::piped())
+    }
+
+    pub fn spawn_with_input(mut command: Command, input: Stdio) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
-        command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
+        command.stdin(input).stdout(writer.try_clone()?).stderr(writer).process_group(0);
         // SAFETY: the closure makes one system call, which is safe between fork and exec.
         unsafe {
             command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::{Deserialize, Serialize};
 
 use super::Toolchain;
-use super::fingerprint::{Fingerprints, read_depfile};
 use super::symbols::Symbols;
+use crate::base::fingerprint::{Fingerprints, read_depfile};
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Key, Memo, Result, files, text};
 
 const MESSAGE_LINES: usize = 40;

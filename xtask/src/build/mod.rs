@@ -2,7 +2,6 @@
 
 mod application;
 mod compile;
-mod fingerprint;
 mod harness;
 mod link;
 mod pool;

@@ -7,7 +7,7 @@ use super::Toolchain;
 use super::compile::{Compiler, Flags};
 use super::pool::{Index, Pool};
 use super::symbols::read_archive;
-use crate::base::{Cache, Key, Result, assets, files};
+use crate::base::{Cache, Result, assets, files};
 use crate::config::{Device, PlatformConfig, Sources};
 
 /// What is the same for every target of a run.
@@ -30,14 +30,8 @@ impl BuildSettings {
         prebuilt: Option<PathBuf>,
         defines: Vec<String>,
     ) -> Result<Self> {
-        let embedded = [assets::files_under(&assets::HARNESS), assets::files_under(&assets::TARGET_CONFIGS)].concat();
-        let key = Key::of(embedded.iter().map(|file| (file.path(), file.contents())).collect::<Vec<_>>());
-        let folder = PathBuf::from(format!("harness/{key}"));
-        for file in embedded {
-            cache.keep_text(&folder.join(file.path()), file.contents())?;
-        }
         Ok(Self {
-            unpacked: cache.folder().join(folder),
+            unpacked: assets::unpack(&cache, "harness", &[&assets::HARNESS, &assets::TARGET_CONFIGS])?,
             compiler: Compiler::new(cache, root),
             library_index: Arc::new(Index::new(library.files.clone())),
             library: library.clone(),
@@ -86,11 +80,13 @@ impl<'a> Target<'a> {
     /// For the user's C: the library's settings, then those of `own`.
     pub(super) fn user_flags(&self, own: &Sources) -> Flags {
         let library = &self.settings.library;
-        let ours = self.settings.unpacked.join("include");
+        // The SDK has the real pmsis.h.
+        let ours = ["include"].into_iter().chain(self.platform.sdk().is_none().then_some("pulp"));
+        let ours = ours.map(|folder| self.settings.unpacked.join(folder));
         let defines = library.defines.iter().chain(&own.defines).chain(&self.settings.defines);
         let defines = defines.map(|define| format!("-D{define}"));
         Flags {
-            include: own.include.iter().chain(&library.include).cloned().chain([ours]).collect(),
+            include: own.include.iter().chain(&library.include).cloned().chain(ours).collect(),
             rest: defines.chain(self.toolchain.adapt(library.flags.iter().chain(&own.flags))).collect(),
         }
     }

@@ -37,6 +37,7 @@ impl Toolchain {
             let xpulp =
                 device.xpulp_march.as_ref().filter(|march| device.compiler.is_some() && knows_xpulp(&path, march));
             flags.extend([format!("-march={}", xpulp.unwrap_or(&device.march)), format!("-mabi={}", device.mabi)]);
+            flags.extend(device.xpulp_march.as_ref().map(|_| format!("-DXC_XPULP={}", 1 + u8::from(xpulp.is_some()))));
             flags.extend(Self::libc_flag(&compiler, &path)?);
             flags.extend(device.flags.iter().cloned());
         }

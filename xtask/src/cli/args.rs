@@ -89,6 +89,9 @@ pub struct RunArgs {
     /// Make one call a case and count nothing, for a quick verdict
     #[arg(long)]
     pub no_counters: bool,
+    /// Add what fails to the project's known failures
+    #[arg(long, conflicts_with = "fail_fast")]
+    pub write_known_failures: bool,
     /// What to print
     #[arg(long, value_enum, default_value = "human")]
     pub format: Format,

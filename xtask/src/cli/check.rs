@@ -7,34 +7,37 @@ use super::workspace::Workspace;
 use crate::base::{Finding, Result, interrupt, text};
 use crate::plan::Plan;
 
-fn exit_for(plan: &Plan, has_failure: bool) -> Exit {
+fn exit_for(workspace: &Workspace, plan: &Plan, has_failure: bool) -> Exit {
     match interrupt::signal() {
         Some(signal) => Exit::Interrupted(signal),
-        None if has_failure || !plan.issues.is_empty() => Exit::Failed,
+        None if has_failure || plan.issues.iter().any(|issue| workspace.excuse(issue).is_none()) => Exit::Failed,
         None if plan.tests.is_empty() => Exit::NothingRan,
         None => Exit::Success,
     }
 }
 
-fn show_issues(plan: &Plan) {
-    plan.issues.iter().for_each(|issue| note(format!("error: {}\n", text::printable(&issue.diagnostic.to_string()))));
+fn show_issues(workspace: &Workspace, plan: &Plan) {
+    for issue in plan.issues.iter().filter(|issue| workspace.excuse(issue).is_none()) {
+        note(format!("error: {}\n", text::printable(&issue.diagnostic.to_string())));
+    }
 }
 
 pub fn list(args: &SelectArgs) -> Result<Exit> {
-    let (plan, _) = Workspace::open(&args.paths, &args.setup)?.plan(args)?;
+    let workspace = Workspace::open(&args.paths, &args.setup)?;
+    let (plan, _) = workspace.plan(args, None)?;
     let mut ids = plan.tests.iter().flat_map(|test| test.cases.iter().map(|case| test.case_id(case)));
     output::data(|out| ids.try_for_each(|id| writeln!(out, "{id}")))?;
-    show_issues(&plan);
-    Ok(exit_for(&plan, false))
+    show_issues(&workspace, &plan);
+    Ok(exit_for(&workspace, &plan, false))
 }
 
 pub fn check(args: &SelectArgs) -> Result<Exit> {
     let workspace = Workspace::open(&args.paths, &args.setup)?;
-    let (mut plan, _) = workspace.plan(args)?;
+    let (mut plan, _) = workspace.plan(args, None)?;
     workspace.require_tools(&plan, false)?;
     super::commands::catch_signals()?;
     let (programs, compiled) = workspace.build(&mut plan)?;
-    show_issues(&plan);
+    show_issues(&workspace, &plan);
     let mut failures: Vec<(&Finding, Vec<String>)> = Vec::new();
     for (test, built) in plan.tests.iter().zip(&programs.tests) {
         let Some(Err(finding)) = built else { continue };
@@ -57,5 +60,5 @@ pub fn check(args: &SelectArgs) -> Result<Exit> {
         workspace.platform.name,
         text::count(compiled, "file")
     ));
-    Ok(exit_for(&plan, !failures.is_empty()))
+    Ok(exit_for(&workspace, &plan, !failures.is_empty()))
 }

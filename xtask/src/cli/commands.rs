@@ -8,7 +8,7 @@ use super::args::{RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
 use super::exit::Exit;
 use super::workspace::current_folder;
-use super::{check, install, output, test};
+use super::{check, init, install, output, test};
 use crate::base::{Diagnostic, Result, interrupt, text};
 use crate::config::Project;
 
@@ -30,6 +30,12 @@ enum Command {
     /// Show and compare benchmark files
     #[command(subcommand)]
     Bench(BenchCommand),
+    /// Write the settings for the repository in this folder
+    Init {
+        /// Also make a virtual environment for Python testsets
+        #[arg(long)]
+        install_tools: bool,
+    },
     /// List the tools that were found
     Doctor(SetupArgs),
 }
@@ -49,6 +55,7 @@ fn run(command: &Command) -> Result<Exit> {
         Command::Test { select, run } => test::test(select, run),
         Command::List(select) => check::list(select),
         Command::Check(select) => check::check(select),
+        Command::Init { install_tools } => init::init(*install_tools),
         Command::Doctor(setup) => install::doctor(setup),
         Command::Bench(command) => {
             let here = current_folder()?;

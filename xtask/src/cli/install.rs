@@ -47,7 +47,7 @@ pub fn require(tools: impl Iterator<Item = Tool>, install: bool) -> Result<()> {
     Err(Diagnostic::new(message).hint(text::join(unpackaged.chain(packaged), "\n  ")))
 }
 
-fn apt_install(packages: &[String]) -> Result<()> {
+pub fn apt_install(packages: &[String]) -> Result<()> {
     let sudo = if rustix::process::geteuid().is_root() { &[][..] } else { &["sudo"] };
     let install =
         ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--quiet", "--no-install-recommends"];

@@ -5,6 +5,7 @@ mod bench;
 mod check;
 mod commands;
 mod exit;
+mod init;
 mod install;
 mod output;
 mod test;

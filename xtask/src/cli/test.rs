@@ -6,16 +6,17 @@ use super::args::{DEFAULT_TIMEOUT, Format, RunArgs, SelectArgs};
 use super::exit::Exit;
 use super::output::{self, note, say};
 use super::workspace::Workspace;
-use crate::base::{Result, interrupt, text};
+use crate::base::{Cache, Result, interrupt, text};
 use crate::judge::Status;
 use crate::platform::Platform;
-use crate::report::{Again, Issue, Progress, Report, summary};
+use crate::reference::PythonReferences;
+use crate::report::{Again, Issue, Progress, Report, summary, write_known_failures};
 use crate::run::{CaseResult, RunOptions, Runner};
 
 pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let started = Instant::now();
     let mut workspace = Workspace::open(&select.paths, &select.setup)?;
-    let (mut plan, last_seed) = workspace.plan(select)?;
+    let (mut plan, seed) = workspace.plan(select, args.seed)?;
     if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
         note("nothing failed in the last run, or it no longer exists");
         return Ok(Exit::NothingRan);
@@ -35,8 +36,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let platform = if has_work { Platform::open(&workspace.platform, root) } else { Ok(idle()) };
     let platform = platform.or_else(|error| if interrupt::requested() { Ok(idle()) } else { Err(error) })?;
     progress.running(&plan);
-    let options =
-        RunOptions { seed: args.seed.or(last_seed).unwrap_or(0), timeout: args.timeout, fail_fast: args.fail_fast };
+    let options = RunOptions { seed, timeout: args.timeout, fail_fast: args.fail_fast };
     let known_failures = &workspace.project.known_failures;
     let listener = &|event: crate::run::Event<'_>| progress.hear(event);
     let cases = Runner {
@@ -44,6 +44,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         programs: &programs,
         platform: &platform,
         host: &host,
+        python: &PythonReferences::new(&workspace.python, Cache::open(workspace.project.cache_folder())?, args.timeout),
         known_failures,
         options: &options,
         listener,
@@ -59,7 +60,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         defined_in: programs.defined_in,
         again: again(&workspace, select, args, options.seed),
         warnings: stale_known_failures(&workspace, &cases),
-        planning_issues: plan.issues.iter().map(Issue::from).collect(),
+        planning_issues: plan.issues.iter().map(|issue| Issue::new(issue, workspace.excuse(issue))).collect(),
         cases,
         ..Report::default()
     }
@@ -73,6 +74,10 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         output::data(|out| report.write_json(out))?;
     }
     written?;
+    if args.write_known_failures && !report.interrupted {
+        let (file, count) = (&workspace.project.file, write_known_failures(&report, &workspace.project.file)?);
+        print(format!("added {} to {}", text::count(count, "known failure"), workspace.shown(file)));
+    }
     let seconds = started.elapsed().as_secs_f64();
     print(format!(
         "compiled {}, took {seconds:.2} s; reports are in {}",

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::args::{SelectArgs, SetupArgs};
 use super::install;
 use crate::base::{Cache, Diagnostic, Result, files};
 use crate::build::BuildSettings;
 use crate::config::{ConfigValues, Device, PlatformConfig, Project};
 use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
+use crate::python::Python;
 use crate::report::Report;
 use crate::run::Programs;
 use crate::testset::{self, Context, Found};
@@ -22,6 +21,7 @@ pub struct Workspace {
     pub host: PlatformConfig,
     pub devices: Vec<Arc<Device>>,
     pub config: ConfigValues,
+    pub python: Arc<Python>,
     pub setup: SetupArgs,
     pub here: PathBuf,
     /// Where the user asked to look for testsets.
@@ -66,6 +66,7 @@ impl Workspace {
             host: project.platform("host")?,
             devices: project.devices(&platform)?.into_iter().map(Arc::new).collect(),
             config: ConfigValues::read(&setup.config_file, &setup.config)?,
+            python: Arc::new(Python::new(&project)),
             setup: setup.clone(),
             project,
             platform,
@@ -96,8 +97,8 @@ impl Workspace {
         testset::discover(&self.project, &self.project.testsets)
     }
 
-    /// With `--rerun-failed`, also gives the seed of the last run.
-    pub fn plan(&self, args: &SelectArgs) -> Result<(Plan, Option<u64>)> {
+    /// Also gives the seed: the flag's, or with `--rerun-failed` the last run's.
+    pub fn plan(&self, args: &SelectArgs, seed: Option<u64>) -> Result<(Plan, u64)> {
         let mut selection = Selection {
             function: args.function.clone(),
             device: args.device.clone(),
@@ -115,20 +116,35 @@ impl Workspace {
                 Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
             selection.whole_testsets = last.planning_issues.iter().map(|issue| issue.testset.clone()).collect();
         }
-        let context = Context { project: &self.project, config: &self.config };
-        let load = |found: &Found| {
-            testset::load(found, &context).map_err(|diagnostic| PlanningIssue { testset: found.id.clone(), diagnostic })
-        };
-        let found = self.discover()?;
-        let (testsets, unreadable): (Vec<_>, Vec<_>) =
-            (found.par_iter().filter(|found| selection.may_take_from(&found.id)))
-                .partition_map(|found| load(found).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left));
-        let planner = Planner { platform: &self.platform, devices: &self.devices, selection: &selection };
-        let plan = planner.plan(&testsets, unreadable)?;
+        let seed = seed.or(last.map(|last| last.seed)).unwrap_or(0);
+        let mut found = self.discover()?;
         if found.is_empty() {
             super::output::note("no testset.toml was found");
         }
-        Ok((plan, last.map(|last| last.seed)))
+        // A testset that was not found may be one that an index names.
+        let is_found = |id: &str| found.iter().any(|found| id == found.id || id.starts_with(&format!("{}:", found.id)));
+        let mut wanted = selection
+            .cases
+            .iter()
+            .flatten()
+            .map(CaseId::as_str)
+            .chain(selection.whole_testsets.iter().map(String::as_str));
+        let needs_indexes = !wanted.all(is_found);
+        found.retain(|found| selection.may_take_from(&found.id) || (needs_indexes && found.is_python()));
+        if found.iter().any(Found::is_python) {
+            install::require([self.python.tool.clone()].into_iter(), self.setup.install_tools)?;
+        }
+        let context = Context { project: &self.project, config: &self.config, python: &self.python, seed };
+        let mut testsets = testset::load_all(found, &context);
+        testsets.read.retain(|testset| selection.may_take_from(&testset.info().id));
+        let unreadable = testsets.unreadable.into_iter().filter(|(id, _)| selection.may_take_from(id));
+        let unreadable = unreadable.map(|(testset, diagnostic)| PlanningIssue { testset, diagnostic }).collect();
+        let planner = Planner { platform: &self.platform, devices: &self.devices, selection: &selection };
+        Ok((planner.plan(&testsets.read, unreadable)?, seed))
+    }
+
+    pub fn excuse(&self, issue: &PlanningIssue) -> Option<&str> {
+        issue.excuse(&self.project.known_failures, &self.platform.name)
     }
 
     /// Checks for the tools that the plan needs, and installs them if the flag says so.
@@ -138,7 +154,10 @@ impl Workspace {
         let for_references =
             busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
         let simulator = self.platform.tools().into_iter().filter(|_| will_run && !busy.is_empty());
-        install::require(compilers.chain(for_references).chain(simulator), self.setup.install_tools)
+        let python = (will_run && busy.iter().any(|test| test.needs_python)).then_some(&self.python);
+        let tools = compilers.chain(for_references).chain(simulator).chain(python.map(|python| python.tool.clone()));
+        install::require(tools, self.setup.install_tools)?;
+        python.map_or(Ok(()), |python| python.require_numpy())
     }
 
     pub fn build_settings(&self) -> Result<BuildSettings> {

@@ -36,7 +36,7 @@ pub struct Device {
     /// Where the user names one.
     pub compiler: Option<Tool>,
     pub march: String,
-    /// Replaces `march` where the compiler that the user names knows it.
+    /// Says that the core has Xpulp. It replaces `march` where the compiler that the user names knows it.
     pub xpulp_march: Option<String>,
     pub mabi: String,
     pub flags: Vec<String>,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::layers::Layers;
+use super::tools::Tool;
 use super::{Device, KnownFailure, PlatformConfig, Sources};
 use crate::base::{Diagnostic, Node, Result, SourceFile, Table};
 
@@ -16,13 +17,17 @@ pub struct Project {
     pub default_devices: Vec<String>,
     pub library: Sources,
     pub known_failures: Vec<KnownFailure>,
+    /// The file that holds the settings, or would.
+    pub file: PathBuf,
+    python: Option<Tool>,
     default_platform: Option<String>,
     devices: Layers,
     platforms: Layers,
 }
 
 impl Project {
-    const KEYS: &[&str] = &["format", "testsets", "platform", "devices", "library", "known_failures", "platforms"];
+    const KEYS: &[&str] =
+        &["format", "testsets", "platform", "python", "devices", "library", "known_failures", "platforms"];
 
     /// Walks up from `folder`, which must be absolute.
     pub fn find(folder: &Path) -> Result<Self> {
@@ -56,15 +61,20 @@ impl Project {
             }
             None => get("devices").cloned(),
         };
-        let library = get("library").map(|node| Sources::read(node.table(Sources::KEYS)?)).transpose()?;
+        let mut library =
+            get("library").map_or(Ok(Sources::default()), |node| Sources::read(node.table(Sources::KEYS)?))?;
+        let more_flags = shlex::split(&std::env::var("TFLAGS").unwrap_or_default());
+        library.flags.extend(more_flags.ok_or_else(|| Diagnostic::new("TFLAGS has a quote that is not closed"))?);
         let known_failures = get("known_failures").map(|node| node.each(KnownFailure::read)).transpose()?;
         let mut project = Self {
             root: root.to_owned(),
             has_settings: settings.is_some(),
             testsets: get("testsets").map_or(Ok(vec![root.to_owned()]), |node| node.each(existing))?,
             default_devices: vec!["riscy".to_owned()],
-            library: library.unwrap_or_default(),
+            library,
             known_failures: known_failures.unwrap_or_default(),
+            file: settings.map_or(root.join("crosscheck.toml"), |table| root.join(&table.at.file.name)),
+            python: get("python").map(|node| Tool::read("Python interpreter", node)).transpose()?,
             default_platform: get("platform").map(Node::string).transpose()?,
             devices: Layers::new("device", "devices", definitions.as_ref())?,
             platforms: Layers::new("platform", "platforms", get("platforms").map(Node::map).transpose()?)?,
@@ -105,6 +115,14 @@ impl Project {
         });
         let name = flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk);
         self.platform(name.as_deref().unwrap_or(self.default_platform()))
+    }
+
+    pub fn python(&self) -> Tool {
+        let usual = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-numpy"]);
+        match std::env::var_os("CROSSCHECK_PYTHON").filter(|name| !name.is_empty()) {
+            Some(name) => Tool { candidates: vec![name.into()], packages: Vec::new(), ..usual },
+            None => self.python.clone().unwrap_or(usual),
+        }
     }
 
     pub fn default_platform(&self) -> &str {

@@ -9,7 +9,7 @@ const ROWS: usize = 8;
 
 /// Only the first call that goes wrong is reported, since the later ones start from its state.
 pub fn judge(case: &Prepared, expectation: &Expectation, end: &EndState) -> Vec<Finding> {
-    let Prepared { spec, start } = case;
+    let Prepared { spec, start, .. } = case;
     let mut findings = trespasses(spec, start, end);
     for (call, (results, ended)) in expectation.calls.iter().zip(&end.calls).enumerate() {
         let (count, returned) = (findings.len(), ended.returned.to_le_bytes());
@@ -64,7 +64,11 @@ impl Comparison<'_> {
         let (element, interval, (nominal, actual)) =
             (self.expected.element, self.expected.interval(index), self.pair(index));
         let end = if element.rank(actual) < element.rank(nominal) { interval.low } else { interval.high };
-        if interval.low > interval.high { 0.0 } else { distance(element, nominal, element.at_rank(end)) }
+        match () {
+            () if interval.low > interval.high => 0.0,
+            () if element.is_float() => distance(element, nominal, element.at_rank(end)),
+            () => (end - element.rank(nominal)).abs() as f64,
+        }
     }
 
     fn mismatch(&self, before: impl FnOnce() -> Vec<u8>) -> Option<Finding> {
@@ -160,7 +164,7 @@ impl Comparison<'_> {
             actual: rows.get(1).map(|row| row[2].clone()),
             source: subject.location(self.spec).map(ToString::to_string),
             message: format!("{}: {summary}", subject.name(self.spec)),
-            detail: is_array.then(|| text::table(&rows)),
+            detail: (is_array && !self.spec.is_brief).then(|| text::table(&rows)),
         }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Diagnostic, Location};
-use crate::config::{Device, Sources};
+use crate::base::{Diagnostic, FindingKind, Location};
+use crate::config::{Device, KnownFailure, Sources};
 use crate::spec::{Point, Signature};
 use crate::testset::{Testset, Variant};
 
@@ -29,6 +29,16 @@ pub struct PlanningIssue {
     pub diagnostic: Diagnostic,
 }
 
+impl PlanningIssue {
+    /// The project's reason for accepting it.
+    pub fn excuse<'a>(&self, known_failures: &'a [KnownFailure], platform: &str) -> Option<&'a str> {
+        let covers = |known: &&KnownFailure| {
+            known.kinds.contains(&FindingKind::Planning) && known.covers(&self.testset, platform)
+        };
+        known_failures.iter().find(covers).map(|known| known.reason.as_str())
+    }
+}
+
 /// One version of a function on one device.
 pub struct Test {
     pub testset: Arc<dyn Testset>,
@@ -38,6 +48,7 @@ pub struct Test {
     /// The distinct calls that its cases make.
     pub signatures: Vec<Signature>,
     pub c_reference: Option<CReference>,
+    pub needs_python: bool,
 }
 
 /// What must be built for the host to give a test its expected results.

@@ -136,7 +136,15 @@ impl Planner<'_> {
         let Outline { testset, variant, axes, chosen } = outline;
         let device =
             self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0]).clone();
-        let mut test = Test { testset, variant, device, cases: Vec::new(), signatures: Vec::new(), c_reference: None };
+        let mut test = Test {
+            testset,
+            variant,
+            device,
+            cases: Vec::new(),
+            signatures: Vec::new(),
+            c_reference: None,
+            needs_python: false,
+        };
         let lacking = self.lacking(&test);
         let (mut rejected, mut seen) = (Vec::new(), HashSet::new());
         let mut points = chosen.expand(&axes).into_iter();
@@ -191,6 +199,7 @@ impl Planner<'_> {
             return Err((at.error(format!("this test has more than {MAX_SIGNATURES} different texts of C")))
                 .hint("pass what varies as a scalar with `in_function = false`, not through a template"));
         }
+        test.needs_python |= matches!(spec.reference, Reference::Python { .. });
         let signature = Signature::of_kernel(spec, &test.variant.function);
         if seen.insert((false, signature.clone())) {
             test.signatures.push(signature);

@@ -101,7 +101,7 @@ impl<'a> HostReferences<'a> {
 }
 
 fn blame(spec: &CaseSpec, finding: Finding, output: &str) -> Finding {
-    let Reference::C { function, at, .. } = &spec.reference;
+    let Reference::C { function, at, .. } = &spec.reference else { return finding };
     let message = format!("the reference {function} is at fault: {}", finding.message);
     let detail = finding.detail.clone().unwrap_or_default() + output;
     Finding {

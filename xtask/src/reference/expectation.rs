@@ -45,7 +45,7 @@ impl Interval {
         }
     }
 
-    /// Never past the type's finite values: a tolerance admits no infinity, and does not wrap.
+    /// A tolerance admits no infinity. Only one of PULP-DSP's reaches past an integer type's ends.
     fn widened(self, element: Element, nominal: u64, tolerance: &Tolerance) -> Self {
         if self.low > self.high {
             return self;
@@ -53,6 +53,10 @@ impl Interval {
         let (least, greatest) = element.ranks();
         let magnitude = Some(element.to_f64(nominal).abs()).filter(|value| value.is_finite()).unwrap_or(0.0);
         let slack = tolerance.abs + tolerance.rel * magnitude;
+        if tolerance.is_pulp_dsp && !element.is_float() {
+            let slack = if tolerance.rel > 0.0 { slack.ceil() } else { slack }.min(1e30) as i128;
+            return Self::between(self.low - slack, self.high + slack);
+        }
         let ulp = tolerance.ulp.min(1e30);
         let reach = |from: i128, direction: i128| {
             if !element.is_float() {
@@ -85,6 +89,11 @@ impl Subject {
             ReturnKind::Value { ty, tolerance } => (Self::Return, ty.element, tolerance),
             ReturnKind::PointerInto(arg) => (Self::Pointer(arg), Element::I64, Tolerance::default()),
         }))
+    }
+
+    /// How many elements it has.
+    pub fn len(self, spec: &CaseSpec) -> usize {
+        if let Self::Arg(index) = self { spec.args[index].array().map_or(1, |array| array.len) } else { 1 }
     }
 
     pub fn name(self, spec: &CaseSpec) -> &str {
@@ -170,8 +179,15 @@ impl Expected {
 
     pub fn admits(&self, index: usize, actual: u64) -> bool {
         let nominal = self.element.load(&self.nominal, index);
-        let is_other_zero = actual != nominal && self.element.rank(actual) == 0;
-        self.interval(index).admits(self.element, actual) && !(is_other_zero && self.is_bitwise(index))
+        let (interval, rank) = (self.interval(index), self.element.rank(actual));
+        if self.tolerance.is_pulp_dsp {
+            let wrap = if self.element.is_float() { 0 } else { 1 << self.element.bits() };
+            let is_wrapped =
+                wrap > 0 && [rank - wrap, rank + wrap].iter().any(|rank| (interval.low..=interval.high).contains(rank));
+            return is_wrapped || interval.admits(self.element, actual);
+        }
+        let is_other_zero = actual != nominal && rank == 0;
+        interval.admits(self.element, actual) && !(is_other_zero && self.is_bitwise(index))
     }
 }
 
@@ -224,6 +240,17 @@ mod tests {
     fn exact_floats_match_by_bits_except_nan() {
         assert!(!admits(Element::F32, Tolerance::default(), 0, 0x8000_0000));
         assert!(admits(Element::F32, Tolerance::default(), 0x7fc0_0000, 0xffc0_0001));
+    }
+
+    #[test]
+    fn pulp_dsp_tolerances_wrap_but_admit_nothing_far_off() {
+        let abs = Tolerance { abs: 2.0, is_pulp_dsp: true, ..Default::default() };
+        assert!(admits(Element::I16, abs, 0x7fff, 0x8001));
+        assert!(!admits(Element::I16, abs, 0x7fff, 0x8002));
+        assert!(!admits(Element::I16, abs, 0x7fff, 0));
+        let rel = Tolerance { abs: 0.0, rel: 0.01, ..abs };
+        assert!(admits(Element::I32, rel, 101, 103) && !admits(Element::I32, rel, 101, 104));
+        assert!(admits(Element::F32, Tolerance { rel: 0.0, ..rel }, 0, 0x8000_0000));
     }
 
     #[test]

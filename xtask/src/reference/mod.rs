@@ -2,7 +2,9 @@
 
 mod c;
 mod expectation;
+mod python;
 mod source;
 
 pub use expectation::{Expectation, Expected, Subject};
+pub use python::PythonReferences;
 pub use source::{Prepared, References};

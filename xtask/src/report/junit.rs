@@ -19,9 +19,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut suites: BTreeMap<&str, Vec<TestCase>> = BTreeMap::new();
     for (number, issue) in report.planning_issues.iter().enumerate() {
         let name = format!("planning issue {}", number + 1);
-        let mut case = TestCaseBuilder::error(&name, Duration::ZERO, "planning", &clean(&issue.message));
-        case.set_classname(&clean(&format!("{}.{}", report.platform, issue.testset))).set_trace(&clean(&issue.detail));
-        suites.entry(&issue.testset).or_default().push(case.build());
+        let mut case = match &issue.known_failure {
+            Some(reason) => TestCase::skipped_with_cause(&name, Status::KnownFailure.name(), &clean(reason)),
+            None => TestCaseBuilder::error(&name, Duration::ZERO, "planning", &clean(&issue.message))
+                .set_trace(&clean(&issue.detail))
+                .build(),
+        };
+        case.set_classname(&clean(&format!("{}.{}", report.platform, issue.testset)));
+        suites.entry(&issue.testset).or_default().push(case);
     }
     for case in &report.cases {
         suites.entry(&case.testset).or_default().push(test_case(report, case));

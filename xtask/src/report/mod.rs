@@ -3,11 +3,13 @@
 mod csv;
 mod failure;
 mod junit;
+mod known;
 mod model;
 mod progress;
 mod summary;
 
 pub use failure::Again;
+pub use known::write_known_failures;
 pub use model::{Issue, Report};
 pub use progress::Progress;
 pub use summary::summary;

@@ -22,12 +22,20 @@ pub struct Issue {
     pub message: String,
     /// The message with the line that it is about.
     pub detail: String,
+    /// The project's reason for accepting it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_failure: Option<String>,
 }
 
-impl From<&PlanningIssue> for Issue {
-    fn from(PlanningIssue { testset, diagnostic }: &PlanningIssue) -> Self {
-        let source = diagnostic.at.as_ref().map(ToString::to_string);
-        Self { testset: testset.clone(), source, message: diagnostic.summary(), detail: diagnostic.to_string() }
+impl Issue {
+    pub fn new(PlanningIssue { testset, diagnostic }: &PlanningIssue, excuse: Option<&str>) -> Self {
+        Self {
+            testset: testset.clone(),
+            source: diagnostic.at.as_ref().map(ToString::to_string),
+            message: diagnostic.summary(),
+            detail: diagnostic.to_string(),
+            known_failure: excuse.map(str::to_owned),
+        }
     }
 }
 
@@ -66,7 +74,8 @@ impl Report {
     }
 
     pub fn has_failure(&self) -> bool {
-        !self.planning_issues.is_empty() || self.cases.iter().any(|case| case.status.is_bad())
+        self.planning_issues.iter().any(|issue| issue.known_failure.is_none())
+            || self.cases.iter().any(|case| case.status.is_bad())
     }
 
     pub fn read(folder: &Path) -> Result<Self> {

@@ -9,7 +9,7 @@ use crate::judge::Status;
 use crate::run::CaseResult;
 
 /// Groups by `key`, in the order of each group's first member.
-fn grouped<'a, K: Hash + Eq>(
+pub(super) fn grouped<'a, K: Hash + Eq>(
     cases: impl Iterator<Item = &'a CaseResult>,
     key: impl Fn(&'a CaseResult) -> K,
 ) -> Vec<Vec<&'a CaseResult>> {
@@ -30,10 +30,20 @@ fn without_numbers(text: &str) -> String {
 /// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
 /// fails many functions alike.
 fn likeness(case: &CaseResult) -> impl Hash + Eq {
-    let is_shared =
-        case.findings.iter().all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform));
+    let is_shared = case
+        .findings
+        .iter()
+        .all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform | FindingKind::Reference));
     let findings = case.findings.iter().map(|finding| match is_shared {
-        true => (finding.kind, Some(without_numbers(&finding.message)), finding.detail.as_deref().map(without_numbers)),
+        true => (
+            finding.kind,
+            Some(without_numbers(&finding.message)),
+            finding
+                .source
+                .clone()
+                .filter(|_| finding.kind == FindingKind::Reference)
+                .or(finding.detail.as_deref().map(without_numbers)),
+        ),
         false if finding.kind == FindingKind::Trap => {
             (finding.kind, Some(without_numbers(&finding.message)), finding.source.clone())
         }
@@ -44,8 +54,9 @@ fn likeness(case: &CaseResult) -> impl Hash + Eq {
 
 /// With `shows_output`, passed cases show what they printed too.
 pub fn summary(report: &Report, shows_output: bool) -> String {
-    let mut parts: Vec<String> =
-        report.planning_issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
+    let (known, issues): (Vec<_>, Vec<_>) =
+        report.planning_issues.iter().partition(|issue| issue.known_failure.is_some());
+    let mut parts: Vec<String> = issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
     for group in grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness) {
         let tests = grouped(group.iter().copied(), |case| (&case.testset, &case.device, &case.function)).len();
         let more = match (group.len() - 1, tests) {
@@ -73,16 +84,19 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
             group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)),
         );
     }
-    let issues = Some(report.planning_issues.len())
-        .filter(|&count| count > 0)
-        .map(|count| format!("; {}", text::count(count, "planning issue")));
+    let counts = [(issues.len(), "planning issue"), (known.len(), "known planning issue")];
+    let issues: String = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| format!("; {}", text::count(*count, noun)))
+        .collect();
     let counts = tally(|status| report.count(status));
     lines.push(format!(
         "{} on {}, seed {}: {counts}{}",
         text::count(report.cases.len(), "case"),
         report.platform,
         report.seed,
-        issues.unwrap_or_default()
+        issues
     ));
     parts.push(lines.join("\n"));
     text::printable(&parts.join("\n\n"))

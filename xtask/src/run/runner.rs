@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{CaseResult, Event, Programs, schedule};
-use crate::base::interrupt;
+use crate::base::{FindingKind, interrupt};
 use crate::config::KnownFailure;
 use crate::judge::Status;
-use crate::plan::{Plan, SkipReason};
+use crate::plan::{Case, Plan, SkipReason, Test};
 use crate::platform::Platform;
+use crate::reference::PythonReferences;
 
 pub struct RunOptions {
     pub seed: u64,
@@ -22,6 +23,7 @@ pub struct Runner<'a> {
     pub programs: &'a Programs,
     pub platform: &'a Platform<'a>,
     pub host: &'a Platform<'a>,
+    pub python: &'a PythonReferences<'a>,
     pub known_failures: &'a [KnownFailure],
     pub options: &'a RunOptions,
     pub listener: &'a (dyn Fn(Event<'_>) + Sync),
@@ -67,9 +69,16 @@ impl Ledger<'_> {
 }
 
 impl Runner<'_> {
+    /// A case that is known to hang is not waited for as long.
+    pub(super) fn timeout(&self, test: &Test, case: &Case) -> Duration {
+        let mut hangs = self.known_failures.iter().filter(|known| known.kinds.contains(&FindingKind::Timeout));
+        let is_known = hangs.any(|known| known.covers(test.case_id(case).as_str(), &self.platform.config.name));
+        self.options.timeout / if is_known { 10 } else { 1 }
+    }
+
     /// In plan order.
     pub fn run(&self) -> Vec<CaseResult> {
-        let tests = &self.plan.tests;
+        let (tests, config) = (&self.plan.tests, self.platform.config);
         let ledger = Ledger {
             runner: self,
             offsets: tests
@@ -77,7 +86,12 @@ impl Runner<'_> {
                 .scan(0, |next, test| Some(std::mem::replace(next, *next + test.cases.len())))
                 .collect(),
             results: (0..self.plan.case_count()).map(|_| OnceLock::new()).collect(),
-            has_failure: (!self.plan.issues.is_empty()).into(),
+            has_failure: self
+                .plan
+                .issues
+                .iter()
+                .any(|issue| issue.excuse(self.known_failures, &config.name).is_none())
+                .into(),
         };
         for (index, (test, built)) in tests.iter().zip(&self.programs.tests).enumerate() {
             for (number, case) in test.cases.iter().enumerate() {
@@ -97,7 +111,6 @@ impl Runner<'_> {
             .iter()
             .enumerate()
             .filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
-        let config = self.platform.config;
         let workers = rayon::current_num_threads().min(config.most_sessions().unwrap_or(usize::MAX));
         let (shifts, next) = (schedule::shifts(self.plan, runnable, workers, config), AtomicUsize::new(0));
         rayon::broadcast(|thread| {

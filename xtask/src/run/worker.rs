@@ -36,8 +36,12 @@ struct Worker<'a> {
 impl<'a> Runner<'a> {
     pub(super) fn work(&'a self, shift: &Shift<'_>, ledger: &'a Ledger<'a>) {
         let session = self.platform.session(shift.parts[0].1.kernel.clone());
-        let mut worker =
-            Worker { runner: self, ledger, session, references: References::new(self.host, self.options.timeout) };
+        let mut worker = Worker {
+            runner: self,
+            ledger,
+            session,
+            references: References::new(self.host, self.python, self.options.timeout),
+        };
         worker.session.warm_up();
         // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
         let gathers = self.platform.config.sdk().is_some();
@@ -79,7 +83,8 @@ impl<'a> Worker<'a> {
             match spec {
                 Ok(spec) => {
                     let streams = Streams::new(options.seed, &test.variant.function, point);
-                    cases.push(Prepared { start: StartState::new(&spec, test.device.l1_bytes > 0, &streams), spec });
+                    let start = StartState::new(&spec, test.device.l1_bytes > 0, &streams);
+                    cases.push(Prepared { start, spec, seed: streams.python_seed() });
                     numbers.push(case);
                 }
                 Err(error) => fail(case, Finding::of_diagnostic(FindingKind::Reference, &error)),
@@ -99,7 +104,7 @@ impl<'a> Worker<'a> {
     fn run(&mut self, ready: &[Ready]) {
         let (tests, ledger) = (&self.runner.plan.tests, self.ledger);
         let jobs: Vec<Job<'_>> = (ready.iter())
-            .map(|Ready { test, case: Prepared { spec, start }, expectation, .. }| {
+            .map(|Ready { test, case: Prepared { spec, start, .. }, expectation, number }| {
                 let test = &tests[*test];
                 let signature = Signature::of_kernel(spec, &test.variant.function);
                 Job {
@@ -108,7 +113,7 @@ impl<'a> Worker<'a> {
                     start,
                     foreseen: expectation.foreseen(start),
                     has_setup: signature.has_setup(),
-                    timeout: self.runner.options.timeout,
+                    timeout: self.runner.timeout(test, &test.cases[*number]),
                     fill: Job::FILL,
                 }
             })

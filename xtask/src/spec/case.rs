@@ -1,5 +1,6 @@
 //! The description of one call of a kernel.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{CType, Number};
@@ -22,6 +23,8 @@ pub struct CaseSpec {
     /// Whether the compiler may inline the call, as it must for a macro.
     pub inline: bool,
     pub reference: Reference,
+    /// Whether a mismatch is shown without its table.
+    pub is_brief: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -89,8 +92,8 @@ pub enum Pass {
 /// A recipe for an argument's starting contents.
 #[derive(Debug, Clone)]
 pub enum Data {
-    /// Both ends included.
-    Random { low: Number, high: Number },
+    /// Both ends included. With `edges`, they and zero are mixed in.
+    Random { low: Number, high: Number, edges: bool },
     /// Every element has these bits.
     Repeat(u64),
     /// The elements, little-endian; for each call in turn where they differ by call.
@@ -122,11 +125,13 @@ pub struct Tolerance {
     pub rel: f64,
     pub ulp: f64,
     pub snr_db: Option<f64>,
+    /// PULP-DSP's rules: an integer's slack is rounded up and reaches around the type's wrap, and -0.0 equals 0.0.
+    pub is_pulp_dsp: bool,
 }
 
 impl Tolerance {
     pub fn is_exact(&self) -> bool {
-        *self == Self::default()
+        *self == Self { is_pulp_dsp: self.is_pulp_dsp, ..Self::default() }
     }
 }
 
@@ -135,6 +140,8 @@ impl Tolerance {
 pub enum Reference {
     /// A C function with the same arguments, run on the host.
     C { function: String, setup: Option<String>, sources: Arc<Sources>, at: Location },
+    /// `compute_result` in this file, given these variables.
+    Python { script: Arc<Path>, env: serde_json::Value },
 }
 
 impl Arg {
@@ -168,7 +175,7 @@ impl Data {
     /// Random values over an integer type's whole range, or from -1 to 1.
     pub fn any(ty: CType) -> Self {
         let (low, high) = if ty.element.is_float() { (-1, 1) } else { ty.limits() };
-        Self::Random { low: Number::Integer(low), high: Number::Integer(high) }
+        Self::Random { low: Number::Integer(low), high: Number::Integer(high), edges: true }
     }
 
     pub fn within(ty: CType, low: Number, high: Number) -> Result<Self, String> {
@@ -176,7 +183,7 @@ impl Data {
         if !low.to_f64().is_finite() || !high.to_f64().is_finite() || ranks.0 > ranks.1 {
             return Err(format!("[{low}, {high}] is not a range: it needs two finite ends, the lower first"));
         }
-        Ok(Self::Random { low, high })
+        Ok(Self::Random { low, high, edges: true })
     }
 }
 

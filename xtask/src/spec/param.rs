@@ -33,6 +33,18 @@ impl Param {
         }
     }
 
+    pub fn from_json(value: &Value) -> Self {
+        match value {
+            Value::Bool(boolean) => Self::Boolean(*boolean),
+            Value::Number(number) => {
+                number.as_i128().map_or(Self::Float(number.as_f64().unwrap_or(0.0)), Self::Integer)
+            }
+            Value::String(text) => Self::Text(text.as_str().into()),
+            Value::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
+            other => Self::Text(other.to_string().into()),
+        }
+    }
+
     /// What JSON has no number for becomes text.
     pub fn to_json(&self) -> Value {
         let number = match self {

@@ -38,7 +38,7 @@ impl Signature {
 
     /// `None` where the reference is not C.
     pub fn of_reference(spec: &CaseSpec) -> Option<Self> {
-        let Reference::C { function, setup, .. } = &spec.reference;
+        let Reference::C { function, setup, .. } = &spec.reference else { return None };
         Some(Self::new(spec, function, setup.as_ref().or(spec.setup.as_ref()), true))
     }
 

@@ -24,6 +24,11 @@ impl Streams {
         u32::from_le_bytes(self.key(name, call).as_chunks().0[0])
     }
 
+    /// For `random` and numpy.
+    pub fn python_seed(&self) -> u32 {
+        self.word("", 0)
+    }
+
     pub fn stream(&self, name: &str, call: u32) -> ChaCha8Rng {
         ChaCha8Rng::from_seed(self.key(name, call))
     }
@@ -33,8 +38,8 @@ fn below(rng: &mut ChaCha8Rng, bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
-/// Uniform values from `low` to `high`, with those two, and zero if it lies between, mixed in.
-pub fn fill(rng: &mut ChaCha8Rng, element: Element, low: Number, high: Number, bytes: &mut [u8]) {
+/// Uniform values from `low` to `high`, and `with_edges` those two, and zero if it lies between, mixed in.
+pub fn fill(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], with_edges: bool, bytes: &mut [u8]) {
     let len = bytes.len() / element.bytes();
     let mut edges = if element.is_float() {
         let ends = [low, high].map(|end| element.nearest(end.to_f64()));
@@ -57,6 +62,9 @@ pub fn fill(rng: &mut ChaCha8Rng, element: Element, low: Number, high: Number, b
         }
         vec![element.at_rank(low), element.at_rank(high)]
     };
+    if !with_edges {
+        return;
+    }
     if low.to_f64() < 0.0 && high.to_f64() > 0.0 {
         edges.push(0);
     }

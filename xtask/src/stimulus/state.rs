@@ -85,6 +85,14 @@ impl StartState {
         }
     }
 
+    /// What is put in an array before `call`. After the first, that is empty unless it is `per_call`.
+    pub fn loaded(&self, arg: usize, call: usize) -> &[u8] {
+        let Some((block, range)) = self.layout.find(arg) else { return &[] };
+        let covers =
+            |load: &&Load| load.block == block && load.at <= range.start && range.end <= load.at + load.bytes.len();
+        self.loads[call].iter().rfind(covers).map_or(&[], |load| &load.bytes[range.start - load.at..][..range.len()])
+    }
+
     /// The blocks as `call` finds them, given how the call before it left them.
     pub fn before(&self, call: usize, previous: &[Vec<u8>]) -> Vec<Vec<u8>> {
         if call == 0 {
@@ -109,8 +117,8 @@ impl Source<'_> {
     fn fill(&self, data: &Data, element: Element, block: &mut [u8], range: Range<usize>) -> Option<Pattern> {
         let bytes = &mut block[range.clone()];
         match data {
-            Data::Random { low, high } => {
-                random::fill(&mut self.streams.stream(self.name, self.call), element, *low, *high, bytes)
+            Data::Random { low, high, edges } => {
+                random::fill(&mut self.streams.stream(self.name, self.call), element, [*low, *high], *edges, bytes)
             }
             Data::Repeat(bits) => {
                 (0..range.len() / element.bytes()).for_each(|index| element.store(bytes, index, *bits));

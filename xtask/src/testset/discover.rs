@@ -13,17 +13,30 @@ pub struct Found {
     pub path: PathBuf,
 }
 
+impl Found {
+    pub fn is_python(&self) -> bool {
+        self.path.extension().is_none_or(|kind| kind != "toml")
+    }
+
+    pub(super) fn named_by_index(path: PathBuf, project: &Project) -> Self {
+        Self { id: id_of(&path, project, false), path }
+    }
+}
+
 /// `Some("")` for a folder's own testset, `Some(NAME)` for `NAME.testset.toml`.
 fn name_of(path: &Path) -> Option<&str> {
     match path.file_name()?.to_str()? {
-        "testset.toml" => Some(""),
+        "testset.toml" | "testset.cfg" => Some(""),
         other => other.strip_suffix(".testset.toml").filter(|name| !name.is_empty() && !name.starts_with('.')),
     }
 }
 
 fn is_searched(entry: &DirEntry, project: &Project) -> bool {
     let path = entry.path();
-    let is_build_output = || path == project.root.join("target") || path.join("CACHEDIR.TAG").exists();
+    let is_build_output = || {
+        path == project.root.join("target")
+            || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists())
+    };
     let is_other_project = || path != project.root && path.join("crosscheck.toml").exists();
     entry.depth() == 0
         || !entry.file_type().is_dir()
@@ -36,7 +49,7 @@ pub fn discover(project: &Project, paths: &[PathBuf]) -> Result<Vec<Found>> {
     for path in paths {
         if path.is_file() && name_of(path).is_none() {
             return Err(Diagnostic::new(format!("{} is not a testset", path.display()))
-                .hint("a testset's file is named testset.toml or NAME.testset.toml"));
+                .hint("a testset's file is named testset.toml, NAME.testset.toml or testset.cfg"));
         }
         for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(|entry| is_searched(entry, project))
         {
@@ -77,7 +90,7 @@ fn id_of(path: &Path, project: &Project, own_name: bool) -> String {
     } else {
         files::relative(folder, &project.root)
     };
-    match (folder.as_str(), name_of(path).unwrap_or("")) {
+    match (folder.as_str(), name_of(path).or(path.file_stem().and_then(|stem| stem.to_str())).unwrap_or("")) {
         ("", "") => ".".to_owned(),
         ("", only) | (only, "") => only.to_owned(),
         (folder, name) => format!("{folder}/{name}"),

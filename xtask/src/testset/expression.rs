@@ -74,6 +74,14 @@ impl Object for Scope {
 }
 
 impl Scope {
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut all = self.outer.as_ref().map_or(serde_json::json!({}), |outer| outer.to_json());
+        for (name, value) in &self.values {
+            all[&**name] = serde_json::to_value(value).unwrap_or_default();
+        }
+        all
+    }
+
     pub fn new(values: Vec<(Arc<str>, Value)>) -> Arc<Self> {
         Arc::new(Self { outer: None, values })
     }

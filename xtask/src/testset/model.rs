@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Found;
-use super::toml::KernelTestset;
-use crate::base::{Location, Result, SourceFile, Table};
+use crate::base::{Location, Result};
 use crate::config::{ConfigValues, Feature, Project, Sources};
+use crate::python::Python;
 use crate::spec::{CaseSpec, Param, Point};
 
 /// What a testset may depend on, besides its own files.
 pub struct Context<'a> {
     pub project: &'a Project,
     pub config: &'a ConfigValues,
+    pub python: &'a Arc<Python>,
+    pub seed: u64,
 }
 
 pub trait Testset: Send + Sync {
@@ -104,9 +105,4 @@ impl Values {
             }
         }
     }
-}
-
-pub fn load(found: &Found, context: &Context<'_>) -> Result<Arc<dyn Testset>> {
-    let table = Table::parse(&SourceFile::read(&found.path, &context.project.root)?)?;
-    Ok(Arc::new(KernelTestset::read(&found.id, table.check_format()?, context)?))
 }

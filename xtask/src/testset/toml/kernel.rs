@@ -111,6 +111,7 @@ impl KernelTestset {
             calls: case.calls as u32,
             setup: self.setup.as_ref().map(|setup| setup.render(&scope)).transpose()?,
             inline: self.inline,
+            is_brief: false,
             reference: self.reference.resolve(variant, &scope)?,
         })
     }

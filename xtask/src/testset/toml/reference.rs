@@ -1,5 +1,6 @@
 //! `reference = { … }`
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::versions::{identifier, with_suffix};
@@ -11,11 +12,16 @@ use crate::testset::expression::{Names, Scope, Template};
 
 pub enum WrittenReference {
     C { function: String, setup: Option<Template>, sources: Arc<Sources>, at: Location },
+    Python(Arc<Path>),
 }
 
 impl WrittenReference {
     pub fn read(node: &Node, names: &Names) -> Result<Self> {
-        let table = node.table(&["c", "sources", "headers", "setup"])?;
+        if let Some(script) = node.table(&["c", "sources", "headers", "setup", "python"])?.get("python") {
+            node.table(&["python"])?;
+            return existing_file(script).map(|path| Self::Python(path.into()));
+        }
+        let table = node.map()?;
         let function = table.require("c")?;
         let sources = Sources {
             files: table.or_default("sources", source_files)?,
@@ -38,6 +44,12 @@ impl WrittenReference {
                 sources: sources.clone(),
                 at: at.clone(),
             }),
+            Self::Python(script) => Ok(Reference::Python { script: script.clone(), env: scope.to_json() }),
         }
     }
+}
+
+fn existing_file(node: &Node) -> Result<std::path::PathBuf> {
+    let path = node.path()?;
+    if path.is_file() { Ok(path) } else { Err(node.at.error(format!("there is no file {}", path.display()))) }
 }

@@ -44,6 +44,12 @@ impl WrittenTolerance {
         let [abs, rel, ulp, snr_db] = self.0.each_ref().map(amount);
         // A floor of 0 dB would pass an output of all zeros, so `60 if float else 0` means none.
         let snr_db = snr_db?.filter(|floor| *floor > 0.0);
-        Ok(Tolerance { abs: abs?.unwrap_or(0.0), rel: rel?.unwrap_or(0.0), ulp: ulp?.unwrap_or(0.0), snr_db })
+        Ok(Tolerance {
+            abs: abs?.unwrap_or(0.0),
+            rel: rel?.unwrap_or(0.0),
+            ulp: ulp?.unwrap_or(0.0),
+            snr_db,
+            is_pulp_dsp: false,
+        })
     }
 }

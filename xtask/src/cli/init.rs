@@ -1,0 +1,144 @@
+//! `init`: settings for the repository in the current folder.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use minijinja::{Value, context};
+use walkdir::WalkDir;
+
+use super::exit::Exit;
+use super::output::{note, say};
+use super::workspace::current_folder;
+use super::{commands, install};
+use crate::base::{Diagnostic, Result, files, process, text};
+use crate::codegen::render;
+use crate::config::Project;
+use crate::config::tools::Tool;
+
+const VENV: &str = ".venv";
+/// Five of PULP-DSP's references raise under numpy 2, and two import PyWavelets.
+const PACKAGES: [&str; 2] = ["numpy<2", "PyWavelets"];
+/// Folders whose C is not the library.
+const ASIDE: &[&str] = &["target", "build", "node_modules", "test", "tests", "testsets", "example", "examples", "docs"];
+
+/// The repository's files, relative to its root.
+struct Survey(Vec<PathBuf>);
+
+impl Survey {
+    fn of(root: &Path) -> Self {
+        let is_searched = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0
+                || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "target")
+        };
+        let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
+        Self(entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect())
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|path| path.ends_with(name))
+    }
+
+    /// The library's files of one kind.
+    fn library<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a PathBuf> {
+        let is_aside = |path: &Path| ASIDE.iter().any(|folder| path.starts_with(folder));
+        self.0.iter().filter(move |path| path.extension().is_some_and(|kind| kind == extension) && !is_aside(path))
+    }
+
+    /// For each file, its first folder, or nothing where it lies in the root.
+    fn top_folders(&self, extension: &str) -> Vec<String> {
+        let top = |path: &PathBuf| {
+            path.parent().and_then(|folder| folder.iter().next()).unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let mut folders: Vec<String> = self.library(extension).map(top).collect();
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+}
+
+fn toml_list(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().collect::<toml_edit::Array>().to_string()
+}
+
+fn settings(root: &Path, survey: &Survey, table: &str, has_venv: bool) -> Result<String> {
+    let makefile = files::read_text(&root.join("Makefile")).unwrap_or_default();
+    let is_pulp = survey.has("testset.cfg");
+    let pattern =
+        |top: &String| if top.is_empty() { "*.c".to_owned() } else { format!("{}/**/*.c", globset::escape(top)) };
+    let include = survey.top_folders("h").into_iter().map(|top| if top.is_empty() { ".".to_owned() } else { top });
+    let public = survey.library("h").filter(|path| path.parent() == Some(Path::new("include")));
+    let mut headers: Vec<String> = public.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
+    if headers.iter().any(|header| header == "plp_math.h") {
+        headers = vec!["plp_math.h".to_owned()];
+    }
+    let names_sources = survey.library("c").any(|path| makefile.contains(&*path.to_string_lossy()));
+    let context = context! {
+        table,
+        is_pulp,
+        python => has_venv.then(|| format!("{VENV}/bin/python")),
+        from_makefile => is_pulp && names_sources,
+        sources => toml_list(survey.top_folders("c").iter().map(pattern)),
+        include => toml_list(include.filter(|folder| !is_pulp || folder == "include" || !root.join("include").is_dir())),
+        headers => Value::from(toml_list(headers.into_iter().filter(|_| is_pulp))),
+    };
+    render("crosscheck.toml", context)
+}
+
+fn make_venv(root: &Path) -> Result<()> {
+    let python = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-venv"]);
+    install::require([python.clone(), Tool::cross_compiler()].into_iter(), true)?;
+    let run = |program: &Path, args: &[&str]| {
+        note(format!(
+            "$ {} {}",
+            files::relative(program, root),
+            text::join(args.iter().map(|arg| text::shell_word(arg)), " ")
+        ));
+        let mut command = Command::new(program);
+        command.args(args).current_dir(root);
+        match process::run(command).map_err(|error| Diagnostic::io("run", program, error))? {
+            finished if finished.status.success() => Ok(()),
+            finished => Err(Diagnostic::new(format!("that failed:\n{}", text::tail(&finished.output, 10)))),
+        }
+    };
+    let create = || run(&python.require()?, &["-m", "venv", VENV]);
+    // Debian packages the venv module apart from Python.
+    create().or_else(|error| install::apt_install(&python.packages).map_err(|_| error).and_then(|()| create()))?;
+    files::write_bytes(&root.join(VENV).join(".gitignore"), "*\n")?;
+    run(&root.join(VENV).join("bin/python"), &[&["-m", "pip", "install", "--quiet"][..], &PACKAGES].concat())
+}
+
+pub fn init(install_tools: bool) -> Result<Exit> {
+    let root = current_folder()?;
+    let (project, survey) = (Project::find(&root).ok(), Survey::of(&root));
+    let wants_venv = install_tools && survey.has("gen_stimuli.py");
+    if wants_venv {
+        make_venv(&root)?;
+    }
+    let manifest = files::read_text(&root.join("Cargo.toml"))
+        .ok()
+        .filter(|text| text.lines().any(|line| line.trim() == "[workspace]"));
+    let existing = project.filter(|project| project.has_settings && project.root == root).map(|project| project.file);
+    if let Some(file) = existing.or(Some(root.join("crosscheck.toml")).filter(|file| file.exists())) {
+        let name = files::relative(&file, &root);
+        let advice =
+            if wants_venv { format!("; it should have `python = \"{VENV}/bin/python\"`") } else { String::new() };
+        say(format!("{name} has settings already, and is left as it is{advice}"));
+        return Ok(Exit::Success);
+    }
+    let has_venv = root.join(VENV).join("bin/python").exists() && survey.has("gen_stimuli.py");
+    let (name, contents) = match manifest {
+        Some(old) => (
+            "Cargo.toml",
+            format!("{}\n\n{}", old.trim_end(), settings(&root, &survey, "workspace.metadata.crosscheck", has_venv)?),
+        ),
+        None => ("crosscheck.toml", settings(&root, &survey, "", has_venv)?),
+    };
+    files::write_bytes(&root.join(name), contents)?;
+    let program = commands::program_name();
+    let next = match survey.has("testset.cfg") || survey.has("testset.toml") {
+        true => format!("{program} test"),
+        false => format!("{program} new FUNCTION --header HEADER"),
+    };
+    say(format!("wrote the settings to {name}; review them, then run: {next}"));
+    Ok(Exit::Success)
+}

@@ -1,0 +1,137 @@
+//! Expected results from `compute_result`, cached by everything that it was given and that it read.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Expectation, Expected, Prepared, Subject};
+use crate::base::fingerprint::Fingerprints;
+use crate::base::{Cache, Finding, FindingKind, Key, Memo, Result};
+use crate::python::Python;
+use crate::spec::{Arg, ArgKind, ArrayRole, ReturnKind, ScalarRole};
+
+pub struct PythonReferences<'a> {
+    python: &'a Python,
+    cache: Cache,
+    timeout: Duration,
+    files: Fingerprints,
+    /// A manifest lists files with their contents' keys. An entry starts with its manifest's key.
+    is_current: Memo<Key, bool>,
+    manifests: Memo<Vec<PathBuf>, Option<Key>>,
+}
+
+type Manifest = Vec<(PathBuf, Option<Key>)>;
+
+impl<'a> PythonReferences<'a> {
+    pub fn new(python: &'a Python, cache: Cache, timeout: Duration) -> Self {
+        let (is_current, manifests) = (Memo::default(), Memo::default());
+        Self { python, cache, timeout, files: Fingerprints::new(), is_current, manifests }
+    }
+
+    pub fn expect(&self, case: &Prepared, script: &Path, env: &Value) -> Result<Expectation, Finding> {
+        let results = self.results(case, script, env).map_err(|error| {
+            let finding = Finding::of_diagnostic(FindingKind::Reference, &error);
+            Finding { message: format!("the Python reference failed: {}", finding.message), ..finding }
+        })?;
+        let (mut calls, mut rest) = (vec![Vec::new(); case.spec.calls as usize], &results[..]);
+        for checked @ (subject, element, _) in Subject::all(&case.spec) {
+            for call in &mut calls {
+                let bytes = rest.split_off(..subject.len(&case.spec) * element.bytes()).unwrap_or_default();
+                let nominal = match subject {
+                    Subject::Pointer(arg) => pointer(&case.spec.args[arg], bytes),
+                    _ => bytes.to_vec(),
+                };
+                call.push(Expected::new(checked, nominal));
+            }
+        }
+        Ok(Expectation { calls })
+    }
+
+    fn results(&self, case: &Prepared, script: &Path, env: &Value) -> Result<Vec<u8>> {
+        let (described, data) = describe(case, env);
+        let key = Key::of((self.python.command()?, script, described.to_string(), Key::of_bytes(&data)));
+        let cached = self.cache.bytes(key).and_then(|mut entry| {
+            let manifest = Key::from_bytes(*entry.first_chunk()?);
+            self.is_current.get(manifest, || self.check(manifest)).then(|| entry.split_off(16))
+        });
+        if let Some(results) = cached {
+            return Ok(results);
+        }
+        let request = json!({ "call": "compute", "case": described, "case_seconds": self.timeout.as_secs_f64() });
+        let (files, results): (Vec<PathBuf>, _) = self.python.ask(script, request, &data, self.timeout)?;
+        if let Some(manifest) = self.manifests.get(files.clone(), || self.keep_manifest(files)) {
+            // A full cache costs only time.
+            let _ = self.cache.put_bytes(key, &[&manifest.to_bytes()[..], &results].concat());
+        }
+        Ok(results)
+    }
+
+    fn check(&self, manifest: Key) -> bool {
+        let files = self.cache.get::<Manifest>(manifest);
+        files.is_some_and(|files| files.iter().all(|(file, content)| self.files.content(file) == *content))
+    }
+
+    fn keep_manifest(&self, files: Vec<PathBuf>) -> Option<Key> {
+        let manifest: Manifest = files.into_iter().map(|file| (file.clone(), self.files.content(&file))).collect();
+        let key = Key::of(&manifest);
+        let is_stable = !manifest.iter().any(|(file, _)| self.files.changed_during_run(file));
+        (is_stable && self.cache.put(key, &manifest).is_ok()).then_some(key)
+    }
+}
+
+/// Python gives an index, or a negative number for NULL.
+fn pointer(arg: &Arg, index: &[u8]) -> Vec<u8> {
+    let index = index.first_chunk().map_or(-1, |bytes| i64::from_le_bytes(*bytes));
+    let size = arg.array().map_or(1, |array| array.ty.element.bytes()) as i64;
+    (if index < 0 { i64::MIN } else { index.saturating_mul(size) }).to_le_bytes().to_vec()
+}
+
+/// The arguments, and their bytes. Where there are several calls, `per_call` arrays and results are joined.
+fn describe(Prepared { spec, start, seed }: &Prepared, env: &Value) -> (Value, Vec<u8>) {
+    let (mut args, mut data) = (Vec::new(), Vec::new());
+    let mut add = |name: &str,
+                   kind: &str,
+                   ctype: &str,
+                   length: Option<usize>,
+                   bytes: Option<&[u8]>,
+                   more: (bool, Option<&str>)| {
+        data.extend(bytes.unwrap_or_default());
+        let (bytes, (passed, code)) = (bytes.map(<[u8]>::len), more);
+        args.push(json!({ "name": name, "kind": kind, "ctype": ctype, "length": length, "bytes": bytes, "passed": passed, "code": code }));
+    };
+    for (index, arg) in spec.args.iter().enumerate() {
+        match &arg.kind {
+            ArgKind::Scalar(scalar) => {
+                let kind = match scalar.role {
+                    ScalarRole::Plain => "scalar",
+                    ScalarRole::FixPoint => "fix_point",
+                    ScalarRole::Parallel => "parallel",
+                };
+                let bytes = &start.scalars[index].to_le_bytes()[..scalar.ty.element.bytes()];
+                add(&arg.name, kind, scalar.ty.name, None, Some(bytes), (arg.in_function, None));
+            }
+            ArgKind::Array(array) => {
+                let kind = match array.role {
+                    ArrayRole::Input => "input",
+                    ArrayRole::Inplace => "inplace",
+                    ArrayRole::Output | ArrayRole::Scratch => "output",
+                };
+                let calls = if array.per_call { spec.calls as usize } else { 1 };
+                let bytes: Vec<u8> = (0..calls).flat_map(|call| start.loaded(index, call)).copied().collect();
+                add(&arg.name, kind, array.ty.name, Some(array.len * calls), Some(&bytes), (arg.in_function, None));
+            }
+            ArgKind::Custom { code, .. } => add(&arg.name, "custom", "", None, None, (arg.in_function, Some(code))),
+        }
+    }
+    if let Some(returns) = &spec.returns {
+        let ctype = if let ReturnKind::Value { ty, .. } = returns.kind { ty.name } else { "int64_t" };
+        add("return_value", "return", ctype, None, None, (false, None));
+    }
+    let result = |(subject, _, _): (Subject, _, _)| {
+        let index = if let Subject::Arg(index) = subject { index } else { spec.args.len() };
+        [index, subject.len(spec) * spec.calls as usize]
+    };
+    let results: Vec<_> = Subject::all(spec).map(result).collect();
+    (json!({ "seed": seed, "env": env, "args": args, "results": results }), data)
+}

@@ -1,0 +1,73 @@
+//! `--write-known-failures`: what failed becomes entries in the project's settings.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
+
+use super::Report;
+use super::summary::grouped;
+use crate::base::{Diagnostic, FindingKind, Result, files, text};
+use crate::run::CaseResult;
+
+fn kinds(case: &CaseResult) -> BTreeSet<FindingKind> {
+    case.findings.iter().map(|finding| finding.kind).collect()
+}
+
+/// They name each case, so that any other that fails later is new. A fault of the platform is not the code's.
+fn entries(report: &Report) -> Vec<Table> {
+    let entry = |pattern: String, kinds: BTreeSet<FindingKind>, reason: &str| {
+        Table::from_iter([
+            ("match", value(pattern)),
+            ("kinds", value(kinds.iter().map(ToString::to_string).collect::<Array>())),
+            ("platform", value(&report.platform)),
+            ("reason", value(text::printable(reason.lines().next().unwrap_or("")))),
+        ])
+    };
+    let mut issues: Vec<_> = report.planning_issues.iter().filter(|issue| issue.known_failure.is_none()).collect();
+    issues.dedup_by_key(|issue| &issue.testset);
+    let of_issues =
+        issues.iter().map(|issue| entry(regex::escape(&issue.testset), [FindingKind::Planning].into(), &issue.message));
+    let failed =
+        report.cases.iter().filter(|case| case.status.is_bad() && !kinds(case).contains(&FindingKind::Platform));
+    let groups = grouped(failed, |case| (&case.testset, &case.device, &case.function, kinds(case)));
+    let of_cases = groups.iter().flat_map(|group| group.chunks(500)).map(|cases| {
+        let test = format!("{}:{}:{}:", cases[0].testset, cases[0].device, cases[0].function);
+        let params = cases.iter().map(|case| regex::escape(&case.id.as_str()[test.len()..]));
+        entry(
+            format!("{}({})", regex::escape(&test), text::join(params, "|")),
+            kinds(cases[0]),
+            &cases[0].findings[0].message,
+        )
+    });
+    of_issues.chain(of_cases).collect()
+}
+
+/// Adds to `file`, a crosscheck.toml or a Cargo.toml, and keeps what it holds. Gives the number of new entries.
+pub fn write_known_failures(report: &Report, file: &Path) -> Result<usize> {
+    let entries = entries(report);
+    if entries.is_empty() {
+        return Ok(0);
+    }
+    let old = if file.exists() {
+        files::read_text(file).map_err(|error| Diagnostic::io("read", file, error))?
+    } else {
+        String::new()
+    };
+    let mut document: DocumentMut = old.parse().map_err(|error| Diagnostic::io("read", file, error))?;
+    let path: &[&str] = if file.ends_with("Cargo.toml") { &["workspace", "metadata", "crosscheck"] } else { &[] };
+    let settings = path.iter().fold(document.as_item_mut(), |item, key| &mut item[key]);
+    if settings.get("known_failures").is_none() {
+        settings["known_failures"] =
+            if settings.is_table() { ArrayOfTables::new().into() } else { value(Array::new()) };
+    }
+    let count = entries.len();
+    match &mut settings["known_failures"] {
+        Item::ArrayOfTables(list) => list.extend(entries),
+        inline => inline
+            .as_array_mut()
+            .into_iter()
+            .for_each(|list| list.extend(entries.iter().cloned().map(Table::into_inline_table))),
+    }
+    files::write_bytes(file, document.to_string()).map(|()| count)
+}
