@@ -1,6 +1,7 @@
 //! Signatures become C call stubs. Nothing here touches the outside.
 
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
@@ -75,7 +76,11 @@ impl Stubs<'_> {
             for line in code.lines() {
                 let directive = line.trim_start().strip_prefix('#').unwrap_or("").trim_start();
                 let is_include = directive.starts_with("include");
-                if is_include && !includes.contains(&line) {
+                // A header need not have a guard.
+                let named = directive.split(['"', '<', '>']).nth(1).unwrap_or("");
+                let is_known = includes.contains(&line)
+                    || self.headers.iter().any(|header| Path::new(header).ends_with(named) && !named.is_empty());
+                if is_include && !is_known {
                     includes.push(line);
                 }
                 let defined = directive.strip_prefix("define").map(str::trim_start);

@@ -135,6 +135,8 @@ impl Comparison<'_> {
         let sum = |a, b| element.at_rank(element.rank(a) + element.rank(b));
         match () {
             () if !matches!(self.expected.subject, Subject::Arg(_)) => "",
+            // Zero is too likely a result to tell anything.
+            () if all(&|_, before, (nominal, _)| before == 0 && nominal != 0) => "",
             () if all(&|_, before, (_, actual)| actual == before) => match element.is_float() {
                 true => "; left unwritten, or added to instead of set",
                 false => "; left unwritten",

@@ -7,6 +7,7 @@ mod checks;
 mod gvsoc;
 mod openocd;
 mod planning;
+mod pulp;
 mod reports;
 mod sdk;
 mod support;

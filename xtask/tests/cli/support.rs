@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -27,6 +28,17 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// Debian's numpy is for Debian's interpreter, which need not be the first on PATH.
+fn python() -> String {
+    static FOUND: LazyLock<String> = LazyLock::new(|| {
+        let has_numpy = |python: &&str| {
+            Command::new(python).args(["-c", "import numpy"]).output().is_ok_and(|run| run.status.success())
+        };
+        ["/usr/bin/python3", "python3"].into_iter().find(has_numpy).expect("the tests need numpy").to_owned()
+    });
+    FOUND.clone()
+}
+
 pub struct Project {
     folder: TempDir,
     pub env: Vec<(&'static str, String)>,
@@ -42,7 +54,13 @@ pub struct Outcome {
 impl Project {
     pub fn bare() -> Self {
         let folder = tempfile::Builder::new().prefix("a prøject ").tempdir().unwrap();
-        Self { folder, env: vec![("CROSSCHECK_CACHE", format!("{}/cache", env!("CARGO_TARGET_TMPDIR")))] }
+        Self {
+            folder,
+            env: vec![
+                ("CROSSCHECK_CACHE", format!("{}/cache", env!("CARGO_TARGET_TMPDIR"))),
+                ("CROSSCHECK_PYTHON", python()),
+            ],
+        }
     }
 
     pub fn new() -> Self {
@@ -123,7 +141,7 @@ impl Project {
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
         command.args(shlex::split(args).unwrap()).current_dir(self.path(""));
-        for name in ["CARGO_MANIFEST_DIR", "TEST_PLATFORM", "PULP_CURRENT_CONFIG_ARGS", "GITHUB_ACTIONS"] {
+        for name in ["CARGO_MANIFEST_DIR", "TEST_PLATFORM", "PULP_CURRENT_CONFIG_ARGS", "GITHUB_ACTIONS", "TFLAGS"] {
             command.env_remove(name);
         }
         command.envs(self.env.clone());
