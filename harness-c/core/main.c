@@ -141,10 +141,14 @@ static void run_pass(xc_function run, bool judged, summary *done)
     }
 }
 
-/* Misses below a thousandth of the cycles are too few to matter. */
-static bool is_cold(const summary *done)
+/* Misses below a thousandth of the cycles are too few to matter. So is a gain that small in a long call, whose code
+ * is too large for the cache. */
+static bool is_cold(const summary *done, uint64_t earlier_misses)
 {
-    return !(XC_COUNTERS_PRESENT >> XC_IMISS & 1) || done->counters[XC_IMISS] * 1000 >= done->counters[XC_CYCLES];
+    uint64_t misses = done->counters[XC_IMISS], cycles = done->counters[XC_CYCLES];
+    if (!(XC_COUNTERS_PRESENT >> XC_IMISS & 1))
+        return true;
+    return misses * 1000 >= cycles && (cycles < 100000 || earlier_misses > misses + (cycles >> 10));
 }
 
 static void run_case(void)
@@ -155,7 +159,10 @@ static void run_case(void)
     run_pass(run, true, &done);
     done.printed = xc_console_finish();
     uint32_t pass = 0;
-    for (; xc_halted || (pass < xc_case.repeats && is_cold(&done)); pass++) {
+    for (uint64_t misses = UINT64_MAX; xc_halted || (pass < xc_case.repeats && is_cold(&done, misses)); pass++) {
+        misses = done.counters[XC_IMISS];
+        /* Tells the runner that the time from here on is not the case's. */
+        xc_flush();
         xc_halted = 0;
         xc_meter_spare_cache(true);
         run_pass(run, false, &done);

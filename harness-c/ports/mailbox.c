@@ -15,13 +15,16 @@ __asm__(".pushsection .xc_stop, \"ax\"\n .option push\n .option norvc\n .balign 
         "xc_mailbox_stop: nop\n ret\n"
         ".option pop\n .popsection");
 
+/* Through a pointer: the linker would shorten a direct call before it knows how far the section is. */
+static void (*const volatile stop)(void) = xc_mailbox_stop;
+
 void xc_port_open(void) {}
 
 bool xc_port_read(void *bytes, size_t count)
 {
     for (uint32_t *to = bytes; count;) {
         while (xc_mailbox.in_taken == xc_mailbox.in_bytes)
-            xc_mailbox_stop();
+            stop();
         size_t there = xc_mailbox.in_bytes - xc_mailbox.in_taken, now = there < count ? there : count;
         xc_copy(to, xc_mailbox_in + xc_mailbox.in_taken / 4, now / 4);
         xc_mailbox.in_taken += now;
@@ -35,7 +38,7 @@ void xc_port_write(const void *bytes, size_t count)
 {
     for (const uint32_t *from = bytes; count;) {
         while (xc_mailbox.out_bytes == XC_MAILBOX_BYTES)
-            xc_mailbox_stop();
+            stop();
         size_t room = XC_MAILBOX_BYTES - xc_mailbox.out_bytes, now = room < count ? room : count;
         xc_copy(xc_mailbox_out + xc_mailbox.out_bytes / 4, from, now / 4);
         xc_mailbox.out_bytes += now;
@@ -47,5 +50,5 @@ void xc_port_write(const void *bytes, size_t count)
 void xc_port_close(void)
 {
     for (;;)
-        xc_mailbox_stop();
+        stop();
 }

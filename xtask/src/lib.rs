@@ -10,6 +10,7 @@ mod config;
 mod spec;
 
 mod testset;
+mod vectors;
 
 mod plan;
 

@@ -39,9 +39,10 @@ impl Target<'_> {
                     log.replace(&*cache.blob_path(object.blob).to_string_lossy(), &object.name)
                 };
                 let log = objects.iter().fold(finished.output, name);
-                let lines = log
-                    .lines()
-                    .filter(|line| !["collect2", "CC  ", "LD  "].iter().any(|noise| line.starts_with(noise)));
+                let lines = log.lines().filter(|line| {
+                    !["collect2", "CC  ", "LD  "].iter().any(|noise| line.starts_with(noise))
+                        && !line.ends_with("RWX permissions")
+                });
                 let log = text::join(lines.map(|line| line.split_once("/ld: ").map_or(line, |(_, rest)| rest)), "\n");
                 return Ok(Err(compiler.complaint("the program does not link", &log)));
             }

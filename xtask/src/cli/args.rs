@@ -45,6 +45,9 @@ pub struct SetupArgs {
     /// What runs the cases [default: TEST_PLATFORM, else the project's setting, else qemu]
     #[arg(long, value_name = "NAME")]
     pub platform: Option<String>,
+    /// Also run each case on this platform, and compare; repeatable
+    #[arg(long, value_name = "PLATFORM")]
+    pub oracle: Vec<String>,
     /// How many compilers or simulators run at once [default: one for each processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
@@ -76,13 +79,20 @@ pub const DEFAULT_TIMEOUT: &str = "10";
 
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Building and running")]
-pub struct RunArgs {
+pub struct CaseArgs {
     /// The seed of all random inputs [default: 0, or with --rerun-failed the last run's]
     #[arg(long, value_name = "N|random", value_parser = parse_seed)]
     pub seed: Option<u64>,
     /// How long one case may take
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_seconds)]
     pub timeout: Duration,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Building and running")]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub case: CaseArgs,
     /// Stop at the first case that does not pass
     #[arg(long)]
     pub fail_fast: bool,

@@ -3,11 +3,11 @@
 use super::args::SelectArgs;
 use super::exit::Exit;
 use super::output::{self, note, say};
-use super::workspace::Workspace;
+use super::workspace::{Purpose, Workspace};
 use crate::base::{Finding, Result, interrupt, text};
 use crate::plan::Plan;
 
-fn exit_for(workspace: &Workspace, plan: &Plan, has_failure: bool) -> Exit {
+pub fn exit_for(workspace: &Workspace, plan: &Plan, has_failure: bool) -> Exit {
     match interrupt::signal() {
         Some(signal) => Exit::Interrupted(signal),
         None if has_failure || plan.issues.iter().any(|issue| workspace.excuse(issue).is_none()) => Exit::Failed,
@@ -16,7 +16,7 @@ fn exit_for(workspace: &Workspace, plan: &Plan, has_failure: bool) -> Exit {
     }
 }
 
-fn show_issues(workspace: &Workspace, plan: &Plan) {
+pub fn show_issues(workspace: &Workspace, plan: &Plan) {
     for issue in plan.issues.iter().filter(|issue| workspace.excuse(issue).is_none()) {
         note(format!("error: {}\n", text::printable(&issue.diagnostic.to_string())));
     }
@@ -34,7 +34,7 @@ pub fn list(args: &SelectArgs) -> Result<Exit> {
 pub fn check(args: &SelectArgs) -> Result<Exit> {
     let workspace = Workspace::open(&args.paths, &args.setup)?;
     let (mut plan, _) = workspace.plan(args, None)?;
-    workspace.require_tools(&plan, false)?;
+    workspace.require_tools(&plan, Purpose::Check)?;
     super::commands::catch_signals()?;
     let (programs, compiled) = workspace.build(&mut plan)?;
     show_issues(&workspace, &plan);

@@ -7,6 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use super::args::{RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
 use super::exit::Exit;
+use super::vectors::{self, VectorsCommand};
 use super::workspace::current_folder;
 use super::{check, init, install, output, test};
 use crate::base::{Diagnostic, Result, interrupt, text};
@@ -30,6 +31,9 @@ enum Command {
     /// Show and compare benchmark files
     #[command(subcommand)]
     Bench(BenchCommand),
+    /// Golden vectors
+    #[command(subcommand)]
+    Vectors(VectorsCommand),
     /// Write the settings for the repository in this folder
     Init {
         /// Also make a virtual environment for Python testsets
@@ -55,6 +59,7 @@ fn run(command: &Command) -> Result<Exit> {
         Command::Test { select, run } => test::test(select, run),
         Command::List(select) => check::list(select),
         Command::Check(select) => check::check(select),
+        Command::Vectors(command) => vectors::run(command),
         Command::Init { install_tools } => init::init(*install_tools),
         Command::Doctor(setup) => install::doctor(setup),
         Command::Bench(command) => {

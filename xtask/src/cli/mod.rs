@@ -9,6 +9,7 @@ mod init;
 mod install;
 mod output;
 mod test;
+mod vectors;
 mod workspace;
 
 pub use commands::main;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::args::{DEFAULT_TIMEOUT, Format, RunArgs, SelectArgs};
 use super::exit::Exit;
 use super::output::{self, note, say};
-use super::workspace::Workspace;
+use super::workspace::{Purpose, Workspace};
 use crate::base::{Cache, Result, interrupt, text};
 use crate::judge::Status;
 use crate::platform::Platform;
@@ -16,7 +16,7 @@ use crate::run::{CaseResult, RunOptions, Runner};
 pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let started = Instant::now();
     let mut workspace = Workspace::open(&select.paths, &select.setup)?;
-    let (mut plan, seed) = workspace.plan(select, args.seed)?;
+    let (mut plan, seed) = workspace.plan(select, args.case.seed)?;
     if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
         note("nothing failed in the last run, or it no longer exists");
         return Ok(Exit::NothingRan);
@@ -24,33 +24,33 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     if args.no_counters {
         (workspace.platform.counters, workspace.platform.repeats) = (Vec::new(), 0);
     }
-    workspace.require_tools(&plan, true)?;
+    workspace.require_tools(&plan, Purpose::Run)?;
     super::commands::catch_signals()?;
-    let root = &workspace.project.root;
     let progress = Progress::building();
     let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform));
     let (programs, compiled) =
         built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
-    let (idle, host) = (|| Platform::idle(&workspace.platform, root), Platform::idle(&workspace.host, root));
-    let has_work = programs.tests.iter().flatten().any(Result::is_ok);
-    let platform = if has_work { Platform::open(&workspace.platform, root) } else { Ok(idle()) };
-    let platform = platform.or_else(|error| if interrupt::requested() { Ok(idle()) } else { Err(error) })?;
+    let platforms = workspace.platforms(&plan, programs.tests.iter().flatten().any(Result::is_ok))?;
     progress.running(&plan);
-    let options = RunOptions { seed, timeout: args.timeout, fail_fast: args.fail_fast };
+    let options = RunOptions { seed, timeout: args.case.timeout, fail_fast: args.fail_fast };
     let known_failures = &workspace.project.known_failures;
     let listener = &|event: crate::run::Event<'_>| progress.hear(event);
     let cases = Runner {
         plan: &plan,
         programs: &programs,
-        platform: &platform,
-        host: &host,
-        python: &PythonReferences::new(&workspace.python, Cache::open(workspace.project.cache_folder())?, args.timeout),
+        platform: platforms.get(&workspace.platform.name),
+        platforms: &platforms,
+        python: &PythonReferences::new(
+            &workspace.python,
+            Cache::open(workspace.project.cache_folder())?,
+            args.case.timeout,
+        ),
         known_failures,
         options: &options,
         listener,
     }
     .run();
-    drop((progress, platform));
+    drop((progress, platforms));
     let report = Report {
         platform: workspace.platform.name.clone(),
         seed: options.seed,
@@ -59,7 +59,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         compilers: programs.tools,
         defined_in: programs.defined_in,
         again: again(&workspace, select, args, options.seed),
-        warnings: stale_known_failures(&workspace, &cases),
+        warnings: [stale_known_failures(&workspace, &cases), wide_tolerances(&cases)].concat(),
         planning_issues: plan.issues.iter().map(|issue| Issue::new(issue, workspace.excuse(issue))).collect(),
         cases,
         ..Report::default()
@@ -98,10 +98,11 @@ fn again(workspace: &Workspace, select: &SelectArgs, args: &RunArgs, seed: u64) 
     let mut add =
         |flag: &str, values: Vec<String>| words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
     let is_usual = workspace.platform.name == workspace.project.default_platform();
-    let timeout = args.timeout.as_secs_f64().to_string();
+    let timeout = args.case.timeout.as_secs_f64().to_string();
     add("--platform", Vec::from_iter((setup.platform.is_some() || !is_usual).then(|| workspace.platform.name.clone())));
     add("--seed", Vec::from_iter((seed != 0).then(|| seed.to_string())));
     add("--timeout", Vec::from_iter((timeout != DEFAULT_TIMEOUT).then_some(timeout)));
+    add("--oracle", setup.oracle.clone());
     add("--config-file", setup.config_file.iter().map(|path| path.display().to_string()).collect());
     add("--config", setup.config.clone());
     add("--library", setup.library.iter().map(|path| path.display().to_string()).collect());
@@ -118,4 +119,20 @@ fn stale_known_failures(workspace: &Workspace, cases: &[CaseResult]) -> Vec<Stri
         })
     });
     stale.collect()
+}
+
+fn wide_tolerances(cases: &[CaseResult]) -> Vec<String> {
+    let mut found = std::collections::BTreeMap::new();
+    for case in cases {
+        for margin in case.margins.iter().filter(|margin| margin.zero_passes) {
+            found.entry((&case.testset, &margin.arg)).or_insert((0, &case.id)).0 += 1;
+        }
+    }
+    let warning = |((_, arg), (count, first))| {
+        format!(
+            "the tolerance of `{arg}` is so wide that an all-zero output would have passed {}, such as {first}",
+            text::count(count, "case")
+        )
+    };
+    found.into_iter().map(warning).collect()
 }

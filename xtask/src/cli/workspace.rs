@@ -9,6 +9,7 @@ use crate::base::{Cache, Diagnostic, Result, files};
 use crate::build::BuildSettings;
 use crate::config::{ConfigValues, Device, PlatformConfig, Project};
 use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
+use crate::platform::Platforms;
 use crate::python::Python;
 use crate::report::Report;
 use crate::run::Programs;
@@ -26,6 +27,14 @@ pub struct Workspace {
     pub here: PathBuf,
     /// Where the user asked to look for testsets.
     paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Check,
+    Run,
+    /// Only the references run.
+    Export,
 }
 
 pub fn current_folder() -> Result<PathBuf> {
@@ -57,6 +66,7 @@ impl Workspace {
             }
         }
         let platform = project.chosen_platform(setup.platform.as_deref())?;
+        setup.oracle.iter().try_for_each(|name| project.platform(name).map(drop))?;
         // A board needs a thread, but hardly a processor.
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = setup.jobs.map_or(processors.max(platform.most_sessions().unwrap_or(0)), usize::from);
@@ -139,8 +149,21 @@ impl Workspace {
         testsets.read.retain(|testset| selection.may_take_from(&testset.info().id));
         let unreadable = testsets.unreadable.into_iter().filter(|(id, _)| selection.may_take_from(id));
         let unreadable = unreadable.map(|(testset, diagnostic)| PlanningIssue { testset, diagnostic }).collect();
-        let planner = Planner { platform: &self.platform, devices: &self.devices, selection: &selection };
+        let planner = Planner {
+            platform: &self.platform,
+            devices: &self.devices,
+            selection: &selection,
+            oracles: &self.setup.oracle,
+            project: &self.project,
+        };
         Ok((planner.plan(&testsets.read, unreadable)?, seed))
+    }
+
+    /// Those that the plan runs on. Without `runs_kernels`, no board is taken for the run's own.
+    pub fn platforms<'a>(&'a self, plan: &'a Plan, runs_kernels: bool) -> Result<Platforms<'a>> {
+        let oracles = plan.tests.iter().filter(|test| test.has_work()).flat_map(|test| &test.oracles);
+        let own = [(&self.platform, runs_kernels), (&self.host, false)];
+        Platforms::open(own.into_iter().chain(oracles.map(|oracle| (&*oracle.platform, true))), &self.project.root)
     }
 
     pub fn excuse(&self, issue: &PlanningIssue) -> Option<&str> {
@@ -148,14 +171,17 @@ impl Workspace {
     }
 
     /// Checks for the tools that the plan needs, and installs them if the flag says so.
-    pub fn require_tools(&self, plan: &Plan, will_run: bool) -> Result<()> {
+    pub fn require_tools(&self, plan: &Plan, purpose: Purpose) -> Result<()> {
         let busy: Vec<&Test> = plan.tests.iter().filter(|test| test.has_work()).collect();
-        let compilers = busy.iter().map(|test| self.platform.compiler(&test.device));
-        let for_references =
-            busy.iter().filter(|test| test.c_reference.is_some()).map(|test| self.host.compiler(&test.device));
-        let simulator = self.platform.tools().into_iter().filter(|_| will_run && !busy.is_empty());
+        let own = busy.iter().filter(|_| purpose != Purpose::Export).map(|test| (&self.platform, &test.device));
+        let for_c = busy.iter().filter(|test| test.c_reference.is_some()).map(|test| (&self.host, &test.device));
+        let oracles = busy.iter().flat_map(|test| &test.oracles).map(|oracle| (&*oracle.platform, &oracle.device));
+        let will_run = purpose != Purpose::Check;
+        let tools = own.chain(for_c).chain(oracles).flat_map(|(platform, device)| {
+            [platform.compiler(device)].into_iter().chain(platform.tools().into_iter().filter(move |_| will_run))
+        });
         let python = (will_run && busy.iter().any(|test| test.needs_python)).then_some(&self.python);
-        let tools = compilers.chain(for_references).chain(simulator).chain(python.map(|python| python.tool.clone()));
+        let tools = tools.chain(python.map(|python| python.tool.clone()));
         install::require(tools, self.setup.install_tools)?;
         python.map_or(Ok(()), |python| python.require_numpy())
     }

@@ -131,8 +131,11 @@ impl Project {
 
     /// Every device, as `platform` has it.
     pub fn devices(&self, platform: &PlatformConfig) -> Result<Vec<Device>> {
-        let read = |name| platform.fit(Device::read(name, &self.devices.stack(name)?, &platform.layers)?);
-        self.devices.names().into_iter().map(read).collect()
+        self.devices.names().into_iter().map(|name| self.device(name, platform)).collect()
+    }
+
+    pub fn device(&self, name: &str, platform: &PlatformConfig) -> Result<Device> {
+        platform.fit(Device::read(name, &self.devices.stack(name)?, &platform.layers)?)
     }
 
     /// Where runs write by default, in one folder per platform.

@@ -1,18 +1,46 @@
 //! Holds each checked result against what it may be.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::{Finding, FindingKind, text};
 use crate::platform::{EndState, trespasses};
-use crate::reference::{Expectation, Expected, Prepared, Subject};
+use crate::reference::{Expectation, Expected, Prepared, Standard, Subject};
 use crate::spec::{CaseSpec, Element};
 
 const ROWS: usize = 8;
 
+/// How close one checked result came to failing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Margin {
+    pub arg: String,
+    /// The largest error, and what was allowed for that element. They are absent where they are not finite.
+    pub error: Option<f64>,
+    pub allowed: Option<f64>,
+    /// Whether its tolerance would have let zeros pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub zero_passes: bool,
+}
+
+pub fn judge(case: &Prepared, standard: &Standard, end: &EndState) -> Vec<Finding> {
+    let mut findings = trespasses(&case.spec, &case.start, end);
+    findings.extend(mismatches(case, &standard.expectation, end));
+    for opinion in &standard.opinions {
+        let against =
+            |finding: Finding| Finding { message: format!("{}, against {}", finding.message, opinion.name), ..finding };
+        findings
+            .extend(opinion.expectation.iter().flat_map(|expectation| mismatches(case, expectation, end)).map(against));
+    }
+    if findings.is_empty() {
+        findings.extend(standard.opinions.iter().filter_map(|opinion| opinion.fault.clone()));
+    }
+    findings
+}
+
 /// Only the first call that goes wrong is reported, since the later ones start from its state.
-pub fn judge(case: &Prepared, expectation: &Expectation, end: &EndState) -> Vec<Finding> {
-    let Prepared { spec, start, .. } = case;
-    let mut findings = trespasses(spec, start, end);
+fn mismatches(Prepared { spec, start, .. }: &Prepared, expectation: &Expectation, end: &EndState) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for (call, (results, ended)) in expectation.calls.iter().zip(&end.calls).enumerate() {
-        let (count, returned) = (findings.len(), ended.returned.to_le_bytes());
+        let returned = ended.returned.to_le_bytes();
         for expected in results {
             let actual = expected.subject.bytes(start, expected.element, &ended.blocks, &returned);
             let comparison = Comparison { spec, expected, actual };
@@ -22,11 +50,40 @@ pub fn judge(case: &Prepared, expectation: &Expectation, end: &EndState) -> Vec<
             };
             findings.extend(comparison.mismatch(before).map(|finding| finding.in_call(call, spec.calls)));
         }
-        if findings.len() > count {
+        if !findings.is_empty() {
             break;
         }
     }
     findings
+}
+
+/// One for each checked result, over all calls.
+pub fn margins(Prepared { spec, start, .. }: &Prepared, expectation: &Expectation, end: &EndState) -> Vec<Margin> {
+    let of_result = |position: usize| {
+        let (mut worst, mut zero_passes, mut has_signal) = ((0.0, 0.0), true, false);
+        for (results, ended) in expectation.calls.iter().zip(&end.calls) {
+            let (expected, returned) = (&results[position], ended.returned.to_le_bytes());
+            let actual = expected.subject.bytes(start, expected.element, &ended.blocks, &returned);
+            let comparison = Comparison { spec, expected, actual };
+            let count = if actual == expected.nominal { expected.len().min(1) } else { expected.len() };
+            let errors = (0..count).map(|index| (comparison.error(index), index));
+            if let Some((error, index)) =
+                errors.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(error, _)| error.total_cmp(&worst.0).is_ge())
+            {
+                worst = (error, comparison.allowed(index));
+            }
+            let tolerance = &expected.tolerance;
+            zero_passes &= !tolerance.is_exact()
+                && tolerance.snr_db.is_none_or(|least| least <= 0.0)
+                && (0..expected.len()).all(|index| expected.admits(index, 0));
+            has_signal |=
+                zero_passes && (0..expected.len()).any(|index| expected.element.rank(comparison.pair(index).0) != 0);
+        }
+        let [error, allowed] = [worst.0, worst.1].map(|value: f64| value.is_finite().then_some(value));
+        let arg = expectation.calls[0][position].subject.name(spec).to_owned();
+        Margin { arg, error, allowed, zero_passes: zero_passes && has_signal }
+    };
+    (0..expectation.calls[0].len()).map(of_result).collect()
 }
 
 struct Comparison<'a> {
@@ -56,7 +113,12 @@ impl Comparison<'_> {
 
     fn error(&self, index: usize) -> f64 {
         let (nominal, actual) = self.pair(index);
-        distance(self.expected.element, nominal, actual)
+        let [a, b] = [nominal, actual].map(|bits| self.expected.element.to_f64(bits));
+        if nominal == actual || (a.is_nan() && b.is_nan()) {
+            0.0
+        } else {
+            distance(self.expected.element, nominal, actual)
+        }
     }
 
     /// How far the element may lie from its nominal value, on the side where it does lie.
@@ -72,7 +134,8 @@ impl Comparison<'_> {
     }
 
     fn mismatch(&self, before: impl FnOnce() -> Vec<u8>) -> Option<Finding> {
-        if self.actual == self.expected.nominal {
+        // A stored interval need not hold its own nominal value.
+        if self.actual == self.expected.nominal && self.expected.bounds.is_empty() {
             return None;
         }
         let mut wrong: Vec<usize> =
@@ -108,6 +171,17 @@ impl Comparison<'_> {
         self.expected.subject.show(self.spec, self.expected.element, bits)
     }
 
+    fn has_bounds(&self) -> bool {
+        !self.expected.bounds.is_empty() && !matches!(self.expected.subject, Subject::Pointer(_))
+    }
+
+    /// `None` where that is no number above 0.
+    fn steps_outside(&self, index: usize) -> Option<i128> {
+        let (element, interval, actual) = (self.expected.element, self.expected.interval(index), self.pair(index).1);
+        let is_measurable = interval.low <= interval.high && element.to_f64(actual).is_finite();
+        Some(interval.steps_outside(element.rank(actual))).filter(|steps| is_measurable && *steps > 0)
+    }
+
     fn summary(&self, wrong: &[usize]) -> String {
         let worst = wrong.iter().copied().max_by(|&a, &b| self.error(a).total_cmp(&self.error(b))).unwrap_or(0);
         let (nominal, actual) = self.pair(worst);
@@ -116,6 +190,19 @@ impl Comparison<'_> {
         let how_many = format!("{} of {} {differ}", wrong.len(), text::count(self.expected.len(), "element"));
         let values = format!("expected {}, got {}", self.show(nominal), self.show(actual));
         match self.expected.subject {
+            _ if self.has_bounds() => {
+                let furthest = wrong.iter().copied().max_by_key(|&index| self.steps_outside(index)).unwrap_or(worst);
+                let unit = if self.expected.element.is_float() { " ulp" } else { "" };
+                let by = self.steps_outside(furthest).map_or(String::new(), |steps| format!("{steps}{unit} "));
+                let (actual, interval) =
+                    (self.show(self.pair(furthest).1), self.expected.interval(furthest).show(self.expected.element));
+                let count = if matches!(self.expected.subject, Subject::Arg(_)) {
+                    format!("{how_many}; ")
+                } else {
+                    String::new()
+                };
+                format!("{count}{actual} lies {by}outside {interval}")
+            }
             Subject::Arg(_) if error.is_finite() && error > 0.0 => {
                 format!("{how_many}, by at most {} (allowed: {allowed})", amount(error))
             }
@@ -133,7 +220,11 @@ impl Comparison<'_> {
             wrong.iter().all(|&at| holds(at, element.load(before, at), self.pair(at)))
         };
         let sum = |a, b| element.at_rank(element.rank(a) + element.rank(b));
+        let in_any_order = &self.expected.in_any_order;
         match () {
+            () if !in_any_order.is_empty() && all(&|at, _, (_, actual)| in_any_order[at].admits(element, actual)) => {
+                "; that is right for another order of summation, which `standard = \"any_order\"` allows"
+            }
             () if !matches!(self.expected.subject, Subject::Arg(_)) => "",
             // Zero is too likely a result to tell anything.
             () if all(&|_, before, (nominal, _)| before == 0 && nominal != 0) => "",
@@ -157,6 +248,13 @@ impl Comparison<'_> {
             |&index: &usize| vec![index.to_string(), self.show(self.pair(index).0), self.show(self.pair(index).1)];
         let mut rows = vec![["index", "expected", "actual"].map(String::from).to_vec()];
         rows.extend(wrong.iter().take(ROWS).map(row));
+        if self.has_bounds() {
+            rows[0].extend(["allowed", "outside by"].map(String::from));
+            for (row, &index) in rows[1..].iter_mut().zip(wrong) {
+                let steps = self.steps_outside(index).map_or(String::new(), |steps| steps.to_string());
+                row.extend([self.expected.interval(index).show(self.expected.element), steps]);
+            }
+        }
         let is_array = matches!(subject, Subject::Arg(_));
         Finding {
             kind: FindingKind::Mismatch,

@@ -3,5 +3,5 @@
 mod compare;
 mod status;
 
-pub use compare::judge;
+pub use compare::{Margin, judge, margins};
 pub use status::Status;

@@ -4,6 +4,6 @@ mod model;
 mod planner;
 mod selection;
 
-pub use model::{Case, CaseId, Plan, PlanningIssue, Skip, SkipReason, Test};
+pub use model::{Case, CaseId, Oracle, Plan, PlanningIssue, Skip, SkipReason, Test};
 pub use planner::Planner;
 pub use selection::{Override, Selection};

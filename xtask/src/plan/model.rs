@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Diagnostic, FindingKind, Location};
-use crate::config::{Device, KnownFailure, Sources};
+use crate::config::{Device, KnownFailure, PlatformConfig, Sources};
 use crate::spec::{Point, Signature};
 use crate::testset::{Testset, Variant};
 
@@ -49,6 +49,20 @@ pub struct Test {
     pub signatures: Vec<Signature>,
     pub c_reference: Option<CReference>,
     pub needs_python: bool,
+    pub oracles: Vec<Oracle>,
+}
+
+/// Another place where the same function runs.
+#[derive(Clone)]
+pub struct Oracle {
+    pub platform: Arc<PlatformConfig>,
+    pub device: Arc<Device>,
+}
+
+impl fmt::Display for Oracle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the oracle {} on {}", self.device.name, self.platform.name)
+    }
 }
 
 /// What must be built for the host to give a test its expected results.
@@ -121,6 +135,8 @@ pub enum SkipReason {
     Requires,
     /// The case asks for more cores than the device has.
     Cores,
+    /// The oracle is the very platform and device that the case runs on.
+    OwnOracle,
     FailFast,
     Interrupted,
 }

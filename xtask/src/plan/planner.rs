@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::model::{CReference, test_name};
 use super::selection::{Chosen, MAX_CASES, params_of};
-use super::{Case, Plan, PlanningIssue, Selection, Skip, SkipReason, Test};
+use super::{Case, Oracle, Plan, PlanningIssue, Selection, Skip, SkipReason, Test};
 use crate::base::{Diagnostic, Result, text};
-use crate::config::{Device, PlatformConfig};
+use crate::config::{Device, PlatformConfig, Project};
 use crate::spec::{CaseSpec, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
 use crate::testset::{Axis, Testset, Variant};
 
@@ -22,6 +22,9 @@ pub struct Planner<'a> {
     pub platform: &'a PlatformConfig,
     pub devices: &'a [Arc<Device>],
     pub selection: &'a Selection,
+    /// The platforms of `--oracle`.
+    pub oracles: &'a [String],
+    pub project: &'a Project,
 }
 
 /// A test whose points are chosen but not yet resolved.
@@ -144,15 +147,15 @@ impl Planner<'_> {
             signatures: Vec::new(),
             c_reference: None,
             needs_python: false,
+            oracles: Vec::new(),
         };
-        let lacking = self.lacking(&test);
         let (mut rejected, mut seen) = (Vec::new(), HashSet::new());
         let mut points = chosen.expand(&axes).into_iter();
         while points.len() > 0 {
             let batch: Vec<(Point, Option<u64>)> = points.by_ref().take(BATCH).collect();
             let specs = test.testset.resolve(&test.variant, &batch.iter().map(|(point, _)| point).collect::<Vec<_>>());
             for ((point, sample), spec) in batch.into_iter().zip(specs) {
-                let mut case = Case { point, sample, skip: lacking.clone(), cost: 0 };
+                let mut case = Case { point, sample, skip: None, cost: 0 };
                 match spec.and_then(|spec| self.admit(&mut test, &mut case, &spec, &mut seen)) {
                     Ok(()) => test.cases.push(case),
                     Err(diagnostic) => rejected.push(Rejected { case_id: test.case_id(&case).to_string(), diagnostic }),
@@ -162,14 +165,41 @@ impl Planner<'_> {
         (test, rejected)
     }
 
-    fn lacking(&self, test: &Test) -> Option<Skip> {
-        let (device, platform) = (&test.device, &self.platform.name);
-        let lacking = test.testset.info().requires.iter().find(|&&feature| !self.platform.has(device, feature))?;
-        Some(SkipReason::Requires.because(format!(
-            "requires {}, which {} on {platform} lacks",
-            lacking.name(),
-            device.name
-        )))
+    /// The testset's own first. A test's reference is of one kind in all of its cases.
+    fn oracles(&self, test: &Test, spec: &CaseSpec) -> Result<Vec<Oracle>> {
+        let oracle = |platform: Option<&String>, device: Option<&String>| {
+            let platform = Arc::new(platform.map_or(Ok(self.platform.clone()), |name| self.project.platform(name))?);
+            let device = Arc::new(self.project.device(device.unwrap_or(&test.device.name), &platform)?);
+            Ok(Oracle { platform, device })
+        };
+        let own = match &spec.reference {
+            Reference::Oracle { platform, device, at } => {
+                let placed = |error: Diagnostic| Diagnostic { at: error.at.or(Some(at.clone())), ..error };
+                Some(oracle(platform.as_ref(), device.as_ref()).map_err(placed))
+            }
+            _ => None,
+        };
+        own.into_iter().chain(self.oracles.iter().map(|name| oracle(Some(name), None))).collect()
+    }
+
+    fn skip(&self, test: &Test, spec: &CaseSpec) -> Option<Skip> {
+        let cores = spec.cores().unwrap_or(if test.variant.is_parallel() { 2 } else { 1 });
+        let lacks = |platform: &PlatformConfig, device: &Device| {
+            let feature = test.testset.info().requires.iter().find(|&&feature| !platform.has(device, feature));
+            let feature = feature.map(|feature| {
+                format!("requires {}, which {} on {} lacks", feature.name(), device.name, platform.name)
+            });
+            let few = (cores > device.cores.into())
+                .then(|| format!("needs {cores} cores, and {} has {}", device.name, device.cores));
+            feature.map(|why| SkipReason::Requires.because(why)).or(few.map(|why| SkipReason::Cores.because(why)))
+        };
+        let of_oracle = |oracle: &Oracle| match oracle.platform.name == self.platform.name
+            && oracle.device.name == test.device.name
+        {
+            true => Some(SkipReason::OwnOracle.because(format!("{oracle} is where the case itself runs"))),
+            false => lacks(&oracle.platform, &oracle.device),
+        };
+        lacks(self.platform, &test.device).or_else(|| test.oracles.iter().find_map(of_oracle))
     }
 
     /// Checks that the case can run, and notes what must be built for it.
@@ -185,15 +215,17 @@ impl Planner<'_> {
             return Err((at.error("this testset checks nothing"))
                 .hint("it needs an `output` or `inplace` argument without `skip_check`, or `[returns]`"));
         }
-        let cores = spec.cores().unwrap_or(if test.variant.is_parallel() { 2 } else { 1 });
-        if case.skip.is_none() && cores > test.device.cores.into() {
-            let message = format!("needs {cores} cores, and {} has {}", test.device.name, test.device.cores);
-            case.skip = Some(SkipReason::Cores.because(message));
+        if test.cases.is_empty() {
+            test.oracles = self.oracles(test, spec)?;
         }
+        case.skip = self.skip(test, spec);
         if case.skip.is_some() {
             return Ok(());
         }
-        let bytes = self.check_memory(spec, &test.device)?;
+        test.oracles
+            .iter()
+            .try_for_each(|oracle| Self::check_memory(spec, &oracle.platform, &oracle.device).map(drop))?;
+        let bytes = Self::check_memory(spec, self.platform, &test.device)?;
         case.cost = 20_000 + 5 * bytes as u64 + spec.ops.unwrap_or(0).min(1 << 32) * 8;
         if test.signatures.len() >= MAX_SIGNATURES {
             return Err((at.error(format!("this test has more than {MAX_SIGNATURES} different texts of C")))
@@ -214,7 +246,7 @@ impl Planner<'_> {
     }
 
     /// Gives the bytes that the case moves.
-    fn check_memory(&self, spec: &CaseSpec, device: &Device) -> Result<usize> {
+    fn check_memory(spec: &CaseSpec, platform: &PlatformConfig, device: &Device) -> Result<usize> {
         let layout = Layout::of(spec, device.l1_bytes > 0);
         let Some((_, largest, _)) = spec.arrays().max_by_key(|(_, _, array)| array.bytes() + array.offset) else {
             return Ok(0);
@@ -228,8 +260,8 @@ impl Planner<'_> {
         };
         if layout.l1_bytes > device.l1_bytes as usize {
             Err(too_large(layout.l1_bytes, "L1", device.l1_bytes).hint("set `use_l1 = false` on the largest"))
-        } else if layout.main_bytes > self.platform.ram.bytes as usize {
-            Err(too_large(layout.main_bytes, &format!("memory on {}", self.platform.name), self.platform.ram.bytes))
+        } else if layout.main_bytes > platform.ram.bytes as usize {
+            Err(too_large(layout.main_bytes, &format!("memory on {}", platform.name), platform.ram.bytes))
         } else if moved > MAX_CASE_BYTES {
             Err(largest.at.error(format!(
                 "the buffers of all calls come to {moved} bytes, beyond the limit of {} MiB for a case",

@@ -13,7 +13,7 @@ mod symbolizer;
 mod trespass;
 mod wire;
 
-pub use open::Platform;
+pub use open::{Platform, Platforms};
 pub use outcome::{CallEnd, Counters, EndState, Outcome};
 pub use session::{Flow, Session};
 pub use trespass::trespasses;

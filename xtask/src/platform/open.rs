@@ -8,7 +8,7 @@ use super::board::{Mailbox, Rack};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use crate::base::{Result, process, text};
+use crate::base::{Result, interrupt, process, text};
 use crate::build::Program;
 use crate::config::{PlatformConfig, PlatformKind};
 
@@ -19,21 +19,36 @@ pub struct Platform<'a> {
     rack: Rack,
 }
 
+/// Those of one run.
+pub struct Platforms<'a>(Vec<Platform<'a>>);
+
+impl<'a> Platforms<'a> {
+    /// Takes the boards of those that are `needed`, until it is dropped. Of two with one name, the first counts.
+    pub fn open(all: impl IntoIterator<Item = (&'a PlatformConfig, bool)>, root: &'a Path) -> Result<Self> {
+        let all: Vec<_> = all.into_iter().collect();
+        let mut platforms: Vec<Platform<'a>> = Vec::new();
+        for &(config, _) in &all {
+            if platforms.iter().any(|known| known.config.name == config.name) {
+                continue;
+            }
+            let is_needed = all.iter().any(|(other, is_needed)| *is_needed && other.name == config.name);
+            let rack = match &config.kind {
+                PlatformKind::Boards(boards) if is_needed => Rack::open(boards, root, rayon::current_num_threads()),
+                _ => Ok(Rack::default()),
+            };
+            // An interrupted run still writes its reports.
+            let rack = rack.or_else(|error| if interrupt::requested() { Ok(Rack::default()) } else { Err(error) })?;
+            platforms.push(Platform { config, root, rack });
+        }
+        Ok(Self(platforms))
+    }
+
+    pub fn get(&self, name: &str) -> &Platform<'a> {
+        self.0.iter().find(|platform| platform.config.name == name).expect("every platform of the plan is opened")
+    }
+}
+
 impl<'a> Platform<'a> {
-    /// Takes its boards, if it has any, until it is dropped.
-    pub fn open(config: &'a PlatformConfig, root: &'a Path) -> Result<Self> {
-        let rack = match &config.kind {
-            PlatformKind::Boards(boards) => Rack::open(boards, root, rayon::current_num_threads())?,
-            _ => Rack::default(),
-        };
-        Ok(Self { rack, ..Self::idle(config, root) })
-    }
-
-    /// For a run in which nothing will boot on a board.
-    pub fn idle(config: &'a PlatformConfig, root: &'a Path) -> Self {
-        Self { config, root, rack: Rack::default() }
-    }
-
     /// The simulator's path and version.
     pub fn describe(config: &PlatformConfig) -> Option<String> {
         let path = config.tools().first()?.find()?;

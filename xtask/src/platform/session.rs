@@ -34,6 +34,7 @@ pub struct Session<'a> {
     program: Arc<Program>,
     boot: Option<Boot<'a>>,
     next_tag: u32,
+    repeats: u32,
     /// Why the program does not boot. Trying again for each case would only take time.
     dead: Option<Finding>,
 }
@@ -49,7 +50,17 @@ enum Failure {
 
 impl<'a> Session<'a> {
     pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>) -> Self {
-        Self { platform, program, boot: None, next_tag: 1, dead: None }
+        Self { platform, program, boot: None, next_tag: 1, repeats: platform.config.repeats, dead: None }
+    }
+
+    /// For jobs whose counters are not wanted.
+    pub fn uncounted(self) -> Self {
+        Self { repeats: 0, ..self }
+    }
+
+    /// Stops the target, and gives back its board. The next job boots it again.
+    pub fn rest(&mut self) {
+        self.boot = None;
     }
 
     fn start(&self) -> Result<Boot<'a>> {
@@ -70,7 +81,7 @@ impl<'a> Session<'a> {
             let (mut transcript, mut started) = (Transcript::default(), Instant::now());
             let end = self.take_boot().and_then(|mut boot| {
                 for (later, job) in jobs.iter().enumerate().skip(submitted) {
-                    boot.link.submit(job.encode(first_tag + later as u32, self.platform.config.repeats));
+                    boot.link.submit(job.encode(first_tag + later as u32, self.repeats));
                 }
                 submitted = jobs.len();
                 match self.receive(&mut boot, job, first_tag + index as u32, &mut transcript, &mut started) {
@@ -129,7 +140,8 @@ impl<'a> Session<'a> {
                     }
                 }
             }
-            let deadline = *started + if boot.is_ready { job.timeout } else { boot_time };
+            let passes = if transcript.has_all_calls(job) { 1 + 2 * self.repeats } else { 1 };
+            let deadline = *started + if boot.is_ready { job.timeout * passes } else { boot_time };
             if interrupt::requested() {
                 return Err(Failure::Interrupted);
             }

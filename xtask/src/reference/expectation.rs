@@ -1,75 +1,11 @@
 //! What a result may be: per element an interval, and whether an infinity or NaN may appear.
 
 use crate::base::Location;
-use crate::spec::{CaseSpec, Element, ReturnKind, Tolerance};
+use crate::spec::{CaseSpec, Element, Interval, ReturnKind, Tolerance};
 use crate::stimulus::StartState;
 
 /// A returned null pointer, among the offsets that a stub gives for pointers.
 const NULL_OFFSET: u64 = 1 << 63;
-
-/// In [`Element::rank`]s, both ends included. It is empty where `low` is above `high`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Interval {
-    pub low: i128,
-    pub high: i128,
-    pub plus_inf: bool,
-    pub minus_inf: bool,
-    pub nan: bool,
-}
-
-impl Interval {
-    pub const EMPTY: Self = Self::between(1, 0);
-
-    pub const fn between(low: i128, high: i128) -> Self {
-        Self { low, high, plus_inf: false, minus_inf: false, nan: false }
-    }
-
-    pub fn only(element: Element, bits: u64) -> Self {
-        match element.to_f64(bits) {
-            value if value.is_finite() => Self::between(element.rank(bits), element.rank(bits)),
-            value => Self { plus_inf: value > 0.0, minus_inf: value < 0.0, nan: value.is_nan(), ..Self::EMPTY },
-        }
-    }
-
-    pub fn admits(&self, element: Element, bits: u64) -> bool {
-        match element.to_f64(bits) {
-            value if value.is_finite() => (self.low..=self.high).contains(&element.rank(bits)),
-            value if value.is_nan() => self.nan,
-            value => {
-                if value > 0.0 {
-                    self.plus_inf
-                } else {
-                    self.minus_inf
-                }
-            }
-        }
-    }
-
-    /// A tolerance admits no infinity. Only one of PULP-DSP's reaches past an integer type's ends.
-    fn widened(self, element: Element, nominal: u64, tolerance: &Tolerance) -> Self {
-        if self.low > self.high {
-            return self;
-        }
-        let (least, greatest) = element.ranks();
-        let magnitude = Some(element.to_f64(nominal).abs()).filter(|value| value.is_finite()).unwrap_or(0.0);
-        let slack = tolerance.abs + tolerance.rel * magnitude;
-        if tolerance.is_pulp_dsp && !element.is_float() {
-            let slack = if tolerance.rel > 0.0 { slack.ceil() } else { slack }.min(1e30) as i128;
-            return Self::between(self.low - slack, self.high + slack);
-        }
-        let ulp = tolerance.ulp.min(1e30);
-        let reach = |from: i128, direction: i128| {
-            if !element.is_float() {
-                return from + direction * (slack + ulp).min(1e30) as i128;
-            }
-            let value = element.to_f64(element.at_rank(from));
-            let end = element.nearest(value + direction as f64 * slack);
-            let overshot = (element.to_f64(end) - value).abs() > slack;
-            element.rank(end) + direction * (ulp as i128 - i128::from(overshot))
-        };
-        Self { low: reach(self.low, -1).max(least), high: reach(self.high, 1).min(greatest), ..self }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
@@ -144,11 +80,21 @@ pub struct Expected {
     pub nominal: Vec<u8>,
     /// By element, whether the reference left it alone, so that no tolerance applies. It may be empty.
     pub unwritten: Vec<bool>,
+    /// By element, what is right before any tolerance. Where it is empty, only the nominal value is.
+    pub bounds: Vec<Interval>,
+    /// By element, what would be right in any order of summation. It may be empty.
+    pub in_any_order: Vec<Interval>,
+    /// Whether the bounds include the tolerance.
+    pub is_widened: bool,
+    /// Whether 0.0 and -0.0 differ.
+    pub signed_zeros: bool,
 }
 
 impl Expected {
     pub fn new((subject, element, tolerance): (Subject, Element, Tolerance), nominal: Vec<u8>) -> Self {
-        Self { subject, element, tolerance, nominal, unwritten: Vec::new() }
+        let (unwritten, bounds, in_any_order) = (Vec::new(), Vec::new(), Vec::new());
+        let signed_zeros = tolerance.is_exact() && !tolerance.is_pulp_dsp;
+        Self { subject, element, tolerance, nominal, unwritten, bounds, in_any_order, is_widened: false, signed_zeros }
     }
 
     pub fn len(&self) -> usize {
@@ -159,35 +105,24 @@ impl Expected {
         self.unwritten.get(index) == Some(&true)
     }
 
-    /// Whether the element must have the reference's very bits, which tells 0.0 from -0.0.
-    pub fn is_bitwise(&self, index: usize) -> bool {
-        self.tolerance.is_exact() || self.is_unwritten(index)
-    }
-
     pub fn interval(&self, index: usize) -> Interval {
         let nominal = self.element.load(&self.nominal, index);
-        let only = Interval::only(self.element, nominal);
+        let base = self.bounds.get(index).copied().unwrap_or_else(|| Interval::only(self.element, nominal));
         match self.tolerance {
-            _ if self.is_bitwise(index) => only,
+            _ if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) => base,
             // An SNR alone judges the whole array, and asks of each element only that it is a number.
-            Tolerance { abs: 0.0, rel: 0.0, ulp: 0.0, .. } if only.low <= only.high => {
-                Interval::between(self.element.ranks().0, self.element.ranks().1)
+            Tolerance { abs: 0.0, rel: 0.0, ulp: 0.0, .. } if base.low <= base.high => {
+                Interval { low: self.element.ranks().0, high: self.element.ranks().1, ..base }
             }
-            _ => only.widened(self.element, nominal, &self.tolerance),
+            _ => base.widened(self.element, nominal, &self.tolerance),
         }
     }
 
     pub fn admits(&self, index: usize, actual: u64) -> bool {
         let nominal = self.element.load(&self.nominal, index);
-        let (interval, rank) = (self.interval(index), self.element.rank(actual));
-        if self.tolerance.is_pulp_dsp {
-            let wrap = if self.element.is_float() { 0 } else { 1 << self.element.bits() };
-            let is_wrapped =
-                wrap > 0 && [rank - wrap, rank + wrap].iter().any(|rank| (interval.low..=interval.high).contains(rank));
-            return is_wrapped || interval.admits(self.element, actual);
-        }
-        let is_other_zero = actual != nominal && rank == 0;
-        interval.admits(self.element, actual) && !(is_other_zero && self.is_bitwise(index))
+        let is_other_zero = actual != nominal && self.element.rank(actual) == 0 && self.element.rank(nominal) == 0;
+        self.interval(index).admits(self.element, actual)
+            && !(is_other_zero && (self.signed_zeros || self.is_unwritten(index)))
     }
 }
 

@@ -1,10 +1,12 @@
 //! A case becomes what each of its results may be.
 
 mod c;
+mod exact;
 mod expectation;
+mod oracle;
 mod python;
 mod source;
 
 pub use expectation::{Expectation, Expected, Subject};
 pub use python::PythonReferences;
-pub use source::{Prepared, References};
+pub use source::{Prepared, ReferencePrograms, References, Standard};

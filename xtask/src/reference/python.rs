@@ -88,7 +88,7 @@ fn pointer(arg: &Arg, index: &[u8]) -> Vec<u8> {
 }
 
 /// The arguments, and their bytes. Where there are several calls, `per_call` arrays and results are joined.
-fn describe(Prepared { spec, start, seed }: &Prepared, env: &Value) -> (Value, Vec<u8>) {
+fn describe(case @ Prepared { spec, start, streams }: &Prepared, env: &Value) -> (Value, Vec<u8>) {
     let (mut args, mut data) = (Vec::new(), Vec::new());
     let mut add = |name: &str,
                    kind: &str,
@@ -118,7 +118,7 @@ fn describe(Prepared { spec, start, seed }: &Prepared, env: &Value) -> (Value, V
                     ArrayRole::Output | ArrayRole::Scratch => "output",
                 };
                 let calls = if array.per_call { spec.calls as usize } else { 1 };
-                let bytes: Vec<u8> = (0..calls).flat_map(|call| start.loaded(index, call)).copied().collect();
+                let bytes = case.loaded(index);
                 add(&arg.name, kind, array.ty.name, Some(array.len * calls), Some(&bytes), (arg.in_function, None));
             }
             ArgKind::Custom { code, .. } => add(&arg.name, "custom", "", None, None, (arg.in_function, Some(code))),
@@ -133,5 +133,5 @@ fn describe(Prepared { spec, start, seed }: &Prepared, env: &Value) -> (Value, V
         [index, subject.len(spec) * spec.calls as usize]
     };
     let results: Vec<_> = Subject::all(spec).map(result).collect();
-    (json!({ "seed": seed, "env": env, "args": args, "results": results }), data)
+    (json!({ "seed": streams.python_seed(), "env": env, "args": args, "results": results }), data)
 }

@@ -4,47 +4,117 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::c::HostReferences;
-use super::{Expectation, PythonReferences};
+use super::oracle::{Opinion, Oracles};
+use super::{Expectation, Expected, PythonReferences, Subject, exact};
 use crate::base::{Finding, interrupt};
 use crate::build::Program;
 use crate::plan::Test;
-use crate::platform::Platform;
-use crate::spec::{CaseSpec, Reference};
-use crate::stimulus::StartState;
+use crate::platform::Platforms;
+use crate::spec::{CaseSpec, Point, Reference, Stored};
+use crate::stimulus::{StartState, Streams};
 
 /// A case that is ready to run.
 pub struct Prepared {
     pub spec: CaseSpec,
     pub start: StartState,
-    /// For a reference that draws random numbers.
-    pub seed: u32,
+    pub streams: Streams,
+}
+
+impl Prepared {
+    pub fn new(test: &Test, point: &Point, spec: CaseSpec, seed: u64) -> Self {
+        let streams = Streams::new(seed, &test.variant.function, point);
+        Self { start: StartState::new(&spec, test.device.l1_bytes > 0, &streams), spec, streams }
+    }
+
+    /// What is put in an array, for all the calls that load it.
+    pub fn loaded(&self, arg: usize) -> Vec<u8> {
+        let is_per_call = self.spec.args[arg].array().is_some_and(|array| array.per_call);
+        let calls = if is_per_call { self.spec.calls as usize } else { 1 };
+        (0..calls).flat_map(|call| self.start.loaded(arg, call)).copied().collect()
+    }
+}
+
+/// The programs that a test's expected results come from.
+#[derive(Clone, Default)]
+pub struct ReferencePrograms {
+    pub c: Option<Arc<Program>>,
+    /// One for each of the test's oracles.
+    pub oracles: Vec<Arc<Program>>,
+}
+
+/// All that a case is held against.
+pub struct Standard {
+    pub expectation: Expectation,
+    pub opinions: Vec<Opinion>,
 }
 
 /// One worker's references. It keeps their processes between calls.
 pub struct References<'a> {
     c: HostReferences<'a>,
     python: &'a PythonReferences<'a>,
+    oracles: Oracles<'a>,
 }
 
 impl<'a> References<'a> {
-    pub fn new(host: &'a Platform<'a>, python: &'a PythonReferences<'a>, timeout: Duration) -> Self {
-        Self { c: HostReferences::new(host, timeout), python }
+    pub fn new(platforms: &'a Platforms<'a>, python: &'a PythonReferences<'a>, timeout: Duration) -> Self {
+        Self {
+            c: HostReferences::new(platforms.get("host"), timeout),
+            python,
+            oracles: Oracles::new(platforms, timeout),
+        }
     }
 
-    /// One result for each case, or fewer after an interrupt. `program` is the test's C reference, if it has one.
+    /// One result for each case, or fewer after an interrupt.
     pub fn expect(
         &mut self,
         test: &'a Test,
-        program: Option<&Arc<Program>>,
+        programs: &ReferencePrograms,
         cases: &[Prepared],
-    ) -> Vec<Result<Expectation, Finding>> {
-        if let Some(program) = program {
-            return self.c.expect(test, program, cases);
-        }
-        let expect = |case: &Prepared| match &case.spec.reference {
-            Reference::Python { script, env } => Some(self.python.expect(case, script, env)),
-            Reference::C { .. } => None,
+    ) -> Vec<Result<Standard, Finding>> {
+        let ask = |(oracle, program)| self.oracles.ask(test, oracle, program, cases).into_iter();
+        let mut opinions: Vec<_> = test.oracles.iter().zip(&programs.oracles).map(ask).collect();
+        let mut from_c =
+            programs.c.iter().flat_map(|program| self.c.expect(test, program, cases)).collect::<Vec<_>>().into_iter();
+        let mut standard = |case: &Prepared| {
+            let opinions: Vec<Opinion> = opinions.iter_mut().map(Iterator::next).collect::<Option<_>>()?;
+            let expectation = match &case.spec.reference {
+                Reference::C { .. } => from_c.next()?,
+                Reference::Python { script, env } => self.python.expect(case, script, env),
+                Reference::Exact(exact) => Ok(exact::expect(exact, case)),
+                Reference::Stored(outputs) => Ok(stored(&case.spec, outputs)),
+                // The opinion is what judges. Without results, the case still runs, to show its own fault.
+                Reference::Oracle { .. } => Ok(Expectation { calls: vec![Vec::new(); case.spec.calls as usize] }),
+            };
+            Some(expectation.map(|expectation| Standard {
+                opinions: opinions.into_iter().map(|opinion| opinion.within(&expectation)).collect(),
+                expectation,
+            }))
         };
-        cases.iter().map_while(|case| expect(case).filter(|_| !interrupt::requested())).collect()
+        cases.iter().map_while(|case| standard(case).filter(|_| !interrupt::requested())).collect()
     }
+}
+
+impl Standard {
+    /// The results that the testset's own reference gives.
+    pub fn of_reference(&self, spec: &CaseSpec) -> &Expectation {
+        let oracle = self.opinions.first().filter(|_| matches!(spec.reference, Reference::Oracle { .. }));
+        oracle.and_then(|opinion| opinion.expectation.as_ref()).unwrap_or(&self.expectation)
+    }
+}
+
+fn stored(spec: &CaseSpec, outputs: &[Arc<Stored>]) -> Expectation {
+    let one = |call: usize, (checked @ (subject, element, tolerance), stored): ((Subject, _, _), &Arc<Stored>)| {
+        let (len, size) = (subject.len(spec), crate::spec::Element::bytes(element));
+        let mut expected = Expected::new(checked, stored.nominal[call * len * size..][..len * size].to_vec());
+        expected.bounds = stored.bounds[call * len..][..len].to_vec();
+        expected.unwritten = stored.unwritten.iter().skip(call * len).take(len).copied().collect();
+        // A tolerance that the export has applied is not applied twice.
+        expected.is_widened = expected.tolerance.is_exact() || tolerance == stored.tolerance;
+        if expected.is_widened {
+            (expected.tolerance, expected.signed_zeros) = (stored.tolerance, stored.signed_zeros);
+        }
+        expected
+    };
+    let of_call = |call| Subject::all(spec).zip(outputs).map(|pair| one(call, pair)).collect();
+    Expectation { calls: (0..spec.calls as usize).map(of_call).collect() }
 }

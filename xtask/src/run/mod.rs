@@ -6,6 +6,6 @@ mod runner;
 mod schedule;
 mod worker;
 
-pub use programs::{Programs, ToolRecord};
+pub use programs::{Programs, ToolRecord, build_references};
 pub use result::{CaseResult, Event};
 pub use runner::{RunOptions, Runner};

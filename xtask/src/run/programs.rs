@@ -1,4 +1,4 @@
-//! Builds every test of a plan for its device, and its C reference for the host.
+//! Builds every test of a plan for its device, and what its references need.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Finding, FindingKind, Result, text};
+use crate::base::{Finding, FindingKind, Location, Result, text};
 use crate::build::{BuildSettings, Builder, Built, Program, Request, Target};
 use crate::config::{Device, PlatformConfig, Sources};
 use crate::plan::{Plan, PlanningIssue, Test};
+use crate::reference::ReferencePrograms;
 
 /// How one device's code was compiled.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,10 +20,13 @@ pub struct ToolRecord {
     pub flags: Vec<String>,
 }
 
+/// By device.
+type Tools = BTreeMap<String, ToolRecord>;
+
 #[derive(Clone)]
 pub struct Runnable {
     pub kernel: Arc<Program>,
-    pub reference: Option<Arc<Program>>,
+    pub references: ReferencePrograms,
 }
 
 #[derive(Default)]
@@ -52,6 +56,91 @@ fn reference_request(test: &Test) -> Option<Request<'_>> {
     Some(Request { testset: &info.id, own: Arc::new(own), signatures: &reference.signatures, is_reference: true })
 }
 
+/// One request of one test, and where it is built for.
+struct Order<'a> {
+    test: usize,
+    platform: &'a PlatformConfig,
+    device: &'a Device,
+    request: Request<'a>,
+}
+
+/// One result for each order. An error means that a tool is missing.
+fn build_all(settings: &BuildSettings, orders: Vec<Order<'_>>) -> Result<(Vec<(usize, Built)>, Tools)> {
+    let mut groups: BTreeMap<_, Vec<(usize, Order<'_>)>> = BTreeMap::new();
+    for (position, order) in orders.into_iter().enumerate() {
+        // References are the same for every device.
+        let device = (!order.request.is_reference).then_some(&order.device.name);
+        groups.entry((&order.platform.name, device)).or_default().push((position, order));
+    }
+    let build = |group: Vec<(usize, Order<'_>)>| {
+        let Order { platform, device, request: Request { is_reference, .. }, .. } = group[0].1;
+        let target = if is_reference {
+            Target::for_references(settings, platform, device)
+        } else {
+            Target::for_kernels(settings, platform, device)
+        }?;
+        let (places, requests): (Vec<_>, Vec<_>) =
+            group.into_iter().map(|(position, order)| ((position, order.test), order.request)).unzip();
+        let toolchain = &target.toolchain;
+        let record = ToolRecord {
+            compiler: toolchain.path.display().to_string(),
+            version: toolchain.version.clone(),
+            flags: target.flags(),
+        };
+        Ok((
+            places.into_iter().zip(Builder::build(&target, &requests)).collect::<Vec<_>>(),
+            (device.name.clone(), record),
+        ))
+    };
+    let groups: Vec<_> = groups.into_values().collect();
+    let (built, tools): (Vec<_>, _) =
+        groups.into_par_iter().with_max_len(1).map(build).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let mut built: Vec<_> = built.into_iter().flatten().collect();
+    built.sort_by_key(|((position, _), _)| *position);
+    Ok((built.into_iter().map(|((_, test), built)| (test, built)).collect(), tools))
+}
+
+fn placed(finding: &Finding, at: &Location) -> Finding {
+    Finding {
+        source: finding.source.clone().filter(|source| !source.starts_with("the ")).or(Some(at.to_string())),
+        ..finding.clone()
+    }
+}
+
+/// By test: its C reference and its oracles.
+pub fn build_references(
+    plan: &Plan,
+    settings: &BuildSettings,
+    host: &PlatformConfig,
+) -> Result<Vec<Result<ReferencePrograms, Finding>>> {
+    let mut orders = Vec::new();
+    for (index, test) in plan.tests.iter().enumerate().filter(|(_, test)| test.has_work()) {
+        let order = |platform, device, request| Order { test: index, platform, device, request };
+        orders.extend(test.oracles.iter().map(|oracle| order(&oracle.platform, &oracle.device, kernel_request(test))));
+        orders.extend(reference_request(test).map(|request| order(host, &test.device, request)));
+    }
+    let mut all = vec![Ok(ReferencePrograms::default()); plan.tests.len()];
+    for (index, built) in build_all(settings, orders)?.0 {
+        let (test, Ok(programs)) = (&plan.tests[index], &mut all[index]) else { continue };
+        let oracle = test.oracles.get(programs.oracles.len());
+        match (built.program, oracle) {
+            (Ok(program), Some(_)) => programs.oracles.push(program),
+            (Ok(program), None) => programs.c = Some(program),
+            (Err(finding), _) => {
+                let of_c =
+                    test.c_reference.as_ref().map(|c| (format!("the reference {}", c.signatures[0].symbol), &c.at));
+                let (name, at) = oracle
+                    .map(|oracle| (oracle.to_string(), &test.testset.info().at))
+                    .or(of_c)
+                    .unwrap_or((String::new(), &test.testset.info().at));
+                let message = format!("{name} cannot be built: {}", finding.message);
+                all[index] = Err(Finding { kind: FindingKind::Reference, message, ..placed(&finding, at) });
+            }
+        }
+    }
+    Ok(all)
+}
+
 impl Programs {
     /// Takes tests whose function is defined twice out of the plan. An error means that a tool is missing.
     pub fn build(
@@ -60,40 +149,17 @@ impl Programs {
         platform: &PlatformConfig,
         host: &PlatformConfig,
     ) -> Result<Self> {
-        let busy = || plan.tests.iter().enumerate().filter(|(_, test)| test.has_work());
-        let devices: BTreeMap<&str, &Device> =
-            busy().map(|(_, test)| (test.device.name.as_str(), &*test.device)).collect();
-        let mut work: Vec<(Target<'_>, Vec<usize>, Vec<Request<'_>>)> = Vec::new();
-        let mut programs = Self::default();
-        for device in devices.values() {
-            let target = Target::for_kernels(settings, platform, device)?;
-            let toolchain = &target.toolchain;
-            let record = ToolRecord {
-                compiler: toolchain.path.display().to_string(),
-                version: toolchain.version.clone(),
-                flags: target.flags(),
-            };
-            programs.tools.insert(device.name.clone(), record);
-            let (indices, requests) = busy()
-                .filter(|(_, test)| test.device.name == device.name)
-                .map(|(index, test)| (index, kernel_request(test)))
-                .unzip();
-            work.push((target, indices, requests));
-        }
-        let (indices, requests): (Vec<_>, Vec<_>) =
-            busy().filter_map(|(index, test)| Some((index, reference_request(test)?))).unzip();
-        if let Some(&first) = indices.first() {
-            work.push((Target::for_references(settings, host, &plan.tests[first].device)?, indices, requests));
-        }
-        let built: Vec<Vec<Built>> =
-            work.par_iter().with_max_len(1).map(|(target, _, requests)| Builder::build(target, requests)).collect();
-        let mut by_test: Vec<[Option<Built>; 2]> = vec![[None, None]; plan.tests.len()];
-        for ((_, indices, requests), built) in work.into_iter().zip(built) {
-            for ((index, request), built) in indices.into_iter().zip(requests).zip(built) {
-                by_test[index][usize::from(request.is_reference)] = Some(built);
-            }
-        }
-        for (test, [kernel, reference]) in std::mem::take(&mut plan.tests).into_iter().zip(by_test) {
+        let busy = plan.tests.iter().enumerate().filter(|(_, test)| test.has_work());
+        let orders = busy
+            .map(|(index, test)| Order { test: index, platform, device: &test.device, request: kernel_request(test) })
+            .collect();
+        let (kernels, references) =
+            rayon::join(|| build_all(settings, orders), || build_references(plan, settings, host));
+        let (kernels, tools) = kernels?;
+        let (mut kernels, mut programs) =
+            (kernels.into_iter().collect::<BTreeMap<_, _>>(), Self { tools, ..Self::default() });
+        for (index, (test, references)) in std::mem::take(&mut plan.tests).into_iter().zip(references?).enumerate() {
+            let kernel = kernels.remove(&index);
             match kernel.as_ref().map_or(&[][..], |kernel| &kernel.defined_in) {
                 [] => {}
                 [only] => drop(programs.defined_in.insert(test.name(), only.clone())),
@@ -112,25 +178,12 @@ impl Programs {
                     continue;
                 }
             }
-            programs.tests.push(kernel.map(|kernel| runnable(&test, kernel, reference)));
+            programs.tests.push(kernel.map(|kernel| {
+                let kernel = kernel.program.map_err(|finding| placed(&finding, &test.testset.info().at))?;
+                Ok(Runnable { kernel, references: references? })
+            }));
             plan.tests.push(test);
         }
         Ok(programs)
     }
-}
-
-fn runnable(test: &Test, kernel: Built, reference: Option<Built>) -> Result<Runnable, Finding> {
-    let placed = |finding: &Finding, at| Finding {
-        source: finding.source.clone().filter(|source| !source.starts_with("the ")).or(Some(format!("{at}"))),
-        ..finding.clone()
-    };
-    let kernel = kernel.program.map_err(|finding| placed(&finding, &test.testset.info().at))?;
-    let reference = reference.zip(test.c_reference.as_ref()).map(|(built, reference)| {
-        built.program.map_err(|finding| Finding {
-            kind: FindingKind::Reference,
-            message: format!("the reference {} cannot be built: {}", reference.signatures[0].symbol, finding.message),
-            ..placed(&finding, &reference.at)
-        })
-    });
-    Ok(Runnable { kernel, reference: reference.transpose()? })
 }

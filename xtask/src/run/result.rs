@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::base::Finding;
-use crate::judge::Status;
+use crate::judge::{Margin, Status};
 use crate::plan::{Case, CaseId, Skip, Test};
 use crate::platform::Counters;
 
@@ -19,6 +19,8 @@ pub struct CaseResult {
     pub status: Status,
     pub findings: Vec<Finding>,
     pub counters: Counters,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub margins: Vec<Margin>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<Skip>,
     /// The project's reason for accepting its failure.
@@ -54,6 +56,7 @@ impl CaseResult {
             status: Status::of(&findings),
             findings,
             counters: Counters::default(),
+            margins: Vec::new(),
             skip: None,
             known_failure: None,
             output: String::new(),

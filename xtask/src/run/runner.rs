@@ -9,7 +9,7 @@ use crate::base::{FindingKind, interrupt};
 use crate::config::KnownFailure;
 use crate::judge::Status;
 use crate::plan::{Case, Plan, SkipReason, Test};
-use crate::platform::Platform;
+use crate::platform::{Platform, Platforms};
 use crate::reference::PythonReferences;
 
 pub struct RunOptions {
@@ -22,7 +22,7 @@ pub struct Runner<'a> {
     pub plan: &'a Plan,
     pub programs: &'a Programs,
     pub platform: &'a Platform<'a>,
-    pub host: &'a Platform<'a>,
+    pub platforms: &'a Platforms<'a>,
     pub python: &'a PythonReferences<'a>,
     pub known_failures: &'a [KnownFailure],
     pub options: &'a RunOptions,

@@ -6,13 +6,11 @@ use super::runner::Ledger;
 use super::schedule::Shift;
 use super::{CaseResult, Runner};
 use crate::base::{Finding, FindingKind};
-use crate::codegen::StubId;
-use crate::judge::{Status, judge};
+use crate::judge::{Status, judge, margins};
 use crate::plan::Test;
 use crate::platform::{Flow, Job, Outcome, Session};
-use crate::reference::{Expectation, Prepared, References};
-use crate::spec::{Param, Signature};
-use crate::stimulus::{StartState, Streams};
+use crate::reference::{Prepared, References, Standard};
+use crate::spec::Param;
 
 /// These two bound the memory that a worker holds: a case's cost is at least five times its bytes.
 const BATCH_CASES: usize = 64;
@@ -23,7 +21,7 @@ struct Ready {
     test: usize,
     number: usize,
     case: Prepared,
-    expectation: Expectation,
+    standard: Standard,
 }
 
 struct Worker<'a> {
@@ -40,7 +38,7 @@ impl<'a> Runner<'a> {
             runner: self,
             ledger,
             session,
-            references: References::new(self.host, self.python, self.options.timeout),
+            references: References::new(self.platforms, self.python, self.options.timeout),
         };
         worker.session.warm_up();
         // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
@@ -82,19 +80,22 @@ impl<'a> Worker<'a> {
         for ((&case, point), spec) in batch.iter().zip(&points).zip(test.testset.resolve(&test.variant, &points)) {
             match spec {
                 Ok(spec) => {
-                    let streams = Streams::new(options.seed, &test.variant.function, point);
-                    let start = StartState::new(&spec, test.device.l1_bytes > 0, &streams);
-                    cases.push(Prepared { start, spec, seed: streams.python_seed() });
+                    cases.push(Prepared::new(test, point, spec, options.seed));
                     numbers.push(case);
                 }
                 Err(error) => fail(case, Finding::of_diagnostic(FindingKind::Reference, &error)),
             }
         }
-        let expectations = self.references.expect(test, runnable.reference.as_ref(), &cases);
+        let config = self.runner.platform.config;
+        if config.mailbox_bytes().is_some() && test.oracles.iter().any(|oracle| oracle.platform.name == config.name) {
+            // The oracle needs the board.
+            self.session.rest();
+        }
+        let expectations = self.references.expect(test, &runnable.references, &cases);
         let mut ready = Vec::new();
         for ((number, case), expectation) in numbers.into_iter().zip(cases).zip(expectations) {
             match expectation {
-                Ok(expectation) => ready.push(Ready { test: index, number, case, expectation }),
+                Ok(standard) => ready.push(Ready { test: index, number, case, standard }),
                 Err(finding) => fail(number, finding),
             }
         }
@@ -104,23 +105,21 @@ impl<'a> Worker<'a> {
     fn run(&mut self, ready: &[Ready]) {
         let (tests, ledger) = (&self.runner.plan.tests, self.ledger);
         let jobs: Vec<Job<'_>> = (ready.iter())
-            .map(|Ready { test, case: Prepared { spec, start, .. }, expectation, number }| {
-                let test = &tests[*test];
-                let signature = Signature::of_kernel(spec, &test.variant.function);
-                Job {
-                    device: &test.device,
-                    stub: StubId::of(&test.testset.info().id, &signature),
+            .map(|Ready { test, case: Prepared { spec, start, .. }, standard, number }| {
+                let (test, foreseen) = (&tests[*test], standard.of_reference(spec).foreseen(start));
+                Job::of_kernel(
+                    test,
+                    &test.device,
+                    spec,
                     start,
-                    foreseen: expectation.foreseen(start),
-                    has_setup: signature.has_setup(),
-                    timeout: self.runner.timeout(test, &test.cases[*number]),
-                    fill: Job::FILL,
-                }
+                    foreseen,
+                    self.runner.timeout(test, &test.cases[*number]),
+                )
             })
             .collect();
         self.session.run(&jobs, |position, outcome| {
-            let Ready { test, number, case, expectation } = &ready[position];
-            let result = result_of(&tests[*test], *number, case, expectation, outcome);
+            let Ready { test, number, case, standard } = &ready[position];
+            let result = result_of(&tests[*test], *number, case, standard, outcome);
             let is_damaged = result.findings.iter().any(|finding| finding.kind == FindingKind::Guard);
             ledger.enter(*test, *number, result);
             match () {
@@ -132,10 +131,9 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn result_of(test: &Test, number: usize, case: &Prepared, expectation: &Expectation, outcome: Outcome) -> CaseResult {
+fn result_of(test: &Test, number: usize, case: &Prepared, standard: &Standard, outcome: Outcome) -> CaseResult {
     let planned = &test.cases[number];
-    let findings =
-        outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, expectation, end));
+    let findings = outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, standard, end));
     let mut result = CaseResult {
         output: outcome.output,
         seconds: (outcome.seconds * 1e6).round() / 1e6,
@@ -143,6 +141,7 @@ fn result_of(test: &Test, number: usize, case: &Prepared, expectation: &Expectat
     };
     if let Ok(end) = outcome.end {
         (result.counters, result.stack_bytes) = (end.counters, end.stack_bytes);
+        result.margins = margins(case, standard.of_reference(&case.spec), &end);
     }
     if result.status == Status::Passed && planned.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0)) {
         result.bench = Some(BenchKey { dimension: case.spec.dimension.clone(), ops: case.spec.ops });

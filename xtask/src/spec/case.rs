@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{CType, Number};
+use super::{CType, Exact, Number, Stored};
 use crate::base::Location;
 use crate::config::Sources;
 
@@ -23,6 +23,8 @@ pub struct CaseSpec {
     /// Whether the compiler may inline the call, as it must for a macro.
     pub inline: bool,
     pub reference: Reference,
+    /// The variables that its golden vector has set.
+    pub vector_params: super::Point,
     /// Whether a mismatch is shown without its table.
     pub is_brief: bool,
 }
@@ -89,11 +91,21 @@ pub enum Pass {
     Deref,
 }
 
+/// What is mixed into random values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edges {
+    None,
+    /// The range's ends, and zero.
+    Ends,
+    /// Those, and subnormals, -0.0, the largest floats, infinities and NaN.
+    Special,
+}
+
 /// A recipe for an argument's starting contents.
 #[derive(Debug, Clone)]
 pub enum Data {
-    /// Both ends included. With `edges`, they and zero are mixed in.
-    Random { low: Number, high: Number, edges: bool },
+    /// Both ends included.
+    Random { low: Number, high: Number, edges: Edges },
     /// Every element has these bits.
     Repeat(u64),
     /// The elements, little-endian; for each call in turn where they differ by call.
@@ -119,7 +131,8 @@ pub enum ReturnKind {
 }
 
 /// `abs`, `rel` and `ulp` add up. The default is an exact match.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Tolerance {
     pub abs: f64,
     pub rel: f64,
@@ -139,9 +152,26 @@ impl Tolerance {
 #[derive(Debug, Clone)]
 pub enum Reference {
     /// A C function with the same arguments, run on the host.
-    C { function: String, setup: Option<String>, sources: Arc<Sources>, at: Location },
+    C {
+        function: String,
+        setup: Option<String>,
+        sources: Arc<Sources>,
+        at: Location,
+    },
     /// `compute_result` in this file, given these variables.
-    Python { script: Arc<Path>, env: serde_json::Value },
+    Python {
+        script: Arc<Path>,
+        env: serde_json::Value,
+    },
+    Exact(Exact),
+    /// A golden vector's outputs: the checked arrays in order, then the return value.
+    Stored(Vec<Arc<Stored>>),
+    /// The same function on another platform or device. What is not named is the run's own.
+    Oracle {
+        platform: Option<String>,
+        device: Option<String>,
+        at: Location,
+    },
 }
 
 impl Arg {
@@ -175,7 +205,7 @@ impl Data {
     /// Random values over an integer type's whole range, or from -1 to 1.
     pub fn any(ty: CType) -> Self {
         let (low, high) = if ty.element.is_float() { (-1, 1) } else { ty.limits() };
-        Self::Random { low: Number::Integer(low), high: Number::Integer(high), edges: true }
+        Self::Random { low: Number::Integer(low), high: Number::Integer(high), edges: Edges::Ends }
     }
 
     pub fn within(ty: CType, low: Number, high: Number) -> Result<Self, String> {
@@ -183,7 +213,7 @@ impl Data {
         if !low.to_f64().is_finite() || !high.to_f64().is_finite() || ranks.0 > ranks.1 {
             return Err(format!("[{low}, {high}] is not a range: it needs two finite ends, the lower first"));
         }
-        Ok(Self::Random { low, high, edges: true })
+        Ok(Self::Random { low, high, edges: Edges::Ends })
     }
 }
 

@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::spec::{Element, Number, Point};
+use crate::spec::{Edges, Element, Number, Point};
 
 /// The source of one case's streams.
 #[derive(Clone)]
@@ -38,8 +38,30 @@ fn below(rng: &mut ChaCha8Rng, bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
-/// Uniform values from `low` to `high`, and `with_edges` those two, and zero if it lies between, mixed in.
-pub fn fill(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], with_edges: bool, bytes: &mut [u8]) {
+/// Uniform values from `low` to `high`, and the edges.
+pub fn fill(rng: &mut ChaCha8Rng, element: Element, range: [Number; 2], edges: Edges, bytes: &mut [u8]) {
+    fill_ordinary(rng, element, range, edges != Edges::None, bytes);
+    if edges == Edges::Special && !bytes.is_empty() {
+        add_specials(rng, element, bytes);
+    }
+}
+
+/// A NaN hides everything else in a sum, so only every other array gets the values that spread.
+fn add_specials(rng: &mut ChaCha8Rng, element: Element, bytes: &mut [u8]) {
+    let (len, greatest, sign) = (bytes.len() / element.bytes(), element.ranks().1 as u64, 1 << (element.bits() - 1));
+    let least_normal = 1 << if element == Element::F32 { 23 } else { 52 };
+    let quiet = [0, 1, least_normal - 1, least_normal, 1 + rng.next_u64() % (least_normal - 1)];
+    let loud = [greatest, greatest + 1, greatest + 1, element.nearest(f64::NAN)];
+    let loud_count = if below(rng, 2) == 0 { 1 + len / 8 } else { 0 };
+    for (values, count) in [(&quiet[..], 1 + len / 8), (&loud[..], below(rng, loud_count) + loud_count.min(1))] {
+        for _ in 0..count {
+            let bits = values[below(rng, values.len())] | (sign * below(rng, 2) as u64);
+            element.store(bytes, below(rng, len), bits);
+        }
+    }
+}
+
+fn fill_ordinary(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], with_edges: bool, bytes: &mut [u8]) {
     let len = bytes.len() / element.bytes();
     let mut edges = if element.is_float() {
         let ends = [low, high].map(|end| element.nearest(end.to_f64()));

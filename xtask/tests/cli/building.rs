@@ -139,7 +139,7 @@ fn a_missing_tool_is_exit_2_with_the_install_command() {
     project.run("test").check(2, &["no-such-simulator was not found"]);
     project.write("crosscheck.toml", "");
     project.env.push(("PATH", project.path("bin").display().to_string()));
-    let packages = "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf gcc libc6-dev qemu-system-misc";
+    let packages = "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc gcc libc6-dev";
     project.run("test").check(2, &[&format!("sudo apt-get install {packages}")]);
     project.script("bin/apt-get", "echo \"apt got $*\"");
     project.script("bin/sudo", "exec \"$@\"");

@@ -91,7 +91,7 @@ fn a_named_compiler_gets_xpulp_only_if_it_knows_it() {
 fn real_gvsoc_catches_every_fault() {
     let project = Project::fixture("faults");
     faults_cost_one_case_each(&project, "--platform gvsoc --timeout 30 --no-counters");
-    project.write("crosscheck.toml", "devices = ['ibex']\ndevices.ibex.cores = 1");
+    project.write("crosscheck.toml", "devices = ['ibex']");
     let run = project.test("--platform gvsoc -f 'traps|wild|recurses' --set len=1..3");
     assert_eq!(run.statuses(""), ["passed crashed passed"; 3].join(" "));
     no_tolerance_hides_a_fault(&Project::fixture("floats"), "--platform gvsoc");

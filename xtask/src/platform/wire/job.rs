@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::digest;
 use crate::codegen::StubId;
 use crate::config::Device;
-use crate::spec::{BlockLayout, Space};
+use crate::plan::Test;
+use crate::spec::{BlockLayout, CaseSpec, Signature, Space};
 use crate::stimulus::{Load, StartState};
 
 const MAGIC: u32 = 0x424f_4a58;
@@ -68,7 +69,20 @@ fn place(block: &BlockLayout, at: usize) -> u32 {
     (block.offset + at) as u32 | if block.space == Space::L1 { PLACE_L1 } else { 0 }
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn of_kernel(
+        test: &Test,
+        device: &'a Device,
+        spec: &CaseSpec,
+        start: &'a StartState,
+        foreseen: Vec<Vec<Vec<u8>>>,
+        timeout: Duration,
+    ) -> Self {
+        let signature = Signature::of_kernel(spec, &test.variant.function);
+        let stub = StubId::of(&test.testset.info().id, &signature);
+        Self { device, stub, start, foreseen, has_setup: signature.has_setup(), timeout, fill: Self::FILL }
+    }
+
     /// A value for [`Self::fill`] that is no small number and no address, and as a float is huge.
     pub const FILL: u32 = 0x5eed_c0de;
 

@@ -60,6 +60,11 @@ impl Transcript {
         Ok(None)
     }
 
+    /// Whether only the repeats that warm the caches are left.
+    pub fn has_all_calls(&self, job: &Job<'_>) -> bool {
+        self.calls.len() == job.foreseen.len()
+    }
+
     pub fn output(&self) -> String {
         let shown = text::printable(&String::from_utf8_lossy(&self.output));
         match self.printed.saturating_sub(self.output.len()) {

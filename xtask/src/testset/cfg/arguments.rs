@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::base::{Location, Result, text};
 use crate::python::{Place, Python};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Number, Pass, Reference, ReturnKind, Returns, Scalar,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, Number, Pass, Reference, ReturnKind, Returns, Scalar,
     ScalarRole, Tolerance,
 };
 
@@ -71,7 +71,7 @@ fn data(given: Option<&Given>, ty: CType) -> Result<Data, String> {
             Number::Integer(greatest.min(if least < 0 { 0x7fff } else { 0xffff })),
         ),
     };
-    Data::within(ty, low, high).map(|_| Data::Random { low, high, edges: false })
+    Data::within(ty, low, high).map(|_| Data::Random { low, high, edges: Edges::None })
 }
 
 fn tolerance(given: f64, ty: CType, at: &Location) -> Result<Tolerance> {
@@ -141,6 +141,17 @@ impl Resolved {
         }
         let reference = Reference::Python { script: script.clone(), env: self.env };
         let (dimension, ops) = (self.dimension, self.ops);
-        Ok(CaseSpec { dimension, ops, args, returns, calls: 1, setup: None, inline: false, reference, is_brief })
+        Ok(CaseSpec {
+            dimension,
+            ops,
+            args,
+            returns,
+            calls: 1,
+            setup: None,
+            inline: false,
+            reference,
+            vector_params: Default::default(),
+            is_brief,
+        })
     }
 }

@@ -7,7 +7,7 @@ use super::tolerance::WrittenTolerance;
 use super::versions::{identifier, is_of_class, named_type};
 use crate::base::{Location, Node, Result, Table};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, Data, MAX_CASE_BYTES, Pass, ReturnKind, Returns, Scalar, ScalarRole,
+    Arg, ArgKind, Array, ArrayRole, CType, Data, Edges, MAX_CASE_BYTES, Pass, ReturnKind, Returns, Scalar, ScalarRole,
 };
 use crate::testset::Variant;
 use crate::testset::expression::{Expression, Names, Scope, Template};
@@ -32,11 +32,11 @@ const KINDS: &[(&str, Kind)] = &[
 
 impl Kind {
     fn keys(self) -> Vec<&'static str> {
-        const ARRAY: &[&str] = &["type", "len", "value", "range", "offset", "alias", "per_call"];
+        const ARRAY: &[&str] = &["type", "len", "value", "range", "special", "offset", "alias", "per_call"];
         let own: [&[&str]; 2] = match self {
             Self::Array(ArrayRole::Output | ArrayRole::Inplace) => [ARRAY, &["tolerance", "skip_check"]],
             Self::Array(_) => [ARRAY, &[]],
-            Self::Scalar(ScalarRole::Plain) => [&["type", "value", "range"], &[]],
+            Self::Scalar(ScalarRole::Plain) => [&["type", "value", "range", "special"], &[]],
             Self::Scalar(_) => [&["value"], &[]],
             Self::Custom => [&["code", "pass"], &[]],
         };
@@ -67,6 +67,7 @@ pub struct WrittenArg {
     pub name: Arc<str>,
     at: Location,
     in_function: Option<Expression>,
+    special: Option<Expression>,
     form: Form,
 }
 
@@ -155,7 +156,13 @@ impl WrittenArg {
                 Form::Custom { code: Template::read(table.require("code")?, names)?, pass }
             }
         };
-        Ok(Self { name: name.into(), at: name_node.at.clone(), in_function: expression("in_function")?, form })
+        Ok(Self {
+            name: name.into(),
+            at: name_node.at.clone(),
+            in_function: expression("in_function")?,
+            special: expression("special")?,
+            form,
+        })
     }
 
     /// A function without versions takes every argument that is listed.
@@ -169,7 +176,7 @@ impl WrittenArg {
     }
 
     pub fn resolve(&self, case: &Case<'_>) -> Result<Arg> {
-        let kind = match &self.form {
+        let mut kind = match &self.form {
             Form::Scalar { role, ty, data } => {
                 let ty = ty.as_ref().map_or(Ok(CType::UINT32), |ty| resolve_type(ty, case.scope))?;
                 let data = data.resolve(ty, 1, 1, case.scope)?.unwrap_or_else(|| Data::any(ty));
@@ -178,6 +185,16 @@ impl WrittenArg {
             Form::Array(array) => ArgKind::Array(array.resolve(&self.at, case)?),
             Form::Custom { code, pass } => ArgKind::Custom { code: code.render(case.scope)?, pass: *pass },
         };
+        // The same argument is an integer in other versions.
+        if let ArgKind::Scalar(Scalar { ty, data, .. }) | ArgKind::Array(Array { ty, data, .. }) = &mut kind
+            && ty.element.is_float()
+            && case.flag(&self.special, false)?
+        {
+            let Data::Random { edges, .. } = data else {
+                return Err(self.at.error("`special` is for an input with random values"));
+            };
+            *edges = Edges::Special;
+        }
         Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function: case.flag(&self.in_function, true)?, kind })
     }
 }

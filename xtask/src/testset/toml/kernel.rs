@@ -6,14 +6,15 @@ use minijinja::Value;
 use minijinja::value::Serde;
 
 use super::args::{Case, WrittenArg, WrittenReturns};
+use super::golden::Golden;
 use super::reference::WrittenReference;
 use super::variables::{Fixed, Variables};
 use super::versions::{self, Types};
 use crate::base::{Node, Result, Table};
 use crate::config::{Feature, Sources};
-use crate::spec::{CaseSpec, Point};
+use crate::spec::{CaseSpec, Point, Reference};
 use crate::testset::expression::{Expression, Names, Template};
-use crate::testset::{Axis, Context, Testset, TestsetInfo, Variant};
+use crate::testset::{Axis, Context, Testset, TestsetInfo, Values, Variant};
 
 const MAX_CALLS: usize = 10_000;
 
@@ -46,6 +47,7 @@ pub struct KernelTestset {
     args: Vec<WrittenArg>,
     returns: Option<WrittenReturns>,
     reference: WrittenReference,
+    golden: Option<Golden>,
     ops: Option<Expression>,
     use_l1: Option<Expression>,
     calls: Option<Expression>,
@@ -60,6 +62,13 @@ impl KernelTestset {
         let variants = versions::read_variants(table, context.project)?;
         let config = Value::from(Serde(context.config.nested()));
         let mut names = Names { known: Vec::new(), config: config.clone() }.and(versions::NAMES);
+        let types = Types::read(table, &variants)?;
+        let golden = table.get("reference").and_then(|node| node.map().ok()?.get("vectors")).map(|node| {
+            let scopes: Vec<_> = variants.iter().map(|variant| (variant, types.scope(variant, &config))).collect();
+            let declared = table.entries_of("sweep")?.iter().chain(table.entries_of("derive")?);
+            Golden::read(node, id, &scopes, &mut names, &declared.map(|entry| entry.key.as_str()).collect::<Vec<_>>())
+        });
+        let golden = golden.transpose()?;
         let variables = Variables::read(table, &mut names)?;
         let args = table.or_default("args", |list| WrittenArg::read_all(list, &names))?;
         let expression = |key: &str| table.optional(key, |node| Expression::read(node, &names));
@@ -69,9 +78,10 @@ impl KernelTestset {
                 .hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }")
         })?;
         Ok(Self {
-            types: Types::read(table, &variants)?,
+            types,
+            golden,
             returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
-            reference: WrittenReference::read(reference, &names)?,
+            reference: WrittenReference::read(reference, &names, context.project)?,
             ops: expression("ops")?,
             use_l1: expression("use_l1")?,
             calls: expression("calls")?,
@@ -92,7 +102,15 @@ impl KernelTestset {
     }
 
     fn resolve_one(&self, variant: &Variant, fixed: &Fixed, args: &[&WrittenArg], point: &Point) -> Result<CaseSpec> {
-        let (scope, dimension) = self.variables.at(fixed, point)?;
+        let golden = self.golden.as_ref().map(|golden| Ok((golden, golden.vector(variant, point)?))).transpose()?;
+        let vector_params = golden.map(|(_, vector)| Golden::params(vector)).unwrap_or_default();
+        let (scope, dimension) = match golden {
+            Some((golden, vector)) => {
+                let whole = Point([&vector_params.0[..], &point.0].concat());
+                self.variables.at(&fixed.with(golden.shapes(vector)), &whole)?
+            }
+            None => self.variables.at(fixed, point)?,
+        };
         let case = Case {
             scope: &scope,
             calls: self.calls.as_ref().map_or(Ok(1), |calls| calls.count(&scope, 1, MAX_CALLS))?,
@@ -103,17 +121,29 @@ impl KernelTestset {
             count if count >= 0.0 && count.is_finite() => Ok(count.round() as u64),
             count => Err(ops.at.error(format!("{count} is not a number of operations"))),
         });
-        Ok(CaseSpec {
+        let args: Vec<_> = args.iter().map(|arg| arg.resolve(&case)).collect::<Result<_>>()?;
+        let mut spec = CaseSpec {
             dimension,
-            args: args.iter().map(|arg| arg.resolve(&case)).collect::<Result<_>>()?,
+            reference: self.reference.resolve(variant, &scope, &args)?,
+            args,
+            vector_params,
             ops: ops.transpose()?,
             returns: self.returns.as_ref().map_or(Ok(None), |returns| returns.resolve(&case))?,
             calls: case.calls as u32,
             setup: self.setup.as_ref().map(|setup| setup.render(&scope)).transpose()?,
             inline: self.inline,
             is_brief: false,
-            reference: self.reference.resolve(variant, &scope)?,
-        })
+        };
+        if let Some((golden, vector)) = golden {
+            vector.fill(&mut spec).map_err(|message| golden.at.error(message))?;
+            spec.dimension = Some(spec.dimension)
+                .filter(|text| !text.is_empty())
+                .unwrap_or_else(|| point.to_string().replace(',', "; "));
+        }
+        if let (WrittenReference::Exact(written), Reference::Exact(exact)) = (&self.reference, &spec.reference) {
+            exact.check(&spec).map_err(|message| written.at.error(message))?;
+        }
+        Ok(spec)
     }
 }
 
@@ -123,7 +153,14 @@ impl Testset for KernelTestset {
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
-        self.variables.axes(&self.types.scope(variant, &self.config))
+        let mut axes = self.variables.axes(&self.types.scope(variant, &self.config))?;
+        if let Some(golden) = &self.golden {
+            let params = &golden.vector(variant, &Point::default())?.params;
+            axes.retain(|axis| &*axis.name != "trial" && !params.contains_key(&*axis.name));
+            let values = Values::Range { from: 0, step: 1, count: golden.count(variant)? as u128 };
+            axes.push(Axis { name: "vector".into(), values });
+        }
+        Ok(axes)
     }
 
     fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {

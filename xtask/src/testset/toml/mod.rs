@@ -2,6 +2,8 @@
 
 mod args;
 mod data;
+mod exact;
+mod golden;
 mod kernel;
 mod reference;
 mod tolerance;

@@ -41,6 +41,12 @@ pub struct Fixed {
     active: Vec<bool>,
 }
 
+impl Fixed {
+    pub fn with(&self, values: Vec<(Arc<str>, minijinja::Value)>) -> Self {
+        Self { scope: self.scope.with(values), active: self.active.clone() }
+    }
+}
+
 impl Variables {
     /// Adds the variables to `names`.
     pub fn read(table: &Table, names: &mut Names) -> Result<Self> {

@@ -1,0 +1,144 @@
+//! Cases and their expectations become files of vectors.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::format::{FORMAT, Input, MayBe, Output, Vector, dtype};
+use crate::base::{Result, files};
+use crate::plan::{Case, Test};
+use crate::reference::{Expectation, Expected, Prepared, Subject};
+use crate::spec::{ArgKind, ArrayRole, Element, Interval, Reference, Rounding};
+
+/// One test's vectors.
+pub struct Exported<'a> {
+    pub test: &'a Test,
+    /// The operation and its options, where there is one.
+    about: Value,
+    vectors: Vec<Vector>,
+}
+
+fn hex(element: Element, bits: u64) -> String {
+    format!("{bits:0digits$x}", digits = 2 * element.bytes())
+}
+
+fn all_hex(element: Element, bytes: &[u8]) -> Vec<String> {
+    (0..bytes.len() / element.bytes()).map(|index| hex(element, element.load(bytes, index))).collect()
+}
+
+fn shape(calls: usize, len: Option<usize>) -> Vec<usize> {
+    Some(calls).filter(|calls| *calls > 1).into_iter().chain(len).collect()
+}
+
+fn output(case: &Prepared, calls: &[&Expected]) -> Output {
+    let (first, element) = (calls[0], calls[0].element);
+    let bounds: Vec<Interval> =
+        calls.iter().flat_map(|call| (0..call.len()).map(|index| call.interval(index))).collect();
+    let ends = |end: fn(&Interval) -> i128| bounds.iter().map(|one| hex(element, element.at_rank(end(one)))).collect();
+    let flags = |flag: fn(&Interval) -> bool| bounds.iter().map(flag).collect();
+    let arg = if let Subject::Arg(arg) = first.subject { Some(arg) } else { None };
+    let is_output = |arg: &usize| case.spec.args[*arg].array().is_some_and(|array| array.role == ArrayRole::Output);
+    Output {
+        dtype: dtype(element),
+        shape: Some(shape(calls.len(), arg.map(|_| first.len()))),
+        reference: calls.iter().flat_map(|call| all_hex(element, &call.nominal)).collect(),
+        low: ends(|one| one.low),
+        high: ends(
+            |one| if one.modulo_bits > 0 { one.high.min(one.low + (1 << one.modulo_bits) - 1) } else { one.high },
+        ),
+        may_be: Some(MayBe {
+            plus_inf: flags(|one| one.plus_inf),
+            minus_inf: flags(|one| one.minus_inf),
+            nan: flags(|one| one.nan),
+        }),
+        initial: arg.filter(is_output).map(|arg| all_hex(element, &case.loaded(arg))),
+        modulo_bits: bounds
+            .iter()
+            .any(|one| one.modulo_bits > 0)
+            .then(|| bounds.iter().map(|one| one.modulo_bits).collect()),
+        unwritten: match calls.iter().any(|call| call.unwritten.contains(&true)) {
+            true => calls.iter().flat_map(|call| (0..call.len()).map(|index| call.is_unwritten(index))).collect(),
+            false => Vec::new(),
+        },
+        signed_zeros: first.signed_zeros && element.is_float(),
+        tolerance: Some(first.tolerance).filter(|tolerance| !tolerance.is_exact()),
+    }
+}
+
+impl<'a> Exported<'a> {
+    pub fn new(test: &'a Test) -> Self {
+        Self { test, about: json!({ "op": null, "standard": null, "options": {} }), vectors: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.vectors.len()
+    }
+
+    pub fn add(&mut self, planned: &Case, case: &Prepared, expectation: &Expectation) {
+        let (spec, mut vector) = (&case.spec, Vector::default());
+        let params = planned.point.0.iter().filter(|(name, _)| &**name != "vector").chain(&spec.vector_params.0);
+        vector.params = params.map(|(name, value)| (name.to_string(), value.to_json())).collect();
+        for (index, arg) in spec.args.iter().enumerate() {
+            let (element, shape, bits) = match &arg.kind {
+                ArgKind::Scalar(scalar) => {
+                    (scalar.ty.element, Vec::new(), vec![hex(scalar.ty.element, case.start.scalars[index])])
+                }
+                ArgKind::Array(array) if array.is_read() => {
+                    let calls = if array.per_call { spec.calls as usize } else { 1 };
+                    (array.ty.element, shape(calls, Some(array.len)), all_hex(array.ty.element, &case.loaded(index)))
+                }
+                _ => continue,
+            };
+            vector.inputs.insert(arg.name.to_string(), json!(Input { dtype: Some(dtype(element)), shape, bits }));
+        }
+        for (position, first) in expectation.calls[0].iter().enumerate() {
+            let calls: Vec<&Expected> = expectation.calls.iter().map(|call| &call[position]).collect();
+            vector.outputs.insert(first.subject.name(spec).to_owned(), json!(output(case, &calls)));
+        }
+        if let Reference::Exact(exact) = &spec.reference {
+            let options = [
+                ("transpose_b", exact.transpose_b.then(|| json!(true))),
+                ("mode", exact.is_valid_only.then(|| json!("valid"))),
+                ("saturate", exact.saturate.then(|| json!(true))),
+                (
+                    "rounding",
+                    exact.rounding.map(|rounding| json!(if rounding == Rounding::Floor { "floor" } else { "nearest" })),
+                ),
+                ("shift", [None, Some("each"), Some("any")][exact.shift as usize].map(Value::from)),
+                ("accumulator", exact.accumulator.map(|element| json!(format!("{}_t", dtype(element))))),
+            ];
+            let options: Value = options.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+            let standard = if exact.any_order { "any_order" } else { "normal" };
+            self.about = json!({ "op": exact.op.name(), "standard": standard, "options": options });
+        }
+        self.vectors.push(vector);
+    }
+}
+
+/// Writes `FUNCTION.json` from the tests of one function. Where they differ, each vector says whose it is.
+pub fn write_files(tests: &[Exported<'_>], folder: &Path) -> Result<()> {
+    let id = |one: &Exported<'_>| one.test.testset.info().id.clone();
+    let (mut lines, function) = (Vec::new(), &tests[0].test.variant.function);
+    for of_testset in tests.chunk_by(|a, b| id(a) == id(b)) {
+        let are_alike = of_testset.iter().all(|one| one.vectors == of_testset[0].vectors);
+        for one in &of_testset[..if are_alike { 1 } else { of_testset.len() }] {
+            let testset = (of_testset.len() < tests.len()).then(|| id(one));
+            let device = (!are_alike).then(|| one.test.variant.device.clone());
+            let tagged = one.vectors.iter().map(|vector| Vector {
+                testset: testset.clone(),
+                device: device.clone(),
+                ..vector.clone()
+            });
+            lines.extend(tagged.map(|vector| json!(vector).to_string()));
+        }
+    }
+    let about = &tests[0].about;
+    let head = json!({ "format": FORMAT, "function": function, "op": about["op"], "standard": about["standard"], "options": about["options"] });
+    // One vector a line, so that a change shows as one.
+    let text = format!(
+        "{},\"vectors\":[\n{}\n]}}\n",
+        head.to_string().strip_suffix('}').unwrap_or_default(),
+        lines.join(",\n")
+    );
+    files::write_bytes(&folder.join(format!("{function}.json")), text)
+}
