@@ -21,6 +21,8 @@ typedef struct {
 /* core/main.c */
 extern xc_job xc_case;
 extern uint32_t xc_tag;
+extern const xc_extent *xc_extents;
+uint32_t *xc_locate(uint32_t place);
 extern volatile uint32_t xc_halted; /* set by a debugger that stopped the core, and so spoilt the counters */
 _Noreturn void xc_main(void);
 _Noreturn void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller);
@@ -59,6 +61,11 @@ void xc_port_open(void);
 bool xc_port_read(void *bytes, size_t count);
 void xc_port_write(const void *bytes, size_t count);
 _Noreturn void xc_port_close(void);
+
+/* sanitize/, where it is linked in */
+void xc_sanitize_reset(void);
+void xc_race_end_stretch(void);
+void xc_abi_check(xc_function callee);
 
 /* team/ */
 _Noreturn void xc_team_start(void); /* runs xc_main on the team's first core */

@@ -7,6 +7,7 @@ XC_STATE xc_job xc_case;
 XC_STATE uint32_t xc_tag;
 XC_STATE volatile uint32_t xc_halted;
 XC_STATE xc_value xc_returned;
+XC_STATE const xc_extent *xc_extents;
 
 static XC_STATE uint32_t *staged;
 static XC_STATE const uint32_t *slots;
@@ -14,7 +15,7 @@ static XC_STATE const xc_block *blocks;
 static XC_STATE xc_context harness, stub;
 static XC_STATE bool in_setup;
 
-static uint32_t *locate(uint32_t place)
+uint32_t *xc_locate(uint32_t place)
 {
     char *base = (char *)(place & XC_PLACE_L1 ? xc_l1.start : xc_arena.start);
     return (void *)(base + (place & ~XC_PLACE_L1));
@@ -22,7 +23,7 @@ static uint32_t *locate(uint32_t place)
 
 void *xc_buffer(unsigned slot)
 {
-    return locate(slots[2 * slot]);
+    return xc_locate(slots[2 * slot]);
 }
 
 xc_value xc_scalar(unsigned slot)
@@ -74,7 +75,7 @@ static const uint32_t *apply_loads(const uint32_t *next)
 {
     for (uint32_t left = *next++; left; left--) {
         xc_load load = *(const xc_load *)next;
-        uint32_t *to = locate(load.place), *end = to + load.bytes / 4;
+        uint32_t *to = xc_locate(load.place), *end = to + load.bytes / 4;
         next += sizeof load / 4;
         if ((load.keep & load.set) == ~0u) {
             uint32_t whole = load.place % 4 ? 0 : load.bytes / 4;
@@ -94,7 +95,7 @@ static const uint32_t *apply_loads(const uint32_t *next)
 static void report_call(const uint32_t *foreseen)
 {
     for (uint32_t i = 0; i < xc_case.blocks; i++, foreseen += 2) {
-        uint32_t digest[2] = {0, 0}, *words = locate(blocks[i].place);
+        uint32_t digest[2] = {0, 0}, *words = xc_locate(blocks[i].place);
         xc_digest(words, blocks[i].bytes / 4, digest);
         if (digest[0] != foreseen[0] || digest[1] != foreseen[1])
             xc_record(XC_RECORD_BLOCK, words, blocks[i].bytes);
@@ -112,12 +113,15 @@ typedef struct {
 /* The stub is a coroutine on a stack of its own: it runs the setup, then one call each time it is resumed. */
 static void run_pass(xc_function run, bool judged, summary *done)
 {
-    const uint32_t *next = (const uint32_t *)(blocks + xc_case.blocks);
+    const uint32_t *next = (const uint32_t *)(xc_extents + xc_case.extents);
     for (unsigned i = 0; i < XC_COUNTERS; i++)
         done->counters[i] = 0;
     xc_console_muted = !judged;
     xc_memory_reset(staged);
     xc_arch_reset();
+#if XC_SANITIZED
+    xc_sanitize_reset();
+#endif
     for (uint32_t call = 0; call < xc_case.calls; call++, next += 2 * xc_case.blocks) {
         next = apply_loads(next);
         if (call == 0) {
@@ -196,6 +200,7 @@ void xc_main(void)
         xc_case = *(const xc_job *)staged;
         slots = staged + sizeof xc_case / 4;
         blocks = (const xc_block *)(slots + 2 * xc_case.slots);
+        xc_extents = (const xc_extent *)(blocks + xc_case.blocks);
         run_case();
     }
     xc_port_close();

@@ -70,6 +70,8 @@ void *xc_heap_grow(ptrdiff_t bytes)
 {
     if (bytes > heap_limit - heap_next)
         return NULL;
+    if (xc_case.flags & XC_JOB_IS_SANITIZED && bytes > 0)
+        xc_fill((uint32_t *)(((uintptr_t)heap_next + 3) & ~(uintptr_t)3), (uint32_t *)(heap_next + bytes - 3), xc_case.fill);
     heap_next += bytes;
     return heap_next - bytes;
 }

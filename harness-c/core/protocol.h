@@ -10,8 +10,8 @@
 /* A place is an offset into the main arena or, with this bit, into L1. */
 #define XC_PLACE_L1 0x80000000u
 
-/* On the wire a job is: magic, bytes after these four words, tag, main memory needed; xc_job, slots, blocks;
- * then for each call the number of loads, the loads, and one digest per block. */
+/* On the wire a job is: magic, bytes after these four words, tag, main memory needed; xc_job, slots, blocks,
+ * extents; then for each call the number of loads, the loads, and one digest per block. */
 typedef struct {
     uint32_t stub[2];
     uint32_t calls;
@@ -24,15 +24,23 @@ typedef struct {
     uint32_t l1_used;
     uint32_t l1_bytes;
     uint32_t fill; /* what unused stack and L1 hold */
+    uint32_t extents;
 } xc_job;
 
-enum { XC_JOB_HAS_SETUP = 1 };
+enum { XC_JOB_HAS_SETUP = 1, XC_JOB_IS_SANITIZED = 2 };
 
 /* A buffer, those that alias it, and the guards around them. */
 typedef struct {
     uint32_t place;
     uint32_t bytes;
 } xc_block;
+
+/* One array, for a sanitizer. */
+typedef struct {
+    uint32_t place;
+    uint32_t bytes;
+    uint32_t argument;
+} xc_extent;
 
 /* With `keep` and `set` both all ones, the bytes follow. Otherwise they are a pattern. */
 typedef struct {
@@ -52,6 +60,7 @@ enum xc_record {
     XC_RECORD_RETURN,    /* a call's return value */
     XC_RECORD_DONE,      /* counters, peak stack, bytes printed */
     XC_RECORD_FAULT,     /* xc_fault; nothing follows it */
+    XC_RECORD_NOTE,      /* a sanitizer's xc_note, and text */
 };
 
 enum xc_fault_kind {

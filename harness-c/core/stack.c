@@ -8,6 +8,10 @@ static XC_STATE uint32_t paint;
 
 void xc_stacks_paint(void)
 {
+    /* The host's stacks are huge, and nothing paints them again after a call. */
+    if (!XC_STACKS_PAINTED && (xc_case.flags & XC_JOB_IS_SANITIZED))
+        for (unsigned core = 0; core < xc_case.cores; core++)
+            xc_fill(xc_stacks[core].end - 4096, xc_stacks[core].end, xc_case.fill);
     if (!XC_STACKS_PAINTED || paint == xc_case.fill)
         return;
     paint = xc_case.fill;

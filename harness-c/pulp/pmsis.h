@@ -51,7 +51,7 @@ typedef struct {
     int id;
 } pi_cl_dma_cmd_t;
 
-static inline void pi_cl_dma_cmd(uint32_t ext, uint32_t loc, uint32_t size, pi_cl_dma_dir_e dir, pi_cl_dma_cmd_t *cmd)
+XC_BUILTIN void pi_cl_dma_cmd(uint32_t ext, uint32_t loc, uint32_t size, pi_cl_dma_dir_e dir, pi_cl_dma_cmd_t *cmd)
 {
     void *far = (void *)(uintptr_t)ext, *near = (void *)(uintptr_t)loc;
     (void)cmd;
@@ -59,8 +59,8 @@ static inline void pi_cl_dma_cmd(uint32_t ext, uint32_t loc, uint32_t size, pi_c
 }
 
 /* Rows of `length` bytes lie `stride` apart outside L1, and end to end inside it. */
-static inline void pi_cl_dma_cmd_2d(uint32_t ext, uint32_t loc, uint32_t size, uint32_t stride, uint32_t length,
-                                    pi_cl_dma_dir_e dir, pi_cl_dma_cmd_t *cmd)
+XC_BUILTIN void pi_cl_dma_cmd_2d(uint32_t ext, uint32_t loc, uint32_t size, uint32_t stride, uint32_t length,
+                                 pi_cl_dma_dir_e dir, pi_cl_dma_cmd_t *cmd)
 {
     for (uint32_t at = 0; length && at < size; at += length, ext += stride)
         pi_cl_dma_cmd(ext, loc + at, size - at < length ? size - at : length, dir, cmd);

@@ -47,6 +47,9 @@ static void end_stretch(void)
     if (team.returned && team.barrier)
         xc_fail(XC_FAULT_DEADLOCK, team.returned, 0, 0, team.barrier);
     team.barrier = 0;
+#if XC_RACE
+    xc_race_end_stretch();
+#endif
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
         xc_discount[i] -= team.busiest[i];
         team.busiest[i] = 0;

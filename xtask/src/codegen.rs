@@ -38,10 +38,15 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
     let mut templates = Environment::new();
     templates
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
-    templates.add_template("stubs", include_str!("../templates/stubs.c.jinja"))?;
-    templates.add_template("application.c", include_str!("../templates/application.c.jinja"))?;
-    templates.add_template("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja"))?;
-    templates.add_template("Makefile", include_str!("../templates/Makefile.jinja"))?;
+    let all = [
+        ("stubs", include_str!("../templates/stubs.c.jinja")),
+        ("application.c", include_str!("../templates/application.c.jinja")),
+        ("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja")),
+        ("Makefile", include_str!("../templates/Makefile.jinja")),
+        ("reproducer.c", include_str!("../templates/reproducer.c.jinja")),
+        ("reproduce.sh", include_str!("../templates/reproduce.sh.jinja")),
+    ];
+    all.into_iter().try_for_each(|(name, text)| templates.add_template(name, text))?;
     Ok(templates)
 });
 
@@ -68,7 +73,7 @@ impl Stubs<'_> {
 
     /// The user's C goes in the stub's body. Its `#include` lines move to the top of the file, and its
     /// macros end with the stub, since the next stub may define them otherwise.
-    fn describe<'s>(&self, signature: &'s Signature, includes: &mut Vec<&'s str>) -> Value {
+    pub fn describe<'s>(&self, signature: &'s Signature, includes: &mut Vec<&'s str>) -> Value {
         let custom = signature.custom.iter().map(|(name, code)| (format!("the code of `{name}`"), code));
         let (mut texts, mut macros) = (Vec::new(), Vec::new());
         for (title, code) in custom.chain(signature.setup.iter().map(|code| ("the setup".to_owned(), code))) {

@@ -7,6 +7,7 @@ mod base;
 
 mod config;
 
+mod sanitize;
 mod spec;
 
 mod testset;
@@ -25,6 +26,7 @@ mod platform;
 mod python;
 mod reference;
 
+mod debug;
 mod judge;
 
 mod run;

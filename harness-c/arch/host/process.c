@@ -76,19 +76,24 @@ static void on_signal(int number, siginfo_t *info, void *context)
     xc_fail(XC_FAULT_SIGNAL, (uint32_t)number, pc, address, caller);
 }
 
+static xc_range map_at(uintptr_t address, size_t bytes)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+    uint32_t *start = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (start == MAP_FAILED) {
+        perror("crosscheck: cannot map memory below 4 GiB");
+        xc_port_close();
+    }
+    return (xc_range){start, start + bytes / 4};
+}
+
 /* Kernels for 32-bit chips keep addresses in uint32_t, so all that they can point at lies below 4 GiB.
  * Memory starts above where the program's heap may be placed. */
 static xc_range map(size_t bytes)
 {
     static XC_STATE uintptr_t next = 0x60000000;
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-    uint32_t *start = mmap((void *)next, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (start == MAP_FAILED) {
-        perror("crosscheck: cannot map memory below 4 GiB");
-        xc_port_close();
-    }
     next += bytes + GAP_BYTES;
-    return (xc_range){start, start + bytes / 4};
+    return map_at(next - bytes - GAP_BYTES, bytes);
 }
 
 static ssize_t print(void *cookie, const char *bytes, size_t count)
@@ -117,6 +122,10 @@ int main(void)
     xc_l1 = map(L1_BYTES);
     for (unsigned core = 0; core < XC_MAX_CORES; core++)
         xc_stacks[core] = map(STACK_BYTES);
+#if XC_ACCESS
+    uintptr_t shadow = ((uintptr_t)xc_stacks[0].start >> 3) + XC_SHADOW_OFFSET;
+    map_at(shadow, (size_t)((char *)xc_stacks[XC_MAX_CORES - 1].end - (char *)xc_stacks[0].start) / 8 + 4096);
+#endif
     catch_signals();
     stdout = stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = print});
     setvbuf(stdout, NULL, _IONBF, 0);

@@ -42,12 +42,28 @@
 xc_call:
     la t0, xc_before_call
     SAVE(t0)
+#if XC_ABI
+/* Values that a kernel will not leave there by chance. */
+    .set value, 0x5ca1ab1e
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+    li s\n, value + \n * 0x01010101
+#ifdef __riscv_flen
+    fmv.w.x fs\n, s\n
+#endif
+    .endr
+    la t0, xc_abi_before
+    SAVE(t0)
+#endif
     lw t2, xc_callee
     cache_on
     sample_all xc_started
     jalr t2
     sample_all xc_stopped
     cache_as_before
+#if XC_ABI
+    la t0, xc_abi_after
+    SAVE(t0)
+#endif
 /* A kernel that breaks the calling convention must not take the harness with it. */
     la t0, xc_before_call
     RESTORE(t0)

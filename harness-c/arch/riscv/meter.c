@@ -58,6 +58,10 @@ void xc_meter_calibrate(void)
 
 void xc_meter_collect(uint64_t totals[XC_COUNTERS])
 {
+#if XC_ABI
+    if (xc_callee)
+        xc_abi_check(xc_callee);
+#endif
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
         uint64_t spent = xc_stopped[i] - xc_started[i];
         uint64_t own = xc_discount[i] + (xc_callee ? call_cost[i] : inline_cost[i]);

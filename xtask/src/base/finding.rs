@@ -15,6 +15,13 @@ pub enum FindingKind {
     Build,
     Reference,
     Platform,
+    Access,
+    Operation,
+    Value,
+    Race,
+    Abi,
+    State,
+    Step,
     /// No case has this. A known failure of this kind accepts a testset's planning issues.
     Planning,
 }
@@ -29,6 +36,13 @@ impl FindingKind {
         ("build", Self::Build),
         ("reference", Self::Reference),
         ("platform", Self::Platform),
+        ("access", Self::Access),
+        ("operation", Self::Operation),
+        ("value", Self::Value),
+        ("race", Self::Race),
+        ("abi", Self::Abi),
+        ("state", Self::State),
+        ("step", Self::Step),
         ("planning", Self::Planning),
     ];
 }
@@ -58,12 +72,25 @@ pub struct Finding {
     /// Lines to show under the message: a table of elements, or a tool's own words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// Whether it has no say in the verdict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub report_only: bool,
 }
 
 impl Finding {
     pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, arg: None, index: None, expected: None, actual: None, source: None, message, detail: None }
+        Self {
+            kind,
+            arg: None,
+            index: None,
+            expected: None,
+            actual: None,
+            source: None,
+            message,
+            detail: None,
+            report_only: false,
+        }
     }
 
     pub fn of_diagnostic(kind: FindingKind, error: &super::Diagnostic) -> Self {

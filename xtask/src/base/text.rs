@@ -101,3 +101,9 @@ pub fn without_colours(text: &str) -> String {
     });
     [first].into_iter().chain(rest).collect()
 }
+
+/// Addresses, sizes and times differ between things that are otherwise alike.
+pub fn without_numbers(text: &str) -> String {
+    let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+    text.split([' ', '\n', '[']).filter(|word| !is_number(word)).map(|word| word.trim_end_matches([',', 's'])).collect()
+}

@@ -1,5 +1,6 @@
 //! One source becomes one object, unless the cache has it.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::{Deserialize, Serialize};
 
 use super::Toolchain;
+use super::instrument::{FINDS_RETURNS, with_return_checks};
 use super::symbols::Symbols;
 use crate::base::fingerprint::{Fingerprints, read_depfile};
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Key, Memo, Result, files, text};
@@ -96,19 +98,25 @@ impl Compiler {
         let scratch = self.cache.scratch()?;
         let (output, depfile) = (scratch.path().join("out.o"), scratch.path().join("out.d"));
         self.compiled.fetch_add(1, Ordering::Relaxed);
-        let finished = toolchain.run(&self.root, scratch.path(), |command| {
-            for folder in &flags.include {
-                command.arg("-I").arg(folder);
-            }
-            command
-                .args(&flags.rest)
-                .args(["-MD", "-MT", "object", "-MF"])
-                .arg(&depfile)
-                .arg("-c")
-                .arg(source)
-                .arg("-o")
-                .arg(&output);
-        })?;
+        let compile = |file: &Path, more: &[&OsStr]| {
+            toolchain.run(&self.root, scratch.path(), |command| {
+                for folder in &flags.include {
+                    command.arg("-I").arg(folder);
+                }
+                command.args(&flags.rest).args(more).arg("-c").arg(file).arg("-o").arg(&output);
+            })
+        };
+        let mut finished =
+            compile(source, &["-MD".as_ref(), "-MT".as_ref(), "object".as_ref(), "-MF".as_ref(), depfile.as_ref()])?;
+        if finished.status.success()
+            && flags.rest.iter().any(|flag| flag == FINDS_RETURNS)
+            && let Some(checked) =
+                files::read_text(source).ok().and_then(|text| with_return_checks(source, &text, &finished.output))
+        {
+            let copy = scratch.path().join("checked.c");
+            files::write_bytes(&copy, checked)?;
+            finished = compile(&copy, &["-iquote".as_ref(), source.parent().unwrap_or(&self.root).as_ref()])?;
+        }
         let name = files::relative(source, &self.root);
         let listed = read_depfile(&fs::read_to_string(&depfile).unwrap_or_default());
         let mut read: Vec<PathBuf> = listed.into_iter().map(|file| self.root.join(file)).collect();

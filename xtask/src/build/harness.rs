@@ -23,7 +23,7 @@ impl Target<'_> {
     }
 
     pub(super) fn harness(&self) -> Result<Vec<Arc<Object>>, Arc<Finding>> {
-        let parts = self.harness_parts();
+        let parts: Vec<&str> = self.harness_parts().into_iter().chain(self.instrument.harness_parts()).collect();
         let sources: Vec<&Path> = (assets::files_under(&assets::HARNESS).into_iter().map(|file| file.path()))
             .filter(|path| {
                 path.extension().is_some_and(|kind| kind != "h") && parts.iter().any(|part| path.starts_with(part))
@@ -31,7 +31,8 @@ impl Target<'_> {
             .collect();
         // The harness must not call memcpy or memset, which may be under test.
         let fixed = ["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns"];
-        let defines = self.harness_defines().into_iter().map(|define| format!("-DXC_{define}"));
+        let defines =
+            self.harness_defines().into_iter().chain(self.sanitizer_defines()).map(|define| format!("-DXC_{define}"));
         let unpacked = &self.settings.unpacked;
         let flags = Flags {
             include: ["include", "core", parts[0], "arch/pmsis"].map(|folder| unpacked.join(folder)).into(),
@@ -79,6 +80,7 @@ impl Target<'_> {
     pub(super) fn link_flags(&self, own: &Sources) -> Vec<String> {
         let (platform, device) = (self.platform, self.device);
         let mut flags = self.toolchain.adapt(self.settings.library.flags.iter().chain(&own.flags));
+        flags.extend(self.instrument.link_flags());
         let mut add = |words: &[&str]| flags.extend(words.iter().map(|&word| word.to_owned()));
         let script = |name: &str| self.settings.unpacked.join("linker").join(name).to_string_lossy().into_owned();
         add(&["-Wl,--wrap=exit,--wrap=_exit,--wrap=abort"]);
@@ -90,7 +92,7 @@ impl Target<'_> {
             _ => {
                 let symbols = [
                     ("ram_start", platform.ram.start),
-                    ("ram_bytes", platform.ram.bytes),
+                    ("ram_bytes", platform.ram.bytes.saturating_sub(self.shadow_bytes())),
                     ("page_bytes", if platform.pmp { 4096 } else { 16 }),
                     ("cluster_l1", platform.cluster_of(device).map_or(0, |cluster| cluster.l1.start)),
                     ("l1_bytes", device.l1_bytes),

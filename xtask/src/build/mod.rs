@@ -3,6 +3,7 @@
 mod application;
 mod compile;
 mod harness;
+mod instrument;
 mod link;
 mod pool;
 mod programs;
@@ -11,6 +12,7 @@ mod target;
 mod toolchain;
 
 pub use application::Application;
+pub use instrument::Instrument;
 pub use link::Program;
 pub use programs::{Builder, Built, Request};
 pub use target::{BuildSettings, Target};

@@ -30,6 +30,10 @@ pub struct Built {
     pub program: Result<Arc<Program>, Arc<Finding>>,
     /// The sources that define the function. There are none for one of the C library, or a macro.
     pub defined_in: Vec<String>,
+    /// Whether it can start a team.
+    pub forks: bool,
+    /// All the sources that it needs.
+    pub sources: Vec<String>,
 }
 
 /// A request's stubs, and all that they reach.
@@ -61,6 +65,8 @@ impl<'a> Builder<'a> {
             programs = groups.par_iter().with_max_len(1).flat_map(|group| builder.link(harness, group)).collect();
         }
         let built = |(request, unit): (usize, Result<Unit, Arc<Finding>>)| Built {
+            forks: unit.iter().any(|unit| unit.external.contains("xc_team_fork")),
+            sources: unit.iter().flat_map(|unit| &unit.objects[1..]).map(|object| object.name.clone()).collect(),
             program: harness.clone().and(unit).and_then(|_| programs[&request].clone()),
             defined_in: builder.definers(request).iter().map(|object| object.name.clone()).collect(),
         };
@@ -96,13 +102,14 @@ impl<'a> Builder<'a> {
 
     fn stubs(&self, request: &Request<'_>) -> Compiled {
         let settings = self.target.settings;
-        let headers: Vec<&str> =
-            settings.library.headers.iter().chain(&request.own.headers).map(String::as_str).collect();
+        let headers = self.target.headers(&request.own);
         let compile = |declare: bool| {
             let stubs =
                 Stubs { testset: request.testset, signatures: request.signatures, headers: headers.clone(), declare };
             let code = stubs.render().map_err(|error| failure(&error))?;
-            settings.compiler.compile_text(&self.target.toolchain, &code, "c", &self.target.user_flags(&request.own))
+            // Only an inlined function is the user's code in a stub.
+            let flags = if request.signatures[0].inline { Target::user_flags } else { Target::plain_flags };
+            settings.compiler.compile_text(&self.target.toolchain, &code, "c", &flags(self.target, &request.own))
         };
         let undeclared = format!("'{}' undeclared", request.signatures[0].symbol);
         match compile(request.is_reference || headers.is_empty()) {

@@ -59,6 +59,12 @@ impl Toolchain {
         }
     }
 
+    /// 0 where the version does not end in a number.
+    pub fn major_version(&self) -> u32 {
+        let number = self.version.rsplit(')').next().and_then(|rest| rest.trim().split('.').next()?.parse().ok());
+        number.unwrap_or(0)
+    }
+
     /// The user's flags as this compiler gets them. Those that choose a chip mean nothing on the host.
     pub fn adapt<'a>(&self, flags: impl IntoIterator<Item = &'a String>) -> Vec<String> {
         let kept = flags.into_iter().filter(|flag| !(self.is_host && flag.starts_with("-m"))).cloned();

@@ -6,9 +6,10 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use regex::Regex;
 
+use crate::config::Sanitizers;
 use crate::plan::Override;
 
-#[derive(Debug, Clone, Args)]
+#[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Selection")]
 pub struct SelectArgs {
     /// Folders or testset files [default: the project's testsets, or those under the current folder]
@@ -48,6 +49,12 @@ pub struct SetupArgs {
     /// Also run each case on this platform, and compare; repeatable
     #[arg(long, value_name = "PLATFORM")]
     pub oracle: Vec<String>,
+    /// access, operation, value, race, abi or all, joined by commas or `|`
+    #[arg(long, value_name = "LIST")]
+    pub sanitizer: Vec<Sanitizers>,
+    /// What a sanitizer's finding does
+    #[arg(long, value_enum, default_value = "trap")]
+    pub sanitizer_reporting: Reporting,
     /// How many compilers or simulators run at once [default: one for each processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
@@ -73,6 +80,15 @@ pub enum Format {
     Human,
     /// The report on standard output
     Json,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Reporting {
+    /// The first fails the case
+    #[default]
+    Trap,
+    /// Each is listed, and the results decide the verdict
+    ReportOnly,
 }
 
 pub const DEFAULT_TIMEOUT: &str = "10";

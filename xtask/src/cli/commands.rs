@@ -6,6 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::args::{RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
+use super::debug::{self, DebugArgs};
 use super::exit::Exit;
 use super::vectors::{self, VectorsCommand};
 use super::workspace::current_folder;
@@ -31,6 +32,8 @@ enum Command {
     /// Show and compare benchmark files
     #[command(subcommand)]
     Bench(BenchCommand),
+    /// Shrink one failing case and write a stand-alone reproducer, or open it in gdb
+    Debug(DebugArgs),
     /// Golden vectors
     #[command(subcommand)]
     Vectors(VectorsCommand),
@@ -60,6 +63,7 @@ fn run(command: &Command) -> Result<Exit> {
         Command::List(select) => check::list(select),
         Command::Check(select) => check::check(select),
         Command::Vectors(command) => vectors::run(command),
+        Command::Debug(args) => debug::debug(args),
         Command::Init { install_tools } => init::init(*install_tools),
         Command::Doctor(setup) => install::doctor(setup),
         Command::Bench(command) => {

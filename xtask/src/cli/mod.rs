@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod check;
 mod commands;
+mod debug;
 mod exit;
 mod init;
 mod install;

@@ -2,16 +2,15 @@
 
 use std::time::Instant;
 
-use super::args::{DEFAULT_TIMEOUT, Format, RunArgs, SelectArgs};
+use super::args::{CaseArgs, DEFAULT_TIMEOUT, Format, Reporting, RunArgs, SelectArgs};
 use super::exit::Exit;
 use super::output::{self, note, say};
 use super::workspace::{Purpose, Workspace};
-use crate::base::{Cache, Result, interrupt, text};
+use crate::base::{Result, interrupt, text};
 use crate::judge::Status;
 use crate::platform::Platform;
-use crate::reference::PythonReferences;
 use crate::report::{Again, Issue, Progress, Report, summary, write_known_failures};
-use crate::run::{CaseResult, RunOptions, Runner};
+use crate::run::CaseResult;
 
 pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let started = Instant::now();
@@ -30,35 +29,20 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform));
     let (programs, compiled) =
         built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
-    let platforms = workspace.platforms(&plan, programs.tests.iter().flatten().any(Result::is_ok))?;
     progress.running(&plan);
-    let options = RunOptions { seed, timeout: args.case.timeout, fail_fast: args.fail_fast };
-    let known_failures = &workspace.project.known_failures;
-    let listener = &|event: crate::run::Event<'_>| progress.hear(event);
-    let cases = Runner {
-        plan: &plan,
-        programs: &programs,
-        platform: platforms.get(&workspace.platform.name),
-        platforms: &platforms,
-        python: &PythonReferences::new(
-            &workspace.python,
-            Cache::open(workspace.project.cache_folder())?,
-            args.case.timeout,
-        ),
-        known_failures,
-        options: &options,
-        listener,
-    }
-    .run();
-    drop((progress, platforms));
+    let options = workspace.run_options(seed, args.case.timeout, args.fail_fast);
+    let cases =
+        workspace.with_runner((&plan, &programs), &options, &|event| progress.hear(event), |runner| runner.run())?;
+    drop(progress);
     let report = Report {
         platform: workspace.platform.name.clone(),
         seed: options.seed,
         interrupted: interrupt::requested(),
+        sanitizers: workspace.sanitizers.kinds().to_vec(),
         simulator,
         compilers: programs.tools,
         defined_in: programs.defined_in,
-        again: again(&workspace, select, args, options.seed),
+        again: again(&workspace, select, &args.case, options.seed),
         warnings: [stale_known_failures(&workspace, &cases), wide_tolerances(&cases)].concat(),
         planning_issues: plan.issues.iter().map(|issue| Issue::new(issue, workspace.excuse(issue))).collect(),
         cases,
@@ -92,16 +76,22 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     })
 }
 
-fn again(workspace: &Workspace, select: &SelectArgs, args: &RunArgs, seed: u64) -> Again {
+pub fn again(workspace: &Workspace, select: &SelectArgs, args: &CaseArgs, seed: u64) -> Again {
     let setup = &select.setup;
     let mut words: Vec<String> = select.paths.iter().map(|path| path.display().to_string()).collect();
     let mut add =
         |flag: &str, values: Vec<String>| words.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value]));
     let is_usual = workspace.platform.name == workspace.project.default_platform();
-    let timeout = args.case.timeout.as_secs_f64().to_string();
+    let timeout = args.timeout.as_secs_f64().to_string();
     add("--platform", Vec::from_iter((setup.platform.is_some() || !is_usual).then(|| workspace.platform.name.clone())));
     add("--seed", Vec::from_iter((seed != 0).then(|| seed.to_string())));
     add("--timeout", Vec::from_iter((timeout != DEFAULT_TIMEOUT).then_some(timeout)));
+    let sanitizers = text::join(workspace.sanitizers.kinds(), ",");
+    add("--sanitizer", Vec::from_iter(workspace.sanitizers.is_on().then_some(sanitizers)));
+    add(
+        "--sanitizer-reporting",
+        Vec::from_iter((setup.sanitizer_reporting == Reporting::ReportOnly).then(|| "report-only".to_owned())),
+    );
     add("--oracle", setup.oracle.clone());
     add("--config-file", setup.config_file.iter().map(|path| path.display().to_string()).collect());
     add("--config", setup.config.clone());

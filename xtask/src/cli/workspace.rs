@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::args::{SelectArgs, SetupArgs};
+use super::args::{Reporting, SelectArgs, SetupArgs};
 use super::install;
-use crate::base::{Cache, Diagnostic, Result, files};
+use crate::base::{Cache, Diagnostic, FindingKind, Result, files};
 use crate::build::BuildSettings;
-use crate::config::{ConfigValues, Device, PlatformConfig, Project};
+use crate::config::{ConfigValues, Device, PlatformConfig, Project, Sanitizers};
 use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
 use crate::platform::Platforms;
 use crate::python::Python;
+use crate::reference::PythonReferences;
 use crate::report::Report;
-use crate::run::Programs;
+use crate::run::{Event, Programs, RunOptions, Runner};
 use crate::testset::{self, Context, Found};
 
 pub struct Workspace {
@@ -22,6 +24,7 @@ pub struct Workspace {
     pub host: PlatformConfig,
     pub devices: Vec<Arc<Device>>,
     pub config: ConfigValues,
+    pub sanitizers: Sanitizers,
     pub python: Arc<Python>,
     pub setup: SetupArgs,
     pub here: PathBuf,
@@ -65,7 +68,16 @@ impl Workspace {
                 .hint("run one project at a time"));
             }
         }
-        let platform = project.chosen_platform(setup.platform.as_deref())?;
+        let mut platform = project.chosen_platform(setup.platform.as_deref())?;
+        let (sanitizers, mut devices) = (Sanitizers::on(&setup.sanitizer, &platform)?, project.devices(&platform)?);
+        if setup.library.is_some()
+            && [FindingKind::Access, FindingKind::Operation, FindingKind::Race].iter().any(|&kind| sanitizers.has(kind))
+        {
+            return Err(Diagnostic::new("a prebuilt --library cannot be instrumented")
+                .hint("only `value` and `abi` work on one"));
+        }
+        sanitizers.adapt_platform(&mut platform);
+        devices.iter_mut().for_each(|device| sanitizers.adapt_device(&platform, device));
         setup.oracle.iter().try_for_each(|name| project.platform(name).map(drop))?;
         // A board needs a thread, but hardly a processor.
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
@@ -74,7 +86,8 @@ impl Workspace {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build_global();
         Ok(Self {
             host: project.platform("host")?,
-            devices: project.devices(&platform)?.into_iter().map(Arc::new).collect(),
+            devices: devices.into_iter().map(Arc::new).collect(),
+            sanitizers,
             config: ConfigValues::read(&setup.config_file, &setup.config)?,
             python: Arc::new(Python::new(&project)),
             setup: setup.clone(),
@@ -166,6 +179,36 @@ impl Workspace {
         Platforms::open(own.into_iter().chain(oracles.map(|oracle| (&*oracle.platform, true))), &self.project.root)
     }
 
+    /// Gives `work` a runner for the plan. Boards are taken for that long.
+    pub fn with_runner<T>(
+        &self,
+        (plan, programs): (&Plan, &Programs),
+        options: &RunOptions,
+        listener: &(dyn Fn(Event<'_>) + Sync),
+        work: impl for<'r> FnOnce(&'r Runner<'r>) -> T,
+    ) -> Result<T> {
+        let platforms = self.platforms(plan, programs.has_work())?;
+        let python = PythonReferences::new(&self.python, Cache::open(self.project.cache_folder())?, options.timeout);
+        let (known_failures, suppressions) = (&self.project.known_failures, &self.project.suppressions);
+        let platform = platforms.get(&self.platform.name);
+        Ok(work(&Runner {
+            plan,
+            programs,
+            platform,
+            platforms: &platforms,
+            python: &python,
+            known_failures,
+            suppressions,
+            options,
+            listener,
+        }))
+    }
+
+    pub fn run_options(&self, seed: u64, timeout: Duration, fail_fast: bool) -> RunOptions {
+        let is_report_only = self.setup.sanitizer_reporting == Reporting::ReportOnly;
+        RunOptions { seed, timeout, fail_fast, sanitizers: self.sanitizers.clone(), is_report_only }
+    }
+
     pub fn excuse(&self, issue: &PlanningIssue) -> Option<&str> {
         issue.excuse(&self.project.known_failures, &self.platform.name)
     }
@@ -200,6 +243,6 @@ impl Workspace {
     /// Also gives the number of files that had to be compiled.
     pub fn build(&self, plan: &mut Plan) -> Result<(Programs, usize)> {
         let settings = self.build_settings()?;
-        Ok((Programs::build(plan, &settings, &self.platform, &self.host)?, settings.compiled()))
+        Ok((Programs::build(plan, &settings, &self.platform, &self.host, &self.sanitizers)?, settings.compiled()))
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::layers::Layers;
 use super::tools::Tool;
-use super::{Device, KnownFailure, PlatformConfig, Sources};
+use super::{Device, KnownFailure, PlatformConfig, Sources, Suppression};
 use crate::base::{Diagnostic, Node, Result, SourceFile, Table};
 
 #[derive(Debug)]
@@ -17,6 +17,7 @@ pub struct Project {
     pub default_devices: Vec<String>,
     pub library: Sources,
     pub known_failures: Vec<KnownFailure>,
+    pub suppressions: Vec<Suppression>,
     /// The file that holds the settings, or would.
     pub file: PathBuf,
     python: Option<Tool>,
@@ -26,8 +27,17 @@ pub struct Project {
 }
 
 impl Project {
-    const KEYS: &[&str] =
-        &["format", "testsets", "platform", "python", "devices", "library", "known_failures", "platforms"];
+    const KEYS: &[&str] = &[
+        "format",
+        "testsets",
+        "platform",
+        "python",
+        "devices",
+        "library",
+        "known_failures",
+        "suppressions",
+        "platforms",
+    ];
 
     /// Walks up from `folder`, which must be absolute.
     pub fn find(folder: &Path) -> Result<Self> {
@@ -73,6 +83,7 @@ impl Project {
             default_devices: vec!["riscy".to_owned()],
             library,
             known_failures: known_failures.unwrap_or_default(),
+            suppressions: get("suppressions").map_or(Ok(Vec::new()), |node| node.each(Suppression::read))?,
             file: settings.map_or(root.join("crosscheck.toml"), |table| root.join(&table.at.file.name)),
             python: get("python").map(|node| Tool::read("Python interpreter", node)).transpose()?,
             default_platform: get("platform").map(Node::string).transpose()?,

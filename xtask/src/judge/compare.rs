@@ -265,6 +265,7 @@ impl Comparison<'_> {
             source: subject.location(self.spec).map(ToString::to_string),
             message: format!("{}: {summary}", subject.name(self.spec)),
             detail: (is_array && !self.spec.is_brief).then(|| text::table(&rows)),
+            report_only: false,
         }
     }
 }

@@ -13,8 +13,10 @@ mod symbolizer;
 mod trespass;
 mod wire;
 
+pub use fault::DEADLOCK_WORDS;
 pub use open::{Platform, Platforms};
 pub use outcome::{CallEnd, Counters, EndState, Outcome};
 pub use session::{Flow, Session};
+pub use symbolizer::Symbolizer;
 pub use trespass::trespasses;
-pub use wire::Job;
+pub use wire::{Job, Note};

@@ -33,4 +33,5 @@ pub struct Outcome {
     /// What the code printed.
     pub output: String,
     pub seconds: f64,
+    pub notes: Vec<super::Note>,
 }

@@ -58,6 +58,10 @@ impl<'a> Session<'a> {
         Self { repeats: 0, ..self }
     }
 
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// Stops the target, and gives back its board. The next job boots it again.
     pub fn rest(&mut self) {
         self.boot = None;
@@ -95,8 +99,15 @@ impl<'a> Session<'a> {
             if interrupt::requested() {
                 return;
             }
-            let flow =
-                each(index, Outcome { end, output: transcript.output(), seconds: started.elapsed().as_secs_f64() });
+            let flow = each(
+                index,
+                Outcome {
+                    end,
+                    output: transcript.output(),
+                    seconds: started.elapsed().as_secs_f64(),
+                    notes: transcript.notes,
+                },
+            );
             if flow != Flow::Continue || self.boot.is_none() {
                 (self.boot, submitted) = (None, index + 1);
             }

@@ -1,6 +1,8 @@
 //! Addresses become functions and lines.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use object::{Object, ObjectSymbol};
 
 use crate::base::files;
 
@@ -11,10 +13,13 @@ pub struct Place {
     pub source: Option<String>,
     /// Whether it lies in the user's sources, and not in the harness or the C library.
     pub is_users: bool,
+    /// The functions that are inlined there, the innermost first.
+    pub inlined: Vec<String>,
 }
 
 pub struct Symbolizer<'a> {
     loader: Option<addr2line::Loader>,
+    elf: PathBuf,
     root: &'a Path,
     cache: Option<&'a Path>,
 }
@@ -22,27 +27,40 @@ pub struct Symbolizer<'a> {
 impl<'a> Symbolizer<'a> {
     /// `elf` lies in the cache. `running` is what another tool has made of it.
     pub fn new(elf: &'a Path, running: Option<&Path>, root: &'a Path) -> Self {
-        Self { loader: addr2line::Loader::new(running.unwrap_or(elf)).ok(), root, cache: elf.ancestors().nth(2) }
+        Self {
+            loader: addr2line::Loader::new(running.unwrap_or(elf)).ok(),
+            elf: running.unwrap_or(elf).to_owned(),
+            root,
+            cache: elf.ancestors().nth(2),
+        }
     }
 
     pub fn find(&self, address: u32) -> Option<Place> {
         let (loader, address) = (self.loader.as_ref()?, u64::from(address));
         loader.get_section_range(b".text").filter(|text| (text.begin..text.end).contains(&address))?;
-        let location = loader.find_location(address).ok().flatten();
-        let file = location.as_ref().and_then(|location| location.file).map(|file| files::join(self.root, file));
-        let is_users =
-            file.as_ref().is_some_and(|file| file.exists() && self.cache.is_none_or(|cache| !file.starts_with(cache)));
-        let line = location.and_then(|location| location.line).filter(|_| is_users);
-        let source = file.zip(line).map(|(file, line)| format!("{}:{line}", files::relative(&file, self.root)));
+        let users = |location: addr2line::Location<'_>| {
+            let file = files::join(self.root, location.file?);
+            let is_users = file.exists() && self.cache.is_none_or(|cache| !file.starts_with(cache));
+            is_users.then(|| Some(format!("{}:{}", files::relative(&file, self.root), location.line?))).flatten()
+        };
+        // Where one of our headers is inlined, the line that counts is the one that called it.
+        let (mut source, mut inlined, mut frames) = (None, Vec::new(), loader.find_frames(address).ok());
+        while let Some(frame) = frames.as_mut().and_then(|frames| frames.next().ok()?) {
+            source = source.or_else(|| users(frame.location?));
+            inlined.extend(frame.function.and_then(|function| function.raw_name().ok().map(String::from)));
+        }
+        source = source.or_else(|| users(loader.find_location(address).ok()??));
         // The compiler names its copies of a function `name.part.0` and the like.
-        let function =
+        let symbol =
             loader.find_symbol(address)?.split('.').next().filter(|name| !name.is_empty() && !name.starts_with('$'));
-        let inlined = || loader.find_frames(address).ok()?.next().ok()??.function?.raw_name().ok().map(String::from);
-        Some(Place {
-            function: function.map(str::to_owned).or_else(inlined).unwrap_or_else(|| format!("{address:#x}")),
-            source,
-            is_users,
-        })
+        let function = symbol.map(str::to_owned).or(inlined.last().cloned()).unwrap_or_else(|| format!("{address:#x}"));
+        Some(Place { function, is_users: source.is_some(), source, inlined })
+    }
+
+    /// Where a function starts.
+    pub fn definition(&self, function: &str) -> Option<String> {
+        let bytes = std::fs::read(&self.elf).ok()?;
+        self.find(object::File::parse(&*bytes).ok()?.symbol_by_name(function)?.address() as u32)?.source
     }
 
     /// Words for where the code was, and the nearest line of the user's. `caller` is a return address.

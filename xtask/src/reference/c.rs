@@ -84,6 +84,7 @@ impl<'a> HostReferences<'a> {
                 has_setup,
                 timeout: self.timeout,
                 fill: Job::FILL,
+                is_sanitized: false,
             })
             .collect();
         let session = self.sessions.entry(program.key).or_insert_with(|| self.host.session(program.clone()));

@@ -31,7 +31,7 @@ pub fn label(status: Status) -> &'static str {
 
 pub fn block(report: &Report, case: &CaseResult) -> String {
     let mut lines = vec![format!("{} {}", label(case.status), case.id)];
-    for finding in &case.findings {
+    for finding in case.findings.iter().filter(|finding| !finding.report_only) {
         lines.push(text::indent(&finding.message, 2));
         lines.extend(finding.detail.iter().map(|detail| text::indent(detail, 4)));
         lines.extend(finding.source.iter().map(|source| format!("  at {source}")));

@@ -11,7 +11,7 @@ use crate::base::{Diagnostic, FindingKind, Result, files, text};
 use crate::run::CaseResult;
 
 fn kinds(case: &CaseResult) -> BTreeSet<FindingKind> {
-    case.findings.iter().map(|finding| finding.kind).collect()
+    case.findings.iter().filter(|finding| !finding.report_only).map(|finding| finding.kind).collect()
 }
 
 /// They name each case, so that any other that fails later is new. A fault of the platform is not the code's.

@@ -8,7 +8,7 @@ mod model;
 mod progress;
 mod summary;
 
-pub use failure::Again;
+pub use failure::{Again, block as failure_block};
 pub use known::write_known_failures;
 pub use model::{Issue, Report};
 pub use progress::Progress;

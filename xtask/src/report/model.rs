@@ -47,6 +47,8 @@ pub struct Report {
     pub seed: u64,
     pub counts: Map<String, Value>,
     pub interrupted: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sanitizers: Vec<crate::base::FindingKind>,
     pub simulator: Option<String>,
     /// By device.
     pub compilers: BTreeMap<String, ToolRecord>,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::{Report, failure};
+use crate::base::text::without_numbers;
 use crate::base::{FindingKind, text};
 use crate::judge::Status;
 use crate::run::CaseResult;
@@ -20,11 +21,6 @@ pub(super) fn grouped<'a, K: Hash + Eq>(
         groups[position].push(case);
     }
     groups
-}
-
-/// Addresses, sizes and times differ between cases that fail alike.
-fn without_numbers(text: &str) -> String {
-    text.split([' ', '\n']).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())).collect()
 }
 
 /// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
@@ -52,6 +48,30 @@ fn likeness(case: &CaseResult) -> impl Hash + Eq {
     ((!is_shared).then_some((&case.testset, &case.function)), findings.collect::<Vec<_>>())
 }
 
+/// Each distinct finding of `--sanitizer-reporting report-only`, once.
+fn reported(report: &Report) -> Vec<String> {
+    let (mut positions, mut all) = (HashMap::new(), Vec::new());
+    for case in &report.cases {
+        for finding in case.findings.iter().filter(|finding| finding.report_only) {
+            let key = (finding.kind, &finding.source, without_numbers(&finding.message));
+            let position = *positions.entry(key).or_insert(all.len());
+            all.extend((position == all.len()).then_some((finding, case, 0)));
+            all[position].2 += 1;
+        }
+    }
+    let block = |(finding, case, count): (&crate::base::Finding, _, usize)| {
+        let at = finding.source.as_ref().map_or(String::new(), |source| format!("\n  at {source}"));
+        format!(
+            "NOTE {}: {}{at}\n  in {}, such as: {}",
+            finding.kind,
+            finding.message,
+            text::count(count, "case"),
+            report.again.command(case)
+        )
+    };
+    all.into_iter().map(block).collect()
+}
+
 /// With `shows_output`, passed cases show what they printed too.
 pub fn summary(report: &Report, shows_output: bool) -> String {
     let (known, issues): (Vec<_>, Vec<_>) =
@@ -66,6 +86,7 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
         };
         parts.push(failure::block(report, group[0]) + &more);
     }
+    parts.extend(reported(report));
     let talkative = report.cases.iter().filter(|case| !case.status.is_bad() && !case.output.is_empty());
     if shows_output {
         parts.extend(talkative.clone().map(|case| failure::block(report, case)));

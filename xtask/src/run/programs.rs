@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Finding, FindingKind, Location, Result, text};
-use crate::build::{BuildSettings, Builder, Built, Program, Request, Target};
-use crate::config::{Device, PlatformConfig, Sources};
+use crate::build::{BuildSettings, Builder, Built, Instrument, Program, Request, Target};
+use crate::config::{Device, PlatformConfig, Sanitizers, Sources};
 use crate::plan::{Plan, PlanningIssue, Test};
 use crate::reference::ReferencePrograms;
 
@@ -27,6 +27,10 @@ type Tools = BTreeMap<String, ToolRecord>;
 pub struct Runnable {
     pub kernel: Arc<Program>,
     pub references: ReferencePrograms,
+    /// The same kernel for the sanitizers `race`, where it starts a team, and `value`.
+    pub race: Option<Arc<Program>>,
+    pub zeroed: Option<Arc<Program>>,
+    pub sources: Vec<String>,
 }
 
 #[derive(Default)]
@@ -65,7 +69,11 @@ struct Order<'a> {
 }
 
 /// One result for each order. An error means that a tool is missing.
-fn build_all(settings: &BuildSettings, orders: Vec<Order<'_>>) -> Result<(Vec<(usize, Built)>, Tools)> {
+fn build_all(
+    settings: &BuildSettings,
+    instrument: Instrument,
+    orders: Vec<Order<'_>>,
+) -> Result<(Vec<(usize, Built)>, Tools)> {
     let mut groups: BTreeMap<_, Vec<(usize, Order<'_>)>> = BTreeMap::new();
     for (position, order) in orders.into_iter().enumerate() {
         // References are the same for every device.
@@ -77,7 +85,7 @@ fn build_all(settings: &BuildSettings, orders: Vec<Order<'_>>) -> Result<(Vec<(u
         let target = if is_reference {
             Target::for_references(settings, platform, device)
         } else {
-            Target::for_kernels(settings, platform, device)
+            Target::for_kernels(settings, platform, device, instrument)
         }?;
         let (places, requests): (Vec<_>, Vec<_>) =
             group.into_iter().map(|(position, order)| ((position, order.test), order.request)).unzip();
@@ -120,7 +128,7 @@ pub fn build_references(
         orders.extend(reference_request(test).map(|request| order(host, &test.device, request)));
     }
     let mut all = vec![Ok(ReferencePrograms::default()); plan.tests.len()];
-    for (index, built) in build_all(settings, orders)?.0 {
+    for (index, built) in build_all(settings, Instrument::default(), orders)?.0 {
         let (test, Ok(programs)) = (&plan.tests[index], &mut all[index]) else { continue };
         let oracle = test.oracles.get(programs.oracles.len());
         match (built.program, oracle) {
@@ -142,24 +150,37 @@ pub fn build_references(
 }
 
 impl Programs {
+    pub fn has_work(&self) -> bool {
+        self.tests.iter().flatten().any(Result::is_ok)
+    }
+
     /// Takes tests whose function is defined twice out of the plan. An error means that a tool is missing.
     pub fn build(
         plan: &mut Plan,
         settings: &BuildSettings,
         platform: &PlatformConfig,
         host: &PlatformConfig,
+        sanitizers: &Sanitizers,
     ) -> Result<Self> {
-        let busy = plan.tests.iter().enumerate().filter(|(_, test)| test.has_work());
-        let orders = busy
-            .map(|(index, test)| Order { test: index, platform, device: &test.device, request: kernel_request(test) })
-            .collect();
-        let (kernels, references) =
-            rayon::join(|| build_all(settings, orders), || build_references(plan, settings, host));
-        let (kernels, tools) = kernels?;
-        let (mut kernels, mut programs) =
-            (kernels.into_iter().collect::<BTreeMap<_, _>>(), Self { tools, ..Self::default() });
+        let kernels = |instrument: Instrument, is_wanted: &(dyn Fn(usize) -> bool + Sync)| {
+            let busy = plan.tests.iter().enumerate().filter(|(index, test)| test.has_work() && is_wanted(*index));
+            let order = |(index, test): (usize, _)| Order {
+                test: index,
+                platform,
+                device: &plan.tests[index].device,
+                request: kernel_request(test),
+            };
+            build_all(settings, instrument, busy.map(order).collect())
+                .map(|(built, tools)| (BTreeMap::from_iter(built), tools))
+        };
+        let (main, references) =
+            rayon::join(|| kernels(Instrument::main(sanitizers), &|_| true), || build_references(plan, settings, host));
+        let (mut main, tools) = main?;
+        let mut race = kernels(Instrument::RACE, &|index| sanitizers.has(FindingKind::Race) && main[&index].forks)?.0;
+        let mut zeroed = kernels(Instrument::ZEROED, &|_| sanitizers.has(FindingKind::Value))?.0;
+        let mut programs = Self { tools, ..Self::default() };
         for (index, (test, references)) in std::mem::take(&mut plan.tests).into_iter().zip(references?).enumerate() {
-            let kernel = kernels.remove(&index);
+            let kernel = main.remove(&index);
             match kernel.as_ref().map_or(&[][..], |kernel| &kernel.defined_in) {
                 [] => {}
                 [only] => drop(programs.defined_in.insert(test.name(), only.clone())),
@@ -179,8 +200,14 @@ impl Programs {
                 }
             }
             programs.tests.push(kernel.map(|kernel| {
-                let kernel = kernel.program.map_err(|finding| placed(&finding, &test.testset.info().at))?;
-                Ok(Runnable { kernel, references: references? })
+                let program = |built: Built| built.program.map_err(|finding| placed(&finding, &test.testset.info().at));
+                Ok(Runnable {
+                    sources: kernel.sources.clone(),
+                    kernel: program(kernel)?,
+                    references: references?,
+                    race: race.remove(&index).map(program).transpose()?,
+                    zeroed: zeroed.remove(&index).map(program).transpose()?,
+                })
             }));
             plan.tests.push(test);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{CaseResult, Event, Programs, schedule};
 use crate::base::{FindingKind, interrupt};
-use crate::config::KnownFailure;
+use crate::config::{KnownFailure, Sanitizers, Suppression};
 use crate::judge::Status;
 use crate::plan::{Case, Plan, SkipReason, Test};
 use crate::platform::{Platform, Platforms};
@@ -16,6 +16,9 @@ pub struct RunOptions {
     pub seed: u64,
     pub timeout: Duration,
     pub fail_fast: bool,
+    pub sanitizers: Sanitizers,
+    /// Whether the sanitizers' findings leave the verdict alone.
+    pub is_report_only: bool,
 }
 
 pub struct Runner<'a> {
@@ -25,6 +28,7 @@ pub struct Runner<'a> {
     pub platforms: &'a Platforms<'a>,
     pub python: &'a PythonReferences<'a>,
     pub known_failures: &'a [KnownFailure],
+    pub suppressions: &'a [Suppression],
     pub options: &'a RunOptions,
     pub listener: &'a (dyn Fn(Event<'_>) + Sync),
 }
@@ -50,6 +54,7 @@ impl Ledger<'_> {
             let excuses: Option<Vec<_>> = result
                 .findings
                 .iter()
+                .filter(|finding| !finding.report_only)
                 .map(|finding| known.iter().find(|known| known.kinds.contains(&finding.kind)))
                 .collect();
             match excuses.as_ref().and_then(|excuses| excuses.first()) {

@@ -1,49 +1,32 @@
 //! Takes one shift's cases, a few at a time, from points to verdicts.
 
+use super::examiner::{Examiner, Ready};
 use super::programs::Runnable;
-use super::result::BenchKey;
 use super::runner::Ledger;
 use super::schedule::Shift;
 use super::{CaseResult, Runner};
 use crate::base::{Finding, FindingKind};
-use crate::judge::{Status, judge, margins};
-use crate::plan::Test;
-use crate::platform::{Flow, Job, Outcome, Session};
-use crate::reference::{Prepared, References, Standard};
-use crate::spec::Param;
+use crate::reference::Prepared;
 
 /// These two bound the memory that a worker holds: a case's cost is at least five times its bytes.
 const BATCH_CASES: usize = 64;
 const BATCH_COST: u64 = 20_000_000;
 
-/// A case that has its expectation.
-struct Ready {
-    test: usize,
-    number: usize,
-    case: Prepared,
-    standard: Standard,
-}
-
 struct Worker<'a> {
     runner: &'a Runner<'a>,
     ledger: &'a Ledger<'a>,
-    session: Session<'a>,
-    references: References<'a>,
+    examiner: Examiner<'a>,
+    ready: Vec<Ready<'a>>,
+    /// For each of them, the indices of its test and case.
+    places: Vec<(usize, usize)>,
 }
 
 impl<'a> Runner<'a> {
-    pub(super) fn work(&'a self, shift: &Shift<'_>, ledger: &'a Ledger<'a>) {
-        let session = self.platform.session(shift.parts[0].1.kernel.clone());
-        let mut worker = Worker {
-            runner: self,
-            ledger,
-            session,
-            references: References::new(self.platforms, self.python, self.options.timeout),
-        };
-        worker.session.warm_up();
+    pub(super) fn work(&'a self, shift: &Shift<'a>, ledger: &'a Ledger<'a>) {
+        let examiner = Examiner::new(self, shift.parts[0].1.kernel.clone());
+        let mut worker = Worker { runner: self, ledger, examiner, ready: Vec::new(), places: Vec::new() };
         // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
-        let gathers = self.platform.config.sdk().is_some();
-        let (mut ready, mut held) = (Vec::new(), 0);
+        let (gathers, mut held) = (self.platform.config.sdk().is_some(), 0);
         for (test, runnable, cases) in &shift.parts {
             let mut rest = &cases[..];
             while !rest.is_empty() && !ledger.should_stop() {
@@ -54,97 +37,53 @@ impl<'a> Runner<'a> {
                 };
                 let batch;
                 (batch, rest) = rest.split_at(rest.iter().take(BATCH_CASES).take_while(fits).count().max(1));
-                ready.extend(worker.prepare(*test, runnable, batch));
+                worker.prepare(*test, runnable, batch);
                 held += cost;
                 if !gathers || held > 10 * BATCH_COST {
-                    worker.run(&std::mem::take(&mut ready));
+                    worker.run();
                     held = 0;
                 }
             }
         }
         if !ledger.should_stop() {
-            worker.run(&ready);
+            worker.run();
         }
     }
 }
 
 impl<'a> Worker<'a> {
     /// Cases whose references fail get their results here.
-    fn prepare(&mut self, index: usize, runnable: &Runnable, batch: &[usize]) -> Vec<Ready> {
-        let (test, options, ledger): (&'a Test, _, _) =
-            (&self.runner.plan.tests[index], self.runner.options, self.ledger);
+    fn prepare(&mut self, index: usize, runnable: &'a Runnable, batch: &[usize]) {
+        let (test, ledger) = (&self.runner.plan.tests[index], self.ledger);
         let fail =
             |case: usize, finding| ledger.enter(index, case, CaseResult::new(test, &test.cases[case], vec![finding]));
         let points: Vec<_> = batch.iter().map(|&case| &test.cases[case].point).collect();
         let (mut numbers, mut cases) = (Vec::new(), Vec::new());
-        for ((&case, point), spec) in batch.iter().zip(&points).zip(test.testset.resolve(&test.variant, &points)) {
+        for ((&number, point), spec) in batch.iter().zip(&points).zip(test.testset.resolve(&test.variant, &points)) {
             match spec {
                 Ok(spec) => {
-                    cases.push(Prepared::new(test, point, spec, options.seed));
-                    numbers.push(case);
+                    cases.push((&test.cases[number], Prepared::new(test, point, spec, self.runner.options.seed)));
+                    numbers.push(number);
                 }
-                Err(error) => fail(case, Finding::of_diagnostic(FindingKind::Reference, &error)),
+                Err(error) => fail(number, Finding::of_diagnostic(FindingKind::Reference, &error)),
             }
         }
-        let config = self.runner.platform.config;
-        if config.mailbox_bytes().is_some() && test.oracles.iter().any(|oracle| oracle.platform.name == config.name) {
-            // The oracle needs the board.
-            self.session.rest();
-        }
-        let expectations = self.references.expect(test, &runnable.references, &cases);
-        let mut ready = Vec::new();
-        for ((number, case), expectation) in numbers.into_iter().zip(cases).zip(expectations) {
-            match expectation {
-                Ok(standard) => ready.push(Ready { test: index, number, case, standard }),
+        for (number, ready) in numbers.into_iter().zip(self.examiner.prepare(test, runnable, cases)) {
+            match ready {
+                Ok(ready) => {
+                    self.ready.push(ready);
+                    self.places.push((index, number));
+                }
                 Err(finding) => fail(number, finding),
             }
         }
-        ready
     }
 
-    fn run(&mut self, ready: &[Ready]) {
-        let (tests, ledger) = (&self.runner.plan.tests, self.ledger);
-        let jobs: Vec<Job<'_>> = (ready.iter())
-            .map(|Ready { test, case: Prepared { spec, start, .. }, standard, number }| {
-                let (test, foreseen) = (&tests[*test], standard.of_reference(spec).foreseen(start));
-                Job::of_kernel(
-                    test,
-                    &test.device,
-                    spec,
-                    start,
-                    foreseen,
-                    self.runner.timeout(test, &test.cases[*number]),
-                )
-            })
-            .collect();
-        self.session.run(&jobs, |position, outcome| {
-            let Ready { test, number, case, standard } = &ready[position];
-            let result = result_of(&tests[*test], *number, case, standard, outcome);
-            let is_damaged = result.findings.iter().any(|finding| finding.kind == FindingKind::Guard);
-            ledger.enter(*test, *number, result);
-            match () {
-                () if ledger.should_stop() => Flow::Stop,
-                () if is_damaged => Flow::Reboot,
-                () => Flow::Continue,
-            }
+    fn run(&mut self) {
+        let (ready, places) = (std::mem::take(&mut self.ready), std::mem::take(&mut self.places));
+        self.examiner.examine(&ready, |position, result| {
+            self.ledger.enter(places[position].0, places[position].1, result);
+            !self.ledger.should_stop()
         });
     }
-}
-
-fn result_of(test: &Test, number: usize, case: &Prepared, standard: &Standard, outcome: Outcome) -> CaseResult {
-    let planned = &test.cases[number];
-    let findings = outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, standard, end));
-    let mut result = CaseResult {
-        output: outcome.output,
-        seconds: (outcome.seconds * 1e6).round() / 1e6,
-        ..CaseResult::new(test, planned, findings)
-    };
-    if let Ok(end) = outcome.end {
-        (result.counters, result.stack_bytes) = (end.counters, end.stack_bytes);
-        result.margins = margins(case, standard.of_reference(&case.spec), &end);
-    }
-    if result.status == Status::Passed && planned.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0)) {
-        result.bench = Some(BenchKey { dimension: case.spec.dimension.clone(), ops: case.spec.ops });
-    }
-    result
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Pattern, Streams, random};
-use crate::spec::{ArgKind, Array, ArrayRole, CaseSpec, Data, Element, Layout};
+use crate::spec::{ArgKind, Array, CaseSpec, Data, Element, Layout};
 
 /// Bytes that are put in a block before a call.
 #[derive(Debug, Clone)]
@@ -70,7 +70,7 @@ impl StartState {
         Self { scalars: spec.args.iter().map(scalar).collect(), layout, loads }
     }
 
-    /// Changes what the outputs start with, except where an array that is read shares their bytes.
+    /// Changes what the outputs and scratch arrays start with, except where an array that is read shares their bytes.
     pub fn change_outputs(&mut self, spec: &CaseSpec, change: impl Fn(u8) -> u8) {
         for load in self.loads.iter_mut().flatten() {
             let members = &self.layout.blocks[load.block].members;
@@ -78,7 +78,7 @@ impl StartState {
                 members.iter().any(|(arg, range)| range.contains(&at) && spec.args[*arg].array().is_some_and(wanted))
             };
             for (at, byte) in (load.at..).zip(&mut load.bytes) {
-                if has(at, |array| array.role == ArrayRole::Output) && !has(at, Array::is_read) {
+                if has(at, |array| !array.is_read()) && !has(at, Array::is_read) {
                     *byte = change(*byte);
                 }
             }

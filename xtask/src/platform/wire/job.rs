@@ -12,6 +12,7 @@ use crate::stimulus::{Load, StartState};
 const MAGIC: u32 = 0x424f_4a58;
 const PLACE_L1: u32 = 0x8000_0000;
 const HAS_SETUP: u32 = 1;
+const IS_SANITIZED: u32 = 2;
 /// A pattern costs five words, and so does the load that follows it.
 const SHORTEST_PATTERN: usize = 48;
 
@@ -25,6 +26,7 @@ pub struct Job<'a> {
     pub timeout: Duration,
     /// What unused stack and L1 hold.
     pub fill: u32,
+    pub is_sanitized: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +82,16 @@ impl<'a> Job<'a> {
     ) -> Self {
         let signature = Signature::of_kernel(spec, &test.variant.function);
         let stub = StubId::of(&test.testset.info().id, &signature);
-        Self { device, stub, start, foreseen, has_setup: signature.has_setup(), timeout, fill: Self::FILL }
+        Self {
+            device,
+            stub,
+            start,
+            foreseen,
+            has_setup: signature.has_setup(),
+            timeout,
+            fill: Self::FILL,
+            is_sanitized: false,
+        }
     }
 
     /// A value for [`Self::fill`] that is no small number and no address, and as a float is huge.
@@ -98,14 +109,25 @@ impl<'a> Job<'a> {
         words.put(&[MAGIC, 0, tag, 0]);
         words.put(&self.stub.0);
         words.put(&[loads.len() as u32, repeats, scalars.len() as u32, layout.blocks.len() as u32, device.cores]);
-        words.put(&[if self.has_setup { HAS_SETUP } else { 0 }, layout.main_bytes as u32, layout.l1_bytes as u32]);
-        words.put(&[device.l1_bytes, self.fill]);
+        words.put(&[
+            u32::from(self.has_setup) * HAS_SETUP + u32::from(self.is_sanitized) * IS_SANITIZED,
+            layout.main_bytes as u32,
+            layout.l1_bytes as u32,
+        ]);
+        let members = layout
+            .blocks
+            .iter()
+            .filter(|_| self.is_sanitized)
+            .flat_map(|block| block.members.iter().map(move |member| (block, member)));
+        words.put(&[device.l1_bytes, self.fill, members.clone().count() as u32]);
         for (arg, scalar) in scalars.iter().enumerate() {
             let slot =
                 layout.find(arg).map_or(*scalar, |(block, range)| place(&layout.blocks[block], range.start).into());
             words.put(&[slot as u32, (slot >> 32) as u32]);
         }
         layout.blocks.iter().for_each(|block| words.put(&[place(block, 0), block.bytes as u32]));
+        members
+            .for_each(|(block, (arg, range))| words.put(&[place(block, range.start), range.len() as u32, *arg as u32]));
         for (loads, foreseen) in loads.iter().zip(&self.foreseen) {
             let count_at = words.0.len();
             words.put(&[0]);

@@ -5,7 +5,7 @@ mod record;
 mod transcript;
 
 pub use job::Job;
-pub use record::{Decoder, Fault, Record};
+pub use record::{Decoder, Fault, Note, Record};
 pub use transcript::Transcript;
 
 /// The harness's checksum. Each step is a bijection of the state, so a change to one word always shows.

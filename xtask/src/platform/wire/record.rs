@@ -16,6 +16,16 @@ pub struct Fault {
     pub in_setup: bool,
 }
 
+/// What a sanitizer's run time has seen.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Note {
+    pub kind: u32,
+    /// A return address.
+    pub pc: u32,
+    pub values: [u32; 6],
+    pub text: String,
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Record {
     Ready,
@@ -25,6 +35,7 @@ pub enum Record {
     Return(u64),
     Done { counters: [u64; 5], stack: u32, printed: u32 },
     Fault(Fault),
+    Note(Note),
 }
 
 #[derive(Default)]
@@ -69,6 +80,10 @@ impl Decoder {
             (7, 28) => {
                 let [kind, cause, pc, address, caller, core, in_setup] = [4, 5, 6, 7, 8, 9, 10].map(word);
                 Record::Fault(Fault { kind, cause, pc, address, caller, core, in_setup: in_setup != 0 })
+            }
+            (8, 32..) => {
+                let text = String::from_utf8_lossy(&bytes[48..16 + length]).into_owned();
+                Record::Note(Note { kind: word(4), pc: word(5), values: [6, 7, 8, 9, 10, 11].map(word), text })
             }
             _ => return Err("a record of an unknown kind"),
         };

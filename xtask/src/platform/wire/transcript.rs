@@ -1,6 +1,6 @@
 //! Assembles one job's records into an end state, and refuses any that is missing or out of place.
 
-use super::{Job, Record, digest};
+use super::{Job, Note, Record, digest};
 use crate::base::text;
 use crate::config::{Counter, PlatformConfig};
 use crate::platform::{CallEnd, Counters, EndState};
@@ -15,6 +15,7 @@ pub struct Transcript {
     sent: Option<Vec<u8>>,
     output: Vec<u8>,
     printed: usize,
+    pub notes: Vec<Note>,
 }
 
 impl Transcript {
@@ -29,6 +30,7 @@ impl Transcript {
         let next_block = foreseen.and_then(|blocks| blocks.get(self.blocks.len()));
         match (record, next_block) {
             (Record::Output(bytes), _) if self.output.len() < CONSOLE_LIMIT => self.output.extend(bytes),
+            (Record::Note(note), _) if self.notes.len() < 1000 => self.notes.push(note),
             (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.len() => {
                 self.sent = Some(bytes)
             }

@@ -1,0 +1,133 @@
+/* Allocations with padding and a quarantine, and checked copies. The linker sends the calls here, with --wrap. */
+#include "sanitize.h"
+
+enum { MOST_CHUNKS = 128, PADDING = 32 };
+
+XC_STATE xc_chunk xc_chunks[MOST_CHUNKS];
+XC_STATE unsigned xc_chunk_count;
+
+void *__real_malloc(size_t bytes), __real_free(void *memory), *__real_realloc(void *memory, size_t bytes);
+void *__real_xc_l1_alloc(size_t bytes), __real_xc_l1_free(void *memory);
+void *__real_memcpy(void *to, const void *from, size_t bytes), *__real_memmove(void *to, const void *from, size_t bytes);
+void *__real_memset(void *to, int byte, size_t bytes);
+
+static void release(void *memory, bool is_l1)
+{
+    if (is_l1)
+        __real_xc_l1_free(memory);
+    else
+        __real_free(memory);
+}
+
+static void end_quarantine(void)
+{
+    unsigned kept = 0;
+    for (xc_chunk *chunk = xc_chunks; chunk < xc_chunks + xc_chunk_count; chunk++)
+        if (chunk->is_freed)
+            release((void *)(chunk->start - chunk->padding), chunk->is_l1);
+        else
+            xc_copy((uint32_t *)&xc_chunks[kept++], (const uint32_t *)chunk, sizeof *chunk / 4);
+    xc_chunk_count = kept;
+}
+
+/* What fits without a sanitizer fits with one: when memory is short, the quarantine and then the padding go. */
+static void *allocate(size_t bytes, bool is_l1)
+{
+    char *memory = NULL;
+    size_t padding = PADDING;
+    for (unsigned attempt = 0; attempt < 3 && !memory && bytes < 1u << 30; attempt++) {
+        padding = attempt < 2 ? PADDING : 0;
+        if (attempt || xc_chunk_count == MOST_CHUNKS)
+            end_quarantine();
+        padding = xc_chunk_count < MOST_CHUNKS ? padding : 0;
+        memory = is_l1 ? __real_xc_l1_alloc(bytes + 2 * padding) : __real_malloc(bytes + 2 * padding);
+    }
+    if (!memory || xc_chunk_count == MOST_CHUNKS)
+        return memory;
+    xc_chunk *chunk = &xc_chunks[xc_chunk_count++];
+    chunk->start = (uintptr_t)memory + padding;
+    chunk->end = chunk->start + bytes;
+    chunk->padding = padding;
+    chunk->is_l1 = is_l1;
+    chunk->is_freed = false;
+    return memory + padding;
+}
+
+static xc_chunk *find(void *memory)
+{
+    for (xc_chunk *chunk = xc_chunks; chunk < xc_chunks + xc_chunk_count; chunk++)
+        if (chunk->start == (uintptr_t)memory)
+            return chunk;
+    return NULL;
+}
+
+static void give_back(void *memory, bool is_l1, uintptr_t pc)
+{
+    xc_chunk *chunk = find(memory);
+    if (!chunk)
+        release(memory, is_l1);
+    else if (XC_ACCESS && (chunk->is_freed || chunk->is_l1 != is_l1))
+        xc_report((xc_note){XC_NOTE_BAD_FREE, (uint32_t)pc, {0}}, NULL);
+    else
+        chunk->is_freed = true;
+}
+
+void *__wrap_malloc(size_t bytes)
+{
+    return allocate(bytes, false);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    void *memory = size && count > SIZE_MAX / size ? NULL : allocate(count * size, false);
+    return memory ? __real_memset(memory, 0, count * size) : NULL;
+}
+
+void *__wrap_realloc(void *old, size_t bytes)
+{
+    const xc_chunk *chunk = find(old);
+    if (old && !chunk)
+        return __real_realloc(old, bytes);
+    size_t had = chunk ? chunk->end - chunk->start : 0;
+    void *memory = allocate(bytes, false);
+    if (memory && old) {
+        __real_memcpy(memory, old, had < bytes ? had : bytes);
+        give_back(old, false, XC_CALLER());
+    }
+    return memory;
+}
+
+void __wrap_free(void *memory)
+{
+    give_back(memory, false, XC_CALLER());
+}
+
+void *__wrap_xc_l1_alloc(size_t bytes)
+{
+    return allocate(bytes, true);
+}
+
+void __wrap_xc_l1_free(void *memory)
+{
+    give_back(memory, true, XC_CALLER());
+}
+
+void *__wrap_memcpy(void *to, const void *from, size_t bytes)
+{
+    xc_check((uintptr_t)from, bytes, false, XC_CALLER());
+    xc_check((uintptr_t)to, bytes, true, XC_CALLER());
+    return __real_memcpy(to, from, bytes);
+}
+
+void *__wrap_memmove(void *to, const void *from, size_t bytes)
+{
+    xc_check((uintptr_t)from, bytes, false, XC_CALLER());
+    xc_check((uintptr_t)to, bytes, true, XC_CALLER());
+    return __real_memmove(to, from, bytes);
+}
+
+void *__wrap_memset(void *to, int byte, size_t bytes)
+{
+    xc_check((uintptr_t)to, bytes, true, XC_CALLER());
+    return __real_memset(to, byte, bytes);
+}

@@ -1,0 +1,94 @@
+/* The checks of a stand-alone reproducer. */
+#ifndef CROSSCHECK_CHECKS_H
+#define CROSSCHECK_CHECKS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
+enum { XC_GUARD, XC_READABLE, XC_WRITABLE };
+
+static int xc_failures;
+
+/* Memory, what it held before the call, and what may be done to each byte. */
+#define BLOCK(name, size) static unsigned char name[size] __attribute__((aligned(16))), name##_before[size], name##_use[size]
+
+#define PLACE(block, at, values, size, is_writable) xc_place(block, block##_use, at, values, size, is_writable)
+#define SEAL(block) xc_seal(block, block##_before, block##_use, sizeof block)
+#define CHECK_GUARDS(block) xc_check_guards(#block, block, block##_before, block##_use, sizeof block)
+
+static inline void *xc_place(unsigned char *block, unsigned char *use, size_t at, const void *values, size_t size, int is_writable)
+{
+    for (size_t i = at; i < at + size; i++)
+        use[i] = use[i] == XC_WRITABLE || is_writable ? XC_WRITABLE : XC_READABLE;
+    return memcpy(block + at, values, size);
+}
+
+__attribute__((no_sanitize_address, unused)) static void xc_seal(volatile unsigned char *block, unsigned char *before,
+                                                                 const unsigned char *use, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        before[i] = block[i] = use[i] == XC_GUARD ? (unsigned char)(0xa5 + 7 * i) : block[i];
+    for (size_t start = 0, end = 0; start < size; start = ++end) {
+        while (end < size && use[end] == XC_GUARD)
+            end++;
+        ASAN_POISON_MEMORY_REGION((void *)(block + start), end - start);
+    }
+}
+
+__attribute__((no_sanitize_address, unused)) static void xc_check_guards(const char *name, const unsigned char *block,
+                                                                         const unsigned char *before, const unsigned char *use, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (use[i] != XC_WRITABLE && block[i] != before[i] && !xc_failures++)
+            printf("a write to %s, at byte %u of %s\n", use[i] ? "an input" : "a guard", (unsigned)i, name);
+}
+
+/* A row is the expected value, the ends of the interval, flags and a power of two that integers are compared modulo.
+ * The flags admit inf (1), -inf (2) and NaN (4), or mark an element that is no part of the signal (8). */
+#define CHECK(name, values, snr_db, ...)                                                                               \
+    do {                                                                                                               \
+        static const struct {                                                                                          \
+            __typeof__(*values) expected, low, high;                                                                   \
+            int flags, modulo_bits;                                                                                    \
+        } rows[] = {__VA_ARGS__}, *row = rows;                                                                         \
+        double signal = 0, noise = 0;                                                                                  \
+        for (unsigned xc_at = 0; xc_at < sizeof rows / sizeof *rows; xc_at++, row++) {                                 \
+            __typeof__(*values) actual = values[xc_at];                                                                \
+            double near = (double)actual, error = near - (double)row->expected;                                        \
+            uint64_t mask = row->modulo_bits ? ~0ull >> (64 - row->modulo_bits) : 0, low = mask ? (uint64_t)row->low : 0; \
+            bool is_right = isnan(near)   ? row->flags & 4                                                             \
+                            : isinf(near) ? row->flags & (near > 0 ? 1 : 2)                                            \
+                            : mask ? (((uint64_t)actual - low) & mask) <= (((uint64_t)row->high - low) & mask)         \
+                                   : row->low <= actual && actual <= row->high;                                        \
+            if (!is_right && xc_failures++ < 8)                                                                        \
+                printf("%s[%u]: expected %.17g, got %.17g\n", name, xc_at, (double)row->expected, near);               \
+            signal += isfinite(error) && !(row->flags & 8) ? (double)row->expected * (double)row->expected : 0;        \
+            noise += isfinite(error) ? error * error : 0;                                                              \
+        }                                                                                                              \
+        if (noise > 0 && 10 * log10(signal / noise) < snr_db && xc_failures++ < 8)                                     \
+            printf("%s: the signal-to-noise ratio is %.1f dB\n", name, 10 * log10(signal / noise));                    \
+    } while (0)
+
+static inline int64_t offset_in(const void *buffer, const void *pointer)
+{
+    return pointer ? (const char *)pointer - (const char *)buffer : INT64_MIN;
+}
+
+static inline int verdict(void)
+{
+    puts(xc_failures ? "FAILED" : "passed");
+    exit(xc_failures != 0);
+}
+
+#endif

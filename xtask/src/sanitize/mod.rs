@@ -1,0 +1,7 @@
+//! What the sanitizers' run time has noted, and what further runs show, become findings.
+
+mod notes;
+mod value;
+
+pub use notes::{Located, describe};
+pub use value::{dependences, non_finite};
