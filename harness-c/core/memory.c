@@ -15,7 +15,7 @@ static XC_STATE struct {
     uint32_t start, end;
 } taken[L1_ALLOCATIONS];
 static XC_STATE unsigned taken_count;
-static XC_STATE uint32_t l1_dirty, l1_fill;
+static XC_STATE uint32_t l1_dirty, l1_fill = ~0u;
 
 /* Not memcpy and memset: those may be the functions under test. */
 void xc_copy(uint32_t *to, const uint32_t *from, size_t count)

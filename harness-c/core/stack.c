@@ -4,7 +4,8 @@
 XC_STATE xc_range xc_stacks[XC_MAX_CORES];
 XC_STATE unsigned xc_stacks_used = 1;
 
-static XC_STATE uint32_t paint;
+/* No job asks for this fill, so the first one paints. */
+static XC_STATE uint32_t paint = ~0u;
 
 void xc_stacks_paint(void)
 {

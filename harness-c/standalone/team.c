@@ -2,6 +2,7 @@
 #include <crosscheck.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static unsigned size, running, returned;
 static void (*team_entry)(void *), *team_arg;
@@ -86,5 +87,11 @@ unsigned xc_team_size(void) { return size ? size : 1; }
 unsigned xc_device_cores(void) { return XC_CORES; }
 int xc_device_is_cluster(void) { return XC_CORES > 1 || XC_L1_BYTES > 0; }
 unsigned xc_counter(unsigned which) { return (void)which, 0; }
-void *xc_l1_alloc(size_t bytes) { return bytes + 1 <= XC_L1_BYTES + 1 ? malloc(bytes) : NULL; }
+/* Not zeros, which would hide a read before the first write. */
+void *xc_l1_alloc(size_t bytes)
+{
+    void *memory = bytes + 1 <= XC_L1_BYTES + 1 ? malloc(bytes) : NULL;
+    return memory ? memset(memory, 0x5e, bytes) : NULL;
+}
+
 void xc_l1_free(void *memory) { free(memory); }

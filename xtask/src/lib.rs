@@ -29,6 +29,8 @@ mod reference;
 mod debug;
 mod judge;
 
+mod stepped;
+
 mod run;
 
 mod report;

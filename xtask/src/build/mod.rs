@@ -1,6 +1,7 @@
 //! The library, the stubs and the harness become programs, through a cache that is keyed by content.
 
 mod application;
+mod assemble;
 mod compile;
 mod harness;
 mod instrument;
@@ -12,6 +13,7 @@ mod target;
 mod toolchain;
 
 pub use application::Application;
+pub use assemble::Assembled;
 pub use instrument::Instrument;
 pub use link::Program;
 pub use programs::{Builder, Built, Request};

@@ -39,8 +39,11 @@ pub fn check(args: &SelectArgs) -> Result<Exit> {
     let (programs, compiled) = workspace.build(&mut plan)?;
     show_issues(&workspace, &plan);
     let mut failures: Vec<(&Finding, Vec<String>)> = Vec::new();
-    for (test, built) in plan.tests.iter().zip(&programs.tests) {
-        let Some(Err(finding)) = built else { continue };
+    let of_kernels =
+        programs.tests.iter().enumerate().filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().err()?)));
+    let mut broken = std::collections::HashSet::new();
+    for (index, finding) in of_kernels.chain(programs.stepped.failures()).filter(|(index, _)| broken.insert(*index)) {
+        let test = &plan.tests[index];
         match failures.iter_mut().find(|(known, _)| known.detail == finding.detail && known.message == finding.message)
         {
             Some((_, tests)) => tests.push(test.name()),
@@ -48,12 +51,13 @@ pub fn check(args: &SelectArgs) -> Result<Exit> {
         }
     }
     for (finding, tests) in &failures {
-        let detail = text::indent(finding.detail.as_deref().unwrap_or(""), 4);
+        let detail = text::indent(finding.detail.as_deref().unwrap_or(""), 4)
+            + &finding.source.as_ref().map_or(String::new(), |source| format!("\n  at {source}"));
         let more =
             if tests.len() > 1 { format!(" and {}", text::count(tests.len() - 1, "more test")) } else { String::new() };
         say(text::printable(&format!("ERROR {}{more}\n  {}\n{detail}\n", tests[0], finding.message)));
     }
-    let built = programs.tests.iter().flatten().filter(|built| built.is_ok()).count();
+    let built = plan.tests.iter().filter(|test| test.has_work_of(test.testset.info().kind)).count() - broken.len();
     let (tests, cases) = (text::count(plan.tests.len(), "test"), text::count(plan.case_count(), "case"));
     say(format!(
         "built {built} of {tests} with {cases} for {}; compiled {}",

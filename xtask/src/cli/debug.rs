@@ -72,7 +72,9 @@ impl Debugger<'_> {
             settled += 1;
             // These failures each cost a boot, so the smallest few values are tried by themselves first.
             let is_slow = best.findings[0].kind != FindingKind::Mismatch;
-            let candidates = smaller_points(&point, axis, best.findings[0].kind == FindingKind::Timeout);
+            let mut candidates = smaller_points(&point, axis, best.findings[0].kind == FindingKind::Timeout);
+            // No cores means all of them.
+            candidates.retain(|point| test.testset.resolve(&test.variant, &[point]).iter().flatten().all(|spec| spec.cores() != Some(0)));
             for points in candidates.chunks(if is_slow { 4 } else { usize::MAX }) {
                 let ids: Vec<String> = points.iter().map(|point| format!("{}:{point}", test.name())).collect();
                 let results = self.run(&self.build(ids.clone())?)?;
@@ -192,7 +194,7 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
         ![FindingKind::Build, FindingKind::Reference, FindingKind::Platform, FindingKind::State, FindingKind::Step]
             .contains(&kind)
     };
-    if !first.findings.first().is_some_and(|finding| is_kernels(finding.kind)) {
+    if !built.0.tests[0].has_work() || !first.findings.first().is_some_and(|finding| is_kernels(finding.kind)) {
         say(format!("{}\nthere is nothing to shrink", this.show(&first)));
         return Ok(if first.status.is_bad() { Exit::Failed } else { Exit::Success });
     }

@@ -40,6 +40,7 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         interrupted: interrupt::requested(),
         sanitizers: workspace.sanitizers.kinds().to_vec(),
         simulator,
+        uncovered: programs.stepped.uncovered,
         compilers: programs.tools,
         defined_in: programs.defined_in,
         again: again(&workspace, select, &args.case, options.seed),

@@ -174,7 +174,7 @@ impl Workspace {
 
     /// Those that the plan runs on. Without `runs_kernels`, no board is taken for the run's own.
     pub fn platforms<'a>(&'a self, plan: &'a Plan, runs_kernels: bool) -> Result<Platforms<'a>> {
-        let oracles = plan.tests.iter().filter(|test| test.has_work()).flat_map(|test| &test.oracles);
+        let oracles = plan.tests.iter().flat_map(Test::elsewhere);
         let own = [(&self.platform, runs_kernels), (&self.host, false)];
         Platforms::open(own.into_iter().chain(oracles.map(|oracle| (&*oracle.platform, true))), &self.project.root)
     }
@@ -196,6 +196,7 @@ impl Workspace {
             programs,
             platform,
             platforms: &platforms,
+            settings: &self.build_settings()?,
             python: &python,
             known_failures,
             suppressions,
@@ -218,7 +219,7 @@ impl Workspace {
         let busy: Vec<&Test> = plan.tests.iter().filter(|test| test.has_work()).collect();
         let own = busy.iter().filter(|_| purpose != Purpose::Export).map(|test| (&self.platform, &test.device));
         let for_c = busy.iter().filter(|test| test.c_reference.is_some()).map(|test| (&self.host, &test.device));
-        let oracles = busy.iter().flat_map(|test| &test.oracles).map(|oracle| (&*oracle.platform, &oracle.device));
+        let oracles = plan.tests.iter().flat_map(Test::elsewhere).map(|oracle| (&*oracle.platform, &oracle.device));
         let will_run = purpose != Purpose::Check;
         let tools = own.chain(for_c).chain(oracles).flat_map(|(platform, device)| {
             [platform.compiler(device)].into_iter().chain(platform.tools().into_iter().filter(move |_| will_run))

@@ -71,6 +71,8 @@ pub struct PlatformConfig {
     pub cluster: Option<Cluster>,
     /// The register that turns the instruction cache on and off, without emptying it.
     pub icache: Option<u32>,
+    /// The same implementation behind a gdb stub, for the tests that need one.
+    pub gdb_platform: Option<String>,
     pub start: Start,
     /// Whether the core has physical memory protection, to make wild writes trap.
     pub pmp: bool,
@@ -118,6 +120,16 @@ impl PlatformConfig {
             ram,
             cluster: table.optional("cluster", read_cluster)?,
             icache: table.optional("icache", Node::integer)?,
+            // The twin is the program that is named beside it, not one that the user put in its place.
+            gdb_platform: table
+                .get("gdb_platform")
+                .filter(|twin| {
+                    table.get("args").is_none_or(|args| {
+                        !twin.at.file.name.starts_with("built-in") || args.at.file.name == twin.at.file.name
+                    })
+                })
+                .map(Node::string)
+                .transpose()?,
             start: table.or_default("start", read_start)?,
             pmp: table.or_default("pmp", Node::boolean)?,
             boot_seconds: table.or_default("boot_seconds", Node::seconds)?,
@@ -186,7 +198,7 @@ impl PlatformConfig {
             Feature::Cluster => device.cores > 1,
             Feature::L1 => device.l1_bytes > 0,
             Feature::Cycles => self.csr(Counter::Cycles).is_some(),
-            Feature::Gdb => matches!(self.kind, PlatformKind::Boards(_)),
+            Feature::Gdb => self.gdb_platform.is_some() || matches!(self.kind, PlatformKind::Boards(_)),
         }
     }
 

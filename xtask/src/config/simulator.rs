@@ -29,7 +29,8 @@ pub struct LogRule {
 }
 
 impl Launch {
-    pub(super) const KEYS: &[&str] = &["program", "package", "advice", "args", "version_args", "find_pc"];
+    pub(super) const KEYS: &[&str] =
+        &["program", "package", "advice", "args", "version_args", "find_pc", "gdb_platform"];
 
     pub(super) fn read(table: &Table) -> Result<Self> {
         let program = table.require("program")?;

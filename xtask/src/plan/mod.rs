@@ -3,6 +3,7 @@
 mod model;
 mod planner;
 mod selection;
+mod stepped;
 
 pub use model::{Case, CaseId, Oracle, Plan, PlanningIssue, Skip, SkipReason, Test};
 pub use planner::Planner;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{Diagnostic, FindingKind, Location};
 use crate::config::{Device, KnownFailure, PlatformConfig, Sources};
 use crate::spec::{Point, Signature};
-use crate::testset::{Testset, Variant};
+use crate::testset::{Kind, Testset, Variant};
 
 #[derive(Default)]
 pub struct Plan {
@@ -50,6 +50,8 @@ pub struct Test {
     pub c_reference: Option<CReference>,
     pub needs_python: bool,
     pub oracles: Vec<Oracle>,
+    /// What runs an instruction test or an interleaving test: the platform, or its twin behind a gdb stub.
+    pub stepper: Option<Oracle>,
 }
 
 /// Another place where the same function runs.
@@ -92,8 +94,19 @@ impl Test {
         CaseId(format!("{}:{}", self.name(), case.point))
     }
 
+    /// Whether it calls a kernel. The other kinds of test build and run by themselves.
     pub fn has_work(&self) -> bool {
-        self.cases.iter().any(|case| case.skip.is_none())
+        self.has_work_of(Kind::Kernel)
+    }
+
+    /// Where it runs, other than as a kernel on the run's own platform.
+    pub fn elsewhere(&self) -> impl Iterator<Item = &Oracle> {
+        let runs = self.has_work_of(self.testset.info().kind);
+        self.stepper.iter().chain(&self.oracles).filter(move |_| runs)
+    }
+
+    pub fn has_work_of(&self, kind: Kind) -> bool {
+        self.testset.info().kind == kind && self.cases.iter().any(|case| case.skip.is_none())
     }
 }
 
@@ -137,6 +150,8 @@ pub enum SkipReason {
     Cores,
     /// The oracle is the very platform and device that the case runs on.
     OwnOracle,
+    /// The platform cannot run this kind of test.
+    Unsupported,
     FailFast,
     Interrupted,
 }

@@ -11,7 +11,7 @@ use super::{Case, Oracle, Plan, PlanningIssue, Selection, Skip, SkipReason, Test
 use crate::base::{Diagnostic, Result, text};
 use crate::config::{Device, PlatformConfig, Project};
 use crate::spec::{CaseSpec, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
-use crate::testset::{Axis, Testset, Variant};
+use crate::testset::{Axis, Kind, Testset, Variant};
 
 /// How many points are resolved at once.
 const BATCH: usize = 256;
@@ -148,9 +148,19 @@ impl Planner<'_> {
             c_reference: None,
             needs_python: false,
             oracles: Vec::new(),
+            stepper: None,
         };
         let (mut rejected, mut seen) = (Vec::new(), HashSet::new());
         let mut points = chosen.expand(&axes).into_iter();
+        if test.testset.info().kind != Kind::Kernel {
+            for (point, sample) in points.by_ref() {
+                let mut case = Case { point, sample, skip: None, cost: 0 };
+                match self.admit_stepped(&mut test, &mut case) {
+                    Ok(()) => test.cases.push(case),
+                    Err(diagnostic) => rejected.push(Rejected { case_id: test.case_id(&case).to_string(), diagnostic }),
+                }
+            }
+        }
         while points.len() > 0 {
             let batch: Vec<(Point, Option<u64>)> = points.by_ref().take(BATCH).collect();
             let specs = test.testset.resolve(&test.variant, &batch.iter().map(|(point, _)| point).collect::<Vec<_>>());

@@ -13,7 +13,10 @@ mod symbolizer;
 mod trespass;
 mod wire;
 
+pub use board::{Image, Loan};
 pub use fault::DEADLOCK_WORDS;
+pub use gdb::{Client, GdbError, GdbRegister};
+pub use link::Link;
 pub use open::{Platform, Platforms};
 pub use outcome::{CallEnd, Counters, EndState, Outcome};
 pub use session::{Flow, Session};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Session;
-use super::board::{Mailbox, Rack};
+use super::board::{Image, Loan, Mailbox, Rack};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
@@ -61,7 +61,12 @@ impl<'a> Platform<'a> {
         Session::new(self, program)
     }
 
-    pub(super) fn link(&'a self, elf: &Path) -> Result<Box<dyn Link + 'a>> {
+    /// One of its boards, reset and loaded.
+    pub fn board(&self, image: &Image) -> Result<Loan<'_>> {
+        self.rack.boot(image)
+    }
+
+    pub fn link(&'a self, elf: &Path) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
         Ok(match (config.mailbox_bytes(), config.sdk()) {
             (Some(capacity), _) => Box::new(Mailbox::start(&self.rack, elf, capacity)?),

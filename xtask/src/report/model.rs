@@ -56,6 +56,9 @@ pub struct Report {
     pub defined_in: BTreeMap<String, String>,
     pub again: Again,
     pub warnings: Vec<String>,
+    /// The instructions that no case holds, where there are instruction tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncovered: Option<Vec<String>>,
     pub planning_issues: Vec<Issue>,
     pub cases: Vec<CaseResult>,
 }

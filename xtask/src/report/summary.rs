@@ -92,6 +92,9 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
         parts.extend(talkative.clone().map(|case| failure::block(report, case)));
     }
     let mut lines: Vec<String> = report.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
+    if let Some(names) = report.uncovered.as_ref().filter(|names| !names.is_empty()) {
+        lines.push(format!("no case covers {}: {}", text::count(names.len(), "instruction"), names.join(" ")));
+    }
     if let (count @ 1.., false) = (talkative.count(), shows_output) {
         lines.push(format!(
             "{} printed something: see the reports, or run one with --case",

@@ -6,6 +6,7 @@ mod result;
 mod runner;
 mod sanitized;
 mod schedule;
+mod stepped;
 mod worker;
 
 pub use examiner::{Examiner, Ready};

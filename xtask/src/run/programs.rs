@@ -41,6 +41,7 @@ pub struct Programs {
     pub tools: BTreeMap<String, ToolRecord>,
     /// The source of each test's function, by the test's name.
     pub defined_in: BTreeMap<String, String>,
+    pub stepped: super::stepped::SteppedPrograms,
 }
 
 fn kernel_request(test: &Test) -> Request<'_> {
@@ -211,6 +212,7 @@ impl Programs {
             }));
             plan.tests.push(test);
         }
+        programs.stepped = super::stepped::SteppedPrograms::build(plan, settings)?;
         Ok(programs)
     }
 }

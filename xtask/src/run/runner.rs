@@ -26,6 +26,7 @@ pub struct Runner<'a> {
     pub programs: &'a Programs,
     pub platform: &'a Platform<'a>,
     pub platforms: &'a Platforms<'a>,
+    pub settings: &'a crate::build::BuildSettings,
     pub python: &'a PythonReferences<'a>,
     pub known_failures: &'a [KnownFailure],
     pub suppressions: &'a [Suppression],
@@ -126,6 +127,7 @@ impl Runner<'_> {
                 self.work(shift, &ledger);
             }
         });
+        self.run_stepped(&ledger);
         let unfinished = match interrupt::requested() {
             true => SkipReason::Interrupted.because("not run: the run was interrupted"),
             false => SkipReason::FailFast.because("not run: --fail-fast stopped the run"),

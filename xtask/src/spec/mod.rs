@@ -6,6 +6,7 @@ mod interval;
 mod layout;
 mod param;
 mod signature;
+pub mod stepped;
 mod types;
 
 pub use case::*;

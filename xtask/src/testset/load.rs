@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::toml::KernelTestset;
-use super::{Context, Found, Testset, cfg};
+use super::toml::{InterleaveTestset, IsaTestset, KernelTestset};
+use super::{Context, Found, Kind, Testset, cfg};
 use crate::base::{Diagnostic, Location, Result, SourceFile, Table};
 
 pub struct Loaded {
@@ -29,7 +29,13 @@ fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
         return cfg::load(found, context);
     }
     let table = Table::parse(&SourceFile::read(&found.path, &context.project.root)?)?;
-    let testset = Arc::new(KernelTestset::read(&found.id, table.check_format()?, context)?);
+    let kinds = [("kernel", Kind::Kernel), ("isa", Kind::Isa), ("interleave", Kind::Interleave)];
+    let testset: Arc<dyn Testset> =
+        match table.check_format()?.optional("kind", |node| node.choice("kind of testset", &kinds))? {
+            None | Some(Kind::Kernel) => Arc::new(KernelTestset::read(&found.id, &table, context)?),
+            Some(Kind::Isa) => Arc::new(IsaTestset::read(&found.id, &table, context)?),
+            Some(Kind::Interleave) => Arc::new(InterleaveTestset::read(&found.id, &table, context)?),
+        };
     Ok(Loaded { testset: Some(testset), named: Vec::new() })
 }
 

@@ -10,4 +10,4 @@ mod toml;
 pub use discover::{Found, discover};
 use load::Loaded;
 pub use load::load_all;
-pub use model::{Axis, Context, Testset, TestsetInfo, Values, Variant};
+pub use model::{Axis, Context, Kind, Testset, TestsetInfo, Values, Variant};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::base::{Location, Result};
 use crate::config::{ConfigValues, Feature, Project, Sources};
 use crate::python::Python;
+use crate::spec::stepped::Stepped;
 use crate::spec::{CaseSpec, Param, Point};
 
 /// What a testset may depend on, besides its own files.
@@ -22,11 +23,34 @@ pub trait Testset: Send + Sync {
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>>;
 
     /// One result for each point. The values need not be ones that [`Self::axes`] lists.
-    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>>;
+    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
+        let _ = (variant, points);
+        Vec::new()
+    }
+
+    /// A testset has either this or [`Self::resolve`], by its [`Kind`]. `ram` is where the platform's RAM starts.
+    fn resolve_stepped(&self, variant: &Variant, point: &Point, ram: u32) -> Result<Stepped> {
+        let _ = (variant, point, ram);
+        Err(self.info().at.error("this is a kernel's testset"))
+    }
+
+    /// What one of its tests needs.
+    fn requires(&self, variant: &Variant) -> Vec<Feature> {
+        let _ = variant;
+        self.info().requires.clone()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Kernel,
+    Isa,
+    Interleave,
 }
 
 pub struct TestsetInfo {
     pub id: String,
+    pub kind: Kind,
     /// Where it names its function.
     pub at: Location,
     /// Its own, beside the project's library.

@@ -13,5 +13,6 @@ mod pulp;
 mod reports;
 mod sanitizers;
 mod sdk;
+mod stepped;
 mod support;
 mod vectors;

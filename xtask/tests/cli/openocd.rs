@@ -12,6 +12,8 @@ pub struct Script {
     /// The connection breaks at this `c` packet, counted from 1.
     pub drops_at: Option<usize>,
     pub reads_zeros: bool,
+    /// A register with these digits reads as one more.
+    pub corrupts: Option<&'static str>,
     pub resumes: AtomicUsize,
     pub resets: AtomicUsize,
     pub bytes_read: AtomicUsize,
@@ -57,6 +59,9 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                     "qSupported" => send(&to_client, "PacketSize=4000;qXfer:features:read+;QStartNoAckMode+"),
                     // Its output is the final reply.
                     "reset" => send(&to_client, &hex::encode("halted\n")),
+                    "g" if script.corrupts.is_some() => {
+                        send(&to_client, &reply.replace(script.corrupts.unwrap(), "35120000"))
+                    }
                     "m" if script.reads_zeros => send(&to_client, &"0".repeat(reply.len())),
                     "m" => send(&to_client, &reply.replace("0000", "0* ")),
                     _ => send(&to_client, &reply),
@@ -87,7 +92,7 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                 "\x03" => qemu.write_all(&[3]).unwrap(),
                 "QStartNoAckMode" => send(&to_client, "OK"),
                 "c" if script.drops_at == Some(script.resumes.fetch_add(1, Relaxed) + 1) => break,
-                _ if register.is_some_and(|number| number.unwrap() > 32) || packet.starts_with('X') => break,
+                _ if register.is_some_and(|number| number.unwrap() > 4096) || packet.starts_with('X') => break,
                 _ if is_reset => {
                     script.resets.fetch_add(1, Relaxed);
                     send(&to_client, &format!("O{}", hex::encode("JTAG tap: found\n")));

@@ -69,6 +69,9 @@ fn through_vectors(project: &Project, flags: &str) {
 #[test]
 fn the_samples_survive_the_trip_through_vectors() {
     let project = Project::samples();
+    for kind in ["isa", "interleave"] {
+        std::fs::remove_dir_all(project.path("testsets").join(kind)).unwrap();
+    }
     let count = project.run("list").stdout.lines().count();
     through_vectors(&project, "");
     project.run("test --seed 9").check(0, &[&format!(": {count} passed")]);

@@ -7,6 +7,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::base::{Diagnostic, Result};
 
+#[derive(Default)]
 pub struct Image {
     pub entry: u32,
     /// Each section that has contents, with its address.
@@ -32,6 +33,11 @@ impl Image {
                 .filter_map(|symbol| Some((symbol.name().ok()?.to_owned(), symbol.address() as u32)))
                 .collect(),
         })
+    }
+
+    /// One that loads nothing.
+    pub fn empty(entry: u32) -> Self {
+        Self { entry, ..Self::default() }
     }
 
     pub fn symbol(&self, name: &str) -> Result<u32> {

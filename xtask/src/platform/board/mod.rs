@@ -5,5 +5,6 @@ mod mailbox;
 mod probe;
 mod rack;
 
+pub use image::Image;
 pub use mailbox::Mailbox;
-pub use rack::Rack;
+pub use rack::{Loan, Rack};

@@ -70,6 +70,15 @@ impl Rack {
 }
 
 impl Loan<'_> {
+    /// The core is halted. If this fails, the next boot starts on a new connection.
+    pub fn clear_breakpoints(&mut self, addresses: &[u32]) {
+        let probe = self.probe();
+        if probe.client().and_then(|client| addresses.iter().try_for_each(|at| client.breakpoint(*at, false))).is_err()
+        {
+            probe.disconnect();
+        }
+    }
+
     pub fn probe(&mut self) -> &mut Probe {
         self.probe.as_mut().expect("only dropping takes the probe")
     }

@@ -38,6 +38,8 @@ pub struct Client {
     acknowledges: bool,
     piece: usize,
     registers: Registers,
+    /// What `g` gives after the pc, which `G` needs back.
+    beyond_general: Option<String>,
 }
 
 fn refused(what: impl Into<String>, reply: &[u8]) -> GdbError {
@@ -61,7 +63,8 @@ impl Client {
         stream.set_nodelay(true)?;
         stream.set_write_timeout(Some(patience))?;
         let (deframer, registers) = (Deframer::default(), Registers::default());
-        let mut client = Self { stream, deframer, patience, acknowledges: true, piece: PIECE, registers };
+        let mut client =
+            Self { stream, deframer, patience, acknowledges: true, piece: PIECE, registers, beyond_general: None };
         client.stream.write_all(b"+")?;
         let mut features = client.ask("qSupported")?;
         // QEMU reports a stop when a connection halts it.
@@ -179,6 +182,93 @@ impl Client {
         let Register { number, bytes } = self.known(name)?;
         let digits = hex::encode(&value.to_le_bytes()[..bytes.min(8)]);
         self.order(&format!("P{number:x}={digits}"), || format!("set {name}"))
+    }
+
+    /// Sends several requests at once. Each is followed by its reply's acknowledgement, for a stub that waits for one.
+    fn ask_all(&mut self, payloads: &[String]) -> Result<Vec<Vec<u8>>> {
+        let acknowledges = std::mem::replace(&mut self.acknowledges, false);
+        let text: String =
+            payloads.iter().map(|payload| frame(payload) + if acknowledges { "+" } else { "" }).collect();
+        let replies = self
+            .stream
+            .write_all(text.as_bytes())
+            .map_err(GdbError::from)
+            .and_then(|()| payloads.iter().map(|_| self.reply()).collect());
+        self.acknowledges = acknowledges;
+        replies
+    }
+
+    /// The first of `names` that the server describes.
+    pub fn find(&self, names: &[&str]) -> Result<Register> {
+        names.iter().find_map(|name| self.registers.get(name)).map_or_else(|| self.known(names[0]), Ok)
+    }
+
+    /// Servers number CSRs in a row, and QEMU 7.2 leaves those of the FPU out of its description.
+    pub fn csr(&self, name: &str, number: u32) -> Result<Register> {
+        let by_number =
+            |mcause: Register| Register { number: (mcause.number + number).saturating_sub(0x342), bytes: 4 };
+        self.known(name).or_else(|_| self.known("mcause").map(by_number))
+    }
+
+    /// The lowest 32 bits of each.
+    pub fn words(&mut self, registers: &[Register]) -> Result<Vec<u32>> {
+        let replies =
+            self.ask_all(&registers.iter().map(|register| format!("p{:x}", register.number)).collect::<Vec<_>>())?;
+        let word = |reply: &Vec<u8>| {
+            hex::decode(reply)
+                .ok()
+                .and_then(|bytes| Some(u32::from_le_bytes(*bytes.first_chunk()?)))
+                .ok_or_else(|| refused("read a register", reply))
+        };
+        replies.iter().map(word).collect()
+    }
+
+    /// A wider register is filled with ones, as a float in it must be.
+    pub fn set_words(&mut self, values: &[(Register, u32)]) -> Result<()> {
+        let packet = |(register, value): &(Register, u32)| {
+            format!(
+                "P{:x}={}{}",
+                register.number,
+                hex::encode(value.to_le_bytes()),
+                "ff".repeat(register.bytes.saturating_sub(4))
+            )
+        };
+        let replies = self.ask_all(&values.iter().map(packet).collect::<Vec<_>>())?;
+        replies.iter().find(|reply| *reply != b"OK").map_or(Ok(()), |reply| Err(refused("set a register", reply)))
+    }
+
+    /// x0 to x31, then the pc.
+    pub fn general(&mut self) -> Result<[u32; 33]> {
+        let reply = self.ask("g")?;
+        let bytes = reply
+            .get(..33 * 8)
+            .and_then(|digits| hex::decode(digits).ok())
+            .ok_or_else(|| refused("read 33 registers", &reply))?;
+        self.beyond_general = Some(String::from_utf8_lossy(&reply[33 * 8..]).replace('x', "0"));
+        Ok(std::array::from_fn(|at| u32::from_le_bytes(bytes.as_chunks().0[at])))
+    }
+
+    pub fn set_general(&mut self, values: &[u32; 33]) -> Result<()> {
+        if self.beyond_general.is_none() {
+            self.general()?;
+        }
+        let packet = format!(
+            "G{}{}",
+            hex::encode(values.map(u32::to_le_bytes).as_flattened()),
+            self.beyond_general.as_deref().unwrap_or("")
+        );
+        self.order(&packet, || "set the registers".to_owned())
+    }
+
+    pub fn step(&mut self) -> Result<()> {
+        let reply = self.ask("s")?;
+        if is_stop(&reply) { Ok(()) } else { Err(refused("step", &reply)) }
+    }
+
+    /// Runs the target until it stops. At the deadline it is halted, and this gives false.
+    pub fn run_until(&mut self, deadline: Instant) -> Result<bool> {
+        self.resume()?;
+        if self.stops_by(deadline)? { Ok(true) } else { self.halt().map(|()| false) }
     }
 
     /// On an uncompressed instruction.

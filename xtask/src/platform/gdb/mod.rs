@@ -5,3 +5,4 @@ mod packet;
 mod registers;
 
 pub use client::{Client, GdbError};
+pub use registers::Register as GdbRegister;

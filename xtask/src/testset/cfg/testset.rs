@@ -13,7 +13,7 @@ use crate::base::{Result, files, text};
 use crate::python::{Outcome, Place, Python};
 use crate::spec::{CaseSpec, Param, Point};
 use crate::stimulus::Streams;
-use crate::testset::{Axis, Context, Found, Loaded, Testset, TestsetInfo, Values, Variant};
+use crate::testset::{Axis, Context, Found, Kind, Loaded, Testset, TestsetInfo, Values, Variant};
 
 #[derive(Deserialize)]
 struct Described {
@@ -75,7 +75,14 @@ pub fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
         Ok(Variant { device: context.project.device_name(&test.device, &at)?, version: test.version.clone(), function })
     };
     let variants = own.tests.iter().map(variant).collect::<Result<_>>()?;
-    let info = TestsetInfo { id: found.id.clone(), at, sources: Arc::default(), requires: Vec::new(), variants };
+    let info = TestsetInfo {
+        id: found.id.clone(),
+        kind: Kind::Kernel,
+        at,
+        sources: Arc::default(),
+        requires: Vec::new(),
+        variants,
+    };
     let (python, path, seed) = (python.clone(), found.path.clone(), context.seed);
     Ok(Loaded {
         testset: Some(Arc::new(CfgTestset { info, python, path, reference: reference.into(), seed, own })),

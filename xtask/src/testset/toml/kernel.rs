@@ -11,10 +11,10 @@ use super::reference::WrittenReference;
 use super::variables::{Fixed, Variables};
 use super::versions::{self, Types};
 use crate::base::{Node, Result, Table};
-use crate::config::{Feature, Sources};
+use crate::config::Sources;
 use crate::spec::{CaseSpec, Point, Reference};
 use crate::testset::expression::{Expression, Names, Template};
-use crate::testset::{Axis, Context, Testset, TestsetInfo, Values, Variant};
+use crate::testset::{Axis, Context, Kind, Testset, TestsetInfo, Values, Variant};
 
 const MAX_CALLS: usize = 10_000;
 
@@ -57,7 +57,6 @@ pub struct KernelTestset {
 
 impl KernelTestset {
     pub fn read(id: &str, table: &Table, context: &Context<'_>) -> Result<Self> {
-        table.optional("kind", |node| node.choice("kind of testset", &[("kernel", ())]))?;
         table.only(&[KEYS, Sources::KEYS].concat())?;
         let variants = versions::read_variants(table, context.project)?;
         let config = Value::from(Serde(context.config.nested()));
@@ -89,10 +88,10 @@ impl KernelTestset {
             inline: table.or_default("inline", Node::boolean)?,
             info: TestsetInfo {
                 id: id.to_owned(),
+                kind: Kind::Kernel,
                 at,
                 sources: Arc::new(Sources::read(table)?),
-                requires: table
-                    .or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))?,
+                requires: versions::read_requires(table)?,
                 variants,
             },
             config,

@@ -4,10 +4,14 @@ mod args;
 mod data;
 mod exact;
 mod golden;
+mod interleave;
+mod isa;
 mod kernel;
 mod reference;
 mod tolerance;
 mod variables;
 mod versions;
 
+pub use interleave::InterleaveTestset;
+pub use isa::IsaTestset;
 pub use kernel::KernelTestset;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minijinja::Value;
 
 use crate::base::{Node, NodeValue, Result, Table, text};
-use crate::config::Project;
+use crate::config::{Feature, Project};
 use crate::spec::CType;
 use crate::testset::Variant;
 use crate::testset::expression::Scope;
@@ -133,4 +133,8 @@ pub fn named_type(name: &str, at: &crate::base::Location) -> Result<CType> {
         true => at.error(message).suggest(name, CType::names().take(10).chain(["var_type", "ret_type"])),
         false => at.error(message),
     })
+}
+
+pub fn read_requires(table: &Table) -> Result<Vec<Feature>> {
+    table.or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))
 }

@@ -1,0 +1,117 @@
+//! The cases of instruction tests and interleaving tests, which a debugger drives.
+
+use std::collections::BTreeMap;
+
+use crate::base::Location;
+use crate::config::Feature;
+
+/// Where an instruction test lies, from the start of RAM. harness-c/stepped/state.S has the same numbers.
+pub const CODE_AT: u32 = 0x1a00;
+pub const CODE_BYTES: usize = 1024;
+pub const DATA_AT: u32 = 0x2040;
+pub const DATA_BYTES: usize = 1024;
+
+/// By `mcause`.
+pub const TRAPS: &[(&str, u32)] = &[
+    ("misaligned_instruction", 0),
+    ("instruction_access_fault", 1),
+    ("illegal_instruction", 2),
+    ("breakpoint", 3),
+    ("misaligned_load", 4),
+    ("load_access_fault", 5),
+    ("misaligned_store", 6),
+    ("store_access_fault", 7),
+    ("ecall", 11),
+];
+
+const ABI_NAMES: [&str; 2] = [
+    "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6",
+    "ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Register {
+    Pc,
+    X(u8),
+    F(u8),
+    Fflags,
+    Frm,
+}
+
+impl Register {
+    pub fn all(with_floats: bool) -> impl Iterator<Item = Self> {
+        let floats = (0..32).map(Self::F).chain([Self::Fflags, Self::Frm]).filter(move |_| with_floats);
+        [Self::Pc].into_iter().chain((0..32).map(Self::X)).chain(floats)
+    }
+
+    pub fn abi_name(self) -> Option<&'static str> {
+        match self {
+            Self::X(number) => ABI_NAMES[0].split(' ').nth(number.into()),
+            Self::F(number) => ABI_NAMES[1].split(' ').nth(number.into()),
+            _ => None,
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let name = if name == "fp" { "s0".to_owned() } else { name.to_lowercase() };
+        Self::all(true).find(|register| register.abi_name() == Some(&name) || register.to_string() == name)
+    }
+
+    pub fn is_float(self) -> bool {
+        !matches!(self, Self::Pc | Self::X(_))
+    }
+}
+
+impl std::fmt::Display for Register {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Pc => f.write_str("pc"),
+            Self::X(number) => write!(f, "x{number}"),
+            Self::F(number) => write!(f, "f{number}"),
+            Self::Fflags => f.write_str("fflags"),
+            Self::Frm => f.write_str("frm"),
+        }
+    }
+}
+
+/// What a testset names of a state.
+#[derive(Debug, Clone, Default)]
+pub struct NamedState {
+    pub registers: BTreeMap<Register, u32>,
+    /// By offset into the data.
+    pub memory: BTreeMap<usize, u8>,
+    pub trap: Option<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Instructions {
+    pub asm: String,
+    pub at: Location,
+    pub start: NamedState,
+    pub end: Option<NamedState>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Interleaving {
+    pub optimize: String,
+    /// One run for each step, with one interruption, instead of one run with an interruption at every step.
+    pub is_each_point: bool,
+    pub expects_failure: bool,
+    /// The other thread acts for this many steps, then rests for as many.
+    pub rest_after: usize,
+}
+
+#[derive(Debug, Clone)]
+pub enum Stepped {
+    Instructions(Instructions),
+    Interleaving(Interleaving),
+}
+
+impl Stepped {
+    /// What it needs, whatever its testset says.
+    pub fn needs(&self) -> Option<Feature> {
+        let Self::Instructions(case) = self else { return Some(Feature::Gdb) };
+        let mut named = case.start.registers.keys().chain(case.end.iter().flat_map(|end| end.registers.keys()));
+        named.any(|register| register.is_float()).then_some(Feature::Fpu)
+    }
+}

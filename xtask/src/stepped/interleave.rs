@@ -1,0 +1,260 @@
+//! Steps a function one instruction at a time, and lets another thread act in between.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use minijinja::context;
+
+use crate::base::{Finding, FindingKind, Result, text};
+use crate::build::{Builder, Program, Request, Target};
+use crate::codegen::render;
+use crate::config::Sources;
+use crate::plan::Test;
+use crate::platform::{Client, GdbError, Image, Platform, Symbolizer};
+use crate::spec::Signature;
+use crate::spec::stepped::Interleaving;
+
+const RA: usize = 1;
+const SP: usize = 2;
+const A0: usize = 10;
+const PC: usize = 32;
+const STEPS_SHOWN: usize = 6;
+
+/// The harness boots it, and its stub is there only to bring the function and the hooks into the program.
+pub fn build_interleaving(
+    target: &Target<'_>,
+    test: &Test,
+    rules: &Interleaving,
+) -> Result<Result<Arc<Program>, Finding>> {
+    let info = test.testset.info();
+    let flags =
+        info.sources.flags.iter().cloned().chain(rules.optimize.split_whitespace().map(str::to_owned)).collect();
+    let (symbol, setup) = (test.variant.function.clone(), Some(render("hooks.c", context! {})?));
+    let signature = Signature {
+        symbol,
+        variables: Vec::new(),
+        custom: Vec::new(),
+        setup,
+        passed: Vec::new(),
+        returns: None,
+        inline: false,
+    };
+    let request = Request {
+        testset: &info.id,
+        own: Arc::new(Sources { flags, ..(*info.sources).clone() }),
+        signatures: &[signature],
+        is_reference: false,
+    };
+    Ok(Builder::build(target, &[request]).remove(0).program.map_err(|finding| Finding {
+        source: finding.source.clone().or(Some(info.at.to_string())),
+        ..(*finding).clone()
+    }))
+}
+
+/// How one run ended. Each has the pcs of the steps that were taken.
+enum End {
+    Passed(Vec<u32>),
+    /// The check's name, and what it gave.
+    Objected(Vec<u32>, &'static str, u32),
+    Trapped(u32, u32),
+    TimedOut(u32),
+}
+
+/// The steps so far, the check's name, and what it gave.
+type Objection = (Vec<u32>, &'static str, i32);
+
+pub struct Interleaver<'a> {
+    pub platform: &'a Platform<'a>,
+    pub target: &'a Target<'a>,
+    pub program: &'a Program,
+    pub function: &'a str,
+    pub rules: &'a Interleaving,
+    pub timeout: Duration,
+}
+
+struct Run<'a> {
+    client: &'a mut Client,
+    image: &'a Image,
+    deadline: Instant,
+    /// The registers as the harness has set them up.
+    booted: [u32; 33],
+}
+
+impl Run<'_> {
+    fn at(&self, symbol: &str) -> u32 {
+        self.image.symbol(symbol).unwrap_or(0)
+    }
+
+    /// The registers at the next breakpoint, or how the run has ended.
+    fn arrive(&mut self, has_stopped: bool) -> Result<Result<[u32; 33], End>, GdbError> {
+        let registers = self.client.general()?;
+        Ok(match registers[PC] {
+            pc if !has_stopped || Instant::now() > self.deadline => Err(End::TimedOut(pc)),
+            pc if pc == self.at("xc_trap") => Err(End::Trapped(registers[A0], registers[A0 + 1])),
+            pc if pc == self.at("xc_fail") => Err(End::Trapped(u32::MAX, registers[A0 + 4].wrapping_sub(1))),
+            _ => Ok(registers),
+        })
+    }
+
+    /// The hooks have a stack of their own, at the end of RAM.
+    fn call_hooks(&mut self, check: &str, other: &str) -> Result<Result<u32, End>, GdbError> {
+        let mut registers = self.booted;
+        [registers[PC], registers[RA], registers[SP], registers[A0], registers[A0 + 1]] =
+            ["xc_hooks", "xc_mailbox_stop", "xc_arena_end", check, other].map(|symbol| self.at(symbol));
+        self.client.set_general(&registers)?;
+        let has_stopped = self.client.run_until(self.deadline)?;
+        Ok(self.arrive(has_stopped)?.map(|registers| registers[A0]))
+    }
+
+    /// `interferes` says, by the number of steps so far, whether the other thread acts now.
+    fn step_through(&mut self, function: &str, interferes: &dyn Fn(usize) -> bool) -> Result<End, GdbError> {
+        macro_rules! or_end {
+            ($outcome:expr) => {
+                match $outcome? {
+                    Ok(value) => value,
+                    Err(end) => return Ok(end),
+                }
+            };
+        }
+        let has_stopped = self.client.run_until(self.deadline)?;
+        self.booted = or_end!(self.arrive(has_stopped));
+        or_end!(self.call_hooks("", "setup"));
+        let (mut registers, mut steps) = (self.booted, Vec::new());
+        [registers[PC], registers[RA], registers[SP]] =
+            [function, "xc_mailbox_stop", "xc_stack_end"].map(|symbol| self.at(symbol));
+        loop {
+            let has_returned = registers[PC] == self.at("xc_mailbox_stop");
+            let other = if !has_returned && interferes(steps.len()) { "other_threads" } else { "" };
+            match or_end!(self.call_hooks(if steps.is_empty() { "" } else { "step_verify" }, other)) {
+                0 if has_returned => break,
+                0 => steps.push(registers[PC]),
+                result => return Ok(End::Objected(steps, "step_verify", result)),
+            }
+            self.client.set_general(&registers)?;
+            self.client.step()?;
+            registers = or_end!(self.arrive(true));
+        }
+        Ok(match or_end!(self.call_hooks("final_verify", "")) {
+            0 => End::Passed(steps),
+            result => End::Objected(steps, "final_verify", result),
+        })
+    }
+}
+
+impl Interleaver<'_> {
+    fn run(&self, image: &Image, interferes: &dyn Fn(usize) -> bool) -> Result<End, Finding> {
+        let failed = |message: String| Finding::new(FindingKind::Platform, message);
+        let mut loan = self.platform.board(image).map_err(|error| failed(error.summary()))?;
+        let breakpoints: Vec<u32> = ["xc_main", "xc_trap", "xc_fail", "xc_mailbox_stop"]
+            .iter()
+            .flat_map(|symbol| image.symbol(symbol))
+            .collect();
+        let end = loan.probe().client().and_then(|client| {
+            breakpoints.iter().try_for_each(|at| client.breakpoint(*at, true))?;
+            Run { client, image, deadline: Instant::now() + self.timeout, booted: [0; 33] }
+                .step_through(self.function, interferes)
+        });
+        match end {
+            Ok(_) => loan.clear_breakpoints(&breakpoints),
+            Err(_) => loan.probe().disconnect(),
+        }
+        end.map_err(|error| failed(error.to_string()))
+    }
+
+    fn symbols(&self) -> Symbolizer<'_> {
+        Symbolizer::new(&self.program.elf, None, self.platform.root)
+    }
+
+    /// The last of `steps` is the one to blame.
+    fn finding(&self, message: String, steps: &[u32]) -> Finding {
+        let (symbols, first) = (self.symbols(), steps.len().saturating_sub(STEPS_SHOWN));
+        let source = |pc: u32| symbols.find(pc).and_then(|place| place.source);
+        let line = |(index, &pc): (usize, &u32)| {
+            let instruction = self
+                .target
+                .disassemble(&self.program.elf, pc, pc + 4)
+                .remove(&pc)
+                .unwrap_or_else(|| format!("{pc:#x}"));
+            format!("step {:<4} {instruction:28} {}", index + 1, source(pc).unwrap_or_default())
+        };
+        let finding = Finding {
+            source: steps.iter().rev().find_map(|pc| source(*pc)),
+            index: Some(steps.len() as i64),
+            ..Finding::new(FindingKind::Step, message)
+        };
+        finding.with_detail(&text::join(steps.iter().enumerate().skip(first).map(line), "\n"))
+    }
+
+    /// Interrupts once, before each of the first `count` steps in turn.
+    fn breaking_points(
+        &self,
+        image: &Image,
+        count: usize,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Finding>, Finding> {
+        let mut broken = Vec::new();
+        for point in (0..count).take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline)) {
+            if let Err(objection) = self.objection(self.run(image, &|steps| steps == point)?)? {
+                broken.push((point, objection));
+            }
+        }
+        // The last is next to the instruction that does the harm.
+        Ok(broken.last().map(|(point, (steps, check, result))| {
+            let points = text::join(broken.iter().map(|(point, _)| point + 1), ", ");
+            let blamed = if *check == "step_verify" { &steps[..] } else { &steps[..steps.len().min(point + 1)] };
+            self.finding(format!("{check}() gives {result} if the other thread acts just before step {points}"), blamed)
+        }))
+    }
+
+    /// The steps of a run that passed, or what a check said. Anything else is a fault.
+    fn objection(&self, end: End) -> Result<Result<Vec<u32>, Objection>, Finding> {
+        let placed = |kind, what: String, pc: Option<u32>| {
+            let (place, source) = self.symbols().describe(pc, None);
+            Err(Finding { source, ..Finding::new(kind, format!("{what}{place}")) })
+        };
+        match end {
+            End::Passed(steps) => Ok(Ok(steps)),
+            End::Objected(steps, check, result) => Ok(Err((steps, check, result as i32))),
+            End::Trapped(u32::MAX, pc) => placed(FindingKind::Trap, "a call of exit() or abort()".to_owned(), Some(pc)),
+            End::Trapped(cause, pc) => placed(FindingKind::Trap, format!("a trap with mcause {cause}"), Some(pc)),
+            End::TimedOut(pc) => placed(
+                FindingKind::Timeout,
+                format!("no return within {} s; it was", self.timeout.as_secs_f64()),
+                Some(pc),
+            ),
+        }
+    }
+
+    fn objects(&self) -> Result<Option<Finding>, Finding> {
+        let image =
+            Image::read(&self.program.elf).map_err(|error| Finding::new(FindingKind::Platform, error.summary()))?;
+        let (is_each_point, rest_after) = (self.rules.is_each_point, self.rules.rest_after);
+        match self.objection(self.run(&image, &|steps| !is_each_point && (steps / rest_after).is_multiple_of(2))?)? {
+            Ok(steps) if is_each_point => self.breaking_points(&image, steps.len(), None),
+            Ok(_) => Ok(None),
+            Err((steps, check, result)) => {
+                // Where only the end is wrong, single interruptions show which step is to blame.
+                let searches = check == "final_verify" && !is_each_point && !self.rules.expects_failure;
+                let is_right_alone = searches && matches!(self.run(&image, &|_| false), Ok(End::Passed(_)));
+                let found = is_right_alone
+                    .then(|| {
+                        self.breaking_points(&image, steps.len(), Some(Instant::now() + self.timeout)).ok().flatten()
+                    })
+                    .flatten();
+                Ok(found.or_else(|| {
+                    Some(self.finding(format!("{check}() gives {result} after step {}", steps.len()), &steps))
+                }))
+            }
+        }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        match (self.objects(), self.rules.expects_failure) {
+            (Err(finding), _) | (Ok(Some(finding)), false) => vec![finding],
+            (Ok(None), true) => {
+                vec![Finding::new(FindingKind::Step, "no check objected, and the testset has `expect = \"fail\"`")]
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Instruction tests and interleaving tests.
+
+use crate::openocd::{Peer, Script};
+use crate::support::Project;
+
+fn with_cases(cases: &str) -> Project {
+    let project = Project::new();
+    project.write("testset.toml", format!("kind = 'isa'\ncases = [\n{cases}\n]"));
+    project
+}
+
+#[test]
+fn the_suite_passes_and_covers_every_instruction() {
+    let project = Project::samples();
+    let report = project.test("testsets/isa").check(0, &[]).report();
+    assert_eq!((&report["uncovered"], &report["counts"]["skipped"]), (&serde_json::json!([]), &0.into()));
+    project.run("test testsets/isa -f ^mul").check(0, &["no case covers", " div divu rem remu "]);
+    project
+        .run("test testsets/isa testsets/interleave --platform host")
+        .check(4, &["runs no instruction tests", "cannot step"]);
+}
+
+#[test]
+fn what_is_not_named_must_be_unchanged_and_a_fault_costs_one_case() {
+    let project = with_cases(
+        "{ name = 'value', asm = 'li a0, 5', end = { a0 = 6 } },
+        { name = 'register', asm = 'li s2, 0', end = {} },
+        { name = 'float', asm = 'fmv.w.x f7, x0', end = {} },
+        { name = 'byte', asm = 'sh x0, -2(x1)', start.x1 = 'data', end = {} },
+        { name = 'traps', asm = 'ecall', end = {} },
+        { name = 'no_trap', asm = 'nop', end.trap = 'ecall' },
+        { name = 'runaway', asm = 'j .', end = {} },
+        { name = 'typo', asm = 'addd x1, x1, x1', end = {} },
+        { name = 'label', asm = 'j nowhere', end = {} },
+        { name = 'right', asm = 'la a0, here; here: li a1, 1', end = { a0 = 'code + 8', a1 = 1 } },
+        { name = 'again', asm = 'here: nop', end = {} },",
+    );
+    let run = project.test("--timeout 1");
+    assert_eq!(run.statuses(""), "failed failed failed failed failed failed timed_out error error passed passed");
+    for (name, part) in
+        [("value", "x10"), ("register", "x18"), ("float", "f7"), ("byte", "data[-2]"), (":traps", "trap")]
+    {
+        assert_eq!(run.finds(name, "state", "expected")["arg"], part);
+    }
+    assert_eq!(run.finds("typo", "build", "addd")["source"], project.line_of("testset.toml", "typo"));
+    project.run("check").check(1, &["addd", "nowhere"]);
+}
+
+#[test]
+fn implementations_check_each_other() {
+    let project =
+        with_cases("{ name = 'sum', asm = 'add x3, x1, x2', start = { x1 = 'a', x2 = 1 }, sweep.a = [1, 0x1233] }");
+    project.run("test").check(1, &["checks nothing", "--oracle"]);
+    let peer = Peer::start(Script { corrupts: Some("34120000"), ..Script::default() });
+    let stub = format!(
+        "[platforms.stub]\nextends = 'board'\ngdb = '{}'\nram = {{ start = 0x80000000, bytes = 0x10000 }}",
+        peer.address
+    );
+    // Without its twin, QEMU takes the routine that gvsoc needs.
+    project.write(
+        "crosscheck.toml",
+        format!("devices = ['ibex']\n{stub}\n[platforms.plain]\nextends = 'qemu'\nargs = {QEMU:?}"),
+    );
+    project.run("test --oracle plain").check(0, &["2 passed"]);
+    let run = project.test("--oracle plain --oracle stub");
+    assert_eq!(run.statuses(""), "passed failed");
+    run.check(1, &["qemu-gdb plain stub\n x3 0x00001234 0x00001234 0x00001235"]);
+}
+
+const QEMU: [&str; 11] = [
+    "-M",
+    "virt",
+    "-bios",
+    "none",
+    "-nodefaults",
+    "-display",
+    "none",
+    "-semihosting",
+    "-device",
+    "loader,file={elf},cpu-num=0",
+    "-no-reboot",
+];
+
+#[test]
+#[ignore = "needs gvsoc"]
+fn real_gvsoc_passes_the_suite() {
+    Project::samples().run("test testsets/isa --platform gvsoc").check(0, &[]);
+}
+
+#[test]
+fn each_broken_twin_fails_at_its_line() {
+    Project::samples().run("test testsets/interleave").check(0, &["10 passed"]);
+    let project = Project::fixture("interleave");
+    let run = project.test("");
+    assert_eq!(run.statuses(""), "failed failed failed failed failed failed passed failed");
+    for name in ["counter", "flags", "seqlock", "speculation"] {
+        let finding = run.cases(&format!("{name}:riscy"))[1]["findings"][0].clone();
+        assert_eq!(finding["source"], project.line_of(&format!("{name}.c"), "/* wrong"), "{finding}");
+        assert!(
+            finding["kind"] == "step" && finding["detail"].as_str().unwrap().lines().last().unwrap().contains(" s"),
+            "{finding}"
+        );
+    }
+}
+
+#[test]
+fn schedules_expectations_and_faults() {
+    let project = Project::fixture("interleave");
+    project.edit("counter.testset.toml", "function", "schedule = 'each_point'\nfunction");
+    project.test("-f increment").finds("O2", "step", "acts just before step");
+    project.edit("speculation.testset.toml", "function", "expect = 'fail'\nfunction");
+    assert_eq!(project.test("-f positive").statuses(""), "failed passed");
+    project.edit("flags.c", "flags.ready = 1;", "for (;;);");
+    assert_eq!(project.test("-f ready --timeout 1").statuses(""), "timed_out timed_out");
+    project.edit("flags.c", "for (;;);", "__builtin_trap();");
+    assert_eq!(project.test("-f ready").statuses(""), "crashed crashed");
+}
