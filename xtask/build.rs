@@ -1,7 +1,7 @@
 //! `include_dir!` does not tell Cargo about files that are added to the embedded folders.
 
 fn main() {
-    for folder in ["harness-c", "python", "target-configs", "templates", "python"] {
+    for folder in ["harness-c", "python", "target-configs", "templates"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

@@ -42,6 +42,7 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
         ("stubs", include_str!("../templates/stubs.c.jinja")),
         ("application.c", include_str!("../templates/application.c.jinja")),
         ("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja")),
+        ("testset.toml", include_str!("../templates/testset.toml.jinja")),
         ("hooks.c", include_str!("../templates/hooks.c.jinja")),
         ("cases.s", include_str!("../templates/cases.s.jinja")),
         ("cases.ld", include_str!("../templates/cases.ld.jinja")),

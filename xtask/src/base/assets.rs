@@ -25,3 +25,8 @@ pub fn unpack(cache: &Cache, name: &str, folders: &[&'static Dir<'static>]) -> R
 pub fn files_under(folder: &'static Dir<'static>) -> Vec<&'static File<'static>> {
     folder.files().chain(folder.dirs().flat_map(files_under)).collect()
 }
+
+/// The C that runs on the target, and the linker scripts.
+pub fn unpack_harness(cache: &Cache) -> Result<PathBuf> {
+    unpack(cache, "harness", &[&HARNESS, &TARGET_CONFIGS])
+}

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnostic, Result, files};
+use super::{Diagnostic, Result, cache_upkeep, files};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(u128);
@@ -64,6 +64,7 @@ impl Cache {
     pub fn open(folder: PathBuf) -> Result<Self> {
         let cache = Self { folder };
         cache.keep_text(Path::new("CACHEDIR.TAG"), b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
+        cache_upkeep::hold(&cache.folder)?;
         Ok(cache)
     }
 
@@ -83,6 +84,7 @@ impl Cache {
     /// A place for a tool to write, on the cache's own disk.
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
         let folder = self.folder.join("scratch");
+        cache_upkeep::note_growth(&self.folder);
         let made = fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
         made.map_err(|error| Diagnostic::io("write to", &folder, error))
     }
@@ -95,6 +97,7 @@ impl Cache {
     pub fn put_blob(&self, bytes: &[u8]) -> Result<Key> {
         let key = Key::of_bytes(bytes);
         if self.blob(key).is_none() {
+            cache_upkeep::note_growth(&self.folder);
             files::write_whole(&self.blob_path(key), 0o777, |out| out.write_all(bytes))?;
         }
         Ok(key)
@@ -109,6 +112,7 @@ impl Cache {
     }
 
     pub fn put_bytes(&self, key: Key, bytes: &[u8]) -> Result<()> {
+        cache_upkeep::note_growth(&self.folder);
         files::write_bytes(&self.entry_path(key), [bytes, &Self::seal(key, bytes)].concat())
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Diagnostic, Result};
+use super::{Diagnostic, Result, scratch};
 
 /// The largest settings, testset or vector file.
 pub const MAX_TEXT_BYTES: u64 = 256 << 20;
@@ -26,7 +26,11 @@ pub fn write_whole(path: &Path, mode: u32, write: impl FnOnce(&mut dyn Write) ->
     let attempt = || -> io::Result<()> {
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let file = tempfile::Builder::new()
+            .prefix(&scratch::prefix())
+            .permissions(Permissions::from_mode(mode))
+            .tempfile_in(folder)?;
+        let _ = file.as_file().try_lock();
         let mut buffered = BufWriter::new(file.as_file());
         write(&mut buffered)?;
         buffered.flush()?;
@@ -39,14 +43,6 @@ pub fn write_whole(path: &Path, mode: u32, write: impl FnOnce(&mut dyn Write) ->
 
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_whole(path, 0o666, |out| out.write_all(bytes.as_ref()))
-}
-
-/// A folder for a child to work in, removed when it is dropped.
-pub fn scratch_folder() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new()
-        .prefix("crosscheck-")
-        .tempdir()
-        .map_err(|error| Diagnostic::io("make a folder in", &std::env::temp_dir(), error))
 }
 
 /// `path` as seen from `root`, or whole if it lies elsewhere.

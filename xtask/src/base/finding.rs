@@ -72,9 +72,25 @@ pub struct Finding {
     /// Lines to show under the message: a table of elements, or a tool's own words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plot: Option<Box<Plot>>,
     /// Whether it has no say in the verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub report_only: bool,
+}
+
+/// The elements around the first that is wrong. What is not finite is absent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plot {
+    /// The index of the first element here.
+    pub start: usize,
+    pub expected: Vec<Option<f64>>,
+    pub actual: Vec<Option<f64>>,
+    /// The ends of what each may be. They are empty where only the expected value is right.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<[Option<f64>; 2]>,
+    /// The indices here that are wrong.
+    pub wrong: Vec<usize>,
 }
 
 impl Finding {
@@ -89,6 +105,7 @@ impl Finding {
             source: None,
             message,
             detail: None,
+            plot: None,
             report_only: false,
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod cache;
+pub mod cache_upkeep;
 mod diagnostic;
 pub mod files;
 mod finding;
@@ -10,10 +11,11 @@ pub mod interrupt;
 mod memo;
 mod node;
 pub mod process;
+pub mod scratch;
 pub mod text;
 
 pub use cache::{Cache, Key};
 pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
-pub use finding::{Finding, FindingKind};
+pub use finding::{Finding, FindingKind, Plot};
 pub use memo::Memo;
 pub use node::{Node, NodeValue, Table};

@@ -17,5 +17,5 @@ pub use gate::Verdict;
 pub use locate::newest;
 pub use read::read;
 pub use render::{comparison_page, score_page, view_page};
-pub use row::{Filter, Row};
+pub use row::{Counter, Filter, Row};
 pub use table::Format;

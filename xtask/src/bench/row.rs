@@ -53,6 +53,15 @@ pub struct Row {
 }
 
 impl Row {
+    /// The row that a run's CSV has for the case, if any.
+    pub fn of_case(case: &crate::run::CaseResult) -> Option<Self> {
+        let (bench, counted) = (case.bench.as_ref()?, case.counters);
+        let counters =
+            [counted.cycles, counted.instructions, counted.imiss, counted.ld_stall, counted.tcdm_cont, bench.ops];
+        let key = Key { name: case.function.clone(), device: case.device.clone(), dimension: bench.dimension.clone() };
+        Some(Self { key, counters: counters.map(|count| count.map(|count| count as f64)) })
+    }
+
     pub fn get(&self, counter: Counter) -> Option<f64> {
         self.counters[counter as usize]
     }

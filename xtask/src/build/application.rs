@@ -7,19 +7,20 @@ use std::process::Command;
 use minijinja::{Value, context};
 
 use crate::base::process::{self, Finished};
-use crate::base::{Diagnostic, Result, files, text};
+use crate::base::scratch::Scratch;
+use crate::base::{Diagnostic, Result, text};
 use crate::codegen::render;
 use crate::config::Sdk;
 
 pub struct Application<'a> {
     sdk: &'a Sdk,
-    folder: tempfile::TempDir,
+    folder: Scratch,
 }
 
 impl<'a> Application<'a> {
     /// `tests` is the object of the harness and the kernels, and `memory_bytes` what the largest of the jobs needs.
     pub fn new(sdk: &'a Sdk, tests: Option<&Path>, jobs: &[u8], memory_bytes: usize) -> Result<Self> {
-        let folder = files::scratch_folder()?;
+        let folder = Scratch::new()?;
         let words: Value = jobs.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
         let source = render("application.c", context! { words, memory_words => memory_bytes.div_ceil(4) })?;
         let makefile = render("Makefile", context! { rules => sdk.rules.as_str() })?;

@@ -1,10 +1,11 @@
 //! One source becomes one object, unless the cache has it.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,11 +47,20 @@ pub struct Compiler {
     pub compiled: AtomicUsize,
     files: Fingerprints,
     done: Memo<Key, Compiled>,
+    /// The files behind each object.
+    read: Mutex<HashMap<Key, Vec<PathBuf>>>,
 }
 
 impl Compiler {
     pub fn new(cache: Cache, root: &Path) -> Self {
-        Self { cache, root: root.to_owned(), compiled: 0.into(), files: Fingerprints::new(), done: Memo::default() }
+        Self {
+            cache,
+            root: root.to_owned(),
+            compiled: 0.into(),
+            files: Fingerprints::new(),
+            done: Memo::default(),
+            read: Mutex::default(),
+        }
     }
 
     pub fn compile(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Compiled {
@@ -66,6 +76,7 @@ impl Compiler {
             };
             let fresh = || {
                 let (outcome, read) = self.run(toolchain, source, flags)?;
+                self.note_read(&outcome, &read);
                 let changed =
                     |file: &PathBuf| !file.starts_with(self.cache.folder()) && self.files.changed_during_run(file);
                 if !read.is_empty() && !read.iter().any(changed) {
@@ -77,10 +88,26 @@ impl Compiler {
                 Ok(outcome)
             };
             match self.cache.get(key).filter(is_current) {
-                Some(entry) => entry.outcome,
+                Some(entry) => {
+                    self.note_read(&entry.outcome, &entry.read);
+                    entry.outcome
+                }
                 None => fresh().unwrap_or_else(|error| Err(failure(&error))),
             }
         })
+    }
+
+    fn note_read(&self, outcome: &Compiled, read: &[PathBuf]) {
+        let Ok(object) = outcome else { return };
+        let own = read.iter().filter(|file| !file.starts_with(self.cache.folder()));
+        let own = own.filter(|file| file.starts_with(&self.root) || !file.starts_with("/usr"));
+        let own: Vec<PathBuf> = own.map(|file| files::join(&self.root, file)).collect();
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).entry(object.blob).or_default().extend(own);
+    }
+
+    /// The user's files that went into an object.
+    pub fn read_for(&self, object: &Object) -> Vec<PathBuf> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).get(&object.blob).cloned().unwrap_or_default()
     }
 
     pub fn content_of(&self, path: &str) -> Option<Key> {

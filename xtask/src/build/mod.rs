@@ -16,6 +16,7 @@ pub use application::Application;
 pub use assemble::Assembled;
 pub use instrument::Instrument;
 pub use link::Program;
+pub use pool::Index;
 pub use programs::{Builder, Built, Request};
 pub use target::{BuildSettings, Target};
 pub use toolchain::Toolchain;

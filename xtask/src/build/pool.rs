@@ -25,7 +25,7 @@ impl Index {
         Self { files, names: OnceLock::new() }
     }
 
-    fn candidates(&self, symbol: &str) -> &[usize] {
+    pub fn candidates(&self, symbol: &str) -> &[usize] {
         let names = self.names.get_or_init(|| {
             let mut names: HashMap<String, Vec<usize>> = HashMap::new();
             for (index, file) in self.files.iter().enumerate() {

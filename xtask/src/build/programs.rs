@@ -34,6 +34,8 @@ pub struct Built {
     pub forks: bool,
     /// All the sources that it needs.
     pub sources: Vec<String>,
+    /// The user's files that went into it, headers too.
+    pub read: Vec<std::path::PathBuf>,
 }
 
 /// A request's stubs, and all that they reach.
@@ -67,6 +69,9 @@ impl<'a> Builder<'a> {
         let built = |(request, unit): (usize, Result<Unit, Arc<Finding>>)| Built {
             forks: unit.iter().any(|unit| unit.external.contains("xc_team_fork")),
             sources: unit.iter().flat_map(|unit| &unit.objects[1..]).map(|object| object.name.clone()).collect(),
+            read: (unit.iter().flat_map(|unit| &unit.objects))
+                .flat_map(|object| target.settings.compiler.read_for(object))
+                .collect(),
             program: harness.clone().and(unit).and_then(|_| programs[&request].clone()),
             defined_in: builder.definers(request).iter().map(|object| object.name.clone()).collect(),
         };

@@ -31,7 +31,7 @@ impl BuildSettings {
         defines: Vec<String>,
     ) -> Result<Self> {
         Ok(Self {
-            unpacked: assets::unpack(&cache, "harness", &[&assets::HARNESS, &assets::TARGET_CONFIGS])?,
+            unpacked: assets::unpack_harness(&cache)?,
             compiler: Compiler::new(cache, root),
             library_index: Arc::new(Index::new(library.files.clone())),
             library: library.clone(),

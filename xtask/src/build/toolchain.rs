@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 
 use super::Application;
 use crate::base::process::{self, Finished};
-use crate::base::{Diagnostic, Key, Result, files};
-use crate::config::tools::Tool;
+use crate::base::scratch::Scratch;
+use crate::base::{Diagnostic, Key, Result};
 use crate::config::{Device, PlatformConfig};
 
 /// So that C on the host computes what it does on RISC-V, and signed overflow is not undefined in a reference.
@@ -38,25 +38,14 @@ impl Toolchain {
                 device.xpulp_march.as_ref().filter(|march| device.compiler.is_some() && knows_xpulp(&path, march));
             flags.extend([format!("-march={}", xpulp.unwrap_or(&device.march)), format!("-mabi={}", device.mabi)]);
             flags.extend(device.xpulp_march.as_ref().map(|_| format!("-DXC_XPULP={}", 1 + u8::from(xpulp.is_some()))));
-            flags.extend(Self::libc_flag(&compiler, &path)?);
+            flags.extend(compiler.libc_flag(&path)?);
             flags.extend(device.flags.iter().cloned());
         }
-        let version = ask(&path, "--version")?;
+        let version =
+            process::first_line(&path, &["--version"]).map_err(|error| Diagnostic::io("run", &path, error))?;
         let file = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
         let identity = Key::of((env!("CARGO_PKG_VERSION"), &path, &version, file, &flags));
         Ok(Self { path, version, is_host: platform.is_host(), flags, identity, tool: OnceLock::new() })
-    }
-
-    /// Debian's cross compiler has no C library of its own, and takes picolibc through a specs file.
-    pub fn libc_flag(compiler: &Tool, path: &Path) -> Result<Option<String>> {
-        let has = |file: &str| Ok(Path::new(&ask(path, &format!("-print-file-name={file}"))?).is_absolute());
-        if has("picolibc.specs")? {
-            Ok(Some("--specs=picolibc.specs".to_owned()))
-        } else if has("libc.a")? {
-            Ok(None)
-        } else {
-            Err(compiler.missing(&format!("{} has no C library: it needs picolibc or newlib", path.display())))
-        }
     }
 
     /// 0 where the version does not end in a number.
@@ -102,15 +91,11 @@ impl Toolchain {
 /// A stock GCC accepts the name too, so only an instruction tells.
 fn knows_xpulp(compiler: &Path, march: &str) -> bool {
     let assembles = || {
-        let folder = files::scratch_folder().ok()?;
+        let folder = Scratch::new().ok()?;
         std::fs::write(folder.path().join("probe.s"), "p.mac a0, a1, a2\n").ok()?;
         let mut command = Command::new(compiler);
         command.args([&format!("-march={march}"), "-mabi=ilp32", "-c", "probe.s"]).current_dir(folder.path());
         Some(process::run(command).ok()?.status.success())
     };
     assembles() == Some(true)
-}
-
-fn ask(compiler: &Path, question: &str) -> Result<String> {
-    process::first_line(compiler, &[question]).map_err(|error| Diagnostic::io("run", compiler, error))
 }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use regex::Regex;
 
 use crate::config::Sanitizers;
-use crate::plan::Override;
+use crate::plan::{Override, Shard};
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Selection")]
@@ -33,6 +33,9 @@ pub struct SelectArgs {
     /// Replace a sweep's values: NAME=1,2,8 or NAME=1..40; repeatable
     #[arg(long = "set", value_name = "NAME=VALUES")]
     pub overrides: Vec<Override>,
+    /// Only shard K, from 1, of N that cost about the same
+    #[arg(long, value_name = "K/N", conflicts_with = "rerun_failed")]
+    pub shard: Option<Shard>,
     /// Only what did not pass in the last report
     #[arg(long)]
     pub rerun_failed: bool,

@@ -2,16 +2,19 @@
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
 
-use super::args::{RunArgs, SelectArgs, SetupArgs};
+use super::args::{CaseArgs, RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
 use super::debug::{self, DebugArgs};
 use super::exit::Exit;
+use super::new::{self, NewArgs};
+use super::report::{self, PageArgs, ReportArgs};
+use super::shards::{self, MatrixArgs, MergeArgs};
 use super::vectors::{self, VectorsCommand};
 use super::workspace::current_folder;
-use super::{check, init, install, output, test};
-use crate::base::{Diagnostic, Result, interrupt, text};
+use super::{check, init, install, output, test, untested, watch};
+use crate::base::{Diagnostic, Result, cache_upkeep, interrupt, text};
 use crate::config::Project;
 
 /// Tests and benchmarks C kernels on RISC-V simulators and boards
@@ -28,7 +31,30 @@ enum Command {
     /// Print the ids of the selected cases
     List(SelectArgs),
     /// Plan, compile and link, without running
-    Check(SelectArgs),
+    Check {
+        #[command(flatten)]
+        select: SelectArgs,
+        /// Instead, list the functions in the headers that no testset calls
+        #[arg(long, help_heading = None)]
+        untested: bool,
+    },
+    /// Run the testsets, and then again whatever a saved file affects
+    Watch {
+        #[command(flatten)]
+        select: SelectArgs,
+        #[command(flatten)]
+        case: CaseArgs,
+        #[command(flatten)]
+        page: PageArgs,
+    },
+    /// Write a run's results as one HTML page
+    Report(ReportArgs),
+    /// Write a testset for a function, from its prototype
+    New(NewArgs),
+    /// Join the reports of a run's shards
+    Merge(MergeArgs),
+    /// Print a GitHub Actions matrix of platforms and shards
+    CiMatrix(MatrixArgs),
     /// Show and compare benchmark files
     #[command(subcommand)]
     Bench(BenchCommand),
@@ -42,9 +68,28 @@ enum Command {
         /// Also make a virtual environment for Python testsets
         #[arg(long)]
         install_tools: bool,
+        /// Also write a GitHub Actions workflow
+        #[arg(long)]
+        github: bool,
     },
     /// List the tools that were found
     Doctor(SetupArgs),
+    /// Print a shell's completions for `crosscheck`
+    Completions { shell: clap_complete::Shell },
+    /// Print a JSON Schema, with which editors complete and check a file
+    Schema { file: Schema },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Schema {
+    /// testset.toml
+    Testset,
+    /// crosscheck.toml
+    Settings,
+}
+
+fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
+    output::data(|out| out.write_all(bytes.as_ref())).map(|()| Exit::Success)
 }
 
 /// What the user typed to start this program.
@@ -61,10 +106,23 @@ fn run(command: &Command) -> Result<Exit> {
     match command {
         Command::Test { select, run } => test::test(select, run),
         Command::List(select) => check::list(select),
-        Command::Check(select) => check::check(select),
+        Command::Check { select, untested: false } => check::check(select),
+        Command::Check { select, untested: true } => untested::untested(select),
+        Command::Watch { select, case, page } => watch::watch(select, case, page),
+        Command::Report(args) => report::report(args),
+        Command::New(args) => new::new(args),
+        Command::Merge(args) => shards::merge(args),
+        Command::CiMatrix(args) => shards::matrix(args),
+        Command::Schema { file: Schema::Testset } => print(include_str!("../../schemas/testset.json")),
+        Command::Schema { file: Schema::Settings } => print(include_str!("../../schemas/settings.json")),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Command::command(), "crosscheck", &mut script);
+            print(script)
+        }
         Command::Vectors(command) => vectors::run(command),
         Command::Debug(args) => debug::debug(args),
-        Command::Init { install_tools } => init::init(*install_tools),
+        Command::Init { install_tools, github } => init::init(*install_tools, *github),
         Command::Doctor(setup) => install::doctor(setup),
         Command::Bench(command) => {
             let here = current_folder()?;
@@ -82,5 +140,6 @@ pub fn main() -> ExitCode {
         output::note(format!("error: {}", text::printable(&error.to_string())));
         interrupt::signal().map_or(Exit::CannotStart, Exit::Interrupted)
     });
+    cache_upkeep::release();
     exit.into()
 }

@@ -74,7 +74,9 @@ impl Debugger<'_> {
             let is_slow = best.findings[0].kind != FindingKind::Mismatch;
             let mut candidates = smaller_points(&point, axis, best.findings[0].kind == FindingKind::Timeout);
             // No cores means all of them.
-            candidates.retain(|point| test.testset.resolve(&test.variant, &[point]).iter().flatten().all(|spec| spec.cores() != Some(0)));
+            candidates.retain(|point| {
+                test.testset.resolve(&test.variant, &[point]).iter().flatten().all(|spec| spec.cores() != Some(0))
+            });
             for points in candidates.chunks(if is_slow { 4 } else { usize::MAX }) {
                 let ids: Vec<String> = points.iter().map(|point| format!("{}:{point}", test.name())).collect();
                 let results = self.run(&self.build(ids.clone())?)?;

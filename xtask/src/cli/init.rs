@@ -1,60 +1,24 @@
 //! `init`: settings for the repository in the current folder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use minijinja::{Value, context};
-use walkdir::WalkDir;
 
 use super::exit::Exit;
 use super::output::{note, say};
+use super::survey::Survey;
 use super::workspace::current_folder;
 use super::{commands, install};
 use crate::base::{Diagnostic, Result, files, process, text};
 use crate::codegen::render;
 use crate::config::Project;
 use crate::config::tools::Tool;
+use crate::scaffold::workflow_files;
 
 const VENV: &str = ".venv";
 /// Five of PULP-DSP's references raise under numpy 2, and two import PyWavelets.
 const PACKAGES: [&str; 2] = ["numpy<2", "PyWavelets"];
-/// Folders whose C is not the library.
-const ASIDE: &[&str] = &["target", "build", "node_modules", "test", "tests", "testsets", "example", "examples", "docs"];
-
-/// The repository's files, relative to its root.
-struct Survey(Vec<PathBuf>);
-
-impl Survey {
-    fn of(root: &Path) -> Self {
-        let is_searched = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0
-                || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "target")
-        };
-        let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
-        Self(entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect())
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|path| path.ends_with(name))
-    }
-
-    /// The library's files of one kind.
-    fn library<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a PathBuf> {
-        let is_aside = |path: &Path| ASIDE.iter().any(|folder| path.starts_with(folder));
-        self.0.iter().filter(move |path| path.extension().is_some_and(|kind| kind == extension) && !is_aside(path))
-    }
-
-    /// For each file, its first folder, or nothing where it lies in the root.
-    fn top_folders(&self, extension: &str) -> Vec<String> {
-        let top = |path: &PathBuf| {
-            path.parent().and_then(|folder| folder.iter().next()).unwrap_or_default().to_string_lossy().into_owned()
-        };
-        let mut folders: Vec<String> = self.library(extension).map(top).collect();
-        folders.sort();
-        folders.dedup();
-        folders
-    }
-}
 
 fn toml_list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<toml_edit::Array>().to_string()
@@ -107,8 +71,27 @@ fn make_venv(root: &Path) -> Result<()> {
     run(&root.join(VENV).join("bin/python"), &[&["-m", "pip", "install", "--quiet"][..], &PACKAGES].concat())
 }
 
-pub fn init(install_tools: bool) -> Result<Exit> {
+fn write_workflow(root: &Path) -> Result<()> {
+    let is_xtask = commands::program_name() != "crosscheck";
+    for (name, text) in workflow_files(is_xtask) {
+        if root.join(name).exists() {
+            say(format!("{name} exists already, and is left as it is"));
+        } else {
+            files::write_bytes(&root.join(name), text)?;
+            say(format!("wrote {name}"));
+        }
+    }
+    if !is_xtask {
+        say("on GitHub, set the repository variable CROSSCHECK_GIT to the git URL of crosscheck");
+    }
+    Ok(())
+}
+
+pub fn init(install_tools: bool, github: bool) -> Result<Exit> {
     let root = current_folder()?;
+    if github {
+        write_workflow(&root)?;
+    }
     let (project, survey) = (Project::find(&root).ok(), Survey::of(&root));
     let wants_venv = install_tools && survey.has("gen_stimuli.py");
     if wants_venv {

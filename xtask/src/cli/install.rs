@@ -7,13 +7,12 @@ use super::exit::Exit;
 use super::output::{note, say};
 use super::workspace::Workspace;
 use crate::base::{Diagnostic, Result, process, text};
-use crate::build::Toolchain;
 use crate::config::tools::Tool;
 
 /// A cross compiler is of no use without a C library.
 fn problem(tool: &Tool) -> Option<Diagnostic> {
     let is_packaged_cross = *tool == Tool::cross_compiler();
-    tool.require().and_then(|path| if is_packaged_cross { Toolchain::libc_flag(tool, &path) } else { Ok(None) }).err()
+    tool.require().and_then(|path| if is_packaged_cross { tool.libc_flag(&path) } else { Ok(None) }).err()
 }
 
 fn distinct(tools: impl Iterator<Item = Tool>) -> Vec<Tool> {
@@ -45,6 +44,12 @@ pub fn require(tools: impl Iterator<Item = Tool>, install: bool) -> Result<()> {
     let packaged = (!packages.is_empty()).then(|| Tool::install_advice(&packages));
     let message = text::join(problems.iter().map(|why| &why.message), "; ");
     Err(Diagnostic::new(message).hint(text::join(unpackaged.chain(packaged), "\n  ")))
+}
+
+/// Installs libclang if the flag says so and it is missing. Nothing has asked for it yet then.
+pub fn offer_libclang(install: bool) -> Result<()> {
+    let is_missing = install && which::which("apt-get").is_ok() && clang_sys::load_manually().is_err();
+    if is_missing { apt_install(&["libclang-dev".to_owned()]) } else { Ok(()) }
 }
 
 pub fn apt_install(packages: &[String]) -> Result<()> {
@@ -91,6 +96,10 @@ pub fn doctor(setup: &SetupArgs) -> Result<Exit> {
             (why, _) => format!("missing  {:15} {}", tool.role, why.map(|why| why.summary()).unwrap_or_default()),
         });
     }
+    say(match crate::headers::require_libclang() {
+        Ok(path) => format!("found    {:15} {}", "libclang", path.display()),
+        Err(why) => format!("missing  {:15} {}", "libclang", why.summary()),
+    });
     verdict.map(|()| say(format!("the platform {} has all that it needs", platform.name)))?;
     Ok(Exit::Success)
 }

@@ -8,9 +8,15 @@ mod debug;
 mod exit;
 mod init;
 mod install;
+mod new;
 mod output;
+mod report;
+mod shards;
+mod survey;
 mod test;
+mod untested;
 mod vectors;
+mod watch;
 mod workspace;
 
 pub use commands::main;

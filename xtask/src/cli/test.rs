@@ -8,53 +8,100 @@ use super::output::{self, note, say};
 use super::workspace::{Purpose, Workspace};
 use crate::base::{Result, interrupt, text};
 use crate::judge::Status;
+use crate::plan::{Plan, Shard};
 use crate::platform::Platform;
-use crate::report::{Again, Issue, Progress, Report, summary, write_known_failures};
-use crate::run::CaseResult;
+use crate::report::{
+    Actions, Again, Issue, Progress, Report, ShardRecord, known_tallies, summary, warnings, write_known_failures,
+};
+use crate::run::Programs;
 
-pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
-    let started = Instant::now();
+pub fn open(select: &SelectArgs, args: &RunArgs) -> Result<Workspace> {
     let mut workspace = Workspace::open(&select.paths, &select.setup)?;
-    let (mut plan, seed) = workspace.plan(select, args.case.seed)?;
-    if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
-        note("nothing failed in the last run, or it no longer exists");
-        return Ok(Exit::NothingRan);
-    }
     if args.no_counters {
         (workspace.platform.counters, workspace.platform.repeats) = (Vec::new(), 0);
     }
+    Ok(workspace)
+}
+
+pub struct Executed {
+    pub report: Report,
+    pub plan: Plan,
+    pub programs: Programs,
+    /// How many files had to be compiled.
+    pub compiled: usize,
+}
+
+/// Builds and runs a plan.
+pub fn execute(
+    workspace: &Workspace,
+    (mut plan, seed): (Plan, u64),
+    select: &SelectArgs,
+    args: &RunArgs,
+) -> Result<Executed> {
     workspace.require_tools(&plan, Purpose::Run)?;
     super::commands::catch_signals()?;
     let progress = Progress::building();
     let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform));
-    let (programs, compiled) =
+    let (mut programs, compiled) =
         built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
     progress.running(&plan);
     let options = workspace.run_options(seed, args.case.timeout, args.fail_fast);
     let cases =
         workspace.with_runner((&plan, &programs), &options, &|event| progress.hear(event), |runner| runner.run())?;
     drop(progress);
+    let known_failures = known_tallies(&workspace.project.known_failures, &workspace.platform.name, &cases);
     let report = Report {
         platform: workspace.platform.name.clone(),
-        seed: options.seed,
+        seed,
         interrupted: interrupt::requested(),
         sanitizers: workspace.sanitizers.kinds().to_vec(),
         simulator,
-        uncovered: programs.stepped.uncovered,
-        compilers: programs.tools,
-        defined_in: programs.defined_in,
-        again: again(&workspace, select, &args.case, options.seed),
-        warnings: [stale_known_failures(&workspace, &cases), wide_tolerances(&cases)].concat(),
+        uncovered: programs.stepped.uncovered.take(),
+        compilers: std::mem::take(&mut programs.tools),
+        defined_in: std::mem::take(&mut programs.defined_in),
+        again: again(workspace, select, &args.case, seed),
+        // A shard sees only some of the cases that a known failure matches.
+        warnings: warnings(if plan.shard.is_some() { &[] } else { &known_failures }, &cases),
+        shard: plan.shard.map(|(Shard { index, count }, whole)| ShardRecord {
+            index,
+            count,
+            plan: whole.to_string(),
+            known_failures,
+        }),
         planning_issues: plan.issues.iter().map(|issue| Issue::new(issue, workspace.excuse(issue))).collect(),
         cases,
         ..Report::default()
+    };
+    Ok(Executed { report: report.completed(), plan, programs, compiled })
+}
+
+pub fn exit_of(report: &Report) -> Exit {
+    match interrupt::signal() {
+        Some(signal) => Exit::Interrupted(signal),
+        None if report.has_failure() || report.interrupted => Exit::Failed,
+        None if report.count(Status::Skipped) == report.cases.len() => Exit::NothingRan,
+        None => Exit::Success,
     }
-    .completed();
+}
+
+pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
+    let started = Instant::now();
+    let workspace = open(select, args)?;
+    let (plan, seed) = workspace.plan(select, args.case.seed)?;
+    if select.rerun_failed && plan.tests.is_empty() && plan.issues.is_empty() {
+        note("nothing failed in the last run, or it no longer exists");
+        return Ok(Exit::NothingRan);
+    }
+    let Executed { report, plan, compiled, .. } = execute(&workspace, (plan, seed), select, args)?;
     let is_aside = !select.cases.is_empty() && select.setup.out.is_none();
     let out = if is_aside { workspace.out().join("case") } else { workspace.out() };
     let written = report.write(&out);
     let print = if args.format == Format::Json { note } else { say };
-    print(format!("\n{}", summary(&report, !select.cases.is_empty())));
+    let said = format!("\n{}", summary(&report, !select.cases.is_empty()));
+    match Actions::detect(&workspace.project.root) {
+        Some(actions) => [Actions::as_text(&said)].into_iter().chain(actions.annotations(&report)).for_each(print),
+        None => print(said),
+    }
     if args.format == Format::Json {
         output::data(|out| report.write_json(out))?;
     }
@@ -63,17 +110,11 @@ pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
         let (file, count) = (&workspace.project.file, write_known_failures(&report, &workspace.project.file)?);
         print(format!("added {} to {}", text::count(count, "known failure"), workspace.shown(file)));
     }
-    let seconds = started.elapsed().as_secs_f64();
-    print(format!(
-        "compiled {}, took {seconds:.2} s; reports are in {}",
-        text::count(compiled, "file"),
-        workspace.shown(&out)
-    ));
-    Ok(match interrupt::signal() {
-        Some(signal) => Exit::Interrupted(signal),
-        None if report.has_failure() => Exit::Failed,
-        None if report.count(Status::Skipped) == report.cases.len() => Exit::NothingRan,
-        None => Exit::Success,
+    let (compiled, seconds) = (text::count(compiled, "file"), started.elapsed().as_secs_f64());
+    print(format!("compiled {compiled}, took {seconds:.2} s; reports are in {}", workspace.shown(&out)));
+    Ok(match exit_of(&report) {
+        Exit::NothingRan if plan.others_have_work => Exit::Success,
+        exit => exit,
     })
 }
 
@@ -98,32 +139,4 @@ pub fn again(workspace: &Workspace, select: &SelectArgs, args: &CaseArgs, seed: 
     add("--config", setup.config.clone());
     add("--library", setup.library.iter().map(|path| path.display().to_string()).collect());
     Again { program: super::commands::program_name().to_owned(), args: words }
-}
-
-fn stale_known_failures(workspace: &Workspace, cases: &[CaseResult]) -> Vec<String> {
-    let ran = cases.iter().filter(|case| case.status != Status::Skipped);
-    let stale = workspace.project.known_failures.iter().filter_map(|known| {
-        let covered: Vec<_> =
-            ran.clone().filter(|case| known.covers(case.id.as_str(), &workspace.platform.name)).collect();
-        (!covered.is_empty() && covered.iter().all(|case| case.status == Status::Passed)).then(|| {
-            format!("the known failure at {} matches {}, and none failed", known.at, text::count(covered.len(), "case"))
-        })
-    });
-    stale.collect()
-}
-
-fn wide_tolerances(cases: &[CaseResult]) -> Vec<String> {
-    let mut found = std::collections::BTreeMap::new();
-    for case in cases {
-        for margin in case.margins.iter().filter(|margin| margin.zero_passes) {
-            found.entry((&case.testset, &margin.arg)).or_insert((0, &case.id)).0 += 1;
-        }
-    }
-    let warning = |((_, arg), (count, first))| {
-        format!(
-            "the tolerance of `{arg}` is so wide that an all-zero output would have passed {}, such as {first}",
-            text::count(count, "case")
-        )
-    };
-    found.into_iter().map(warning).collect()
 }

@@ -11,10 +11,10 @@ use super::exit::Exit;
 use super::output::{note, say};
 use super::workspace::{Purpose, Workspace};
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Result, interrupt, text};
+use crate::export::{Exported, write_files};
 use crate::plan::Test;
 use crate::reference::{Prepared, PythonReferences, ReferencePrograms, References};
 use crate::run::build_references;
-use crate::vectors::{Exported, write_files};
 
 #[derive(Debug, Subcommand)]
 pub enum VectorsCommand {
@@ -60,7 +60,9 @@ pub fn run(VectorsCommand::Export { select, case }: &VectorsCommand) -> Result<E
     let platforms = workspace.platforms(&plan, false)?;
     let python = PythonReferences::new(&workspace.python, Cache::open(workspace.project.cache_folder())?, case.timeout);
     let mut by_function: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for pair in plan.tests.iter().zip(&programs).filter(|(test, _)| test.has_work()) {
+    for pair in
+        plan.tests.iter().zip(&programs).filter(|(test, _)| test.has_work() && test.testset.expected_error().is_none())
+    {
         by_function.entry(&pair.0.variant.function).or_default().push(pair);
     }
     // Gives the number of cases, or nothing where a reference failed: a file is whole, or is not written.

@@ -8,11 +8,13 @@ use super::args::{Reporting, SelectArgs, SetupArgs};
 use super::install;
 use crate::base::{Cache, Diagnostic, FindingKind, Result, files};
 use crate::build::BuildSettings;
+use crate::config::tools::Tool;
 use crate::config::{ConfigValues, Device, PlatformConfig, Project, Sanitizers};
+use crate::headers::Headers;
 use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
 use crate::platform::Platforms;
 use crate::python::Python;
-use crate::reference::PythonReferences;
+use crate::reference::{PythonReferences, RustReferences};
 use crate::report::Report;
 use crate::run::{Event, Programs, RunOptions, Runner};
 use crate::testset::{self, Context, Found};
@@ -107,7 +109,20 @@ impl Workspace {
         files::relative(path, &self.here)
     }
 
-    fn discover(&self) -> Result<Vec<Found>> {
+    /// Headers are read as the compiler of the project's first device finds them.
+    pub fn header_compiler(&self) -> Tool {
+        let device = self.devices.iter().find(|device| self.project.default_devices.first() == Some(&device.name));
+        match device {
+            Some(device) if self.platform.sdk().is_none() => self.platform.compiler(device),
+            _ => Tool::cross_compiler(),
+        }
+    }
+
+    pub fn headers(&self) -> Headers {
+        Headers::new(&self.project, self.config.defines(), self.header_compiler(), self.platform.is_host())
+    }
+
+    pub fn discover(&self) -> Result<Vec<Found>> {
         if !self.paths.is_empty() {
             return testset::discover(&self.project, &self.paths);
         }
@@ -122,6 +137,16 @@ impl Workspace {
 
     /// Also gives the seed: the flag's, or with `--rerun-failed` the last run's.
     pub fn plan(&self, args: &SelectArgs, seed: Option<u64>) -> Result<(Plan, u64)> {
+        self.plan_testsets(args, seed, None)
+    }
+
+    /// With `only`, it reads no other testsets.
+    pub fn plan_testsets(
+        &self,
+        args: &SelectArgs,
+        seed: Option<u64>,
+        only: Option<Vec<String>>,
+    ) -> Result<(Plan, u64)> {
         let mut selection = Selection {
             function: args.function.clone(),
             device: args.device.clone(),
@@ -138,6 +163,9 @@ impl Workspace {
             selection.cases =
                 Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
             selection.whole_testsets = last.planning_issues.iter().map(|issue| issue.testset.clone()).collect();
+        }
+        if let Some(only) = only.filter(|_| selection.cases.is_none()) {
+            (selection.cases, selection.whole_testsets, selection.cases_must_exist) = (Some(Vec::new()), only, false);
         }
         let seed = seed.or(last.map(|last| last.seed)).unwrap_or(0);
         let mut found = self.discover()?;
@@ -157,7 +185,24 @@ impl Workspace {
         if found.iter().any(Found::is_python) {
             install::require([self.python.tool.clone()].into_iter(), self.setup.install_tools)?;
         }
-        let context = Context { project: &self.project, config: &self.config, python: &self.python, seed };
+        // Reading headers comes before the plan, which says what else is needed.
+        let reads_headers = |found: &Found| {
+            let names_some = || files::read_text(&found.path).is_ok_and(|text| text.contains("headers"));
+            !found.is_python() && (!self.project.library.headers.is_empty() || names_some())
+        };
+        if self.setup.install_tools && found.iter().any(reads_headers) {
+            let packaged = Some(self.header_compiler()).filter(|compiler| !compiler.packages.is_empty());
+            install::require(packaged.into_iter(), true)?;
+            install::offer_libclang(true)?;
+        }
+        let context = Context {
+            project: &self.project,
+            config: &self.config,
+            python: &self.python,
+            headers: &self.headers(),
+            rust_references: &RustReferences::names(),
+            seed,
+        };
         let mut testsets = testset::load_all(found, &context);
         testsets.read.retain(|testset| selection.may_take_from(&testset.info().id));
         let unreadable = testsets.unreadable.into_iter().filter(|(id, _)| selection.may_take_from(id));
@@ -169,7 +214,21 @@ impl Workspace {
             oracles: &self.setup.oracle,
             project: &self.project,
         };
-        Ok((planner.plan(&testsets.read, unreadable)?, seed))
+        let mut plan = planner.plan(&testsets.read, unreadable)?;
+        if let Some(shard) = args.shard {
+            let (setup, library) = (&self.setup, &self.project.library);
+            let reporting = setup.sanitizer_reporting == Reporting::ReportOnly;
+            let flags = (
+                self.config.defines(),
+                &setup.oracle,
+                self.sanitizers.kinds(),
+                reporting,
+                self.platform.counters.len(),
+            );
+            plan.shard = Some((shard, plan.identity((flags, &library.defines, &library.flags))));
+            plan.keep_shard(shard);
+        }
+        Ok((plan, seed))
     }
 
     /// Those that the plan runs on. Without `runs_kernels`, no board is taken for the run's own.
@@ -224,7 +283,7 @@ impl Workspace {
         let tools = own.chain(for_c).chain(oracles).flat_map(|(platform, device)| {
             [platform.compiler(device)].into_iter().chain(platform.tools().into_iter().filter(move |_| will_run))
         });
-        let python = (will_run && busy.iter().any(|test| test.needs_python)).then_some(&self.python);
+        let python = (will_run && busy.iter().any(|test| test.script.is_some())).then_some(&self.python);
         let tools = tools.chain(python.map(|python| python.tool.clone()));
         install::require(tools, self.setup.install_tools)?;
         python.map_or(Ok(()), |python| python.require_numpy())

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Diagnostic, Node, NodeValue, Result, Table};
+use crate::base::{Diagnostic, Node, NodeValue, Result, Table, process};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tool {
@@ -64,6 +64,21 @@ impl Tool {
 
     pub fn require(&self) -> Result<PathBuf> {
         self.find().ok_or_else(|| self.missing(&format!("the {} {} was not found", self.role, self.name().display())))
+    }
+
+    /// Debian's cross compiler, here at `path`, has no C library of its own, and takes picolibc through a specs file.
+    pub fn libc_flag(&self, path: &Path) -> Result<Option<String>> {
+        let has = |file: &str| match process::first_line(path, &[format!("-print-file-name={file}")]) {
+            Ok(found) => Ok(Path::new(&found).is_absolute()),
+            Err(error) => Err(Diagnostic::io("run", path, error)),
+        };
+        if has("picolibc.specs")? {
+            Ok(Some("--specs=picolibc.specs".to_owned()))
+        } else if has("libc.a")? {
+            Ok(None)
+        } else {
+            Err(self.missing(&format!("{} has no C library: it needs picolibc or newlib", path.display())))
+        }
     }
 
     /// An error that says how to get the tool.

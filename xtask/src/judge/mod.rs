@@ -1,6 +1,7 @@
 //! An end state and an expectation become findings. Nothing here touches the outside.
 
 mod compare;
+mod comparison;
 mod status;
 
 pub use compare::{Margin, judge, margins};

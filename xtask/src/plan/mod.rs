@@ -3,8 +3,10 @@
 mod model;
 mod planner;
 mod selection;
+mod shard;
 mod stepped;
 
 pub use model::{Case, CaseId, Oracle, Plan, PlanningIssue, Skip, SkipReason, Test};
 pub use planner::Planner;
 pub use selection::{Override, Selection};
+pub use shard::Shard;

@@ -14,6 +14,10 @@ use crate::testset::{Kind, Testset, Variant};
 pub struct Plan {
     pub tests: Vec<Test>,
     pub issues: Vec<PlanningIssue>,
+    /// Where it is a shard: which, and the identity of the whole.
+    pub shard: Option<(super::Shard, crate::base::Key)>,
+    /// Whether `--shard` has taken away a case that runs.
+    pub others_have_work: bool,
 }
 
 impl Plan {
@@ -48,7 +52,8 @@ pub struct Test {
     /// The distinct calls that its cases make.
     pub signatures: Vec<Signature>,
     pub c_reference: Option<CReference>,
-    pub needs_python: bool,
+    /// Its reference, where that is Python.
+    pub script: Option<Arc<std::path::Path>>,
     pub oracles: Vec<Oracle>,
     /// What runs an instruction test or an interleaving test: the platform, or its twin behind a gdb stub.
     pub stepper: Option<Oracle>,

@@ -44,7 +44,7 @@ struct Rejected {
 impl Planner<'_> {
     /// `unreadable` are the testsets that did not load. An error means that the flags are wrong.
     pub fn plan(&self, testsets: &[Arc<dyn Testset>], unreadable: Vec<PlanningIssue>) -> Result<Plan> {
-        let mut plan = Plan { tests: Vec::new(), issues: unreadable };
+        let mut plan = Plan { issues: unreadable, ..Plan::default() };
         let (mut outlines, mut room) = (Vec::new(), MAX_CASES);
         let mut sweeps: Vec<Arc<str>> = Vec::new();
         for testset in testsets {
@@ -107,7 +107,7 @@ impl Planner<'_> {
         mut sweeps: Vec<Arc<str>>,
         issues: &[PlanningIssue],
     ) -> Result<()> {
-        if !issues.is_empty() {
+        if !issues.is_empty() || self.selection.is_partial() {
             return Ok(());
         }
         sweeps.sort();
@@ -146,7 +146,7 @@ impl Planner<'_> {
             cases: Vec::new(),
             signatures: Vec::new(),
             c_reference: None,
-            needs_python: false,
+            script: None,
             oracles: Vec::new(),
             stepper: None,
         };
@@ -221,7 +221,7 @@ impl Planner<'_> {
         seen: &mut HashSet<(bool, Signature)>,
     ) -> Result<()> {
         let at = &test.testset.info().at;
-        if !spec.checks_something() {
+        if !spec.checks_something() && test.testset.expected_error().is_none() {
             return Err((at.error("this testset checks nothing"))
                 .hint("it needs an `output` or `inplace` argument without `skip_check`, or `[returns]`"));
         }
@@ -241,7 +241,9 @@ impl Planner<'_> {
             return Err((at.error(format!("this test has more than {MAX_SIGNATURES} different texts of C")))
                 .hint("pass what varies as a scalar with `in_function = false`, not through a template"));
         }
-        test.needs_python |= matches!(spec.reference, Reference::Python { .. });
+        if let Reference::Python { script, .. } = &spec.reference {
+            test.script.get_or_insert_with(|| script.clone());
+        }
         let signature = Signature::of_kernel(spec, &test.variant.function);
         if seen.insert((false, signature.clone())) {
             test.signatures.push(signature);

@@ -140,6 +140,11 @@ impl Selection {
         self.takes_whole(testset) || self.cases.iter().flatten().any(names_it)
     }
 
+    /// Whether an earlier run has chosen, so that testsets which the flags are meant for may not have been read.
+    pub fn is_partial(&self) -> bool {
+        self.cases.is_some() && !self.cases_must_exist
+    }
+
     pub fn takes_whole(&self, testset: &str) -> bool {
         self.cases.is_none() || self.whole_testsets.iter().any(|whole| whole == testset)
     }

@@ -12,7 +12,8 @@ use rustix::fs::{CWD, Mode, OFlags};
 
 use super::link::{Ending, Link};
 use crate::base::process::{Child, wait_for};
-use crate::base::{Diagnostic, Result, files};
+use crate::base::scratch::Scratch;
+use crate::base::{Diagnostic, Result};
 use crate::config::Launch;
 
 const PIPE_BYTES: usize = 1 << 20;
@@ -23,7 +24,7 @@ pub struct Pipes<'a> {
     jobs: File,
     records: File,
     unsent: VecDeque<u8>,
-    _folder: tempfile::TempDir,
+    _folder: Scratch,
 }
 
 /// Open for both reading and writing, so that neither side waits for the other to open it.
@@ -38,7 +39,7 @@ fn named_pipe(path: &Path) -> io::Result<File> {
 impl<'a> Pipes<'a> {
     /// Without `launch`, the program is started itself.
     pub fn start(launch: Option<&'a Launch>, elf: &Path) -> Result<Self> {
-        let folder = files::scratch_folder()?;
+        let folder = Scratch::new()?;
         let program = launch.map_or(Ok(elf.to_owned()), |launch| launch.tool.require())?;
         let start = || {
             let own_elf = folder.path().join("program.elf");

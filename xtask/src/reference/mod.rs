@@ -5,8 +5,10 @@ mod exact;
 mod expectation;
 mod oracle;
 mod python;
+mod rust;
 mod source;
 
 pub use expectation::{Expectation, Expected, Subject};
 pub use python::PythonReferences;
+pub use rust::{Call, Error, Number, RustReferences};
 pub use source::{Prepared, ReferencePrograms, References, Standard};

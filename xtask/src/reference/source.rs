@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::c::HostReferences;
 use super::oracle::{Opinion, Oracles};
-use super::{Expectation, Expected, PythonReferences, Subject, exact};
+use super::{Expectation, Expected, PythonReferences, Subject, exact, rust};
 use crate::base::{Finding, interrupt};
 use crate::build::Program;
 use crate::plan::Test;
@@ -40,6 +40,8 @@ pub struct ReferencePrograms {
     pub c: Option<Arc<Program>>,
     /// One for each of the test's oracles.
     pub oracles: Vec<Arc<Program>>,
+    /// The user's files that went into them.
+    pub read: Vec<std::path::PathBuf>,
 }
 
 /// All that a case is held against.
@@ -80,6 +82,7 @@ impl<'a> References<'a> {
             let expectation = match &case.spec.reference {
                 Reference::C { .. } => from_c.next()?,
                 Reference::Python { script, env } => self.python.expect(case, script, env),
+                Reference::Rust { name, at } => rust::expect(name, at, &test.variant.version, case),
                 Reference::Exact(exact) => Ok(exact::expect(exact, case)),
                 Reference::Stored(outputs) => Ok(stored(&case.spec, outputs)),
                 // The opinion is what judges. Without results, the case still runs, to show its own fault.

@@ -45,6 +45,8 @@ pub struct Report {
     pub format: String,
     pub platform: String,
     pub seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<super::ShardRecord>,
     pub counts: Map<String, Value>,
     pub interrupted: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -89,10 +91,12 @@ impl Report {
             format: String,
         }
         let path = folder.join(FILE);
-        let text = files::read_text(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
+        // A report is as large as its plan allows, so the limit of other files does not hold.
+        let text = std::fs::read_to_string(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
+        let text = text.trim_start_matches('\u{feff}');
         let unreadable = |error| Diagnostic::io("read", &path, error);
-        match serde_json::from_str::<Stamp>(&text).map_err(unreadable)?.format {
-            format if format == FORMAT => serde_json::from_str(&text).map_err(unreadable),
+        match serde_json::from_str::<Stamp>(text).map_err(unreadable)?.format {
+            format if format == FORMAT => serde_json::from_str(text).map_err(unreadable),
             other => Err(Diagnostic::io("read", &path, format!("it is {other}, and this release reads {FORMAT}"))),
         }
     }
@@ -102,16 +106,23 @@ impl Report {
         writeln!(out)
     }
 
+    /// The three files, and a copy of the CSV under the present time.
     pub fn write(&self, folder: &Path) -> Result<()> {
+        let dated = format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"));
+        self.write_with(folder, &[&dated, "bench.csv"])
+    }
+
+    pub fn write_undated(&self, folder: &Path) -> Result<()> {
+        self.write_with(folder, &["bench.csv"])
+    }
+
+    fn write_with(&self, folder: &Path, tables: &[&str]) -> Result<()> {
+        crate::base::scratch::remove_abandoned(folder);
         let json = || files::write_whole(&folder.join(FILE), 0o666, |out| self.write_json(out));
         let others = || {
             files::write_whole(&folder.join("junit.xml"), 0o666, |out| junit::write(self, out))?;
             let table = csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join("bench.csv"), error))?;
-            files::write_bytes(
-                &folder.join(format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"))),
-                &table,
-            )?;
-            files::write_bytes(&folder.join("bench.csv"), &table)
+            tables.iter().try_for_each(|name| files::write_bytes(&folder.join(name), &table))
         };
         let (json, others) = rayon::join(json, others);
         json.and(others)

@@ -48,6 +48,11 @@ fn likeness(case: &CaseResult) -> impl Hash + Eq {
     ((!is_shared).then_some((&case.testset, &case.function)), findings.collect::<Vec<_>>())
 }
 
+/// The cases that did not pass, in groups that fail alike.
+pub fn alike(report: &Report) -> Vec<Vec<&CaseResult>> {
+    grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness)
+}
+
 /// Each distinct finding of `--sanitizer-reporting report-only`, once.
 fn reported(report: &Report) -> Vec<String> {
     let (mut positions, mut all) = (HashMap::new(), Vec::new());
@@ -77,7 +82,7 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
     let (known, issues): (Vec<_>, Vec<_>) =
         report.planning_issues.iter().partition(|issue| issue.known_failure.is_some());
     let mut parts: Vec<String> = issues.iter().map(|issue| format!("error: {}", issue.detail)).collect();
-    for group in grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness) {
+    for group in alike(report) {
         let tests = grouped(group.iter().copied(), |case| (&case.testset, &case.device, &case.function)).len();
         let more = match (group.len() - 1, tests) {
             (0, _) => String::new(),

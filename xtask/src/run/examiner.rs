@@ -103,7 +103,8 @@ impl Ready<'_> {
         }
         if result.status == Status::Passed && planned.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0))
         {
-            result.bench = Some(BenchKey { dimension: case.spec.dimension.clone(), ops: case.spec.ops });
+            result.bench =
+                Some(BenchKey { dimension: case.spec.dimension.clone(), ops: case.spec.ops, cores: case.spec.cores() });
         }
         result
     }

@@ -31,11 +31,13 @@ pub struct Runnable {
     pub race: Option<Arc<Program>>,
     pub zeroed: Option<Arc<Program>>,
     pub sources: Vec<String>,
+    /// The user's files that went into the kernel's program.
+    pub read: Vec<std::path::PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Programs {
-    /// By test. `None` where all of its cases are skipped.
+    /// By test. `None` where all of its cases are skipped, or the compiler has refused it as it should.
     pub tests: Vec<Option<Result<Runnable, Finding>>>,
     /// By device.
     pub tools: BTreeMap<String, ToolRecord>,
@@ -116,6 +118,20 @@ fn placed(finding: &Finding, at: &Location) -> Finding {
     }
 }
 
+/// What is wrong, unless the compiler has refused the test in the expected words.
+fn unexpected(built: &Built, (pattern, at): &(regex::Regex, Location)) -> Option<Finding> {
+    let failed = |message: String| Finding::new(FindingKind::Build, message).with_source(at);
+    let Err(finding) = &built.program else {
+        return Some(failed(format!("this compiles, and an error that matches `{pattern}` was expected")));
+    };
+    // The compiler also quotes the source, which may well hold the words.
+    let is_quoted = |line: &str| line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
+    let is_error = |line: &&str| [" error: ", " Error: ", "undefined reference"].iter().any(|mark| line.contains(mark));
+    let said = finding.detail.as_deref().unwrap_or("");
+    let is_expected = said.lines().filter(is_error).any(|line| !is_quoted(line) && pattern.is_match(line));
+    (!is_expected).then(|| failed(format!("{}, but no error matches `{pattern}`", finding.message)).with_detail(said))
+}
+
 /// By test: its C reference and its oracles.
 pub fn build_references(
     plan: &Plan,
@@ -132,6 +148,7 @@ pub fn build_references(
     for (index, built) in build_all(settings, Instrument::default(), orders)?.0 {
         let (test, Ok(programs)) = (&plan.tests[index], &mut all[index]) else { continue };
         let oracle = test.oracles.get(programs.oracles.len());
+        programs.read.extend(built.read);
         match (built.program, oracle) {
             (Ok(program), Some(_)) => programs.oracles.push(program),
             (Ok(program), None) => programs.c = Some(program),
@@ -200,10 +217,16 @@ impl Programs {
                     continue;
                 }
             }
+            if let Some(expected) = test.testset.expected_error() {
+                programs.tests.push(kernel.and_then(|kernel| unexpected(&kernel, expected)).map(Err));
+                plan.tests.push(test);
+                continue;
+            }
             programs.tests.push(kernel.map(|kernel| {
                 let program = |built: Built| built.program.map_err(|finding| placed(&finding, &test.testset.info().at));
                 Ok(Runnable {
                     sources: kernel.sources.clone(),
+                    read: kernel.read.clone(),
                     kernel: program(kernel)?,
                     references: references?,
                     race: race.remove(&index).map(program).transpose()?,

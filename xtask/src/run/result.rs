@@ -42,6 +42,9 @@ pub struct CaseResult {
 pub struct BenchKey {
     pub dimension: String,
     pub ops: Option<u64>,
+    /// Of a `_parallel` version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cores: Option<u64>,
 }
 
 impl CaseResult {

@@ -107,6 +107,9 @@ impl Runner<'_> {
                     (None, Some(Err(finding))) if !interrupt::requested() => {
                         ledger.enter(index, number, CaseResult::new(test, case, vec![finding.clone()]));
                     }
+                    (None, None) if test.testset.expected_error().is_some() => {
+                        ledger.enter(index, number, CaseResult::new(test, case, Vec::new()));
+                    }
                     _ => {}
                 }
             }

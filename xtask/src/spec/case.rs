@@ -163,6 +163,11 @@ pub enum Reference {
         script: Arc<Path>,
         env: serde_json::Value,
     },
+    /// A function that a plugin has registered.
+    Rust {
+        name: Arc<str>,
+        at: Location,
+    },
     Exact(Exact),
     /// A golden vector's outputs: the checked arrays in order, then the return value.
     Stored(Vec<Arc<Stored>>),

@@ -11,3 +11,12 @@ pub use discover::{Found, discover};
 use load::Loaded;
 pub use load::load_all;
 pub use model::{Axis, Context, Kind, Testset, TestsetInfo, Values, Variant};
+
+/// What a sweep should not be called: the given variables, and the words of the expression language.
+pub const RESERVED_NAMES: [&[&str]; 2] = [
+    toml::NAMES,
+    &[
+        "trial", "i", "call", "in", "is", "and", "or", "not", "none", "true", "false", "self", "loop", "min", "max",
+        "abs",
+    ],
+];

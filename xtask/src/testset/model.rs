@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::base::{Location, Result};
 use crate::config::{ConfigValues, Feature, Project, Sources};
+use crate::headers::Headers;
 use crate::python::Python;
 use crate::spec::stepped::Stepped;
 use crate::spec::{CaseSpec, Param, Point};
@@ -13,6 +14,9 @@ pub struct Context<'a> {
     pub project: &'a Project,
     pub config: &'a ConfigValues,
     pub python: &'a Arc<Python>,
+    pub headers: &'a Headers,
+    /// The names that a plugin has registered.
+    pub rust_references: &'a [String],
     pub seed: u64,
 }
 
@@ -32,6 +36,11 @@ pub trait Testset: Send + Sync {
     fn resolve_stepped(&self, variant: &Variant, point: &Point, ram: u32) -> Result<Stepped> {
         let _ = (variant, point, ram);
         Err(self.info().at.error("this is a kernel's testset"))
+    }
+
+    /// What the compiler must say in refusing its tests, and where the testset says so.
+    fn expected_error(&self) -> Option<&(regex::Regex, Location)> {
+        None
     }
 
     /// What one of its tests needs.

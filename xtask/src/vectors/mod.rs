@@ -1,8 +1,7 @@
 //! Golden vectors as files.
 
-mod export;
 mod format;
 mod read;
 
-pub use export::{Exported, write_files};
+pub use format::{FORMAT, Input, MayBe, Output, Vector as WrittenVector, dtype};
 pub use read::{Vector, read};

@@ -1,14 +1,13 @@
-//! `[[args]]` and `[returns]`.
+//! `[[args]]`
 
 use std::sync::Arc;
 
 use super::data::WrittenData;
+use super::declared::Declared;
 use super::tolerance::WrittenTolerance;
 use super::versions::{identifier, is_of_class, named_type};
 use crate::base::{Location, Node, Result, Table};
-use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, Data, Edges, MAX_CASE_BYTES, Pass, ReturnKind, Returns, Scalar, ScalarRole,
-};
+use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, Data, Edges, MAX_CASE_BYTES, Pass, Scalar, ScalarRole};
 use crate::testset::Variant;
 use crate::testset::expression::{Expression, Names, Scope, Template};
 
@@ -51,14 +50,24 @@ pub struct Case<'a> {
     pub use_l1: bool,
     /// The arguments that this version has.
     pub args: &'a [&'a WrittenArg],
+    pub declared: &'a Declared,
 }
 
 impl Case<'_> {
-    fn index_of(&self, name: &str) -> usize {
+    pub fn index_of(&self, name: &str) -> usize {
         self.args.iter().position(|arg| *arg.name == *name).unwrap_or(0)
     }
 
-    fn flag(&self, written: &Option<Expression>, default: bool) -> Result<bool> {
+    /// `at` is where the testset names its function.
+    pub fn resolve_args(&self, at: &Location) -> Result<Vec<Arg>> {
+        let passed: Vec<bool> = self.args.iter().map(|arg| self.flag(&arg.in_function, true)).collect::<Result<_>>()?;
+        let all = self.args.iter().zip(passed);
+        self.declared.check_count(all.clone().filter(|(_, is_passed)| *is_passed).map(|(arg, _)| &*arg.name), at)?;
+        let mut positions = 0..;
+        all.map(|(arg, is_passed)| arg.resolve(self, if is_passed { positions.next() } else { None })).collect()
+    }
+
+    pub fn flag(&self, written: &Option<Expression>, default: bool) -> Result<bool> {
         written.as_ref().map_or(Ok(default), |written| written.boolean(self.scope))
     }
 }
@@ -79,7 +88,7 @@ enum Form {
 
 struct WrittenArray {
     role: ArrayRole,
-    ty: Template,
+    ty: Option<Template>,
     len: Option<Expression>,
     data: WrittenData,
     offset: Option<Expression>,
@@ -133,14 +142,13 @@ impl WrittenArg {
         }
         let expression = |key: &str| table.optional(key, |node| Expression::read(node, names));
         let data = WrittenData::read(table, names)?;
+        let ty = table.optional("type", |node| Template::read(node, names))?;
         let form = match kind {
-            Kind::Scalar(ScalarRole::Plain) => {
-                Form::Scalar { role: ScalarRole::Plain, ty: Some(Template::read(table.require("type")?, names)?), data }
-            }
+            Kind::Scalar(ScalarRole::Plain) => Form::Scalar { role: ScalarRole::Plain, ty, data },
             Kind::Scalar(role) => table.require("value").map(|_| Form::Scalar { role, ty: None, data })?,
             Kind::Array(role) => Form::Array(Box::new(WrittenArray {
                 role,
-                ty: Template::read(table.require("type")?, names)?,
+                ty,
                 len: expression("len")?,
                 data,
                 offset: expression("offset")?,
@@ -175,14 +183,20 @@ impl WrittenArg {
         }
     }
 
-    pub fn resolve(&self, case: &Case<'_>) -> Result<Arg> {
+    /// `position` is its place in the call, if it is passed.
+    fn resolve(&self, case: &Case<'_>, position: Option<usize>) -> Result<Arg> {
+        let type_of = |written: &Option<Template>| match (written, position) {
+            (Some(written), _) => resolve_type(written, case.scope),
+            (None, Some(_)) => case.declared.type_of(position, &self.at),
+            (None, None) => Err(self.at.error("`type` is missing, and this argument is in no prototype")),
+        };
         let mut kind = match &self.form {
             Form::Scalar { role, ty, data } => {
-                let ty = ty.as_ref().map_or(Ok(CType::UINT32), |ty| resolve_type(ty, case.scope))?;
+                let ty = if *role == ScalarRole::Plain { type_of(ty)? } else { CType::UINT32 };
                 let data = data.resolve(ty, 1, 1, case.scope)?.unwrap_or_else(|| Data::any(ty));
                 ArgKind::Scalar(Scalar { ty, data, role: *role })
             }
-            Form::Array(array) => ArgKind::Array(array.resolve(&self.at, case)?),
+            Form::Array(array) => ArgKind::Array(array.resolve(type_of(&array.ty)?, &self.at, case)?),
             Form::Custom { code, pass } => ArgKind::Custom { code: code.render(case.scope)?, pass: *pass },
         };
         // The same argument is an integer in other versions.
@@ -195,11 +209,11 @@ impl WrittenArg {
             };
             *edges = Edges::Special;
         }
-        Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function: case.flag(&self.in_function, true)?, kind })
+        Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function: position.is_some(), kind })
     }
 }
 
-fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&'a WrittenArg> {
+pub fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&'a WrittenArg> {
     let arrays = args.iter().filter(|arg| matches!(arg.form, Form::Array(_)));
     (arrays.clone().find(|arg| *arg.name == *name)).ok_or_else(|| {
         at.error(format!("there is no array named `{name}`")).suggest(name, arrays.map(|arg| &*arg.name))
@@ -207,11 +221,15 @@ fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&
 }
 
 impl WrittenArray {
-    fn resolve(&self, at: &Location, case: &Case<'_>) -> Result<Array> {
-        let ty = resolve_type(&self.ty, case.scope)?;
+    fn resolve(&self, ty: CType, at: &Location, case: &Case<'_>) -> Result<Array> {
         if !ty.is_portable() {
             let message = format!("an array of {} is laid out differently on the host", ty.name);
-            return Err(self.ty.at.error(message).hint("use int32_t or uint32_t"));
+            return Err(self
+                .ty
+                .as_ref()
+                .map_or(at, |written| &written.at)
+                .error(message)
+                .hint("use int32_t or uint32_t"));
         }
         let most = MAX_CASE_BYTES / ty.element.bytes();
         let count = |written: &Option<Expression>, default| {
@@ -247,7 +265,7 @@ impl WrittenArray {
     }
 }
 
-fn resolve_type(written: &Template, scope: &Arc<Scope>) -> Result<CType> {
+pub fn resolve_type(written: &Template, scope: &Arc<Scope>) -> Result<CType> {
     let name = written.render(scope)?;
     if name != "var_type" && name != "ret_type" {
         return named_type(&name, &written.at);
@@ -256,43 +274,5 @@ fn resolve_type(written: &Template, scope: &Arc<Scope>) -> Result<CType> {
         Some(name) => named_type(name, &written.at),
         None => Err((written.at.error(format!("this version has no {name}")))
             .hint("name a C type here, or give the version's types in `types`")),
-    }
-}
-
-pub struct WrittenReturns {
-    at: Location,
-    skip_check: Option<Expression>,
-    form: ReturnForm,
-}
-
-enum ReturnForm {
-    Value(Template, Box<WrittenTolerance>),
-    PointerInto(Arc<str>),
-}
-
-impl WrittenReturns {
-    pub fn read(node: &Node, args: &[WrittenArg], names: &Names) -> Result<Self> {
-        let table = node.table(&["type", "tolerance", "points_to", "skip_check"])?;
-        let form = match (table.get("points_to"), table.get("tolerance")) {
-            (Some(_), Some(tolerance)) => return Err(tolerance.at.error("a pointer is compared exactly")),
-            (Some(name), None) => ReturnForm::PointerInto(find_array(args, name.text()?, &name.at)?.name.clone()),
-            (None, _) => ReturnForm::Value(
-                Template::read(table.require("type")?, names)?,
-                Box::new(WrittenTolerance::read(table, names)?),
-            ),
-        };
-        let skip_check = table.optional("skip_check", |node| Expression::read(node, names))?;
-        Ok(Self { at: node.at.clone(), skip_check, form })
-    }
-
-    pub fn resolve(&self, case: &Case<'_>) -> Result<Option<Returns>> {
-        let kind = match &self.form {
-            _ if case.flag(&self.skip_check, false)? => return Ok(None),
-            ReturnForm::Value(ty, tolerance) => {
-                ReturnKind::Value { ty: resolve_type(ty, case.scope)?, tolerance: tolerance.resolve(case.scope)? }
-            }
-            ReturnForm::PointerInto(name) => ReturnKind::PointerInto(case.index_of(name)),
-        };
-        Ok(Some(Returns { at: self.at.clone(), kind }))
     }
 }

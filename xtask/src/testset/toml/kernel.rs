@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use minijinja::Value;
 use minijinja::value::Serde;
+use regex::Regex;
 
-use super::args::{Case, WrittenArg, WrittenReturns};
+use super::args::{Case, WrittenArg};
+use super::declared::Declared;
 use super::golden::Golden;
 use super::reference::WrittenReference;
+use super::returns::WrittenReturns;
 use super::variables::{Fixed, Variables};
 use super::versions::{self, Types};
-use crate::base::{Node, Result, Table};
+use crate::base::{Location, Node, Result, Table};
 use crate::config::Sources;
 use crate::spec::{CaseSpec, Point, Reference};
 use crate::testset::expression::{Expression, Names, Template};
@@ -37,6 +40,7 @@ const KEYS: &[&str] = &[
     "setup",
     "calls",
     "inline",
+    "expect_error",
 ];
 
 pub struct KernelTestset {
@@ -53,6 +57,9 @@ pub struct KernelTestset {
     calls: Option<Expression>,
     setup: Option<Template>,
     inline: bool,
+    /// By variant.
+    declared: Vec<Declared>,
+    expected_error: Option<(Regex, Location)>,
 }
 
 impl KernelTestset {
@@ -72,28 +79,36 @@ impl KernelTestset {
         let args = table.or_default("args", |list| WrittenArg::read_all(list, &names))?;
         let expression = |key: &str| table.optional(key, |node| Expression::read(node, &names));
         let at = table.require("function")?.at.clone();
-        let reference = table.get("reference").ok_or_else(|| {
-            (at.error("this testset checks nothing: it has no `reference`"))
-                .hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }")
-        })?;
+        let expected_error = table.optional("expect_error", |node| Ok((node.regex()?, node.at.clone())))?;
+        // A test's calls are compiled together, so with a sweep the error of one would stand for all.
+        if let Some(entry) = table.entries.iter().find(|entry| ["reference", "sweep", "trials"].contains(&&*entry.key))
+            && expected_error.is_some()
+        {
+            return Err(entry.key_at.error(format!("`{}` has no meaning beside `expect_error`", entry.key)));
+        }
+        let reference = match table.get("reference") {
+            Some(node) => WrittenReference::read(node, &names, context)?,
+            None if expected_error.is_some() => WrittenReference::Fixed(Reference::Stored(Vec::new())),
+            None => {
+                return Err((at.error("this testset checks nothing: it has no `reference`"))
+                    .hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }"));
+            }
+        };
+        let (sources, requires) = (Arc::new(Sources::read(table)?), versions::read_requires(table)?);
+        let info = TestsetInfo { id: id.to_owned(), kind: Kind::Kernel, at, sources, requires, variants };
         Ok(Self {
             types,
             golden,
             returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
-            reference: WrittenReference::read(reference, &names, context.project)?,
+            reference,
             ops: expression("ops")?,
             use_l1: expression("use_l1")?,
             calls: expression("calls")?,
             setup: table.optional("setup", |node| Template::read(node, &names))?,
             inline: table.or_default("inline", Node::boolean)?,
-            info: TestsetInfo {
-                id: id.to_owned(),
-                kind: Kind::Kernel,
-                at,
-                sources: Arc::new(Sources::read(table)?),
-                requires: versions::read_requires(table)?,
-                variants,
-            },
+            declared: Declared::read_all(&info, context, expected_error.is_some()),
+            expected_error,
+            info,
             config,
             variables,
             args,
@@ -110,7 +125,10 @@ impl KernelTestset {
             }
             None => self.variables.at(fixed, point)?,
         };
+        let position = self.info.variants.iter().position(|known| known.function == variant.function);
+        let declared = &self.declared[position.unwrap_or(0)];
         let case = Case {
+            declared,
             scope: &scope,
             calls: self.calls.as_ref().map_or(Ok(1), |calls| calls.count(&scope, 1, MAX_CALLS))?,
             use_l1: self.use_l1.as_ref().map_or(Ok(false), |use_l1| use_l1.boolean(&scope))?,
@@ -120,7 +138,7 @@ impl KernelTestset {
             count if count >= 0.0 && count.is_finite() => Ok(count.round() as u64),
             count => Err(ops.at.error(format!("{count} is not a number of operations"))),
         });
-        let args: Vec<_> = args.iter().map(|arg| arg.resolve(&case)).collect::<Result<_>>()?;
+        let args = case.resolve_args(&self.info.at)?;
         let mut spec = CaseSpec {
             dimension,
             reference: self.reference.resolve(variant, &scope, &args)?,
@@ -133,6 +151,7 @@ impl KernelTestset {
             inline: self.inline,
             is_brief: false,
         };
+        declared.check_types(&spec)?;
         if let Some((golden, vector)) = golden {
             vector.fill(&mut spec).map_err(|message| golden.at.error(message))?;
             spec.dimension = Some(spec.dimension)
@@ -149,6 +168,10 @@ impl KernelTestset {
 impl Testset for KernelTestset {
     fn info(&self) -> &TestsetInfo {
         &self.info
+    }
+
+    fn expected_error(&self) -> Option<&(Regex, Location)> {
+        self.expected_error.as_ref()
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {

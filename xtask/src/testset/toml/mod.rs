@@ -2,12 +2,14 @@
 
 mod args;
 mod data;
+mod declared;
 mod exact;
 mod golden;
 mod interleave;
 mod isa;
 mod kernel;
 mod reference;
+mod returns;
 mod tolerance;
 mod variables;
 mod versions;
@@ -15,3 +17,4 @@ mod versions;
 pub use interleave::InterleaveTestset;
 pub use isa::IsaTestset;
 pub use kernel::KernelTestset;
+pub use versions::NAMES;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::exact::WrittenExact;
 use super::versions::{identifier, with_suffix};
 use crate::base::{Location, Node, Result};
-use crate::config::{Project, Sources, read_headers, source_files};
+use crate::config::{Sources, read_headers, source_files};
 use crate::spec::{Arg, Reference};
-use crate::testset::Variant;
 use crate::testset::expression::{Names, Scope, Template};
+use crate::testset::{Context, Variant};
 
 pub enum WrittenReference {
     C {
@@ -28,6 +28,7 @@ pub enum WrittenReference {
 const KINDS: &[&[&str]] = &[
     &["c", "sources", "headers", "setup"],
     &["python"],
+    &["rust"],
     WrittenExact::KEYS,
     &["vectors"],
     &["platform", "device"],
@@ -35,12 +36,12 @@ const KINDS: &[&[&str]] = &[
 ];
 
 impl WrittenReference {
-    pub fn read(node: &Node, names: &Names, project: &Project) -> Result<Self> {
+    pub fn read(node: &Node, names: &Names, context: &Context<'_>) -> Result<Self> {
         let table = node.table(&KINDS.concat())?;
         let Some((keys, head)) = KINDS.iter().find_map(|keys| Some((keys, table.get(keys[0])?))) else {
             return Err(node
                 .at
-                .error("a reference needs one of `c`, `python`, `exact`, `vectors`, `platform` and `device`"));
+                .error("a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `platform` and `device`"));
         };
         if let Some(entry) = table.entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
             return Err(entry.key_at.error(format!("`{}` has no meaning beside `{}`", entry.key, keys[0])));
@@ -58,12 +59,20 @@ impl WrittenReference {
             },
             "python" if head.path()?.is_file() => Self::Python(head.path()?.into()),
             "python" => return Err(head.at.error(format!("there is no file {}", head.path()?.display()))),
+            "rust" if context.rust_references.iter().any(|name| head.text().is_ok_and(|text| text == name)) => {
+                Self::Fixed(Reference::Rust { name: head.text()?.into(), at: head.at.clone() })
+            }
+            "rust" => {
+                let error = head.at.error(format!("no Rust reference named `{}` is registered", head.text()?));
+                let error = error.hint("register it with `Plugin::reference` in an xtask, and run `cargo xtask`");
+                return Err(error.suggest(head.text()?, context.rust_references));
+            }
             "exact" => Self::Exact(Box::new(WrittenExact::read(table, names)?)),
             // Each vector puts its own outputs in.
             "vectors" => Self::Fixed(Reference::Stored(Vec::new())),
             _ => Self::Fixed(Reference::Oracle {
                 platform: table.optional("platform", Node::string)?,
-                device: table.optional("device", |node| project.device_name(node.text()?, &node.at))?,
+                device: table.optional("device", |node| context.project.device_name(node.text()?, &node.at))?,
                 at: head.at.clone(),
             }),
         })

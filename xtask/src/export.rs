@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::format::{FORMAT, Input, MayBe, Output, Vector, dtype};
 use crate::base::{Result, files};
 use crate::plan::{Case, Test};
 use crate::reference::{Expectation, Expected, Prepared, Subject};
 use crate::spec::{ArgKind, ArrayRole, Element, Interval, Reference, Rounding};
+use crate::vectors::{FORMAT, Input, MayBe, Output, WrittenVector as Vector, dtype};
 
 /// One test's vectors.
 pub struct Exported<'a> {

@@ -1,0 +1,75 @@
+//! `report`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::exit::Exit;
+use super::output::say;
+use super::workspace::current_folder;
+use crate::base::{Diagnostic, Result, files, interrupt};
+use crate::bench;
+use crate::config::Project;
+use crate::page::{self, Baseline};
+use crate::report::Report;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "The page")]
+pub struct PageArgs {
+    /// An earlier run's bench.csv, to show old against new
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Serve the page on 127.0.0.1, until Ctrl-C
+    #[arg(long)]
+    pub serve: bool,
+    /// Where to serve it; 0 takes any free port
+    #[arg(long, value_name = "N", default_value = "8000", requires = "serve")]
+    port: u16,
+}
+
+#[derive(Debug, Args)]
+pub struct ReportArgs {
+    /// The folder of a run's reports [default: the newest under target/crosscheck]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    page: PageArgs,
+}
+
+impl PageArgs {
+    pub fn baseline(&self) -> Result<Option<Baseline>> {
+        let read = |path: &PathBuf| bench::read(path).map(|rows| Baseline { name: path.display().to_string(), rows });
+        self.baseline.as_ref().map(read).transpose().map_err(|error| Diagnostic::new(error.to_string()))
+    }
+
+    pub fn start_server(&self, folder: &Path) -> Result<()> {
+        page::serve(folder, self.port).map(|address| say(format!("serving {address}")))
+    }
+}
+
+fn newest(here: &Path) -> Result<PathBuf> {
+    let results = Project::find(here)?.results_folder();
+    let folders = std::fs::read_dir(&results).into_iter().flatten().flatten().map(|entry| entry.path());
+    let dated =
+        folders.filter_map(|folder| Some((folder.join("report.json").metadata().ok()?.modified().ok()?, folder)));
+    let none = || Diagnostic::new(format!("there is no report under {}", files::relative(&results, here)));
+    dated.max().map(|(_, folder)| folder).ok_or_else(|| none().hint("run `test` first, or name a folder"))
+}
+
+pub fn report(args: &ReportArgs) -> Result<Exit> {
+    let here = current_folder()?;
+    let mut folder = args.folder.as_ref().map_or_else(|| newest(&here), |folder| Ok(here.join(folder)))?;
+    if folder.ends_with("report.json") {
+        folder.pop();
+    }
+    page::write(&Report::read(&folder)?, args.page.baseline()?.as_ref(), None, &folder)?;
+    say(format!("wrote {}", files::relative(&folder.join(page::FILE), &here)));
+    if args.page.serve {
+        super::commands::catch_signals()?;
+        args.page.start_server(&folder)?;
+        while !interrupt::requested() {
+            std::thread::sleep(interrupt::POLL);
+        }
+    }
+    Ok(interrupt::signal().map_or(Exit::Success, Exit::Interrupted))
+}

@@ -1,0 +1,65 @@
+//! `ci-matrix` and `merge`: the two ends of a sharded run.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::exit::Exit;
+use super::output::{self, say};
+use super::workspace::current_folder;
+use crate::base::{Diagnostic, Result};
+use crate::config::Project;
+use crate::report::{self, Actions, Report, summary};
+
+/// GitHub's limit for one matrix.
+const MOST_JOBS: usize = 256;
+
+#[derive(Debug, Args)]
+pub struct MatrixArgs {
+    /// The platforms, joined by commas [default: the project's]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    platform: Vec<String>,
+    /// How many shards each platform gets
+    #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u16).range(1..))]
+    shards: u16,
+}
+
+#[derive(Debug, Args)]
+pub struct MergeArgs {
+    /// The folder of each shard's reports
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// The folder of the joined reports
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn matrix(args: &MatrixArgs) -> Result<Exit> {
+    let project = Project::find(&current_folder()?)?;
+    let mut platforms: Vec<&str> = Vec::new();
+    for name in &args.platform {
+        if !project.platform_names().contains(&name.as_str()) {
+            return Err(Diagnostic::new(format!("unknown platform `{name}`")).suggest(name, project.platform_names()));
+        }
+        platforms.extend((!platforms.contains(&name.as_str())).then_some(name.as_str()));
+    }
+    platforms.extend(args.platform.is_empty().then(|| project.default_platform()));
+    let job = |platform, shard| json!({ "platform": platform, "shard": shard, "shards": args.shards });
+    let jobs: Vec<_> = platforms.iter().flat_map(|name| (1..=args.shards).map(move |shard| job(name, shard))).collect();
+    if jobs.len() > MOST_JOBS {
+        return Err(Diagnostic::new(format!("that is {} jobs, and a matrix holds at most {MOST_JOBS}", jobs.len())));
+    }
+    output::data(|out| writeln!(out, "{}", json!({ "include": jobs })))?;
+    Ok(Exit::Success)
+}
+
+pub fn merge(args: &MergeArgs) -> Result<Exit> {
+    let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder)?));
+    let whole = report::merge(args.folders.iter().map(read).collect::<Result<_>>()?)?;
+    whole.write(&args.out)?;
+    let said = summary(&whole, false);
+    say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });
+    say(format!("reports are in {}", args.out.display()));
+    Ok(super::test::exit_of(&whole))
+}

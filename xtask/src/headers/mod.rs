@@ -1,0 +1,8 @@
+//! C headers become the prototypes of their functions, through libclang.
+
+mod bindings;
+mod prototype;
+mod reader;
+
+pub use prototype::{Base, Parameter, Prototype, Type};
+pub use reader::{Headers, Prototypes, require_libclang};

@@ -1,0 +1,78 @@
+//! What a header says of a function.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::text;
+use crate::spec::CType;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Prototype {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub is_variadic: bool,
+    pub returns: Type,
+    pub file: PathBuf,
+    pub line: usize,
+    /// Whether the file is the user's, and not the compiler's or ours.
+    pub is_own: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+}
+
+/// With its typedefs resolved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Type {
+    pub base: Base,
+    pub pointers: usize,
+    /// Whether what the outermost pointer points to is `const`.
+    pub is_const: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Base {
+    Void,
+    /// By a name that [`CType`] knows.
+    Number(String),
+    /// A struct, a union or the like, as C spells it.
+    Named(String),
+    /// A function, an array or a vector.
+    Other,
+}
+
+impl Type {
+    /// The number that it is, or that it leads to.
+    pub fn number(&self) -> Option<CType> {
+        if let Base::Number(name) = &self.base { CType::named(name).ok() } else { None }
+    }
+
+    pub fn declare(&self, name: &str) -> String {
+        let base = match &self.base {
+            Base::Void => "void",
+            Base::Number(name) | Base::Named(name) => name,
+            Base::Other => "…",
+        };
+        let constness = if self.is_const && self.pointers == 1 { "const " } else { "" };
+        format!("{constness}{base} {}{name}", "*".repeat(self.pointers)).trim_end().to_owned()
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.ty.declare(&self.name))
+    }
+}
+
+impl fmt::Display for Prototype {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters = self.parameters.iter().map(Parameter::to_string).chain(self.is_variadic.then(|| "...".into()));
+        let list = Some(text::join(parameters, ", ")).filter(|list| !list.is_empty());
+        write!(f, "{}({})", self.returns.declare(&self.name), list.as_deref().unwrap_or("void"))
+    }
+}

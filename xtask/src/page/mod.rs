@@ -1,0 +1,7 @@
+//! A report becomes one HTML page, which a server on loopback can show.
+
+mod render;
+mod serve;
+
+pub use render::{Baseline, FILE, write};
+pub use serve::serve;

@@ -1,0 +1,9 @@
+//! Files that get a user started: a testset from a prototype, and a workflow.
+
+mod family;
+mod testset;
+mod workflow;
+
+pub use family::Family;
+pub use testset::{Surroundings, draft};
+pub use workflow::workflow_files;
