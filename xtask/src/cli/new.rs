@@ -87,7 +87,10 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
     let mut draft =
         draft(&family, &Surroundings { sources: seen(&sources), include: seen(&own.include), headers: own.headers })?;
     if !is_in_library && sources.is_empty() && family.members[0].1.is_own {
-        draft.review.insert(0, "`sources`: no C file here seems to define it".to_owned());
+        draft.review.insert(
+            0,
+            "`sources`: no C file here seems to define it, which is right only if the header does".to_owned(),
+        );
     }
     files::write_bytes(&file, &draft.text)?;
 

@@ -1,7 +1,7 @@
 //! Runs bindgen, and reads C's types back from the Rust that it writes.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -44,6 +44,7 @@ struct Seen {
     places: HashMap<String, (PathBuf, usize)>,
     /// `struct name`, by `name`.
     tags: HashMap<String, String>,
+    enums: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -66,6 +67,7 @@ impl ParseCallbacks for Observer {
             (DiscoveredItem::Union { original_name: Some(tag), final_name }, _) => {
                 seen.tags.insert(final_name, format!("union {tag}"));
             }
+            (DiscoveredItem::Enum { final_name }, _) => drop(seen.enums.insert(final_name)),
             _ => {}
         }
     }
@@ -73,12 +75,12 @@ impl ParseCallbacks for Observer {
 
 struct Types<'a> {
     aliases: HashMap<String, &'a syn::Type>,
-    tags: &'a HashMap<String, String>,
+    seen: &'a Seen,
 }
 
 impl Types<'_> {
     fn resolve(&self, ty: &syn::Type) -> Type {
-        let plain = |base| Type { base, pointers: 0, is_const: false };
+        let plain = |base| Type { base, pointers: 0, is_const: false, is_enum: false };
         let name = match ty {
             syn::Type::Ptr(pointer) => {
                 let inner = self.resolve(&pointer.elem);
@@ -98,9 +100,9 @@ impl Types<'_> {
             _ if CType::named(in_c).is_ok() => plain(Base::Number(in_c.to_owned())),
             Some(target) => match self.resolve(target) {
                 Type { base: Base::Named(_), pointers: 0, .. } => plain(Base::Named(name)),
-                resolved => resolved,
+                resolved => Type { is_enum: resolved.is_enum || self.seen.enums.contains(&name), ..resolved },
             },
-            None => plain(Base::Named(self.tags.get(&name).cloned().unwrap_or(name))),
+            None => plain(Base::Named(self.seen.tags.get(&name).cloned().unwrap_or(name))),
         }
     }
 
@@ -120,7 +122,7 @@ impl Types<'_> {
             is_variadic: signature.variadic.is_some(),
             returns: match &signature.output {
                 ReturnType::Type(_, ty) => self.resolve(ty),
-                ReturnType::Default => Type { base: Base::Void, pointers: 0, is_const: false },
+                ReturnType::Default => Type { base: Base::Void, pointers: 0, is_const: false, is_enum: false },
             },
             file,
             line,
@@ -149,13 +151,17 @@ pub fn parse(code: &str, clang_args: &[String]) -> Result<(Vec<Prototype>, Vec<P
     // bindgen panics on the few declarations that it cannot translate.
     let generated = std::panic::catch_unwind(std::panic::AssertUnwindSafe(generate));
     let rust = generated.map_err(|_| "bindgen cannot translate them")?.map_err(|error| error.to_string())?;
-    let (file, seen) = (syn::parse_file(&rust).map_err(|error| error.to_string())?, seen.take());
+    let (file, mut seen) = (syn::parse_file(&rust).map_err(|error| error.to_string())?, seen.take());
 
+    // bindgen gives a struct without a tag the name of its typedef, as if that were one.
+    let texts = seen.files.iter().flat_map(std::fs::read).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let texts: String = texts.collect();
+    seen.tags.retain(|_, spelled| crate::base::text::find_word(&texts, spelled).is_some());
     let aliases = file.items.iter().filter_map(|item| match item {
         Item::Type(alias) => Some((alias.ident.to_string(), &*alias.ty)),
         _ => None,
     });
-    let types = Types { aliases: aliases.collect(), tags: &seen.tags };
+    let types = Types { aliases: aliases.collect(), seen: &seen };
     let mut prototypes = Vec::new();
     for item in &file.items {
         let Item::ForeignMod(block) = item else { continue };

@@ -33,6 +33,7 @@ pub struct Type {
     pub pointers: usize,
     /// Whether what the outermost pointer points to is `const`.
     pub is_const: bool,
+    pub is_enum: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -111,6 +111,8 @@ impl Headers {
         // clang does not know every `-march` of GCC's, and no type depends on it.
         args.extend((!self.is_host).then(|| "--target=riscv32-unknown-elf".to_owned()));
         args.extend(["-xc", "-w", "-nostdinc"].map(String::from));
+        // bindgen leaves out what has no symbol.
+        args.push("-Dstatic=".to_owned());
         args.push(format!("-working-directory={}", self.root.display()));
         args.extend(include.iter().map(|folder| format!("-I{}", folder.display())));
         args.extend(system.iter().map(|folder| format!("-isystem{}", folder.display())));

@@ -46,9 +46,10 @@ impl Family {
         let stem = if prototypes.contains_key(function) { split(function).0 } else { function };
         let mut all: Vec<_> =
             prototypes.values().filter(|one| one.name == stem || split(&one.name).0 == stem).collect();
-        all.sort_by_key(|one| (one.name != function && one.name != stem, &one.file, one.line));
+        // The longest lists go first, since they tell the order of what only some versions have.
+        all.sort_by_key(|one| (one.name != function, std::cmp::Reverse(one.parameters.len()), &one.file, one.line));
         // A testset passes `fix_point` and `parallel` to a function without a version, so it has one or the other.
-        let is_plain = all.first().is_some_and(|one| one.name == function && function == stem);
+        let is_plain = function == stem && prototypes.contains_key(stem);
         let mut family = Self { stem: stem.to_owned(), members: Vec::new(), slots: Vec::new(), left_out: Vec::new() };
         for prototype in all {
             let version = prototype.name[stem.len()..].trim_start_matches('_');
@@ -58,12 +59,16 @@ impl Family {
         if family.members.is_empty() {
             let own = prototypes.values().filter(|one| one.is_own).map(|one| split(&one.name).0);
             let mut stems: Vec<&str> = own.collect();
+            stems.sort_unstable();
             stems.dedup();
             let error = Diagnostic::new(format!("{header} declares no function `{function}`, nor a version of it"));
-            let error = error.hint("a macro or a `static` function needs a testset that is written by hand");
+            let error = error.hint("a macro has no prototype, so its testset needs `inline = true` and each `type`");
             return Err(if stems.len() <= 200 { error.suggest(function, stems) } else { error });
         }
         family.members.sort_by_key(|(_, one)| (one.file.clone(), one.line));
+        for slot in &mut family.slots {
+            slot.0.sort_by_key(|(version, _)| family.members.iter().position(|(known, _)| known == version));
+        }
         Ok(family)
     }
 

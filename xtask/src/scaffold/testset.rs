@@ -92,6 +92,7 @@ impl Drafter<'_> {
             (0, Base::Number(_), None) if is_parallel && CORES.contains(&name.as_str()) => Role::Cores,
             (0, Base::Number(base), None)
                 if is_one_type
+                    && !ty.is_enum
                     && !["bool", "int8_t", "int16_t"].contains(&base.as_str())
                     && !NO_SIZE.iter().any(|word| name.contains(word)) =>
             {
@@ -138,7 +139,9 @@ impl Drafter<'_> {
             Role::Array if first.ty.is_const => (kind("input", ""), None),
             Role::Array => (kind("output", "or \"inplace\", if the function reads it too"), None),
             Role::Size => (kind("scalar", ""), Some(values)),
-            Role::Integer if first.ty.base == Base::Number("bool".into()) => (kind("scalar", ""), Some("[0, 1]")),
+            Role::Integer if first.ty.is_enum || first.ty.base == Base::Number("bool".into()) => {
+                (kind("scalar", ""), Some("[0, 1]"))
+            }
             Role::Integer => (kind("scalar", ""), Some("[1, 4]")),
             Role::FixPoint => (kind("fix_point", ""), Some("[1, 7]")),
             Role::Cores => (kind("parallel", ""), Some("[1, 3, 8]")),

@@ -225,3 +225,50 @@ impl Outcome {
         finding
     }
 }
+
+/// A command that goes on until it is dropped. Both of its streams go to a file.
+pub struct Running {
+    pub child: std::process::Child,
+    log: tempfile::NamedTempFile,
+}
+
+impl Running {
+    pub fn start(mut command: Command) -> Self {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        command.stdout(log.as_file().try_clone().unwrap()).stderr(log.as_file().try_clone().unwrap());
+        Self { child: command.spawn().unwrap(), log }
+    }
+
+    pub fn said(&self) -> String {
+        fs::read_to_string(self.log.path()).unwrap()
+    }
+
+    /// Asks the page's server, and gives the whole answer.
+    pub fn get(&self, path: &str, host: &str) -> String {
+        use std::io::Write;
+        eventually(|| self.said().split_once("serving http://").is_some_and(|(_, rest)| rest.contains('/')));
+        let said = self.said();
+        let address = said.split("http://").nth(1).unwrap().split('/').next().unwrap();
+        assert!(address.starts_with("127.0.0.1:"));
+        let mut stream = std::net::TcpStream::connect(address).unwrap();
+        stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: {host}\r\n\r\n").as_bytes()).unwrap();
+        std::io::read_to_string(stream).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// A report without what differs between two runs of the same cases.
+pub fn timeless(mut report: Value) -> Value {
+    report["cases"].as_array_mut().unwrap().iter_mut().for_each(|case| case["seconds"] = Value::Null);
+    report
+}
+
+/// Runs Python with Debian's modules, and gives what it prints.
+pub fn run_python(code: &str, args: &[PathBuf]) -> String {
+    Outcome::of(Command::new(python()).args(["-c", code]).args(args)).check(0, &[]).stdout.clone()
+}

@@ -1,0 +1,99 @@
+//! report.html, in a real Chromium, and its server.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Running};
+
+/// What fixtures/probe.js sees on the page in `folder`.
+fn browse(project: &Project, folder: &str, flags: &[&str]) -> Value {
+    let page = project.read(&format!("{folder}/report.html"));
+    project.write("probed.html", format!("{page}<script>{}</script>", include_str!("../fixtures/probe.js")));
+    let browser = which::which("chromium").or(which::which("google-chrome")).expect("the tests need Chromium");
+    let mut command = Command::new(browser);
+    let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --dump-dom";
+    command
+        .args(quiet.split_whitespace())
+        .args(flags)
+        .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command.arg(format!("--user-data-dir={}", project.path(".browser").display())).arg(project.path("probed.html"));
+    let output = command.output().unwrap();
+    let dom = String::from_utf8(output.stdout).unwrap();
+    let seen =
+        dom.split_once("<p id=\"seen\">").unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr))).1;
+    serde_json::from_slice(&hex::decode(seen.split('<').next().unwrap()).unwrap()).unwrap()
+}
+
+#[test]
+fn the_page_shows_failures_and_costs_and_keeps_text_as_text() {
+    let project = Project::samples();
+    let select = "testsets/dsp/dot -f 'dot_(i16|f32)' -d riscy";
+    project.run(&format!("test {select} --out old")).check(0, &[]);
+    let markup = "</script><img src=x onerror=alert(1)><!-- /*DATA*/";
+    let wrong = format!(
+        "#include <stdio.h>\nfloat wrong_f32(const float *a, float *b, int n) {{ puts(\"{markup}\");
+        for (int k = 0; k < n; k++) b[k] = a[k] + a[k] + (k == 5); return 0; }}"
+    );
+    project.write("w/wrong.c", wrong);
+    let testset = r#"function = "wrong_f32"
+sources = ["wrong.c"]
+reference = { exact = "add", inputs = ["a", "a"] }
+sweep = { len = [7, 9] }
+args = [{ name = "a", kind = "input", type = "float", len = "len" },
+        { name = "b", kind = "output", type = "float", len = "len", tolerance = { abs = 0.1 } },
+        { name = "n", kind = "scalar", type = "int", value = "len" }]"#;
+    project.write("w/testset.toml", testset);
+    project.edit("crosscheck.toml", "-O2", "-O1");
+    project
+        .run(&format!("test w {} --out new", select.replace("dot_(i16|f32)", "dot_i16|f32")))
+        .check(1, &["2 failed"]);
+    project.run("report new --baseline old/bench.csv").check(0, &["new/report.html"]);
+
+    let seen = browse(&project, "new", &["--window-size=500,900", "--blink-settings=preferredColorScheme=0"]);
+    let first = &seen["first"];
+    let text = first["text"].as_str().unwrap();
+    assert!(
+        text.contains(markup) && text.contains("first bad index: 5") && text.contains("1 more case like it"),
+        "{text}"
+    );
+    for (name, value) in [("injected", 0), ("unplaced", 0), ("failures", 1), ("wrong", 1), ("bands", 7)] {
+        assert_eq!(first[name], value, "{name}");
+    }
+    assert_eq!((&first["charts"], &first["overflows"]), (&json!([1, 2, 1]), &json!(false)));
+    assert!(first["cells"].as_array().unwrap().contains(&json!("✗ 2")));
+    assert!(first["baseline"].as_str().unwrap().contains("rows paired with old/bench.csv"));
+    assert_eq!((&seen["searched"]["cases"], &seen["filtered"]["cases"]), (&json!("5 cases"), &json!("2 cases")));
+    let light = browse(&project, "new", &["--blink-settings=preferredColorScheme=1"]);
+    assert_ne!(light["first"]["background"], first["background"]);
+}
+
+#[test]
+fn twenty_thousand_cases_make_a_small_document() {
+    let project = Project::simple();
+    project.edit("neg/testset.toml", "ops =", "trials = 4000\nops =");
+    project.edit("neg/kernel.c", "-a[len]", "len == 3 ? 0 : -a[len]");
+    project.run("test --platform host").check(1, &["12000 passed, 8000 failed"]);
+    project.run("report").check(0, &["target/crosscheck/host/report.html"]);
+    let seen = browse(&project, "target/crosscheck/host", &[]);
+    assert_eq!((&seen["first"]["cases"], &seen["filtered"]["cases"]), (&json!("20,000 cases"), &json!("8,000 cases")));
+    assert!(seen["first"]["elements"].as_u64().unwrap() < 1000);
+}
+
+#[test]
+fn the_server_has_the_page_and_nothing_else() {
+    let project = Project::simple();
+    project.run("report").check(2, &["there is no report", "run `test` first"]);
+    project.run("test --out out").check(0, &[]);
+    let server = Running::start(project.command("report out --serve --port 0"));
+    assert!(server.get("/", "127.0.0.1:8000").contains(r#""passed":5"#));
+    let absolute = project.path("crosscheck.toml").display().to_string().replace(' ', "%20");
+    for path in ["/../crosscheck.toml", "/%2e%2e/crosscheck.toml", "/report.json", &absolute] {
+        assert!(server.get(path, "localhost").starts_with("HTTP/1.1 404"), "{path}");
+    }
+    assert!(server.get("/", "elsewhere.invalid").starts_with("HTTP/1.1 403"));
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    project.run(&format!("report out --serve --port {port}")).check(2, &["cannot listen", "--port"]);
+}

@@ -1,0 +1,179 @@
+//! The GitHub workflow's own commands, and what editors and shells get.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, Project, repository, run_python};
+
+/// Stands in for GitHub's runner. The `run` steps are the files' own; artifacts and caches are folders.
+struct Runner {
+    project: Project,
+    workflow: Value,
+    action: Value,
+}
+
+impl Runner {
+    fn new() -> Self {
+        let project = Project::simple();
+        project.run("init --github").check(0, &["wrote .github/workflows/crosscheck.yml", "CROSSCHECK_GIT"]);
+        project.run("init --github").check(0, &["exists already"]);
+        // As if the cache had it.
+        project.write(".temp/crosscheck/bin/.keep", "");
+        symlink(env!("CARGO_BIN_EXE_crosscheck"), project.path(".temp/crosscheck/bin/crosscheck")).unwrap();
+        let read = |name: &str| {
+            let code = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))";
+            serde_json::from_str(&run_python(code, &[project.path(name)])).unwrap()
+        };
+        let (workflow, action) =
+            (read(".github/workflows/crosscheck.yml"), read(".github/actions/crosscheck/action.yml"));
+        Self { project, workflow, action }
+    }
+
+    fn fill(text: &Value, context: &Value) -> String {
+        let plain = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        let lookup = |found: &regex::Captures| {
+            context.pointer(&format!("/{}", found[1].replace('.', "/"))).map(plain).unwrap_or_default()
+        };
+        regex::Regex::new(r"\$\{\{ (\S+) \}\}").unwrap().replace_all(&plain(text), lookup).into_owned()
+    }
+
+    /// Gives whether every step succeeded.
+    fn steps(&self, steps: &Value, context: &Value) -> bool {
+        let mut is_green = true;
+        for step in steps.as_array().unwrap() {
+            let with = |key: &str| Self::fill(&step["with"][key], context);
+            let copy = |from: &str, to: &str| {
+                if self.project.path(from).exists() {
+                    std::fs::create_dir_all(self.project.path(to)).unwrap();
+                    self.project.copy_in(&self.project.path(from), to);
+                }
+            };
+            match step["uses"].as_str().unwrap_or("").split('@').next().unwrap() {
+                "./.github/actions/crosscheck" => {
+                    let inputs = step["with"].as_object().unwrap().keys().map(|key| (key.clone(), json!(with(key))));
+                    is_green &=
+                        self.steps(&self.action["runs"]["steps"], &json!({ "inputs": Value::from_iter(inputs) }));
+                }
+                "actions/checkout" => {
+                    for folder in ["target", "shards", "reports", "baseline"] {
+                        let _ = std::fs::remove_dir_all(self.project.path(folder));
+                    }
+                }
+                "actions/upload-artifact" => copy(&with("path"), &format!(".artifacts/{}", with("name"))),
+                "actions/download-artifact" => copy(".artifacts", &with("path")),
+                "actions/cache/save" => copy(&with("path"), ".saved"),
+                "actions/cache/restore" => copy(".saved", &with("path")),
+                "actions/cache" => {}
+                "" if step["if"] == "inputs.test == 'true'" && context["inputs"]["test"] != "true" => {}
+                "" => is_green &= self.shell(step, context),
+                other => panic!("no stand-in for {other}"),
+            }
+        }
+        is_green
+    }
+
+    fn shell(&self, step: &Value, context: &Value) -> bool {
+        let mut command = Command::new("bash");
+        command.args(["-eo", "pipefail", "-c", step["run"].as_str().unwrap()]).current_dir(self.project.path(""));
+        let added = std::fs::read_to_string(self.project.path(".path")).unwrap_or_default().replace('\n', ":");
+        command.envs(self.project.env.clone()).env("PATH", added + &std::env::var("PATH").unwrap());
+        for (name, path) in [
+            ("RUNNER_TEMP", ".temp"),
+            ("GITHUB_PATH", ".path"),
+            ("GITHUB_OUTPUT", ".output"),
+            ("GITHUB_STEP_SUMMARY", ".summary"),
+            ("GITHUB_ACTION_PATH", ".github/actions/crosscheck"),
+        ] {
+            command.env(name, self.project.path(path));
+        }
+        command.envs(
+            step["env"].as_object().into_iter().flatten().map(|(name, value)| (name, Self::fill(value, context))),
+        );
+        let outcome = Outcome::of(&mut command);
+        println!("{}", outcome.text);
+        outcome.code == 0
+    }
+
+    /// Gives whether each job is green, and the summary.
+    fn push(&self) -> (Vec<bool>, String) {
+        self.project.write(".summary", "");
+        let job = |name: &str, matrix: &Value| {
+            let context = json!({ "matrix": matrix, "env": { "SOURCE": "file:///crosscheck#v1" } });
+            self.steps(&self.workflow["jobs"][name]["steps"], &context)
+        };
+        let mut jobs = vec![job("plan", &Value::Null)];
+        let output = self.project.read(".output");
+        let matrix: Value =
+            serde_json::from_str(output.lines().find_map(|line| line.strip_prefix("qemu=")).unwrap()).unwrap();
+        jobs.extend(matrix["include"].as_array().unwrap().iter().map(|one| job("qemu", one)));
+        jobs.push(job("report", &Value::Null));
+        (jobs, self.project.read(".summary"))
+    }
+}
+
+#[test]
+fn the_workflow_shards_merges_and_compares() {
+    let runner = Runner::new();
+    let (jobs, summary) = runner.push();
+    assert_eq!(jobs, [true; 5]);
+    assert!(summary.contains("no benchmarks yet") && summary.contains("gvsoc did not run"), "{summary}");
+    assert!(runner.project.read(".artifacts/reports/qemu/report.html").contains(r#""passed":5"#));
+
+    runner.project.edit("neg/kernel.c", "-a[len]", "len == 4 ? 0 : -a[len]");
+    let (jobs, summary) = runner.push();
+    assert_eq!(jobs, [true, true, true, false, false]);
+    assert!(summary.contains("| negate") && summary.contains('%'), "{summary}");
+}
+
+#[test]
+fn the_schemas_take_our_files_and_know_every_key() {
+    let project = Project::simple();
+    let schemas = ["testset", "settings"].map(|name| {
+        project.write(name, &project.run(&format!("schema {name}")).check(0, &[]).stdout);
+        serde_json::from_str::<Value>(&project.read(name)).unwrap()
+    });
+    let validate = "
+import jsonschema, pathlib, sys, tomllib, json
+own, repository = map(pathlib.Path, sys.argv[1:])
+testset, settings = (jsonschema.Draft7Validator(json.loads((own / name).read_text())) for name in ['testset', 'settings'])
+read = lambda path: tomllib.loads(path.read_text())
+testsets = [path for folder in ['testsets', 'examples', 'xtask/tests/fixtures'] for path in (repository / folder).rglob('*testset.toml')]
+for path in testsets: testset.validate(read(path))
+settings.validate(read(repository / 'crosscheck.toml'))
+for kind in ['devices', 'platforms']:
+    settings.validate({kind: {path.stem: read(path) for path in (repository / 'target-configs' / kind).glob('*.toml')}})
+print(len(testsets) > 30, testset.is_valid({'args': [{'name': 'a', 'kind': 'inptu'}]}), settings.is_valid({'libary': {}}))";
+    assert_eq!(run_python(validate, &[project.path(""), repository().into()]), "True False False\n");
+
+    // An unknown key makes crosscheck list those that it knows.
+    let platform = "/properties/platforms/additionalProperties";
+    for (schema, text, place) in [
+        (0, "KEY", ""),
+        (0, "kind = 'isa'\nKEY", ""),
+        (0, "kind = 'interleave'\nKEY", ""),
+        (0, "function = 'f'\nreference = { KEY }", "/properties/reference"),
+        (0, "function = 'f'\nargs = [{ KEY }]", "/properties/args/items"),
+        (1, "KEY", ""),
+        (1, "library = { KEY }", "/properties/library"),
+        (1, "devices.riscy = { KEY }", "/definitions/device"),
+        (1, "platforms.qemu = { KEY }", platform),
+        (1, "platform = 'board'\nplatforms.board = { KEY }", platform),
+        (1, "platform = 'pulp-sdk'\nplatforms.pulp-sdk = { KEY }", platform),
+    ] {
+        project.write(["neg/testset.toml", "crosscheck.toml"][schema], text.replace("KEY", "qqqqqqqqq = 1"));
+        let said = project.run("list").text;
+        for key in said.split_once("expected one of ").expect(&said).1.trim().split(", ") {
+            assert!(schemas[schema].pointer(&format!("{place}/properties/{key}")).is_some(), "{key} of {text}");
+        }
+    }
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let project = Project::bare();
+    project.write("completions", &project.run("completions bash").check(0, &[]).stdout);
+    let ask = r#". ./completions; COMP_WORDS=(crosscheck test --sha); COMP_CWORD=2; _crosscheck crosscheck --sha test; echo "${COMPREPLY[@]}""#;
+    assert_eq!(Outcome::of(Command::new("bash").args(["-c", ask]).current_dir(project.path(""))).stdout, "--shard\n");
+}
