@@ -20,25 +20,34 @@ fn median_seconds(runs: usize, work: impl Fn()) -> f64 {
         work();
         started.elapsed().as_secs_f64()
     };
-    let mut times: Vec<f64> = (0..runs).map(time).collect();
-    times.sort_by(f64::total_cmp);
-    times[runs / 2]
+    median((0..runs).map(time).collect())
 }
 
-/// Gives the peak memory of crosscheck's own process, in MB.
-fn crosscheck(project: &Path, args: &str) -> u64 {
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// Gives the peak memory, in MB, of the largest process: crosscheck or a child.
+fn crosscheck(project: &Path, args: &str) -> i64 {
     let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
     command.args(args.split(' ')).current_dir(project).env("CROSSCHECK_CACHE", project.join("cache"));
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let mut peak = 0;
-    while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        peak = kilobytes.map_or(peak, |kilobytes| kilobytes.parse::<u64>().unwrap() / 1000);
-        std::thread::sleep(std::time::Duration::from_millis(3));
-    }
-    assert!(child.wait().unwrap().success(), "crosscheck {args} failed");
-    peak
+    let id = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(|child| child.id()).unwrap();
+    let mut status = -1;
+    // SAFETY: `rusage` is plain numbers, and both pointers are to live locals.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(id as i32, &mut status, 0, &mut usage);
+        usage
+    };
+    assert_eq!(status, 0, "crosscheck {args} failed");
+    usage.ru_maxrss / 1000
+}
+
+/// The medians of two things that take turns, so that a slow spell of the machine falls on both.
+fn in_turns(runs: usize, works: [&dyn Fn(); 2]) -> [f64; 2] {
+    let turns: Vec<[f64; 2]> = (0..runs).map(|_| works.map(|work| median_seconds(1, work))).collect();
+    [0, 1].map(|side| median(turns.iter().map(|turn| turn[side]).collect()))
 }
 
 fn main() {
@@ -49,23 +58,30 @@ fn main() {
     for (file, name) in [("kernel.c", "product"), ("reference.c", "expected")] {
         fs::write(project.join(file), include_str!("kernel.c").replace("NAME", name)).unwrap();
     }
-    let time = |runs: usize, args: &str| median_seconds(runs, || _ = crosscheck(project, args));
+    let run = |args: &str| _ = crosscheck(project, args);
     let test = format!("test -j {CORES}");
     let cold = median_seconds(3, || {
         let _ = fs::remove_dir_all(project.join("cache"));
-        crosscheck(project, &test);
+        run(&test);
     });
-    let warm = time(9, &test);
-    let floor = median_seconds(9, peers::floor(project));
+    let [warm, floor] = in_turns(15, [&|| run(&test), &peers::floor(project)]);
     let usual = median_seconds(1, || peers::usual(project));
     println!("1,200 products of matrices of about 25 x 25, on {CORES} cores");
     for (name, seconds) in [("floor", floor), ("warm", warm), ("cold", cold), ("usual way", usual)] {
         println!("  {name:12} {seconds:7.3} s  {:6.2} x floor  {:6.2} x warm", seconds / floor, seconds / warm);
     }
-    let tenfold = format!("{test} --set m=1..120");
-    println!(
-        "  memory       {} MB; with ten times the cases {} MB",
-        crosscheck(project, &test),
-        crosscheck(project, &tenfold)
-    );
+
+    let sized = |jobs: usize, sides: &str| format!("test -j {jobs} {sides}");
+    for (cases, sides, runs) in [("1,200", "--seed 0", 9), ("12,000", "--set m=20..39 --set n=20..39 --set o=10..39", 3)] {
+        let [one, two] = in_turns(runs, [&|| run(&sized(1, sides)), &|| run(&sized(2, sides))]);
+        println!("{cases} products: {one:.3} s with one job, {two:.3} s with two: {:.2} x", one / two);
+    }
+    println!("one case: {:.3} s", median_seconds(15, || run("test --sample 0")));
+    println!("list of 20,000: {:.3} s", median_seconds(9, || run("list --set m=1..200")));
+
+    let small = |trials: usize| sized(CORES, &format!("--set m=1..4 --set n=1..5 --set o=1..6 --set trial=0..{}", trials - 1));
+    fs::write(project.join("testset.toml"), format!("trials = 2\n{}", include_str!("testset.toml"))).unwrap();
+    let [few, many] = in_turns(3, [&|| run(&small(100)), &|| run(&small(1000))]);
+    let megabytes = crosscheck(project, &small(1000));
+    println!("small cases: 12,000 in {few:.2} s, 120,000 in {many:.2} s: {:.1} x, in {megabytes} MB", many / few);
 }

@@ -62,7 +62,7 @@ function axis({ values, log, integers }, from, to) {
 // Wide ranges of positive values read better by their logarithms.
 function spread(values) {
   const least = values.reduce((a, b) => Math.min(a, b));
-  return { values, integers: true, log: least > 0 && values.some((value) => value > 100 * least) };
+  return { values, integers: true, log: least > 0 && values.some((value) => value > 30 * least) };
 }
 
 // `draw` gets the functions from a value to a coordinate.

@@ -45,9 +45,11 @@ function costs(cases) {
   const families = [...groupBy(measured(cases), (one) => one.test.family).values()].map((all) => [all, sizeOf(all)]);
   const about = "The median of the cases of each size. Parallel versions are shown with their most cores.";
   return section("Cost against size", about, families.filter(([, size]) => size), ([all, [name, of]]) => {
+    // A size of 0 has no logarithm, and would force the others onto a linear axis.
+    const isWide = spread(all.map(of).map((size) => size || 1)).log;
     const series = [...groupBy(all, (one) => one.test)].map(([test, some]) => {
       const most = some.reduce((cores, one) => Math.max(cores, coresOf(one) ?? 0), 0);
-      return [seriesName(test), curve(some.filter((one) => (coresOf(one) ?? 0) === most), of, cost)];
+      return [seriesName(test), curve(some.filter((one) => (coresOf(one) ?? 0) === most && (of(one) !== 0 || !isWide)), of, cost)];
     });
     const [xs, ys] = [0, 1].map((side) => series.flatMap(([, points]) => points.map((point) => point[side])));
     return curves(all[0].test, { name, ...spread(xs) }, { name: unitOf(all[0]), ...spread(ys) }, series);
