@@ -17,7 +17,7 @@ XC_STATE bool xc_console_muted;
 void xc_digest(const uint32_t *words, size_t count, uint32_t state[2])
 {
     uint32_t mixed = state[0], sum = state[1];
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (const uint32_t *end = words + count; words < end; words++) {
         mixed = (mixed ^ *words ^ 0x5a5u) * 0x9e3779b1u;
         mixed ^= mixed >> 15;

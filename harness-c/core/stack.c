@@ -23,9 +23,14 @@ void xc_stacks_paint(void)
 static uint32_t *deepest(xc_range stack)
 {
     uint32_t *at = stack.start, word = paint;
-    while (at + 8 <= stack.end && at[0] == word && at[1] == word && at[2] == word && at[3] == word && at[4] == word &&
-           at[5] == word && at[6] == word && at[7] == word)
-        at += 8;
+    /* One branch for many words: a simulator pays far more for a branch than for a load. */
+    for (uint32_t differs = 0; at + 32 <= stack.end; at += 32) {
+#pragma GCC unroll 32
+        for (unsigned i = 0; i < 32; i++)
+            differs |= at[i] ^ word;
+        if (differs)
+            break;
+    }
     while (at < stack.end && *at == word)
         at++;
     return at;

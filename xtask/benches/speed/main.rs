@@ -72,14 +72,17 @@ fn main() {
     }
 
     let sized = |jobs: usize, sides: &str| format!("test -j {jobs} {sides}");
-    for (cases, sides, runs) in [("1,200", "--seed 0", 9), ("12,000", "--set m=20..39 --set n=20..39 --set o=10..39", 3)] {
+    for (cases, sides, runs) in
+        [("1,200", "--seed 0", 9), ("12,000", "--set m=20..39 --set n=20..39 --set o=10..39", 3)]
+    {
         let [one, two] = in_turns(runs, [&|| run(&sized(1, sides)), &|| run(&sized(2, sides))]);
         println!("{cases} products: {one:.3} s with one job, {two:.3} s with two: {:.2} x", one / two);
     }
     println!("one case: {:.3} s", median_seconds(15, || run("test --sample 0")));
     println!("list of 20,000: {:.3} s", median_seconds(9, || run("list --set m=1..200")));
 
-    let small = |trials: usize| sized(CORES, &format!("--set m=1..4 --set n=1..5 --set o=1..6 --set trial=0..{}", trials - 1));
+    let small =
+        |trials: usize| sized(CORES, &format!("--set m=1..4 --set n=1..5 --set o=1..6 --set trial=0..{}", trials - 1));
     fs::write(project.join("testset.toml"), format!("trials = 2\n{}", include_str!("testset.toml"))).unwrap();
     let [few, many] = in_turns(3, [&|| run(&small(100)), &|| run(&small(1000))]);
     let megabytes = crosscheck(project, &small(1000));

@@ -133,7 +133,18 @@ fn run(command: &Command) -> Result<Exit> {
     }
 }
 
+/// Each batch of cases frees what the next allocates, and glibc would hand it back to the kernel in between.
+fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only sets parameters of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+    }
+}
+
 pub fn main() -> ExitCode {
+    keep_freed_memory();
     let matches = Command::command().bin_name(program_name()).get_matches();
     let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let exit = run(&command).unwrap_or_else(|error| {

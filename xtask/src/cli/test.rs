@@ -6,7 +6,7 @@ use super::args::{CaseArgs, DEFAULT_TIMEOUT, Format, Reporting, RunArgs, SelectA
 use super::exit::Exit;
 use super::output::{self, note, say};
 use super::workspace::{Purpose, Workspace};
-use crate::base::{Result, interrupt, text};
+use crate::base::{Cache, Result, interrupt, text};
 use crate::judge::Status;
 use crate::plan::{Plan, Shard};
 use crate::platform::Platform;
@@ -40,8 +40,9 @@ pub fn execute(
 ) -> Result<Executed> {
     workspace.require_tools(&plan, Purpose::Run)?;
     super::commands::catch_signals()?;
-    let progress = Progress::building();
-    let (built, simulator) = rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform));
+    let (cache, progress) = (Cache::open(workspace.project.cache_folder())?, Progress::building());
+    let (built, simulator) =
+        rayon::join(|| workspace.build(&mut plan), || Platform::describe(&workspace.platform, &cache));
     let (mut programs, compiled) =
         built.or_else(|error| if interrupt::requested() { Ok(Default::default()) } else { Err(error) })?;
     progress.running(&plan);

@@ -1,6 +1,8 @@
 //! The programs that a run needs, and where they come from.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::base::{Diagnostic, Node, NodeValue, Result, Table, process};
 
@@ -68,6 +70,13 @@ impl Tool {
 
     /// Debian's cross compiler, here at `path`, has no C library of its own, and takes picolibc through a specs file.
     pub fn libc_flag(&self, path: &Path) -> Result<Option<String>> {
+        static FOUND: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
+        let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+        let flag = found.get(path).cloned().map_or_else(|| self.ask_for_libc(path), Ok)?;
+        Ok(found.entry(path.to_owned()).or_insert(flag).clone())
+    }
+
+    fn ask_for_libc(&self, path: &Path) -> Result<Option<String>> {
         let has = |file: &str| match process::first_line(path, &[format!("-print-file-name={file}")]) {
             Ok(found) => Ok(Path::new(&found).is_absolute()),
             Err(error) => Err(Diagnostic::io("run", path, error)),

@@ -1,5 +1,6 @@
 //! Testsets and a selection become tests and cases with stable ids. Nothing here touches the outside.
 
+mod expand;
 mod model;
 mod planner;
 mod selection;

@@ -106,14 +106,14 @@ impl Chosen {
         }
     }
 
-    /// Each point with its sample number.
-    pub fn expand(self, axes: &[Axis]) -> Vec<(Point, Option<u64>)> {
-        match self {
-            Self::Listed(points) => points,
-            Self::Spread { count, total } => (0..count)
-                .map(|index| if count == 1 { 0 } else { (index * (total - 1) + (count - 1) / 2) / (count - 1) })
-                .map(|sample| (point_at(axes, sample), Some(sample as u64)))
-                .collect(),
+    /// A point, with its sample number.
+    pub fn get(&self, axes: &[Axis], index: usize) -> (Point, Option<u64>) {
+        match *self {
+            Self::Listed(ref points) => points[index].clone(),
+            Self::Spread { count, total } => {
+                let sample = (index as u128 * (total - 1) + (count - 1) / 2) / (count - 1).max(1);
+                (point_at(axes, sample), Some(sample as u64))
+            }
         }
     }
 }

@@ -22,4 +22,4 @@ pub use outcome::{CallEnd, Counters, EndState, Outcome};
 pub use session::{Flow, Session};
 pub use symbolizer::Symbolizer;
 pub use trespass::trespasses;
-pub use wire::{Job, Note};
+pub use wire::{Foreseen, Job, Note};

@@ -8,7 +8,7 @@ use super::board::{Image, Loan, Mailbox, Rack};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use crate::base::{Result, interrupt, process, text};
+use crate::base::{Cache, Key, Result, interrupt, process, text};
 use crate::build::Program;
 use crate::config::{PlatformConfig, PlatformKind};
 
@@ -50,10 +50,17 @@ impl<'a> Platforms<'a> {
 
 impl<'a> Platform<'a> {
     /// The simulator's path and version.
-    pub fn describe(config: &PlatformConfig) -> Option<String> {
+    pub fn describe(config: &PlatformConfig, cache: &Cache) -> Option<String> {
         let path = config.tools().first()?.find()?;
         let version_args = config.launch().map(|launch| &launch.version_args).filter(|args| !args.is_empty());
-        let version = version_args.and_then(|args| process::first_line(&path, args).ok());
+        // Asking QEMU costs most of a boot. A script may start anything, so only a large program's answer is kept.
+        let program = path.metadata().ok().filter(|file| file.len() > 1 << 20);
+        let key = program.map(|file| Key::of((&path, version_args, file.len(), file.modified().ok())));
+        let version = key.and_then(|key| cache.get(key)).or_else(|| {
+            let version = process::first_line(&path, version_args?).ok()?;
+            let _ = key.map(|key| cache.put(key, &version));
+            Some(version)
+        });
         Some(text::join([path.to_string_lossy().into_owned()].into_iter().chain(version), ": "))
     }
 

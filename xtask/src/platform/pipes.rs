@@ -65,7 +65,7 @@ impl<'a> Pipes<'a> {
 
 impl Link for Pipes<'_> {
     fn submit(&mut self, job: Vec<u8>) {
-        self.unsent.extend(job);
+        self.unsent.extend(&job);
     }
 
     fn exchange(&mut self, deadline: Instant) -> Result<Vec<u8>, Ending> {

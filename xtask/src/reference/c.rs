@@ -9,7 +9,7 @@ use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
 use crate::codegen::StubId;
 use crate::plan::Test;
-use crate::platform::{EndState, Job, Outcome, Platform, Session, trespasses};
+use crate::platform::{EndState, Foreseen, Job, Outcome, Platform, Session, trespasses};
 use crate::spec::{ArrayRole, CaseSpec, Reference, Signature};
 use crate::stimulus::StartState;
 
@@ -73,7 +73,7 @@ impl<'a> HostReferences<'a> {
         let job = |&(spec, start): &(&CaseSpec, &'_ StartState)| {
             let signature = Signature::of_reference(spec)?;
             let foreseen = Expectation { calls: vec![Vec::new(); spec.calls as usize] }.foreseen(start);
-            Some((StubId::of(&test.testset.info().id, &signature), foreseen, signature.has_setup()))
+            Some((StubId::of(&test.testset.info().id, &signature), Foreseen::all(foreseen), signature.has_setup()))
         };
         let jobs: Vec<Job<'_>> = (cases.iter().filter_map(|case| Some((job(case)?, case.1))))
             .map(|((stub, foreseen, has_setup), start)| Job {

@@ -127,7 +127,9 @@ impl Runner<'_> {
                 return;
             }
             while let Some(shift) = shifts.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !ledger.should_stop()) {
-                self.work(shift, &ledger);
+                if !shift.is_done() {
+                    self.work(shift, &shifts, &ledger);
+                }
             }
         });
         self.run_stepped(&ledger);

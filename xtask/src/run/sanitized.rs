@@ -10,7 +10,7 @@ use super::programs::Runnable;
 use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
 use crate::judge::Status;
-use crate::platform::{DEADLOCK_WORDS, Flow, Job, Outcome, Session, Symbolizer, trespasses};
+use crate::platform::{DEADLOCK_WORDS, Flow, Foreseen, Job, Outcome, Session, Symbolizer, trespasses};
 use crate::sanitize::{self, Located};
 use crate::stimulus::StartState;
 
@@ -67,7 +67,7 @@ impl<'a> Examiner<'a> {
         let starts: Vec<StartState> = ready.iter().map(changed).collect();
         let with_other_outputs = |at: usize| {
             let foreseen = ready[at].standard.of_reference(&ready[at].case.spec).foreseen(&starts[at]);
-            Job { start: &starts[at], foreseen, ..ready[at].job(runner) }
+            Job { start: &starts[at], foreseen: Foreseen::all(foreseen), ..ready[at].job(runner) }
         };
         let with_other_fill = |at: usize| Job { fill: 0, ..ready[at].job(runner) };
         let reruns = [

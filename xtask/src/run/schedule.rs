@@ -1,12 +1,14 @@
 //! Shares the cases out into shifts. A shift is one boot of one program.
 //!
-//! What a shift holds depends only on the plan and the number of workers, never on timing. Cycle counts can
-//! depend on what ran before, so this is what makes them repeat.
+//! Cycle counts can depend on what ran before. So where a platform counts them, what a boot runs depends only on the
+//! plan and the number of workers, never on timing. Elsewhere a worker that has finished helps the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::programs::Runnable;
 use crate::base::Key;
+use crate::build::Program;
 use crate::config::PlatformConfig;
 use crate::plan::Plan;
 
@@ -15,11 +17,55 @@ const LEAST_COST: u64 = 30_000_000;
 /// The same for a board, whose link is slow.
 const LEAST_COST_ON_A_BOARD: u64 = 300_000;
 
-#[derive(Default)]
+/// These two bound the memory that a worker holds: a case's cost is at least five times its bytes.
+const BATCH_CASES: usize = 32;
+pub const BATCH_COST: u64 = 20_000_000;
+
+/// Cases of one test that are prepared together, by their indices.
+pub struct Batch<'a> {
+    pub test: usize,
+    pub runnable: &'a Runnable,
+    pub cases: Vec<usize>,
+    pub cost: u64,
+}
+
 pub struct Shift<'a> {
-    /// Each test's index and programs, and the indices of its cases.
-    pub parts: Vec<(usize, &'a Runnable, Vec<usize>)>,
+    pub program: &'a Arc<Program>,
+    batches: Mutex<VecDeque<Batch<'a>>>,
     cost: u64,
+}
+
+impl<'a> Shift<'a> {
+    fn batches(&self) -> MutexGuard<'_, VecDeque<Batch<'a>>> {
+        self.batches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add(&mut self, test: usize, runnable: &'a Runnable, case: usize, cost: u64) {
+        self.cost += cost;
+        let mut batches = self.batches();
+        match batches.back_mut() {
+            Some(last) if last.test == test && last.cases.len() < BATCH_CASES && last.cost + cost <= BATCH_COST => {
+                last.cases.push(case);
+                last.cost += cost;
+            }
+            _ => batches.push_back(Batch { test, runnable, cases: vec![case], cost }),
+        }
+    }
+
+    /// Its own batches in order, and then the last ones of `others` that have the same program.
+    pub fn next(&self, others: &[Self]) -> Option<Batch<'a>> {
+        let own = self.batches().pop_front();
+        own.or_else(|| {
+            others
+                .iter()
+                .filter(|other| other.program.key == self.program.key)
+                .find_map(|other| other.batches().pop_back())
+        })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.batches().is_empty()
+    }
 }
 
 /// The longest first.
@@ -40,19 +86,16 @@ pub fn shifts<'a>(
     for tests in programs {
         let cases = |test: usize| plan.tests[test].cases.iter().enumerate().filter(|(_, case)| case.skip.is_none());
         let total: u64 = tests.iter().flat_map(|(test, _)| cases(*test)).map(|(_, case)| case.cost).sum();
-        let mut shifts: Vec<Shift<'_>> =
-            (0..(total / least).clamp(1, workers as u64)).map(|_| Shift::default()).collect();
+        let mut shifts: Vec<Shift<'_>> = (0..(total / least).clamp(1, workers as u64))
+            .map(|_| Shift { program: &tests[0].1.kernel, batches: Mutex::default(), cost: 0 })
+            .collect();
         for (test, runnable) in tests {
             for (index, case) in cases(test) {
                 let Some(lightest) = shifts.iter_mut().min_by_key(|shift| shift.cost) else { continue };
-                lightest.cost += case.cost;
-                match lightest.parts.last_mut() {
-                    Some((last, _, indices)) if *last == test => indices.push(index),
-                    _ => lightest.parts.push((test, runnable, vec![index])),
-                }
+                lightest.add(test, runnable, index, case.cost);
             }
         }
-        all.extend(shifts.into_iter().filter(|shift| !shift.parts.is_empty()));
+        all.extend(shifts.into_iter().filter(|shift| !shift.is_done()));
     }
     all.sort_by_key(|shift| std::cmp::Reverse(shift.cost));
     all

@@ -3,14 +3,11 @@
 use super::examiner::{Examiner, Ready};
 use super::programs::Runnable;
 use super::runner::Ledger;
-use super::schedule::Shift;
+use super::schedule::{BATCH_COST, Shift};
 use super::{CaseResult, Runner};
 use crate::base::{Finding, FindingKind};
+use crate::config::Counter;
 use crate::reference::Prepared;
-
-/// These two bound the memory that a worker holds: a case's cost is at least five times its bytes.
-const BATCH_CASES: usize = 64;
-const BATCH_COST: u64 = 20_000_000;
 
 struct Worker<'a> {
     runner: &'a Runner<'a>,
@@ -22,27 +19,18 @@ struct Worker<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub(super) fn work(&'a self, shift: &Shift<'a>, ledger: &'a Ledger<'a>) {
-        let examiner = Examiner::new(self, shift.parts[0].1.kernel.clone());
+    pub(super) fn work(&'a self, shift: &Shift<'a>, all: &[Shift<'a>], ledger: &'a Ledger<'a>) {
+        let examiner = Examiner::new(self, shift.program.clone());
         let mut worker = Worker { runner: self, ledger, examiner, ready: Vec::new(), places: Vec::new() };
         // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
         let (gathers, mut held) = (self.platform.config.sdk().is_some(), 0);
-        for (test, runnable, cases) in &shift.parts {
-            let mut rest = &cases[..];
-            while !rest.is_empty() && !ledger.should_stop() {
-                let mut cost = 0;
-                let fits = |&&case: &&usize| {
-                    cost += self.plan.tests[*test].cases[case].cost;
-                    cost <= BATCH_COST
-                };
-                let batch;
-                (batch, rest) = rest.split_at(rest.iter().take(BATCH_CASES).take_while(fits).count().max(1));
-                worker.prepare(*test, runnable, batch);
-                held += cost;
-                if !gathers || held > 10 * BATCH_COST {
-                    worker.run();
-                    held = 0;
-                }
+        let others = if self.platform.config.csr(Counter::Cycles).is_some() { &[] } else { all };
+        while let Some(batch) = shift.next(others).filter(|_| !ledger.should_stop()) {
+            worker.prepare(batch.test, batch.runnable, &batch.cases);
+            held += batch.cost;
+            if !gathers || held > 10 * BATCH_COST {
+                worker.run();
+                held = 0;
             }
         }
         if !ledger.should_stop() {

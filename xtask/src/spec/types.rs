@@ -232,7 +232,8 @@ impl CType {
     }
 
     pub fn named(name: &str) -> Result<Self, String> {
-        let name = name.trim().trim_start_matches("const ");
+        let name = name.trim();
+        let name = name.strip_prefix("const ").unwrap_or(name);
         match PORTABLE.iter().chain(TARGET_WIDTH).find(|(known, _)| *known == name) {
             Some(&(name, element)) => Ok(Self { name, element }),
             None if ["_Float16", "__fp16", "__bf16", "float16", "float16_t", "float16alt", "half"].contains(&name) => {

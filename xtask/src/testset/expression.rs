@@ -71,6 +71,10 @@ impl Object for Scope {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         self.get(key.as_str()?).cloned()
     }
+
+    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
+        self.get(key).cloned()
+    }
 }
 
 impl Scope {
@@ -163,6 +167,8 @@ pub struct Expression {
 
 enum Form {
     Literal(Value),
+    /// Just a variable, as most are. It needs no interpreter.
+    Name(String),
     Code(Box<minijinja::Expression<'static, 'static>>),
 }
 
@@ -188,7 +194,11 @@ impl Expression {
                 })?;
                 names.check(compiled.undeclared_variables(true), code, &node.at)?;
                 mentions = compiled.undeclared_variables(false);
-                Form::Code(Box::new(compiled))
+                if mentions.contains(code) && names.known.contains(code) {
+                    Form::Name(code.clone())
+                } else {
+                    Form::Code(Box::new(compiled))
+                }
             }
             _ => return Err(node.expected("a number or an expression")),
         };
@@ -202,6 +212,7 @@ impl Expression {
     pub fn value(&self, scope: &Arc<Scope>) -> Result<Value> {
         let value = match &self.form {
             Form::Literal(value) => value.clone(),
+            Form::Name(name) => scope.get(name).cloned().unwrap_or_default(),
             Form::Code(code) => code.eval(scope.as_value()).map_err(|error| failure(&self.at, &error))?,
         };
         if value.is_undefined() {

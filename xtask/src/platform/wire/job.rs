@@ -16,12 +16,25 @@ const IS_SANITIZED: u32 = 2;
 /// A pattern costs five words, and so does the load that follows it.
 const SHORTEST_PATTERN: usize = 48;
 
+#[derive(Clone)]
+pub struct Foreseen {
+    pub bytes: Vec<u8>,
+    pub(super) digest: [u32; 2],
+}
+
+impl Foreseen {
+    pub fn all(calls: Vec<Vec<Vec<u8>>>) -> Vec<Vec<Self>> {
+        let one = |bytes: Vec<u8>| Self { digest: digest(&bytes), bytes };
+        calls.into_iter().map(|blocks| blocks.into_iter().map(one).collect()).collect()
+    }
+}
+
 pub struct Job<'a> {
     pub device: &'a Device,
     pub stub: StubId,
     pub start: &'a StartState,
     /// By call, the blocks as they will probably end. The target sends only those whose digests differ.
-    pub foreseen: Vec<Vec<Vec<u8>>>,
+    pub foreseen: Vec<Vec<Foreseen>>,
     pub has_setup: bool,
     pub timeout: Duration,
     /// What unused stack and L1 hold.
@@ -29,12 +42,11 @@ pub struct Job<'a> {
     pub is_sanitized: bool,
 }
 
-#[derive(Default)]
 struct Words(Vec<u8>);
 
 impl Words {
     fn put(&mut self, words: &[u32]) {
-        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        words.iter().for_each(|word| self.0.extend_from_slice(&word.to_le_bytes()));
     }
 
     fn set(&mut self, at: usize, word: usize) {
@@ -86,7 +98,7 @@ impl<'a> Job<'a> {
             device,
             stub,
             start,
-            foreseen,
+            foreseen: Foreseen::all(foreseen),
             has_setup: signature.has_setup(),
             timeout,
             fill: Self::FILL,
@@ -105,7 +117,7 @@ impl<'a> Job<'a> {
     /// `repeats` is the most extra passes that the harness may make to warm the caches.
     pub fn encode(&self, tag: u32, repeats: u32) -> Vec<u8> {
         let (StartState { layout, scalars, loads }, device) = (self.start, self.device);
-        let mut words = Words::default();
+        let mut words = Words(Vec::with_capacity(512 + layout.main_bytes + layout.l1_bytes));
         words.put(&[MAGIC, 0, tag, 0]);
         words.put(&self.stub.0);
         words.put(&[loads.len() as u32, repeats, scalars.len() as u32, layout.blocks.len() as u32, device.cores]);
@@ -133,7 +145,7 @@ impl<'a> Job<'a> {
             words.put(&[0]);
             let count = loads.iter().map(|load| words.put_load(&layout.blocks[load.block], load)).sum();
             words.set(count_at, count);
-            foreseen.iter().for_each(|block| words.put(&digest(block)));
+            foreseen.iter().for_each(|block| words.put(&block.digest));
         }
         let body = words.0.len() - 16;
         words.set(4, body);

@@ -4,7 +4,7 @@ mod job;
 mod record;
 mod transcript;
 
-pub use job::Job;
+pub use job::{Foreseen, Job};
 pub use record::{Decoder, Fault, Note, Record};
 pub use transcript::Transcript;
 

@@ -31,15 +31,14 @@ impl Transcript {
         match (record, next_block) {
             (Record::Output(bytes), _) if self.output.len() < CONSOLE_LIMIT => self.output.extend(bytes),
             (Record::Note(note), _) if self.notes.len() < 1000 => self.notes.push(note),
-            (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.len() => {
+            (Record::Block(bytes), Some(block)) if self.sent.is_none() && bytes.len() == block.bytes.len() => {
                 self.sent = Some(bytes)
             }
             (Record::Digest(claimed), Some(block)) => {
-                let bytes = self.sent.take().unwrap_or_else(|| block.clone());
-                if digest(&bytes) != claimed {
+                if self.sent.as_deref().map_or(block.digest, digest) != claimed {
                     return Err("a digest without the bytes that it stands for");
                 }
-                self.blocks.push(bytes);
+                self.blocks.push(self.sent.take().unwrap_or_else(|| block.bytes.clone()));
             }
             (Record::Return(returned), None) if foreseen.is_some() => {
                 self.calls.push(CallEnd { blocks: std::mem::take(&mut self.blocks), returned });
