@@ -63,7 +63,8 @@ pub struct Cache {
 impl Cache {
     pub fn open(folder: PathBuf) -> Result<Self> {
         let cache = Self { folder };
-        cache.keep_text(Path::new("CACHEDIR.TAG"), b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
+        let tagged = cache.keep_text(Path::new("CACHEDIR.TAG"), b"Signature: 8a477f597d28d172789f06886806bc55\n");
+        tagged.map_err(|error| error.hint("CROSSCHECK_CACHE names another folder for the cache"))?;
         cache_upkeep::hold(&cache.folder)?;
         Ok(cache)
     }

@@ -7,6 +7,8 @@ mod diagnostic;
 pub mod files;
 mod finding;
 pub mod fingerprint;
+#[cfg(test)]
+pub mod fuzz;
 pub mod interrupt;
 mod memo;
 mod node;

@@ -1,7 +1,7 @@
 //! Turns a CSV file into rows, also after a spreadsheet has saved it.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use super::error::BenchError;
 use super::number::{self, DecimalMark};
@@ -13,12 +13,12 @@ const KEY_COLUMNS: [&str; 3] = ["name", "device", "dimension"];
 const RATIO_COLUMNS: [&str; 2] = ["ipc", "mpc"];
 
 pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
-    let text = fs::read_to_string(path).map_err(|source| match source.kind() {
+    let text = crate::base::files::read_text(path).map_err(|source| match source.kind() {
         io::ErrorKind::InvalidData => BenchError::NotText { path: path.into() },
         _ => BenchError::Read { path: path.into(), source },
     })?;
     // The csv crate's line numbers drift on CRLF and blank lines; with one kind of line end they are easy to count.
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     for delimiter in DELIMITERS {
         let records =
             records(&text, delimiter).map_err(|error| BenchError::Read { path: path.into(), source: error.into() })?;

@@ -152,6 +152,9 @@ impl Compiler {
             if finished.output.contains("fatal error")
                 || !finished.output.contains(" error: ")
                 || finished.output.contains("internal compiler")
+                || ["No space left", "File too large", "Disk quota", "terminated"]
+                    .iter()
+                    .any(|words| finished.output.contains(words))
             {
                 read.clear();
             }

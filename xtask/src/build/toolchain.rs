@@ -75,7 +75,12 @@ impl Toolchain {
             command.env_remove(variable);
         }
         complete(&mut command);
-        process::run(command).map_err(|error| Diagnostic::io("run", &self.path, error))
+        match process::run(command).map_err(|error| Diagnostic::io("run", &self.path, error))? {
+            Finished { status, .. } if status.code().is_none() => {
+                Err(Diagnostic::new(format!("{} was ended from outside ({status})", self.path.display())))
+            }
+            finished => Ok(finished),
+        }
     }
 
     fn probe(&self) -> Result<cc::Tool> {

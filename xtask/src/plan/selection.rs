@@ -212,3 +212,25 @@ fn parse_point(params: &str, axes: &[Axis]) -> Option<(Point, Option<u64>)> {
     }
     rest.is_empty().then(|| (point, sample.and_then(|sample| sample.try_into().ok())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_override_is_refused_or_gives_ids_that_name_its_points() {
+        let deep = format!("n={}{}", "[".repeat(50_000), "]".repeat(50_000));
+        let check = |written: &[u8]| {
+            let Ok(chosen) = String::from_utf8_lossy(written).parse::<Override>() else { return };
+            let mut axes = [Axis { name: "n".into(), values: Values::range(-5, 5, 2).unwrap() }];
+            let selection = Selection { overrides: vec![chosen], max_samples: Some(3), ..Selection::default() };
+            selection.apply_overrides(&mut axes);
+            let Some(chosen) = selection.choose(&axes) else { return };
+            for (point, sample) in (0..chosen.count() as usize).map(|index| chosen.get(&axes, index)) {
+                assert_eq!(parse_point(&point.to_string(), &axes).map(|(_, found)| found), Some(sample));
+            }
+        };
+        check(deep.as_bytes());
+        crate::base::fuzz::mutations(&[b"n=1,2,8", b"n=-3..40", b"n=0x10,1.5,true,[1 [2]],up"], check);
+    }
+}

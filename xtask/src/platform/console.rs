@@ -158,3 +158,17 @@ mod tests {
         assert!(frames.has_ended);
     }
 }
+
+#[cfg(test)]
+mod frames {
+    use super::Frames;
+
+    #[test]
+    fn where_the_text_is_cut_does_not_matter() {
+        crate::base::fuzz::mutations(&[b"[core 0] XC{0011aaff}\nnoise XC{ XC{02}\r\nXC{}\n"], |text| {
+            let mut frames = Frames::default();
+            let by_pieces: Vec<u8> = text.chunks(3).flat_map(|piece| frames.push(piece)).collect();
+            assert_eq!(by_pieces, Frames::default().push(text));
+        });
+    }
+}

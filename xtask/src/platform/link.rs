@@ -14,6 +14,8 @@ pub struct Ending {
     pub log: String,
     /// Whether the code under test is to blame.
     pub is_trap: bool,
+    /// Whether something outside has ended it, so that another boot may well succeed.
+    pub is_killed: bool,
     pub pc: Option<u32>,
     pub address: Option<u32>,
 }
@@ -32,7 +34,7 @@ impl Ending {
         let number = |name: &str| u64::from_str_radix(found.name(name)?.as_str(), 16).ok().map(|number| number as u32);
         let (pc, address, mut message) = (number("pc"), number("address"), String::new());
         found.expand(&rule.message, &mut message);
-        Self { message, is_trap: rule.is_trap, pc, address, log }
+        Self { message, is_trap: rule.is_trap, pc, address, log, ..self }
     }
 }
 
@@ -60,4 +62,23 @@ pub trait Link {
     }
 
     fn log(&mut self) -> String;
+}
+
+#[cfg(test)]
+mod fuzzed {
+    use super::Ending;
+
+    #[test]
+    fn any_log_is_explained_or_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let gvsoc = crate::config::Project::find(folder.path()).unwrap().platform("gvsoc").unwrap();
+        let logs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/gvsoc-logs")).unwrap();
+        let mut logs: Vec<Vec<u8>> = logs.map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
+        logs.sort();
+        crate::base::fuzz::mutations(&logs.iter().map(Vec::as_slice).collect::<Vec<_>>(), |log| {
+            let ending =
+                Ending { log: String::from_utf8_lossy(log).into(), ..Ending::new("it ended") }.explained(&gvsoc.errors);
+            assert!(ending.message != "it ended" || !ending.is_trap);
+        });
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -57,9 +58,11 @@ impl<'a> Pipes<'a> {
     }
 
     fn ending(&mut self) -> Ending {
-        let status = self.child.kill().map_or("no status".to_owned(), |status| status.to_string());
+        let status = self.child.kill();
+        let is_killed = status.is_some_and(|status| matches!(status.signal(), Some(libc::SIGKILL | libc::SIGTERM)));
+        let status = status.map_or("no status".to_owned(), |status| status.to_string());
         let who = if self.launch.is_some() { "simulator" } else { "process" };
-        Ending { log: self.log(), ..Ending::new(format!("the {who} ended ({status})")) }
+        Ending { log: self.log(), is_killed, ..Ending::new(format!("the {who} ended ({status})")) }
     }
 }
 

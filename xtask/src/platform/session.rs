@@ -175,6 +175,7 @@ impl<'a> Session<'a> {
         };
         let with_log = |finding: Finding, log: &str| finding.with_detail(&text::tail(&text::printable(log), LOG_LINES));
         let of_platform = |message: &str, log: &str| with_log(Finding::new(FindingKind::Platform, message), log);
+        let is_killed = matches!(failure, Failure::Ended(Ending { is_killed: true, .. }));
         let finding = match failure {
             Failure::Fault(fault) => fault::describe(fault, job.device, &symbols()),
             Failure::Ended(ending) => {
@@ -198,7 +199,7 @@ impl<'a> Session<'a> {
             Failure::TimedOut => of_platform("the target never answered", &boot.link.log()),
             Failure::Interrupted => of_platform("interrupted", ""),
         };
-        if boot.is_ready {
+        if boot.is_ready || is_killed {
             return finding;
         }
         let message = format!("{} did not boot: {}", config.name, finding.message);

@@ -16,6 +16,9 @@ pub enum Param {
     List(Arc<[Param]>),
 }
 
+/// A list that is nested further is text.
+const DEEPEST: &str = "[[[[[[[[[[[[[[[[";
+
 impl Param {
     /// Reads a value as a case id or `--set` spells it.
     pub fn parse(written: &str) -> Self {
@@ -26,7 +29,9 @@ impl Param {
             Self::Float(float)
         } else if let Ok(boolean) = written.parse() {
             Self::Boolean(boolean)
-        } else if let Some(items) = written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        } else if let Some(items) = written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
+            && !items.starts_with(DEEPEST)
+        {
             Self::List(items.split_whitespace().map(Self::parse).collect())
         } else {
             Self::Text(written.into())

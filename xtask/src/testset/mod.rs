@@ -3,6 +3,7 @@
 mod cfg;
 mod discover;
 mod expression;
+mod language;
 mod load;
 mod model;
 mod toml;

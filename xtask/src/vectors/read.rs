@@ -154,7 +154,11 @@ fn vector(value: &Value, title: String, is_ours: bool) -> Result<Vector> {
 /// `name` is how messages show the file.
 pub fn read(path: &Path, name: &str) -> Result<Vec<Vector>> {
     let text = files::read_text(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let file: Value = serde_json::from_str(&text).map_err(|error| format!("{name}:{}: {error}", error.line()))?;
+    from_text(&text, name)
+}
+
+fn from_text(text: &str, name: &str) -> Result<Vec<Vector>> {
+    let file: Value = serde_json::from_str(text).map_err(|error| format!("{name}:{}: {error}", error.line()))?;
     let is_ours = match file.get("format") {
         Some(format) if format != FORMAT => return Err(format!("{name} is {format}, and this release reads {FORMAT}")),
         format => format.is_some(),
@@ -245,5 +249,22 @@ impl Vector {
         }
         spec.reference = Reference::Stored(results);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod fuzzed {
+    #[test]
+    fn any_text_is_read_or_refused_by_name() {
+        let exactref = br#"[{"dtype":"float32","x":{"shape":[1,2],"bits":["3f800000","00000001"]},
+            "reference":{"shape":[1],"bits":["3f800000"]},"low":["3f7fffff"],"high":["3f800001"],"may_be":{"nan":[false]}}]"#;
+        let ours = include_bytes!("../../tests/fixtures/stored-v1/golden/halve_f32.json");
+        let whole = include_bytes!("../../tests/fixtures/stored-v1/golden/halve_i16.json");
+        crate::base::fuzz::mutations(&[exactref, ours, whole], |bytes| {
+            match super::from_text(&String::from_utf8_lossy(bytes), "v.json") {
+                Ok(vectors) => assert!(!vectors.is_empty()),
+                Err(message) => assert!(message.starts_with("v.json")),
+            }
+        });
     }
 }

@@ -57,6 +57,19 @@ mod tests {
     }
 
     #[test]
+    fn any_bytes_are_read_or_refused() {
+        crate::base::fuzz::mutations(&[b"+$OK#9a+$T05thread:01;#07", b"0* 1}]ff*~"], |bytes| {
+            let sealed = [b"$", bytes, format!("#{:02x}", checksum(bytes)).as_bytes()].concat();
+            for stream in [bytes, &sealed] {
+                let mut deframer = Deframer::default();
+                deframer.push(stream);
+                let packets = std::iter::from_fn(|| deframer.next().ok()?).take(stream.len() + 1);
+                assert!(packets.count() <= stream.len() / 4);
+            }
+        });
+    }
+
+    #[test]
     fn packets_are_checked_and_expanded() {
         assert_eq!(first("+$OK#9a+"), Ok(Some("OK".into())));
         assert_eq!(first("+$OK#9"), Ok(None));

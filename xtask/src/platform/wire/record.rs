@@ -92,3 +92,57 @@ impl Decoder {
         Ok(Some((tag, record)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `body` is the kind, the tag and the payload.
+    fn sealed(body: &[u8]) -> Vec<u8> {
+        let (head, payload) = body.split_at(8);
+        let mut bytes = [&MAGIC.to_le_bytes(), head, &(payload.len() as u32).to_le_bytes(), payload].concat();
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        [bytes.clone(), digest(&bytes).map(u32::to_le_bytes).concat()].concat()
+    }
+
+    fn bodies() -> Vec<Vec<u8>> {
+        let body = |(kind, bytes): (u8, u8)| [kind, 0, 0, 0, 1, 0, 0, 0].into_iter().chain(0..bytes).collect();
+        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 48), (7, 28), (8, 35)].map(body).into()
+    }
+
+    fn decode(bytes: &[u8]) -> Vec<(u32, Record)> {
+        let (mut decoder, mut records) = (Decoder::default(), Vec::new());
+        for piece in bytes.chunks(13) {
+            decoder.push(piece);
+            records.extend(std::iter::from_fn(|| decoder.next().ok()?));
+        }
+        records
+    }
+
+    #[test]
+    fn damage_ends_the_stream_and_never_changes_a_record() {
+        let stream: Vec<u8> = bodies().iter().flat_map(|body| sealed(body)).collect();
+        let sent = decode(&stream);
+        assert_eq!(sent.len(), 8);
+        let is_cut_short = |bytes: &[u8]| sent[..7].starts_with(&decode(bytes));
+        for at in 0..stream.len() {
+            assert!(is_cut_short(&stream[..at]));
+            for bit in 0..8 {
+                let mut flipped = stream.clone();
+                flipped[at] ^= 1 << bit;
+                assert!(is_cut_short(&flipped), "bit {bit} of byte {at}");
+            }
+        }
+        crate::base::fuzz::mutations(&[&stream], |bytes| assert!(decode(bytes).iter().all(|one| sent.contains(one))));
+    }
+
+    #[test]
+    fn any_payload_under_a_right_checksum_is_read_or_refused() {
+        let bodies = bodies();
+        crate::base::fuzz::mutations(&bodies.iter().map(Vec::as_slice).collect::<Vec<_>>(), |body| {
+            let mut decoder = Decoder::default();
+            decoder.push(&sealed(&[body, &[0; 8][body.len().min(8)..]].concat()));
+            assert_ne!(decoder.next(), Ok(None));
+        });
+    }
+}
