@@ -66,7 +66,7 @@ static inline __attribute__((always_inline)) void take_part(unsigned core, unsig
 void xc_team_start(void)
 {
     xc_fill((uint32_t *)&xc_team, (uint32_t *)(&xc_team + 1), 0);
-    xc_trap_lock = (volatile char *)&xc_team.trap_lock + TEST_AND_SET;
+    xc_trap_lock = (volatile char *)((uintptr_t)&xc_team.trap_lock + TEST_AND_SET);
     for (unsigned core = 0; core < XC_CORES; core++) {
         REGISTER(BOOT_ADDRESS + 4 * core) = (uintptr_t)xc_cluster_entry;
         xc_stacks[core].end -= core ? WORKER_FRAME / 4 : 0;

@@ -8,8 +8,8 @@
 
 /* A platform defines the CSR of each counter that it has; 0 stands for none. */
 #define XC_COUNTERS_PRESENT                                                                                            \
-    (!!XC_CSR_CYCLES | !!XC_CSR_INSTRUCTIONS << 1 | !!XC_CSR_IMISS << 2 | !!XC_CSR_LD_STALL << 3 |                     \
-     !!XC_CSR_TCDM_CONT << 4)
+    ((XC_CSR_CYCLES != 0) | (XC_CSR_INSTRUCTIONS != 0) << 1 | (XC_CSR_IMISS != 0) << 2 |                               \
+     (XC_CSR_LD_STALL != 0) << 3 | (XC_CSR_TCDM_CONT != 0) << 4)
 
 /* CSR instructions are spelled with .insn, because new assemblers want zicsr in -march for them, and adding
  * that can select the wrong multilib. PULP's GCC 7 is older than both. */

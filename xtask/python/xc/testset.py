@@ -75,8 +75,8 @@ class Test:
         self.stimuli = os.path.join(os.path.dirname(testset.path), "gen_stimuli.py")
         self.version = version
         base = version.removesuffix("_parallel")
-        types: Any = (self.description.arg_ret_type or {}).get(base) or _TYPES.get(base)
-        self.offers = {"env": {}, "version": version, "device": device, "var_types": tuple(types or (None, None))}
+        types: Any = (self.description.arg_ret_type or {}).get(base) or _TYPES.get(base) or (None, None)
+        self.offers = {"env": {}, "version": version, "device": device, "var_types": tuple(types)}
         lacking = {"fix_point": not version.startswith("q"), "parallel": not version.endswith("parallel")}
         self.arguments = [argument for argument in self.description.arguments if not lacking.get(argument.kind)]
         variables = self.description.variables

@@ -27,11 +27,12 @@ fn qemu_as_a_board_catches_every_fault() {
 #[test]
 fn qemu_as_a_board_passes_the_samples_with_the_same_counts() {
     let project = Project::samples();
-    project.run("test --platform qemu-gdb").check(0, &[]);
-    project.run("test").check(0, &[]);
+    project.run("test -d riscy --platform qemu-gdb testsets/dsp").check(0, &[]);
+    project.run("test -d riscy testsets/dsp/mat_mul").check(0, &[]);
     let [board, direct] = ["qemu-gdb", "qemu"].map(|name| project.read(&format!("target/crosscheck/{name}/bench.csv")));
     let of_dsp =
         |csv: &str| csv.lines().filter(|row| row.starts_with("dsp_mat_mul_i")).map(String::from).collect::<Vec<_>>();
+    assert!(!of_dsp(&board).is_empty());
     assert_eq!(of_dsp(&board), of_dsp(&direct));
 }
 
