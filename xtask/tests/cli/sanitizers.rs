@@ -81,5 +81,5 @@ fn findings_can_be_listed_only_or_suppressed() {
 
 #[test]
 fn the_samples_are_clean() {
-    Project::samples().run("test testsets/dsp testsets/libc --sanitizer all").check(0, &[]);
+    Project::samples().run("test testsets/dsp testsets/libc -d riscy --sanitizer all").check(0, &[]);
 }
