@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* An array may stand for a pointer to structs, which GCC 14 would otherwise refuse. */
+#if __GNUC__ >= 14
+#pragma GCC diagnostic warning "-Wincompatible-pointer-types"
+#endif
+
 /* A scalar as it travels: floats by their bits. */
 typedef union {
     int8_t i8;

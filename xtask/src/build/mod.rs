@@ -3,6 +3,7 @@
 mod application;
 mod assemble;
 mod compile;
+mod definition;
 mod harness;
 mod instrument;
 mod link;
@@ -14,6 +15,7 @@ mod toolchain;
 
 pub use application::Application;
 pub use assemble::Assembled;
+pub use definition::Definition;
 pub use instrument::Instrument;
 pub use link::Program;
 pub use pool::Index;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
+use regex::bytes::Regex;
 
 use super::Toolchain;
 use super::compile::{Compiled, Compiler, Flags, Object};
@@ -36,6 +37,12 @@ impl Index {
             names
         });
         names.get(symbol).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the source seems to define a function, and not only to declare or mention it.
+    fn has_body_of(&self, member: usize, function: &str) -> bool {
+        let head = Regex::new(&format!(r"(?-u)\b{}\s*\([^;{{}}]*\)\s*\{{", regex::escape(function)));
+        head.is_ok_and(|head| head.is_match(&fs::read(&self.files[member]).unwrap_or_default()))
     }
 }
 
@@ -134,13 +141,19 @@ impl Pool {
         chosen.filter_map(|(_, (_, member))| members.done[member].clone().ok()).collect()
     }
 
-    /// The first source that did not compile, of those that might define `symbol`, or with `None` of all.
+    /// What the sources that have been compiled define.
+    pub fn symbols(&self) -> Vec<String> {
+        self.members().definers.keys().cloned().collect()
+    }
+
+    /// The likeliest source that did not compile, of those that might define `symbol`, or with `None` of all.
     pub fn broken(&self, symbol: Option<&str>) -> Option<Arc<Finding>> {
         let members = self.members();
         let failed = members.done.iter().filter_map(|(member, compiled)| Some((member, compiled.as_ref().err()?)));
         let suspects =
             failed.filter(|(member, _)| symbol.is_none_or(|symbol| self.index.candidates(symbol).contains(member)));
-        suspects.min_by_key(|(member, _)| **member).map(|(_, finding)| finding.clone())
+        let rank = |member: usize| (symbol.is_some_and(|symbol| !self.index.has_body_of(member, symbol)), member);
+        suspects.min_by_key(|(member, _)| rank(**member)).map(|(_, finding)| finding.clone())
     }
 }
 

@@ -9,7 +9,7 @@ use super::compile::{Compiled, Object, failure};
 use super::link::Linked;
 use super::pool::{Index, Pool};
 use super::{Program, Target};
-use crate::base::{Finding, Key, Memo};
+use crate::base::{Finding, Key, Memo, text};
 use crate::codegen::Stubs;
 use crate::config::Sources;
 use crate::spec::Signature;
@@ -213,28 +213,12 @@ impl<'a> Builder<'a> {
         };
         if let [unit] = units {
             let pools = [&*self.own_pool(unit.request), &self.target.library];
-            let mut missing = unit.external.iter().filter(|symbol| is_missing(&finding, symbol)).peekable();
-            let again = match missing.peek() {
+            let missing: Vec<&String> = unit.external.iter().filter(|symbol| is_missing(&finding, symbol)).collect();
+            let again = match missing.first() {
                 Some(_) => self.unit(unit.request, true).and_then(|unit| self.link_together(harness, &[&unit])),
                 None => return vec![(unit.request, Err(finding))],
             };
-            let suspect = missing.find_map(|symbol| pools.iter().find_map(|pool| pool.broken(Some(symbol))));
-            let explain = |finding: Arc<Finding>| match (suspect, pools.iter().find_map(|pool| pool.broken(None))) {
-                (Some(cause), _) => cause,
-                (None, Some(maybe)) => {
-                    let parts = [
-                        finding.detail.as_deref(),
-                        Some("perhaps because:"),
-                        Some(&maybe.message),
-                        maybe.detail.as_deref(),
-                    ];
-                    Arc::new(
-                        (*finding).clone().with_detail(&crate::base::text::join(parts.into_iter().flatten(), "\n")),
-                    )
-                }
-                (None, None) => finding,
-            };
-            return vec![(unit.request, again.map_err(explain))];
+            return vec![(unit.request, again.map_err(|finding| explain(finding, &missing, pools)))];
         }
         let (blamed, rest): (Vec<&Unit>, Vec<&Unit>) =
             units.iter().partition(|unit| unit.external.iter().any(|symbol| is_missing(&finding, symbol)));
@@ -244,4 +228,23 @@ impl<'a> Builder<'a> {
         };
         parts.into_par_iter().flat_map(|part| self.link(harness, part)).collect()
     }
+}
+
+/// Why the `missing` symbols are undefined: a source that does not compile, or a misspelling.
+fn explain(finding: Arc<Finding>, missing: &[&String], pools: [&Pool; 2]) -> Arc<Finding> {
+    let broken = |symbol: Option<&str>| pools.iter().find_map(|pool| pool.broken(symbol));
+    if let Some(cause) = missing.iter().find_map(|symbol| broken(Some(symbol))) {
+        return cause;
+    }
+    let mut defined = pools.map(Pool::symbols).concat();
+    defined.sort();
+    let near = missing.iter().find_map(|symbol| defined.iter().find(|one| strsim::osa_distance(symbol, one) == 1));
+    let guesses = [
+        near.map(|near| format!("did you mean `{near}`?")),
+        broken(None).map(|maybe| {
+            format!("it may be in a source that does not compile:\n{}", maybe.detail.as_ref().unwrap_or(&maybe.message))
+        }),
+    ];
+    let detail = text::join(finding.detail.iter().chain(guesses.iter().flatten()), "\n");
+    Arc::new((*finding).clone().with_detail(&detail))
 }

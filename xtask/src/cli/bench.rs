@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use regex::Regex;
 
 use super::exit::Exit;
+use crate::base::text;
 use crate::bench::{self, BenchError, Comparison, Filter, Format, Row, Verdict};
 
 #[derive(Debug, Subcommand)]
@@ -102,6 +103,12 @@ impl TwoFiles {
         let named = self.new.clone().or_else(|| self.new_bench_file.clone());
         let new = named.map_or_else(|| bench::newest(results, Some(old)), Ok)?;
         let new_rows = options.read(&new)?;
+        if new_rows.is_empty() && options.function.is_none() && options.device.is_none() {
+            text::warn(&format!(
+                "{} has no rows: a run writes them for passed cases, without --sanitizer",
+                new.display()
+            ));
+        }
         let comparison = Comparison::new(&old_rows, &new_rows);
         let exit = report([old, &new], &comparison)?;
         Ok(if comparison.pairs.is_empty() { Exit::NothingRan } else { exit })

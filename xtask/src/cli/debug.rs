@@ -108,7 +108,7 @@ impl Debugger<'_> {
         let (mut examiner, ready) = the_case(runner)?;
         let (ready, result) = shrink_data(&mut examiner, (ready, by_sweeps), Instant::now() + DATA_TIME);
         drop(examiner);
-        say(format!("with simpler data:\n{}\n", text::indent(&inputs(&ready), 2)));
+        say(format!("with the simplest data found:\n{}\n", text::indent(&inputs(&ready), 2)));
         result.findings.iter().for_each(|finding| {
             say(text::indent(
                 &text::join([Some(&finding.message), finding.detail.as_ref()].into_iter().flatten(), "\n"),
@@ -198,6 +198,9 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
     };
     if !built.0.tests[0].has_work() || !first.findings.first().is_some_and(|finding| is_kernels(finding.kind)) {
         say(format!("{}\nthere is nothing to shrink", this.show(&first)));
+        if !first.status.is_bad() {
+            note("to see an earlier failure, repeat that run's --platform, --seed and --sanitizer");
+        }
         return Ok(if first.status.is_bad() { Exit::Failed } else { Exit::Success });
     }
     if first.findings[0].kind == FindingKind::Timeout {

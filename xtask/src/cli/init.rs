@@ -27,6 +27,7 @@ fn toml_list(items: impl IntoIterator<Item = String>) -> String {
 fn settings(root: &Path, survey: &Survey, table: &str, has_venv: bool) -> Result<String> {
     let makefile = files::read_text(&root.join("Makefile")).unwrap_or_default();
     let is_pulp = survey.has("testset.cfg");
+    let survey = survey.without_programs(root);
     let pattern =
         |top: &String| if top.is_empty() { "*.c".to_owned() } else { format!("{}/**/*.c", globset::escape(top)) };
     let include = survey.top_folders("h").into_iter().map(|top| if top.is_empty() { ".".to_owned() } else { top });
@@ -117,6 +118,10 @@ pub fn init(install_tools: bool, github: bool) -> Result<Exit> {
         None => ("crosscheck.toml", settings(&root, &survey, "", has_venv)?),
     };
     files::write_bytes(&root.join(name), contents)?;
+    if root.join(".git").exists() && !files::read_text(&root.join(".gitignore")).unwrap_or_default().contains("target")
+    {
+        say("builds and reports go to target/, which belongs in .gitignore");
+    }
     let program = commands::program_name();
     let next = match survey.has("testset.cfg") || survey.has("testset.toml") {
         true => format!("{program} test"),

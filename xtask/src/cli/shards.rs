@@ -55,7 +55,11 @@ pub fn matrix(args: &MatrixArgs) -> Result<Exit> {
 }
 
 pub fn merge(args: &MergeArgs) -> Result<Exit> {
-    let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder)?));
+    let hint = |error: Diagnostic| Diagnostic {
+        hint: error.hint.or(Some("name each shard's folder, as in shards/*".into())),
+        ..error
+    };
+    let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder).map_err(hint)?));
     let whole = report::merge(args.folders.iter().map(read).collect::<Result<_>>()?)?;
     whole.write(&args.out)?;
     let said = summary(&whole, false);

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use regex::bytes::Regex;
 use walkdir::WalkDir;
 
 /// Folders whose C is not the library.
@@ -18,6 +19,18 @@ impl Survey {
         };
         let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
         Self(entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect())
+    }
+
+    /// Without the top folders that hold a program, unless they are all there is.
+    pub fn without_programs(&self, root: &Path) -> Self {
+        let main = Regex::new(r"(?-u)\b(int|void)\s+main\s*\(").expect("the pattern is constant");
+        let programs =
+            self.library("c").filter(|path| main.is_match(&std::fs::read(root.join(path)).unwrap_or_default()));
+        let tops = programs.filter_map(|path| path.parent()?.iter().next());
+        let tops: Vec<_> =
+            tops.filter(|top| !["src", "source", "lib"].iter().any(|name| top.eq_ignore_ascii_case(name))).collect();
+        let rest = Self(self.0.iter().filter(|path| !tops.iter().any(|top| path.starts_with(top))).cloned().collect());
+        if rest.library("c").next().is_some() { rest } else { Self(self.0.clone()) }
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -18,6 +18,9 @@ const NAMED: &[(&str, FindingKind)] = &[
     ("asan", FindingKind::Access),
     ("ubsan", FindingKind::Operation),
     ("tsan", FindingKind::Race),
+    ("address", FindingKind::Access),
+    ("undefined", FindingKind::Operation),
+    ("thread", FindingKind::Race),
 ];
 
 #[derive(Debug, Clone, Default)]

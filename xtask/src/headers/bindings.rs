@@ -8,7 +8,7 @@ use std::rc::Rc;
 use bindgen::callbacks::{DiscoveredItem, DiscoveredItemId, ParseCallbacks, SourceLocation};
 use syn::{FnArg, ForeignItem, Item, Pat, PointerMutability, ReturnType};
 
-use super::{Base, Parameter, Prototype, Type};
+use super::{Base, Layout, Parameter, Prototype, Type};
 use crate::spec::CType;
 
 const C_NAMES: &[(&str, &str)] = &[
@@ -74,13 +74,14 @@ impl ParseCallbacks for Observer {
 }
 
 struct Types<'a> {
-    aliases: HashMap<String, &'a syn::Type>,
+    aliases: &'a HashMap<String, &'a syn::Type>,
+    structs: &'a HashMap<String, &'a syn::Fields>,
     seen: &'a Seen,
 }
 
 impl Types<'_> {
     fn resolve(&self, ty: &syn::Type) -> Type {
-        let plain = |base| Type { base, pointers: 0, is_const: false, is_enum: false };
+        let plain = Type::plain;
         let name = match ty {
             syn::Type::Ptr(pointer) => {
                 let inner = self.resolve(&pointer.elem);
@@ -99,10 +100,32 @@ impl Types<'_> {
             _ if name == "c_void" => plain(Base::Void),
             _ if CType::named(in_c).is_ok() => plain(Base::Number(in_c.to_owned())),
             Some(target) => match self.resolve(target) {
-                Type { base: Base::Named(_), pointers: 0, .. } => plain(Base::Named(name)),
+                named @ Type { base: Base::Named(_), pointers: 0, .. } => Type { base: Base::Named(name), ..named },
                 resolved => Type { is_enum: resolved.is_enum || self.seen.enums.contains(&name), ..resolved },
             },
-            None => plain(Base::Named(self.seen.tags.get(&name).cloned().unwrap_or(name))),
+            None => Type {
+                layout: self.structs.get(&name).map_or(Layout::Any, |fields| self.layout(fields)),
+                ..plain(Base::Named(self.seen.tags.get(&name).cloned().unwrap_or(name)))
+            },
+        }
+    }
+
+    fn layout(&self, fields: &syn::Fields) -> Layout {
+        match fields.iter().collect::<Vec<_>>()[..] {
+            [only] if only.ident.as_ref().is_some_and(|name| name == "_unused") => Layout::Opaque,
+            [first, second] => match (self.number(&first.ty), self.number(&second.ty)) {
+                (Some(first), Some(second)) if first == second => Layout::Pair(first),
+                _ => Layout::Any,
+            },
+            _ => Layout::Any,
+        }
+    }
+
+    fn number(&self, ty: &syn::Type) -> Option<String> {
+        // Without the structs, since one may lead back to itself.
+        match (Types { aliases: self.aliases, structs: &HashMap::new(), seen: self.seen }).resolve(ty) {
+            Type { base: Base::Number(name), pointers: 0, .. } => Some(name),
+            _ => None,
         }
     }
 
@@ -122,7 +145,7 @@ impl Types<'_> {
             is_variadic: signature.variadic.is_some(),
             returns: match &signature.output {
                 ReturnType::Type(_, ty) => self.resolve(ty),
-                ReturnType::Default => Type { base: Base::Void, pointers: 0, is_const: false, is_enum: false },
+                ReturnType::Default => Type::plain(Base::Void),
             },
             file,
             line,
@@ -161,7 +184,11 @@ pub fn parse(code: &str, clang_args: &[String]) -> Result<(Vec<Prototype>, Vec<P
         Item::Type(alias) => Some((alias.ident.to_string(), &*alias.ty)),
         _ => None,
     });
-    let types = Types { aliases: aliases.collect(), seen: &seen };
+    let structs = file.items.iter().filter_map(|item| match item {
+        Item::Struct(found) => Some((found.ident.to_string(), &found.fields)),
+        _ => None,
+    });
+    let types = Types { aliases: &aliases.collect(), structs: &structs.collect(), seen: &seen };
     let mut prototypes = Vec::new();
     for item in &file.items {
         let Item::ForeignMod(block) = item else { continue };

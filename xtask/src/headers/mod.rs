@@ -4,5 +4,5 @@ mod bindings;
 mod prototype;
 mod reader;
 
-pub use prototype::{Base, Parameter, Prototype, Type};
+pub use prototype::{Base, Layout, Parameter, Prototype, Type};
 pub use reader::{Headers, Prototypes, require_libclang};

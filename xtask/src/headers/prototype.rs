@@ -34,6 +34,17 @@ pub struct Type {
     /// Whether what the outermost pointer points to is `const`.
     pub is_const: bool,
     pub is_enum: bool,
+    pub layout: Layout,
+}
+
+/// What is known of a struct's fields.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Layout {
+    Any,
+    /// The header does not show them.
+    Opaque,
+    /// Two numbers of this type, as in a complex number.
+    Pair(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,6 +59,18 @@ pub enum Base {
 }
 
 impl Type {
+    pub fn plain(base: Base) -> Self {
+        Self { base, pointers: 0, is_const: false, is_enum: false, layout: Layout::Any }
+    }
+
+    /// What an array holds that this points to.
+    pub fn element(&self) -> Option<CType> {
+        match &self.layout {
+            Layout::Pair(name) if self.pointers == 1 => CType::named(name).ok(),
+            _ => self.number(),
+        }
+    }
+
     /// The number that it is, or that it leads to.
     pub fn number(&self) -> Option<CType> {
         if let Base::Number(name) = &self.base { CType::named(name).ok() } else { None }

@@ -108,9 +108,8 @@ impl Planner<'_> {
             infos.flat_map(|info| info.variants.iter().map(|variant| test_name(&info.id, variant))).collect();
         let mut ids = self.selection.cases.iter().flatten().filter(|_| self.selection.cases_must_exist);
         match ids.find(|id| !tests.iter().any(|test| params_of(id, test).is_some())) {
-            Some(id) => {
-                Err(Diagnostic::new(format!("--case {id}: there is no such test")).hint("`list` prints the ids"))
-            }
+            Some(id) => Err(Diagnostic::new(format!("{id}: there is no such test"))
+                .hint("an id is TESTSET:DEVICE:FUNCTION:PARAMS, as `list` prints it")),
             None => Ok(()),
         }
     }

@@ -80,10 +80,11 @@ impl Override {
     }
 }
 
-/// The sweep's own value that is spelled so, with its index; or else whatever the text reads as.
+/// The sweep's own value that is spelled so, with its index; or else whatever the text reads as among such values.
 fn value_of(values: &Values, written: &str) -> (Param, Option<u128>) {
     match values.position(written) {
         Some(index) => (values.get(index), Some(index)),
+        None if values.is_text() => (Param::Text(written.into()), None),
         None => (Param::parse(written), None),
     }
 }

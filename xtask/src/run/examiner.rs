@@ -12,7 +12,7 @@ use crate::judge::{Status, judge, margins};
 use crate::plan::{Case, Test};
 use crate::platform::{Flow, Job, Outcome, Session};
 use crate::reference::{Prepared, References, Standard};
-use crate::spec::Param;
+use crate::spec::{Arg, Data, Param};
 
 /// A case that has its expectation.
 pub struct Ready<'a> {
@@ -88,10 +88,25 @@ impl Ready<'_> {
         Job { is_sanitized: runner.options.sanitizers.is_on(), ..job }
     }
 
+    /// The case's id does not show these.
+    fn drawn_scalars(&self) -> Option<String> {
+        let Prepared { spec, start, .. } = &self.case;
+        let show = |(slot, arg): (usize, &Arg)| {
+            let scalar = arg.scalar().filter(|scalar| matches!(scalar.data, Data::Random { .. }))?;
+            Some(format!("{} = {}", arg.name, scalar.ty.element.show(start.scalars[slot])))
+        };
+        let shown: Vec<String> = spec.args.iter().enumerate().filter_map(show).collect();
+        (!shown.is_empty()).then(|| format!("with {}", shown.join(", ")))
+    }
+
     pub(super) fn result(&self, outcome: &Outcome) -> CaseResult {
         let Self { test, planned, case, standard, .. } = self;
-        let findings =
+        let mut findings =
             outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, standard, end));
+        if let Some(first) = findings.first_mut().filter(|_| !case.spec.is_brief) {
+            first.detail =
+                [first.detail.take(), self.drawn_scalars()].into_iter().flatten().reduce(|a, b| a + "\n" + &b);
+        }
         let mut result = CaseResult {
             output: outcome.output.clone(),
             seconds: (outcome.seconds * 1e6).round() / 1e6,

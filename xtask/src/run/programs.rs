@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Finding, FindingKind, Location, Result, text};
-use crate::build::{BuildSettings, Builder, Built, Instrument, Program, Request, Target};
+use crate::build::{BuildSettings, Builder, Built, Definition, Instrument, Program, Request, Target};
 use crate::config::{Device, PlatformConfig, Sanitizers, Sources};
 use crate::plan::{Plan, PlanningIssue, Test};
 use crate::reference::ReferencePrograms;
@@ -132,6 +132,15 @@ fn unexpected(built: &Built, (pattern, at): &(regex::Regex, Location)) -> Option
     (!is_expected).then(|| failed(format!("{}, but no error matches `{pattern}`", finding.message)).with_detail(said))
 }
 
+fn misfit(test: &Test, program: &Program) -> Option<Finding> {
+    let reference = test.c_reference.as_ref()?;
+    let symbol = &reference.signatures[0].symbol;
+    let definition = Definition::find(&program.elf, symbol)?;
+    let why = reference.signatures.iter().find_map(|call| definition.misfit(call))?;
+    let message = format!("the reference {symbol} must have the kernel's prototype, but {why}");
+    Some(Finding::new(FindingKind::Reference, message).with_source(&reference.at))
+}
+
 /// By test: its C reference and its oracles.
 pub fn build_references(
     plan: &Plan,
@@ -151,7 +160,10 @@ pub fn build_references(
         programs.read.extend(built.read);
         match (built.program, oracle) {
             (Ok(program), Some(_)) => programs.oracles.push(program),
-            (Ok(program), None) => programs.c = Some(program),
+            (Ok(program), None) => match misfit(test, &program) {
+                Some(finding) => all[index] = Err(finding),
+                None => programs.c = Some(program),
+            },
             (Err(finding), _) => {
                 let of_c =
                     test.c_reference.as_ref().map(|c| (format!("the reference {}", c.signatures[0].symbol), &c.at));

@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::family::{Family, Slot};
 use crate::base::{Result, text};
 use crate::codegen::render;
-use crate::headers::{Base, Type};
+use crate::headers::{Base, Layout, Type};
+use crate::spec::Number;
 use crate::testset::RESERVED_NAMES;
 
 /// An integer with one of these in its name is taken to be no size.
 const NO_SIZE: &[&str] = &[
     "shift", "scale", "gain", "val", "frac", "point", "alpha", "beta", "flag", "mode", "thresh", "bias", "factor",
-    "seed",
+    "seed", "inverse",
 ];
 const CORES: &[&str] = &["npe", "cores", "ncores", "n_cores", "num_cores"];
 const TOLERANCE: [(&str, &str); 2] = [("abs", "1e-5"), ("rel", "1e-4")];
@@ -44,10 +45,18 @@ fn quoted(text: &str) -> String {
     toml_edit::Value::from(text).to_string()
 }
 
+/// Whether a pointer to pairs seems to lead to many of them.
+fn is_complex(ty: &Type) -> bool {
+    ["cpx", "cplx", "cmplx", "complex"].iter().any(|word| ty.declare("").to_lowercase().contains(word))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Array,
+    Text,
     Size,
+    /// An integer of a function that has no pointers.
+    Operand,
     Integer,
     FixPoint,
     Cores,
@@ -84,12 +93,23 @@ impl Drafter<'_> {
         let is_integer = slot.0.iter().all(|(_, one)| one.ty.number().is_some_and(|ty| !ty.element.is_float()));
         let is_one_type = slot.0.iter().all(|(_, one)| one.ty == *ty);
         let is_parallel = slot.0.iter().all(|(version, _)| version.ends_with("parallel"));
+        let others = || self.family.slots.iter().map(|slot| &slot.first().ty);
+        let is_operand = is_integer
+            && others().all(|ty| ty.pointers == 0)
+            && slot.0.iter().all(|(_, one)| one.ty.number().is_some_and(|ty| ty.element.bytes() >= 4))
+            && !ty.is_enum
+            && !NO_SIZE.iter().any(|word| *word != "val" && name.contains(word));
+        // With an integer beside it, that may be its length.
+        let is_text = ty.is_const && others().all(|ty| ty.pointers > 0);
         match (ty.pointers, &ty.base, self.presence(slot).as_deref()) {
+            (1, Base::Number(base), None) if base == "char" && is_text => Role::Text,
+            (1, Base::Named(_), _) if ty.element().is_some() && is_complex(ty) => Role::Array,
             (1, Base::Number(_) | Base::Void, _) => Role::Array,
             (0, Base::Number(_), _) if !is_integer => Role::Float,
             (0, Base::Number(_), Some("fixed")) => Role::FixPoint,
             (0, Base::Number(_), Some("parallel")) => Role::Cores,
             (0, Base::Number(_), None) if is_parallel && CORES.contains(&name.as_str()) => Role::Cores,
+            (0, Base::Number(_), None) if is_operand => Role::Operand,
             (0, Base::Number(base), None)
                 if is_one_type
                     && !ty.is_enum
@@ -104,7 +124,7 @@ impl Drafter<'_> {
     }
 
     fn tolerance<'t>(&mut self, types: impl Iterator<Item = (&'t str, &'t Type)>) -> Option<Line> {
-        let floats = types.filter(|(_, ty)| ty.number().is_some_and(|ty| ty.element.is_float()));
+        let floats = types.filter(|(_, ty)| ty.element().is_some_and(|ty| ty.element.is_float()));
         let versions: Vec<&str> = floats.map(|(version, _)| version).collect();
         versions.first()?;
         let amount = |amount: &str| match self.condition(&versions) {
@@ -122,7 +142,10 @@ impl Drafter<'_> {
             Base::Named(base) if ty.pointers <= 1 => {
                 let is_versioned = !version.is_empty() && slot.0.iter().any(|(_, one)| one.ty.base != ty.base);
                 let base = if is_versioned { base.replace(version, "{{ base }}") } else { base.clone() };
-                (format!("{base} {name} = {{0}};"), if ty.pointers == 1 { "pointer" } else { "value" })
+                match ty.layout {
+                    Layout::Opaque => (format!("{base} *{name} = 0;"), "value"),
+                    _ => (format!("{base} {name} = {{0}};"), if ty.pointers == 1 { "pointer" } else { "value" }),
+                }
             }
             _ => (format!("void *{name} = 0;"), "value"),
         };
@@ -138,6 +161,13 @@ impl Drafter<'_> {
         let (kind_line, values) = match role {
             Role::Array if first.ty.is_const => (kind("input", ""), None),
             Role::Array => (kind("output", "or \"inplace\", if the function reads it too"), None),
+            Role::Text => (kind("input", ""), Some(r#"["0", "-12.5", "some text"]"#)),
+            Role::Operand if first.ty.number().is_some_and(|ty| ty.encode(Number::Integer(-1)).is_ok()) => {
+                (kind("scalar", "or drop `value` and set `trials`, for random ones"), Some("[-70000, -3, 1, 100001]"))
+            }
+            Role::Operand => {
+                (kind("scalar", "or drop `value` and set `trials`, for random ones"), Some("[1, 3, 70000]"))
+            }
             Role::Size => (kind("scalar", ""), Some(values)),
             Role::Integer if first.ty.is_enum || first.ty.base == Base::Number("bool".into()) => {
                 (kind("scalar", ""), Some("[0, 1]"))
@@ -169,8 +199,13 @@ impl Drafter<'_> {
             lines.push(line("type", quoted(if is_one_type { ty.name } else { "var_type" }), ""));
         }
         lines.extend(presence.map(|condition| line("in_function", quoted(&condition), "")));
+        if role == Role::Text {
+            lines.push(line("len", quoted(&format!("({} | length) + 1", variable(&name))), "with the terminator"));
+        }
         if role == Role::Array {
-            lines.push(line("len", len, "review"));
+            let of_pairs = || quoted(&format!("2 * {}", len.trim_matches('"')));
+            let is_of_pairs = first.ty.number().is_none() && first.ty.element().is_some();
+            lines.push(line("len", if is_of_pairs { of_pairs() } else { len.to_owned() }, "review"));
             let types = slot.0.iter().map(|(version, one)| (version.as_str(), &one.ty));
             lines.extend((!first.ty.is_const).then(|| self.tolerance(types)).flatten());
         }
@@ -224,7 +259,7 @@ pub fn draft(family: &Family, surroundings: &Surroundings) -> Result<Draft> {
     let list = |items: &Vec<String>| items.iter().collect::<toml_edit::Array>().to_string();
     let mut top = vec![line("function", quoted(&family.stem), "")];
     top.extend(lists.map(|(key, items)| line(key, list(items), "")));
-    top.extend((!sizes.is_empty()).then(|| line("ops", len, "for the benchmark row")));
+    top.extend((!sizes.is_empty() && !arrays.is_empty()).then(|| line("ops", len, "review: for the benchmark row")));
     let context = context! {
         prototype => family.members[0].1.to_string(),
         top => Value::from(Serde(top)),

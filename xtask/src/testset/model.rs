@@ -114,6 +114,10 @@ impl Values {
         Some(Self::Range { from, step, count: distance.checked_div(step)?.unsigned_abs() + 1 })
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::List(values) if values.iter().all(|value| matches!(value, Param::Text(_))))
+    }
+
     pub fn count(&self) -> u128 {
         match self {
             Self::List(values) => values.len() as u128,

@@ -54,7 +54,7 @@ function axis({ values, log, integers }, from, to) {
   const label = (value) => {
     if (log || value === 0) return compact(value);
     if (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e15) return value.toExponential(1);
-    return step >= Math.abs(value) / 500 ? compact(value) : String(Number(value.toPrecision(7)));
+    return step >= Math.abs(value) / 500 ? compact(value) : String(Number(value.toPrecision(15)));
   };
   return { place, ticks: ticks.map((at) => (log ? 10 ** at : at)).map((value) => [place(value), label(value)]) };
 }
@@ -67,8 +67,10 @@ function spread(values) {
 
 // `draw` gets the functions from a value to a coordinate.
 function chart(x, y, legend, draw) {
-  const [left, right, top, bottom] = [56, 390, 20, 180];
-  const [across, up] = [axis(x, left, right), axis(y, bottom, top)];
+  const [right, top, bottom] = [390, 20, 180];
+  const up = axis(y, bottom, top);
+  const left = Math.max(56, ...up.ticks.map(([, label]) => 7 * label.length + 5));
+  const across = axis(x, left, right);
   const title = ({ name, log }) => (log ? `${name} (log)` : name);
   return [
     svg("svg", { viewBox: "0 0 400 215", role: "img", "aria-label": `${y.name} against ${x.name}` },

@@ -61,7 +61,7 @@ long odd(const short *in, void *base, size_t device, enum way way, const struct 
     project.write("lib/odd.c", code);
     project.run("new odd --header lib/odd.h").check(0, &["the `type` of `base`"]);
     project.run("new twice --header lib/odd.h").check(0, &[]);
-    project.test("").check(0, &["15 passed"]);
+    project.test("").check(0, &["14 passed"]);
     project.edit("lib/odd.c", "sizeof(int)", "sizeof(long)");
     project.test("").check(1, &["return: expected 8, got 4"]);
 }

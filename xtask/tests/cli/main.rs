@@ -1,5 +1,6 @@
 //! End-to-end tests, with the real compiler and the real QEMU.
 
+mod adopting;
 mod bench;
 mod boards;
 mod building;

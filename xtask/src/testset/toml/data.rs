@@ -66,6 +66,15 @@ impl WrittenData {
                     let items = list.try_iter().into_iter().flatten();
                     items.map(|item| encode(each, each.to_number(&item))).collect::<Result<_>>()?
                 }
+                text if text.kind() == ValueKind::String && ty.element.bytes() == 1 => {
+                    let mut bytes = text.to_string().into_bytes();
+                    if bytes.len() > len {
+                        let error = format!("this text has {} bytes, but the length is {len}", bytes.len());
+                        return Err(each.at.error(error));
+                    }
+                    bytes.resize(len, 0);
+                    bytes.into_iter().map(u64::from).collect()
+                }
                 one => vec![encode(each, each.to_number(&one))?],
             },
         };

@@ -52,7 +52,8 @@ impl Declared {
             ..at.error(format!("`type` is missing, and {}", why.message))
         })?;
         let ty = position.map_or(Some(&prototype.returns), |at| prototype.parameters.get(at).map(|one| &one.ty));
-        ty.and_then(Type::number)
+        position
+            .map_or(ty.and_then(Type::number), |_| ty.and_then(Type::element))
             .ok_or_else(|| self.contradiction(at, "`type` is missing, and the prototype has no number in its place"))
     }
 
@@ -89,7 +90,7 @@ impl Declared {
     }
 }
 
-/// What the argument is, if that is not what is declared. A pointer to a struct takes any array, as `void *` does.
+/// What the argument is, if that is not what is declared. A pointer to most structs takes any array.
 fn conflict(arg: &Arg, declared: &Type) -> Option<String> {
     let number = declared.number();
     match &arg.kind {
@@ -104,6 +105,13 @@ fn conflict(arg: &Arg, declared: &Type) -> Option<String> {
         ArgKind::Array(array) => {
             let element = array.ty.element;
             let differs = |other: CType| other.element != element && !(other.name == "char" && element.bytes() == 1);
+            // Bytes may fill any struct, and one integer a pair of them.
+            let is_other_kind = |other: CType| {
+                other.element != element && element.bytes() > 1 && (other.element.is_float() || element.is_float())
+            };
+            if let Some(other) = declared.element().filter(|&other| number.is_none() && is_other_kind(other)) {
+                return Some(format!("an array of {}, not of pairs of {},", array.ty.name, other.name));
+            }
             if declared.pointers != 1 || number.is_some_and(differs) {
                 return Some(format!("an array of {}", array.ty.name));
             }

@@ -1,0 +1,138 @@
+//! A function's parameters as its debug information has them, beside a stub's call.
+//!
+//! A C reference needs no header, so nothing else would tell a wrong call of it from a wrong kernel.
+
+use std::path::Path;
+
+use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, EndianSlice, LittleEndian, Unit};
+use object::{Object, ObjectSection};
+
+use crate::base::text;
+use crate::spec::{CType, Returned, Signature};
+
+type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+
+/// As much of a type as decides whether a value arrives intact.
+#[derive(Debug, Clone, PartialEq)]
+enum Shape {
+    Void,
+    Number { is_float: bool, bytes: u64, name: String },
+    Pointer(Box<Shape>),
+    Other,
+}
+
+impl Shape {
+    /// The type of a parameter, a function's result, or what a typedef or pointer leads to.
+    fn of(dwarf: &gimli::Dwarf<Bytes<'_>>, unit: &Unit<Bytes<'_>>, entry: &Entry<'_>) -> Option<Self> {
+        let Some(AttributeValue::UnitRef(offset)) = entry.attr_value(gimli::DW_AT_type) else {
+            return Some(Self::Void);
+        };
+        let ty = unit.entry(offset).ok()?;
+        let is_encoded = |encoding| ty.attr_value(gimli::DW_AT_encoding) == Some(AttributeValue::Encoding(encoding));
+        Some(match ty.tag() {
+            gimli::DW_TAG_base_type if !is_encoded(gimli::DW_ATE_complex_float) => Self::Number {
+                is_float: is_encoded(gimli::DW_ATE_float),
+                bytes: ty.attr_value(gimli::DW_AT_byte_size)?.udata_value()?,
+                name: dwarf.attr_string(unit, ty.attr_value(gimli::DW_AT_name)?).ok()?.to_string_lossy().into(),
+            },
+            gimli::DW_TAG_pointer_type => Self::Pointer(Box::new(Self::of(dwarf, unit, &ty)?)),
+            gimli::DW_TAG_typedef
+            | gimli::DW_TAG_const_type
+            | gimli::DW_TAG_volatile_type
+            | gimli::DW_TAG_restrict_type => Self::of(dwarf, unit, &ty)?,
+            _ => Self::Other,
+        })
+    }
+
+    fn spelled(&self) -> String {
+        match self {
+            Self::Void => "void".to_owned(),
+            Self::Number { name, .. } => name.clone(),
+            Self::Pointer(target) => format!("{} *", target.spelled()),
+            Self::Other => "…".to_owned(),
+        }
+    }
+
+    /// Integers of any width share a register, and any array may be read as bytes.
+    fn takes(&self, ty: CType, is_array: bool) -> bool {
+        let given = (ty.element.is_float(), ty.element.bytes() as u64);
+        match self {
+            Self::Pointer(target) => match **target {
+                Self::Number { is_float, bytes, .. } => is_array && (bytes == 1 || (is_float, bytes) == given),
+                _ => is_array,
+            },
+            Self::Number { is_float, bytes, .. } => {
+                !is_array && *is_float == given.0 && (!is_float || *bytes == given.1)
+            }
+            Self::Void => false,
+            Self::Other => true,
+        }
+    }
+}
+
+type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
+
+pub struct Definition {
+    parameters: Vec<Shape>,
+    returns: Shape,
+}
+
+impl Definition {
+    /// `None` for a function without debug information, such as the C library's.
+    pub fn find(elf: &Path, symbol: &str) -> Option<Self> {
+        let bytes = std::fs::read(elf).ok()?;
+        let file = object::File::parse(&*bytes).ok()?;
+        let section = |id: gimli::SectionId| {
+            let data = file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
+            data.map(|data| EndianSlice::new(data, LittleEndian))
+        };
+        let dwarf = gimli::Dwarf::load(section).ok()?;
+        dwarf.units().flatten().find_map(|header| Self::in_unit(&dwarf, &dwarf.unit(header).ok()?, symbol))
+    }
+
+    fn in_unit(dwarf: &gimli::Dwarf<Bytes<'_>>, unit: &Unit<Bytes<'_>>, symbol: &str) -> Option<Self> {
+        let mut tree = unit.entries_tree(None).ok()?;
+        let mut items = tree.root().ok()?.children();
+        while let Some(item) = items.next().ok()? {
+            let entry = item.entry();
+            let name = entry.attr_value(gimli::DW_AT_name).and_then(|name| dwarf.attr_string(unit, name).ok());
+            if entry.tag() != gimli::DW_TAG_subprogram
+                || entry.has_attr(gimli::DW_AT_declaration)
+                || !entry.has_attr(gimli::DW_AT_external)
+                || !entry.has_attr(gimli::DW_AT_prototyped)
+                || name.is_none_or(|name| name.slice() != symbol.as_bytes())
+            {
+                continue;
+            }
+            let mut found = Self { parameters: Vec::new(), returns: Shape::of(dwarf, unit, entry)? };
+            let mut children = item.children();
+            while let Some(child) = children.next().ok()? {
+                if child.entry().tag() == gimli::DW_TAG_formal_parameter {
+                    found.parameters.push(Shape::of(dwarf, unit, child.entry())?);
+                }
+            }
+            return Some(found);
+        }
+        None
+    }
+
+    /// Why this call would compute with garbage. It may pass more arguments than are taken.
+    pub fn misfit(&self, call: &Signature) -> Option<String> {
+        if self.parameters.len() > call.passed.len() {
+            let taken = text::count(self.parameters.len(), "argument");
+            return Some(format!("it takes {taken}, and the testset passes {}", call.passed.len()));
+        }
+        let of_argument = call.passed.iter().zip(&self.parameters).find_map(|((_, name), shape)| {
+            let given = call.variables.iter().find(|variable| variable.name == *name)?;
+            let what = if given.is_array { "an array of " } else { "" };
+            (!shape.takes(given.ty, given.is_array))
+                .then(|| format!("it takes `{}` where `{name}` is {what}{}", shape.spelled(), given.ty.name))
+        });
+        let expected = match call.returns {
+            Some(Returned::Value(ty)) if !self.returns.takes(ty, false) => Some(ty.name),
+            Some(Returned::PointerInto(_)) if !matches!(self.returns, Shape::Pointer(_)) => Some("a pointer"),
+            _ => None,
+        };
+        of_argument.or(expected.map(|what| format!("it returns `{}`, and the kernel {what}", self.returns.spelled())))
+    }
+}
