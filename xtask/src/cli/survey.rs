@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::bytes::Regex;
 use walkdir::WalkDir;
+
+use crate::build::Index;
 
 /// Folders whose C is not the library.
 const ASIDE: &[&str] = &["target", "build", "node_modules", "test", "tests", "testsets", "example", "examples", "docs"];
@@ -23,9 +24,9 @@ impl Survey {
 
     /// Without the top folders that hold a program, unless they are all there is.
     pub fn without_programs(&self, root: &Path) -> Self {
-        let main = Regex::new(r"(?-u)\b(int|void)\s+main\s*\(").expect("the pattern is constant");
-        let programs =
-            self.library("c").filter(|path| main.is_match(&std::fs::read(root.join(path)).unwrap_or_default()));
+        let sources: Vec<&PathBuf> = self.library("c").collect();
+        let index = Index::new(sources.iter().map(|path| root.join(path)).collect());
+        let programs = index.candidates("main").iter().map(|&member| sources[member]);
         let tops = programs.filter_map(|path| path.parent()?.iter().next());
         let tops: Vec<_> =
             tops.filter(|top| !["src", "source", "lib"].iter().any(|name| top.eq_ignore_ascii_case(name))).collect();

@@ -9,6 +9,7 @@ int qmul(int a, int b);
 void conjugate(lib_plan plan, const lib_cpx *in, lib_cpx *out, int n);
 ";
 const SOURCE: &str = r#"#include "lib.h"
+/* int main(void) {} */
 int digits(const char *text) { int n = 0; for (; *text; text++) n += *text >= '0' && *text <= '9'; return n; }
 int qmul(int a, int b) { return (long long)a * b >> 16; }
 void conjugate(lib_plan plan, const lib_cpx *in, lib_cpx *out, int n)
