@@ -14,9 +14,9 @@ fn after(watch: &Running, change: impl FnOnce()) -> String {
 fn only_what_a_file_affects_runs_again_and_the_page_follows() {
     let project = Project::simple();
     project.add_simple("other");
-    project.write("shared/sign.h", "#define SIGN -\n");
+    project.write("common/sign.h", "#define SIGN -\n");
     project.edit("neg/kernel.c", "-a[len]", "SIGN a[len]");
-    project.edit("neg/kernel.c", "void", "#include \"../shared/sign.h\"\nvoid");
+    project.edit("neg/kernel.c", "void", "#include \"../common/sign.h\"\nvoid");
     let watch = Running::start(project.command("watch --serve --port 0"));
     eventually(|| watch.said().contains("watching for changes"));
     assert!(watch.said().contains("in all: 10 passed"));
@@ -33,7 +33,7 @@ fn only_what_a_file_affects_runs_again_and_the_page_follows() {
     };
 
     project.write("notes.txt", "no test reads this");
-    step("shared/sign.h", "-", "+", &["running 1 test", "FAIL neg:", "in all: 5 passed, 5 failed"]);
+    step("common/sign.h", "-", "+", &["running 1 test", "FAIL neg:", "in all: 5 passed, 5 failed"]);
     assert_ne!(watch.get("/stamp", "localhost"), stamp);
     assert!(watch.get("/", "localhost").contains(r#""failed":5"#));
     step("other/reference.c", "while", "whale", &["running 1 test", "in all: 0 passed, 5 failed, 5 errors"]);
