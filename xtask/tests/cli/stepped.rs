@@ -115,3 +115,23 @@ fn schedules_expectations_and_faults() {
     project.edit("flags.c", "for (;;);", "__builtin_trap();");
     assert_eq!(project.test("-f ready").statuses(""), "crashed crashed");
 }
+
+#[test]
+fn the_other_thread_leaves_float_registers_and_the_rounding_mode_alone() {
+    let project = Project::new();
+    project.write("testset.toml", "kind = 'interleave'\nsources = ['a.c']\nfunction = 'f'\n");
+    let source = r#"volatile float one = 1, three = 3, result;
+volatile int late;
+void f(void) { late = 1; late = 2; float third = one / three; late = 3; result = third; }
+void other_threads(void)
+{
+    __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17\n fmv.w.x f\\n, zero\n .endr\n fsrmi 1");
+}
+int step_verify(void) { return 0; }
+int final_verify(void) { return result != 1.0f / 3; }
+"#;
+    project.write("a.c", source);
+    project.run("test").check(0, &["2 passed"]);
+    project.edit("a.c", "{ late = 1;", "{ __asm__ volatile(\"fsrmi 1\" ::: \"memory\");");
+    project.run("test").check(1, &["2 failed", "final_verify() gives 1"]);
+}
