@@ -214,10 +214,10 @@ impl<'a> Builder<'a> {
         if let [unit] = units {
             let pools = [&*self.own_pool(unit.request), &self.target.library];
             let missing: Vec<&String> = unit.external.iter().filter(|symbol| is_missing(&finding, symbol)).collect();
-            let again = match missing.first() {
-                Some(_) => self.unit(unit.request, true).and_then(|unit| self.link_together(harness, &[&unit])),
-                None => return vec![(unit.request, Err(finding))],
-            };
+            if missing.is_empty() {
+                return vec![(unit.request, Err(finding))];
+            }
+            let again = self.unit(unit.request, true).and_then(|unit| self.link_together(harness, &[&unit]));
             return vec![(unit.request, again.map_err(|finding| explain(finding, &missing, pools)))];
         }
         let (blamed, rest): (Vec<&Unit>, Vec<&Unit>) =

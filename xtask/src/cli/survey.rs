@@ -38,10 +38,13 @@ impl Survey {
         self.0.iter().any(|path| path.ends_with(name))
     }
 
+    pub fn files<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a PathBuf> {
+        self.0.iter().filter(move |path| path.extension().is_some_and(|kind| kind == extension))
+    }
+
     /// The library's files of one kind.
     pub fn library<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a PathBuf> {
-        let is_aside = |path: &Path| ASIDE.iter().any(|folder| path.starts_with(folder));
-        self.0.iter().filter(move |path| path.extension().is_some_and(|kind| kind == extension) && !is_aside(path))
+        self.files(extension).filter(|path| !ASIDE.iter().any(|folder| path.starts_with(folder)))
     }
 
     /// For each file, its first folder, or nothing where it lies in the root.

@@ -1,13 +1,13 @@
 //! `check --untested`
 
 use std::collections::BTreeMap;
-
-use walkdir::WalkDir;
+use std::path::PathBuf;
 
 use super::args::SelectArgs;
 use super::check::{exit_for, show_issues};
 use super::exit::Exit;
 use super::output::{self, note};
+use super::survey::Survey;
 use super::workspace::Workspace;
 use crate::base::{Diagnostic, Result, text};
 use crate::config::Sources;
@@ -23,14 +23,8 @@ pub fn untested(args: &SelectArgs) -> Result<Exit> {
     let mut others: Vec<_> = plan.tests.iter().map(|test| headers.of_testset(&test.testset.info().sources)).collect();
     // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
     for folder in library.include.iter().filter(|_| library.headers.is_empty()) {
-        let is_searched = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0
-                || !(entry.file_name() == "target" || entry.file_name().as_encoded_bytes().starts_with(b"."))
-        };
-        let paths =
-            WalkDir::new(folder).into_iter().filter_entry(is_searched).flatten().map(walkdir::DirEntry::into_path);
-        let paths = paths.filter(|path| path.extension().is_some_and(|kind| kind == "h"));
-        others.extend(paths.map(|path| headers.read(&[path.display().to_string()], &none)));
+        let read = |path: &PathBuf| headers.read(&[folder.join(path).display().to_string()], &none);
+        others.extend(Survey::of(folder).files("h").map(read));
     }
     let mut unreadable: Vec<String> = others.iter().filter_map(|one| Some(one.as_ref().err()?.summary())).collect();
     unreadable.dedup();

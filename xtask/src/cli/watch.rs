@@ -13,7 +13,6 @@ use super::workspace::Workspace;
 use crate::base::{Diagnostic, Result, cache_upkeep, files, interrupt, text};
 use crate::page;
 use crate::report::{Report, known_tallies, summary, tally, warnings};
-use crate::run::CaseResult;
 use crate::watch::{Changes, Needs};
 
 struct Watch<'a> {
@@ -25,10 +24,6 @@ struct Watch<'a> {
     /// Every testset's file, by its id.
     known: BTreeMap<String, PathBuf>,
     library: Vec<PathBuf>,
-}
-
-fn test_of(case: &CaseResult) -> String {
-    format!("{}:{}:{}", case.testset, case.device, case.function)
 }
 
 impl Watch<'_> {
@@ -76,7 +71,11 @@ impl Watch<'_> {
             let keeps = |name: &str| order.contains_key(name) && !affected.contains(name);
             only.iter().for_each(|testset| self.needs.forget(testset, keeps));
             old.cases.retain(|case| {
-                if only.contains(&case.testset) { keeps(&test_of(case)) } else { !affected.contains(&test_of(case)) }
+                if only.contains(&case.testset) {
+                    keeps(&case.test_name())
+                } else {
+                    !affected.contains(&case.test_name())
+                }
             });
             old.planning_issues
                 .retain(|issue| !only.contains(&issue.testset) && !self.report.planning_issues.contains(issue));
@@ -96,7 +95,7 @@ impl Watch<'_> {
     fn join(&mut self, old: Report, order: &HashMap<String, usize>, workspace: &Workspace) {
         let mut report = std::mem::take(&mut self.report);
         report.cases.extend(old.cases);
-        report.cases.sort_by_cached_key(|case| (case.testset.clone(), order.get(&test_of(case)).copied()));
+        report.cases.sort_by_cached_key(|case| (case.testset.clone(), order.get(&case.test_name()).copied()));
         report.planning_issues.extend(old.planning_issues);
         report.planning_issues.sort_by(|a, b| a.testset.cmp(&b.testset));
         report.compilers = old.compilers.into_iter().chain(report.compilers).collect();

@@ -49,7 +49,7 @@ fn changes(report: &Report, baseline: &Baseline) -> Value {
 fn case(report: &Report, case: &CaseResult, group: Option<&usize>) -> Value {
     let mut shown = json!({ "status": case.status, "params": case.params });
     let note = case.skip.as_ref().map(|skip| &*skip.message).or(case.known_failure.as_deref());
-    let test = format!("{}:{}:{}:", case.testset, case.device, case.function);
+    let test = case.test_name() + ":";
     let fields = [
         ("point", json!(case.id.as_str().strip_prefix(&test).unwrap_or(""))),
         ("cycles", json!(case.counters.cycles)),

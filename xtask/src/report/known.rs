@@ -32,7 +32,7 @@ fn entries(report: &Report) -> Vec<Table> {
         report.cases.iter().filter(|case| case.status.is_bad() && !kinds(case).contains(&FindingKind::Platform));
     let groups = grouped(failed, |case| (&case.testset, &case.device, &case.function, kinds(case)));
     let of_cases = groups.iter().flat_map(|group| group.chunks(500)).map(|cases| {
-        let test = format!("{}:{}:{}:", cases[0].testset, cases[0].device, cases[0].function);
+        let test = cases[0].test_name() + ":";
         let params = cases.iter().map(|case| regex::escape(&case.id.as_str()[test.len()..]));
         entry(
             format!("{}({})", regex::escape(&test), text::join(params, "|")),

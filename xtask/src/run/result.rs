@@ -48,6 +48,11 @@ pub struct BenchKey {
 }
 
 impl CaseResult {
+    /// Its id without the parameters.
+    pub fn test_name(&self) -> String {
+        format!("{}:{}:{}", self.testset, self.device, self.function)
+    }
+
     pub fn new(test: &Test, case: &Case, findings: Vec<Finding>) -> Self {
         Self {
             id: test.case_id(case),

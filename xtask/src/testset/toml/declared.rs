@@ -51,10 +51,11 @@ impl Declared {
             hint: why.hint.clone(),
             ..at.error(format!("`type` is missing, and {}", why.message))
         })?;
-        let ty = position.map_or(Some(&prototype.returns), |at| prototype.parameters.get(at).map(|one| &one.ty));
-        position
-            .map_or(ty.and_then(Type::number), |_| ty.and_then(Type::element))
-            .ok_or_else(|| self.contradiction(at, "`type` is missing, and the prototype has no number in its place"))
+        let ty = match position {
+            Some(at) => prototype.parameters.get(at).and_then(|one| one.ty.element()),
+            None => prototype.returns.number(),
+        };
+        ty.ok_or_else(|| self.contradiction(at, "`type` is missing, and the prototype has no number in its place"))
     }
 
     pub fn check_count<'a>(&self, passed: impl Iterator<Item = &'a str> + Clone, at: &Location) -> Result<()> {
