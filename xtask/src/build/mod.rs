@@ -7,6 +7,7 @@ mod definition;
 mod harness;
 mod instrument;
 mod link;
+mod meaning;
 mod pool;
 mod programs;
 mod symbols;

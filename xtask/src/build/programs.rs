@@ -7,9 +7,10 @@ use rayon::prelude::*;
 
 use super::compile::{Compiled, Object, failure};
 use super::link::Linked;
+use super::meaning::Meanings;
 use super::pool::{Index, Pool};
 use super::{Program, Target};
-use crate::base::{Finding, Key, Memo, text};
+use crate::base::{Finding, Memo, text};
 use crate::codegen::Stubs;
 use crate::config::Sources;
 use crate::spec::Signature;
@@ -170,25 +171,19 @@ impl<'a> Builder<'a> {
 
     /// Testsets share a program only where a boot is slow, since each case pays for resetting all of its statics.
     fn group<'u>(&self, units: impl Iterator<Item = &'u Unit>) -> Vec<Vec<&'u Unit>> {
-        /// Which object each symbol means in a program; `None` for one from outside.
-        type Meanings<'u> = HashMap<&'u str, Option<Key>>;
         let across_testsets = self.target.platform.shares_boots();
         let mut groups: Vec<(Vec<&Unit>, Meanings<'u>)> = Vec::new();
         for unit in units {
-            let defined = unit
-                .objects
-                .iter()
-                .flat_map(|object| object.symbols.defined().map(|symbol| (&**symbol, Some(object.blob))));
-            let meanings: Meanings<'u> = defined.chain(unit.external.iter().map(|symbol| (&**symbol, None))).collect();
+            let meanings = Meanings::of(&unit.objects);
             let fits = |(members, theirs): &&mut (Vec<&Unit>, Meanings<'u>)| {
                 (across_testsets || self.requests[members[0].request].testset == self.requests[unit.request].testset)
                     && members[0].link_flags == unit.link_flags
-                    && meanings.iter().all(|(symbol, meaning)| theirs.get(symbol).is_none_or(|other| other == meaning))
+                    && meanings.agree(theirs)
             };
             match groups.iter_mut().find(fits) {
                 Some((members, theirs)) => {
                     members.push(unit);
-                    theirs.extend(meanings);
+                    theirs.add(meanings);
                 }
                 None => groups.push((vec![unit], meanings)),
             }

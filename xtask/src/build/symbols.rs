@@ -1,9 +1,10 @@
 //! What an object file defines and needs.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Diagnostic, Result};
@@ -13,14 +14,27 @@ pub struct Symbols {
     pub strong: Vec<String>,
     pub weak: Vec<String>,
     pub needed: Vec<String>,
+    /// What it refers to weakly, and so can do without.
+    pub wished: Vec<String>,
+    /// Those of `weak` that are only zeroed memory, with their size and alignment.
+    pub blank: BTreeMap<String, [u64; 2]>,
 }
 
 impl Symbols {
     pub fn read(bytes: &[u8]) -> object::Result<Self> {
-        let mut symbols = Self::default();
-        for symbol in object::File::parse(bytes)?.symbols().filter(ObjectSymbol::is_global) {
+        let (mut symbols, file) = (Self::default(), object::File::parse(bytes)?);
+        for symbol in file.symbols().filter(ObjectSymbol::is_global) {
+            let section = symbol.section_index().map(|index| file.section_by_index(index)).transpose()?;
+            let alignment = match section {
+                Some(section) => (symbol.is_weak() && section.kind().is_bss()).then(|| section.align()),
+                // A common symbol's value is its alignment.
+                None => symbol.is_common().then(|| symbol.address()),
+            };
+            if let Some(alignment) = alignment {
+                symbols.blank.insert(symbol.name()?.to_owned(), [symbol.size(), alignment]);
+            }
             let list = match (symbol.is_undefined(), symbol.is_weak() || symbol.is_common()) {
-                (true, true) => continue,
+                (true, true) => &mut symbols.wished,
                 (true, false) => &mut symbols.needed,
                 (false, true) => &mut symbols.weak,
                 (false, false) => &mut symbols.strong,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -10,13 +11,15 @@ use super::selection::Chosen;
 use super::{Case, Oracle, Planner, Skip, SkipReason, Test};
 use crate::base::{Diagnostic, Result};
 use crate::config::{Device, PlatformConfig};
-use crate::spec::{CaseSpec, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
+use crate::spec::{Arg, ArgKind, Array, CaseSpec, Data, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
 use crate::testset::{Axis, Kind, Testset, Variant};
 
 /// How many points one thread resolves at once.
 const BATCH: usize = 128;
 /// The most distinct texts of C in one test. Each is compiled.
 const MAX_SIGNATURES: usize = 10_000;
+/// About how much of what it has resolved a plan keeps for the run.
+const KEPT_BYTES: usize = 64 << 20;
 
 /// A test whose points are chosen but not yet resolved.
 pub struct Outline {
@@ -55,8 +58,27 @@ fn note(signatures: &mut Vec<Signature>, signature: Signature) {
     }
 }
 
+/// Only what Python has a part in is slow enough to be worth its memory.
+fn keep(spec: CaseSpec, kept: &AtomicUsize) -> Option<Box<CaseSpec>> {
+    let Reference::Python { env, .. } = &spec.reference else { return None };
+    let given = |arg: &Arg| match &arg.kind {
+        ArgKind::Array(Array { data: Data::Bytes(bytes), .. }) => bytes.len(),
+        ArgKind::Custom { code, .. } => code.len(),
+        _ => 0,
+    };
+    let texts = env.to_string().len() + spec.setup.as_ref().map_or(0, String::len);
+    let bytes = 1024 + texts + spec.args.iter().map(|arg| size_of::<Arg>() + given(arg)).sum::<usize>();
+    let add = |sum: usize| Some(sum + bytes).filter(|sum| *sum <= KEPT_BYTES);
+    kept.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok().then(|| spec.into())
+}
+
 impl Planner<'_> {
-    pub(super) fn expand(&self, Outline { testset, variant, axes, chosen }: Outline) -> (Test, Vec<Rejected>) {
+    /// `kept` counts the bytes of `CaseSpec`s that the whole plan holds.
+    pub(super) fn expand(
+        &self,
+        Outline { testset, variant, axes, chosen }: Outline,
+        kept: &AtomicUsize,
+    ) -> (Test, Vec<Rejected>) {
         let device = self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0]);
         let empty = || Test {
             testset: testset.clone(),
@@ -74,7 +96,7 @@ impl Planner<'_> {
         for from in (0..count).step_by(step) {
             let points = |at: usize| (at..count.min(at + BATCH)).map(|index| chosen.get(&axes, index)).collect();
             let starts = (from..count.min(from + step)).into_par_iter().step_by(BATCH);
-            for (part, refused) in starts.map(|at| self.admit_all(empty(), points(at))).collect::<Vec<_>>() {
+            for (part, refused) in starts.map(|at| self.admit_all(empty(), points(at), kept)).collect::<Vec<_>>() {
                 test.append(part, &mut seen);
                 rejected.extend(refused);
             }
@@ -88,13 +110,15 @@ impl Planner<'_> {
         (test, rejected)
     }
 
-    fn admit_all(&self, mut test: Test, batch: Vec<(Point, Option<u64>)>) -> (Test, Vec<Rejected>) {
+    fn admit_all(&self, mut test: Test, batch: Vec<(Point, Option<u64>)>, kept: &AtomicUsize) -> (Test, Vec<Rejected>) {
         let points: Vec<&Point> = batch.iter().map(|(point, _)| point).collect();
         let (mut specs, mut rejected) = (test.testset.resolve(&test.variant, &points).into_iter(), Vec::new());
         for (point, sample) in batch {
-            let mut case = Case { point, sample, skip: None, cost: 0 };
+            let mut case = Case { point, spec: None, sample, skip: None, cost: 0 };
             let admitted = match (test.testset.info().kind, specs.next()) {
-                (Kind::Kernel, Some(spec)) => spec.and_then(|spec| self.admit(&mut test, &mut case, &spec)),
+                (Kind::Kernel, Some(spec)) => {
+                    spec.and_then(|spec| self.admit(&mut test, &mut case, &spec).map(|()| case.spec = keep(spec, kept)))
+                }
                 _ => self.admit_stepped(&mut test, &mut case),
             };
             match admitted {

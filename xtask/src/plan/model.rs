@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Diagnostic, FindingKind, Location};
+use crate::base::{Diagnostic, FindingKind, Location, Result};
 use crate::config::{Device, KnownFailure, PlatformConfig, Sources};
-use crate::spec::{Point, Signature};
+use crate::spec::{CaseSpec, Point, Signature};
 use crate::testset::{Kind, Testset, Variant};
 
 #[derive(Default)]
@@ -79,9 +79,10 @@ pub struct CReference {
     pub signatures: Vec<Signature>,
 }
 
-/// A plan holds points, not `CaseSpec`s: those are resolved again a few at a time, so memory stays small.
 pub struct Case {
     pub point: Point,
+    /// A plan keeps only so many. The rest are resolved again a few at a time, so memory stays small.
+    pub spec: Option<Box<CaseSpec>>,
     /// Its number among the test's cases, unless it lies outside the sweep.
     pub sample: Option<u64>,
     pub skip: Option<Skip>,
@@ -97,6 +98,14 @@ impl Test {
 
     pub fn case_id(&self, case: &Case) -> CaseId {
         CaseId(format!("{}:{}", self.name(), case.point))
+    }
+
+    /// One for each of these cases.
+    pub fn specs(&self, cases: &[&Case]) -> Vec<Result<CaseSpec>> {
+        let kept = cases.iter().map(|case| case.spec.as_deref().cloned().map(Ok)).collect::<Option<_>>();
+        kept.unwrap_or_else(|| {
+            self.testset.resolve(&self.variant, &cases.iter().map(|case| &case.point).collect::<Vec<_>>())
+        })
     }
 
     /// Whether it calls a kernel. The other kinds of test build and run by themselves.

@@ -69,8 +69,9 @@ impl Planner<'_> {
         }
         self.check_flags(testsets, sweeps, &plan.issues)?;
 
+        let kept = 0.into();
         let planned: Vec<(Test, Vec<Rejected>)> =
-            outlines.into_par_iter().map(|outline| self.expand(outline)).collect();
+            outlines.into_par_iter().map(|outline| self.expand(outline, &kept)).collect();
         for of_testset in planned.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.testset, &b.testset)) {
             let rejected = of_testset.iter().flat_map(|(_, rejected)| rejected);
             plan.issues.extend(summarise(&of_testset[0].0.testset.info().id, rejected));

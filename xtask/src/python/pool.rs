@@ -1,8 +1,8 @@
 //! Starts workers as they are needed, and turns their errors into diagnostics.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -17,6 +17,9 @@ use crate::spec::CType;
 /// For loading a file, and for resolving one point. Python stops itself then, and says where it was.
 const SCRIPT_TIME: Duration = Duration::from_secs(60);
 
+/// Threads wait for each other's workers this long in all before another one starts, which costs about half as much.
+const PATIENCE: Duration = Duration::from_millis(250);
+
 /// A file and a line.
 pub type Place = (PathBuf, usize);
 
@@ -27,6 +30,12 @@ pub enum Outcome<T> {
     Error { message: String, file: PathBuf, line: usize, hint: Option<String> },
 }
 
+struct Idle {
+    workers: Vec<Worker>,
+    /// What is left of `PATIENCE`.
+    patience: Duration,
+}
+
 pub struct Python {
     pub tool: Tool,
     root: PathBuf,
@@ -34,8 +43,10 @@ pub struct Python {
     /// The interpreter, and the script that it runs.
     command: OnceLock<Result<(PathBuf, PathBuf)>>,
     has_numpy: OnceLock<bool>,
-    idle: Mutex<Vec<Worker>>,
+    idle: Mutex<Idle>,
+    returned: Condvar,
     sources: Memo<PathBuf, Arc<SourceFile>>,
+    places: Memo<Place, Location>,
 }
 
 impl Python {
@@ -46,8 +57,10 @@ impl Python {
             cache: project.cache_folder(),
             command: OnceLock::new(),
             has_numpy: OnceLock::new(),
-            idle: Mutex::default(),
+            idle: Idle { workers: Vec::new(), patience: Duration::ZERO }.into(),
+            returned: Condvar::new(),
             sources: Memo::default(),
+            places: Memo::default(),
         }
     }
 
@@ -59,12 +72,26 @@ impl Python {
         self.command.get_or_init(prepare).as_ref().map_err(Clone::clone)
     }
 
+    /// `None` where it is time to start one.
+    fn await_idle(&self) -> Option<Worker> {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        while idle.workers.is_empty() && !idle.patience.is_zero() {
+            let (since, patience) = (Instant::now(), idle.patience);
+            idle = self.returned.wait_timeout(idle, patience).unwrap_or_else(PoisonError::into_inner).0;
+            idle.patience = idle.patience.saturating_sub(since.elapsed());
+        }
+        if idle.workers.is_empty() {
+            idle.patience = PATIENCE;
+        }
+        idle.workers.pop()
+    }
+
     fn take(&self) -> Result<Worker> {
-        if let Some(worker) = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop() {
+        let (interpreter, main) = self.command()?;
+        if let Some(worker) = self.await_idle() {
             return Ok(worker);
         }
-        let (interpreter, main) = self.command()?;
-        let failed = |error: String| Diagnostic::io("start", interpreter, error);
+        let failed = |error: String| self.lost(Diagnostic::io("start", interpreter, error));
         let mut worker = Worker::start(interpreter, main).map_err(|error| failed(error.to_string()))?;
         let dtype =
             |ty: CType| (ty.name.to_owned(), format!("{}{}", &ty.element.member()[..1], ty.element.bytes()).into());
@@ -76,7 +103,15 @@ impl Python {
     }
 
     fn give_back(&self, worker: Worker) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).workers.push(worker);
+        self.returned.notify_one();
+    }
+
+    /// Nobody should wait for a worker that has ended.
+    fn lost(&self, why: Diagnostic) -> Diagnostic {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).patience = Duration::ZERO;
+        self.returned.notify_one();
+        why
     }
 
     pub fn require_numpy(&self) -> Result<()> {
@@ -104,7 +139,7 @@ impl Python {
         let of_script = |message: String| self.at(&(script.to_owned(), 1)).error(message);
         let mut worker = self.take()?;
         let limit = SCRIPT_TIME + more + Duration::from_secs(5);
-        let (json, data) = worker.ask(request.to_string().as_bytes(), data, limit).map_err(of_script)?;
+        let (json, data) = worker.ask(request.to_string().as_bytes(), data, limit).map_err(|why| self.lost(of_script(why)))?;
         self.give_back(worker);
         let outcome = serde_json::from_slice(&json)
             .map_err(|error| of_script(format!("a value is of the wrong kind: {error}")))?;
@@ -120,7 +155,7 @@ impl Python {
         }
     }
 
-    pub fn at(&self, (path, line): &Place) -> Location {
+    pub fn at(&self, place @ (path, line): &Place) -> Location {
         let unreadable = |_| {
             Arc::new(SourceFile {
                 name: files::relative(path, &self.root),
@@ -128,6 +163,7 @@ impl Python {
                 text: "\n".repeat(*line),
             })
         };
-        self.sources.get(path.clone(), || SourceFile::read(path, &self.root).unwrap_or_else(unreadable)).at_line(*line)
+        let source = || SourceFile::read(path, &self.root).unwrap_or_else(unreadable);
+        self.places.get(place.clone(), || self.sources.get(path.clone(), source).at_line(*line))
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Expectation, Expected, Prepared, Subject};
@@ -22,6 +23,28 @@ pub struct PythonReferences<'a> {
 }
 
 type Manifest = Vec<(PathBuf, Option<Key>)>;
+
+/// A case as xtask/python/xc/reference.py gets it.
+#[derive(Hash, Serialize)]
+struct Described<'a> {
+    seed: u32,
+    env: &'a Value,
+    args: Vec<Argument<'a>>,
+    /// The index and the length of each argument whose result is wanted.
+    results: Vec<[usize; 2]>,
+}
+
+#[derive(Default, Hash, Serialize)]
+struct Argument<'a> {
+    name: &'a str,
+    kind: &'a str,
+    ctype: &'a str,
+    length: Option<usize>,
+    /// How many of the raw bytes are its own.
+    bytes: Option<usize>,
+    passed: bool,
+    code: Option<&'a str>,
+}
 
 impl<'a> PythonReferences<'a> {
     pub fn new(python: &'a Python, cache: Cache, timeout: Duration) -> Self {
@@ -50,7 +73,8 @@ impl<'a> PythonReferences<'a> {
 
     fn results(&self, case: &Prepared, script: &Path, env: &Value) -> Result<Vec<u8>> {
         let (described, data) = describe(case, env);
-        let key = Key::of((self.python.command()?, script, described.to_string(), Key::of_bytes(&data)));
+        // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart.
+        let key = Key::of((self.python.command()?, script, &described, env.to_string(), Key::of_bytes(&data)));
         let cached = self.cache.bytes(key).and_then(|mut entry| {
             let manifest = Key::from_bytes(*entry.first_chunk()?);
             self.is_current.get(manifest, || self.check(manifest)).then(|| entry.split_off(16))
@@ -88,28 +112,23 @@ fn pointer(arg: &Arg, index: &[u8]) -> Vec<u8> {
 }
 
 /// The arguments, and their bytes. Where there are several calls, `per_call` arrays and results are joined.
-fn describe(case @ Prepared { spec, start, streams }: &Prepared, env: &Value) -> (Value, Vec<u8>) {
+fn describe<'a>(case @ Prepared { spec, start, streams }: &'a Prepared, env: &'a Value) -> (Described<'a>, Vec<u8>) {
     let (mut args, mut data) = (Vec::new(), Vec::new());
-    let mut add = |name: &str,
-                   kind: &str,
-                   ctype: &str,
-                   length: Option<usize>,
-                   bytes: Option<&[u8]>,
-                   more: (bool, Option<&str>)| {
-        data.extend(bytes.unwrap_or_default());
-        let (bytes, (passed, code)) = (bytes.map(<[u8]>::len), more);
-        args.push(json!({ "name": name, "kind": kind, "ctype": ctype, "length": length, "bytes": bytes, "passed": passed, "code": code }));
-    };
     for (index, arg) in spec.args.iter().enumerate() {
-        match &arg.kind {
+        let named = Argument { name: &arg.name, passed: arg.in_function, ..Argument::default() };
+        let mut add = |bytes: &[u8]| {
+            data.extend(bytes);
+            Some(bytes.len())
+        };
+        args.push(match &arg.kind {
             ArgKind::Scalar(scalar) => {
                 let kind = match scalar.role {
                     ScalarRole::Plain => "scalar",
                     ScalarRole::FixPoint => "fix_point",
                     ScalarRole::Parallel => "parallel",
                 };
-                let bytes = &start.scalars[index].to_le_bytes()[..scalar.ty.element.bytes()];
-                add(&arg.name, kind, scalar.ty.name, None, Some(bytes), (arg.in_function, None));
+                let bytes = add(&start.scalars[index].to_le_bytes()[..scalar.ty.element.bytes()]);
+                Argument { kind, ctype: scalar.ty.name, bytes, ..named }
             }
             ArgKind::Array(array) => {
                 let kind = match array.role {
@@ -117,21 +136,19 @@ fn describe(case @ Prepared { spec, start, streams }: &Prepared, env: &Value) ->
                     ArrayRole::Inplace => "inplace",
                     ArrayRole::Output | ArrayRole::Scratch => "output",
                 };
-                let calls = if array.per_call { spec.calls as usize } else { 1 };
-                let bytes = case.loaded(index);
-                add(&arg.name, kind, array.ty.name, Some(array.len * calls), Some(&bytes), (arg.in_function, None));
+                let length = Some(array.len * if array.per_call { spec.calls as usize } else { 1 });
+                Argument { kind, ctype: array.ty.name, length, bytes: add(&case.loaded(index)), ..named }
             }
-            ArgKind::Custom { code, .. } => add(&arg.name, "custom", "", None, None, (arg.in_function, Some(code))),
-        }
+            ArgKind::Custom { code, .. } => Argument { kind: "custom", code: Some(code), ..named },
+        });
     }
     if let Some(returns) = &spec.returns {
         let ctype = if let ReturnKind::Value { ty, .. } = returns.kind { ty.name } else { "int64_t" };
-        add("return_value", "return", ctype, None, None, (false, None));
+        args.push(Argument { name: "return_value", kind: "return", ctype, ..Argument::default() });
     }
     let result = |(subject, _, _): (Subject, _, _)| {
         let index = if let Subject::Arg(index) = subject { index } else { spec.args.len() };
         [index, subject.len(spec) * spec.calls as usize]
     };
-    let results: Vec<_> = Subject::all(spec).map(result).collect();
-    (json!({ "seed": streams.python_seed(), "env": env, "args": args, "results": results }), data)
+    (Described { seed: streams.python_seed(), env, args, results: Subject::all(spec).map(result).collect() }, data)
 }

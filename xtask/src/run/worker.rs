@@ -45,12 +45,12 @@ impl<'a> Worker<'a> {
         let (test, ledger) = (&self.runner.plan.tests[index], self.ledger);
         let fail =
             |case: usize, finding| ledger.enter(index, case, CaseResult::new(test, &test.cases[case], vec![finding]));
-        let points: Vec<_> = batch.iter().map(|&case| &test.cases[case].point).collect();
+        let planned: Vec<_> = batch.iter().map(|&case| &test.cases[case]).collect();
         let (mut numbers, mut cases) = (Vec::new(), Vec::new());
-        for ((&number, point), spec) in batch.iter().zip(&points).zip(test.testset.resolve(&test.variant, &points)) {
+        for ((&number, &case), spec) in batch.iter().zip(&planned).zip(test.specs(&planned)) {
             match spec {
                 Ok(spec) => {
-                    cases.push((&test.cases[number], Prepared::new(test, point, spec, self.runner.options.seed)));
+                    cases.push((case, Prepared::new(test, &case.point, spec, self.runner.options.seed)));
                     numbers.push(number);
                 }
                 Err(error) => fail(number, Finding::of_diagnostic(FindingKind::Reference, &error)),

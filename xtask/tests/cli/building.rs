@@ -148,3 +148,37 @@ fn a_missing_tool_is_exit_2_with_the_install_command() {
         .run("test --install-tools")
         .check(2, &[&format!("apt got install --yes --quiet --no-install-recommends {packages}")]);
 }
+
+/// Each version is `negate` with `top` before it and `term` added to its results.
+fn boots_of_versions(versions: &[(&str, &str)]) -> usize {
+    let project = Project::simple();
+    let names: Vec<String> = (0..versions.len()).map(|at| format!("v{at}")).collect();
+    project.write("crosscheck.toml", "library.sources = ['lib/*.c']\nplatforms.qemu.program = ['./counting']");
+    project.script(
+        "counting",
+        &format!("echo \"$*\" >> '{}'\nexec qemu-system-riscv32 \"$@\"", project.path("log").display()),
+    );
+    project.edit("neg/testset.toml", r#"sources = ["kernel.c"]"#, &format!("versions = {names:?}"));
+    for (name, (top, term)) in names.iter().zip(versions) {
+        let kernel =
+            KERNEL.replace("negate", &format!("negate_{name}")).replace("-a[len]", &format!("-a[len] + {term}"));
+        project.write(&format!("lib/{name}.c"), format!("{top}\n{kernel}"));
+    }
+    let references = names.iter().map(|name| KERNEL.replace("negate", &format!("expected_{name}")));
+    project.write("neg/reference.c", references.collect::<String>());
+    project.run("test -j 1").check(0, &[&format!("{} passed", 5 * versions.len())]);
+    project.read("log").matches("program.elf").count()
+}
+
+#[test]
+fn versions_share_a_boot_only_where_their_symbols_mean_the_same() {
+    let blank = ("__attribute__((weak)) int zero[2]; __attribute__((common)) int nought;", "zero[1] + nought");
+    assert_eq!(boots_of_versions(&[blank; 3]), 1);
+    let others = [
+        blank,
+        ("__attribute__((weak)) int zero[2] = {0, 1};", "zero[1] - 1"),
+        ("int zero[2] = {0, 2};", "zero[1] - 2"),
+        ("extern __attribute__((weak)) int zero[];", "(zero != 0)"),
+    ];
+    assert_eq!(boots_of_versions(&others), 4);
+}

@@ -63,6 +63,19 @@ fn a_result_is_computed_once_until_something_that_it_read_changes() {
 }
 
 #[test]
+fn a_run_boots_once_a_device_and_resolves_each_point_once() {
+    let project = tree();
+    project.script(
+        "counting",
+        &format!("echo \"$*\" >> '{}'\nexec qemu-system-riscv32 \"$@\"", project.path("boots").display()),
+    );
+    project.write("crosscheck.toml", project.read("crosscheck.toml") + "[platforms.qemu]\nprogram = ['./counting']");
+    project.edit("test/sum/testset.cfg", "2 * env", "2 * open('log', 'a').write('x') * env");
+    project.run("test -j 1 test/sum").check(0, &["10 passed"]);
+    assert_eq!((project.read("boots").matches("program.elf").count(), project.read("test/sum/log").len()), (2, 10));
+}
+
+#[test]
 fn a_faulty_reference_is_an_error_at_its_line() {
     let project = tree();
     let faults = [
