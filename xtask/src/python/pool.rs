@@ -139,7 +139,8 @@ impl Python {
         let of_script = |message: String| self.at(&(script.to_owned(), 1)).error(message);
         let mut worker = self.take()?;
         let limit = SCRIPT_TIME + more + Duration::from_secs(5);
-        let (json, data) = worker.ask(request.to_string().as_bytes(), data, limit).map_err(|why| self.lost(of_script(why)))?;
+        let (json, data) =
+            worker.ask(request.to_string().as_bytes(), data, limit).map_err(|why| self.lost(of_script(why)))?;
         self.give_back(worker);
         let outcome = serde_json::from_slice(&json)
             .map_err(|error| of_script(format!("a value is of the wrong kind: {error}")))?;
