@@ -5,17 +5,37 @@
 #define FS_INITIAL 0x2000
 #define FS_CLEAN 0x4000
 
-.macro floats instruction
 #ifdef __riscv_flen
+/* QEMU translates this code again at every stop, so the float registers move only after one has been written. */
+.macro floats_if_dirty instruction
+    read_csr t1, 0x300 /* mstatus */
+    li t2, FS_CLEAN | FS_INITIAL
+    and t0, t1, t2
+    bne t0, t2, 9f
+    la t0, floats
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
 #if __riscv_flen == 64
-    f\instruction\()d f\n, 8 * \n(sp)
+    f\instruction\()d f\n, 8 * \n(t0)
 #else
-    f\instruction\()w f\n, 8 * \n(sp)
+    f\instruction\()w f\n, 8 * \n(t0)
 #endif
     .endr
-#endif
+9:
 .endm
+
+/* After floats_if_dirty. */
+.macro mark_clean
+    or t1, t1, t2
+    li t2, FS_INITIAL
+    xor t1, t1, t2
+    write_csr 0x300, t1
+.endm
+
+    .section .bss.floats, "aw", @nobits
+    .balign 8
+floats:
+    .zero 256
+#endif
 
 /* Calls the check in a0, then the other thread in a1 if the check gave 0, and gives the check's result. Either may be 0. */
     .section .text.xc_hooks, "ax"
@@ -23,23 +43,11 @@
 xc_hooks:
     mv s0, ra
     mv s1, a1
-    addi sp, sp, -272
+    addi sp, sp, -16
 #ifdef __riscv_flen
-/* Saving floats doubles the cost of a step on QEMU, so it starts once the function has made mstatus.FS dirty.
- * There is no check until the function has begun. */
-    la t0, has_used_floats
-    lw s4, 0(t0)
-    read_csr t1, 0x300 /* mstatus */
-    li t2, FS_CLEAN | FS_INITIAL
-    and t1, t1, t2
-    bne t1, t2, 3f
-    li s4, 1
-3:  snez t1, a0
-    and s4, s4, t1
-    sw s4, 0(t0)
-    beqz s4, 4f
-    floats s
-4:  read_csr s2, 0x003 /* fcsr */
+    floats_if_dirty s
+    mark_clean
+    read_csr s2, 0x003 /* fcsr */
 #endif
     beqz a0, 1f
     jalr a0
@@ -49,27 +57,14 @@ xc_hooks:
     jalr s1
 #ifdef __riscv_atomic
 /* Another core's store would have ended this one's reservation. */
-    addi t0, sp, 256
-    sc.w zero, zero, (t0)
+    sc.w zero, zero, (sp)
 #endif
 2:
 #ifdef __riscv_flen
+    floats_if_dirty l
+/* QEMU sets exception flags without making the state dirty. */
     write_csr 0x003, s2
-    bnez s4, 5f
-    read_csr t1, 0x300
-    li t2, FS_CLEAN | FS_INITIAL
-    or t1, t1, t2
-    li t2, FS_INITIAL
-    xor t1, t1, t2
-    write_csr 0x300, t1
-    j 6f
-5:  floats l
-6:
+    mark_clean
 #endif
     mv a0, s3
     jr s0
-
-    .section .bss.has_used_floats, "aw", @nobits
-    .balign 4
-has_used_floats:
-    .zero 4
