@@ -1,6 +1,7 @@
 //! Expected results from `compute_result`, cached by everything that it was given and that it read.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::fingerprint::Fingerprints;
-use crate::base::{Cache, Finding, FindingKind, Key, Memo, Result};
+use crate::base::{Cache, Diagnostic, Finding, FindingKind, Key, Memo, Result, interrupt};
 use crate::python::Python;
-use crate::spec::{Arg, ArgKind, ArrayRole, ReturnKind, ScalarRole};
+use crate::spec::{Arg, ArgKind, ArrayRole, CaseSpec, Reference, ReturnKind, ScalarRole};
 
 pub struct PythonReferences<'a> {
     python: &'a Python,
@@ -20,6 +21,8 @@ pub struct PythonReferences<'a> {
     /// A manifest lists files with their contents' keys. An entry starts with its manifest's key.
     is_current: Memo<Key, bool>,
     manifests: Memo<Vec<PathBuf>, Option<Key>>,
+    /// Held while a result is computed. Devices mostly have the same cases, and workers reach them together.
+    claims: Memo<Key, Arc<Mutex<()>>>,
 }
 
 type Manifest = Vec<(PathBuf, Option<Key>)>;
@@ -48,39 +51,44 @@ struct Argument<'a> {
 
 impl<'a> PythonReferences<'a> {
     pub fn new(python: &'a Python, cache: Cache, timeout: Duration) -> Self {
-        let (is_current, manifests) = (Memo::default(), Memo::default());
-        Self { python, cache, timeout, files: Fingerprints::new(), is_current, manifests }
+        let (is_current, manifests, claims) = Default::default();
+        Self { python, cache, timeout, files: Fingerprints::new(), is_current, manifests, claims }
     }
 
-    pub fn expect(&self, case: &Prepared, script: &Path, env: &Value) -> Result<Expectation, Finding> {
-        let results = self.results(case, script, env).map_err(|error| {
-            let finding = Finding::of_diagnostic(FindingKind::Reference, &error);
-            Finding { message: format!("the Python reference failed: {}", finding.message), ..finding }
-        })?;
-        let (mut calls, mut rest) = (vec![Vec::new(); case.spec.calls as usize], &results[..]);
-        for checked @ (subject, element, _) in Subject::all(&case.spec) {
-            for call in &mut calls {
-                let bytes = rest.split_off(..subject.len(&case.spec) * element.bytes()).unwrap_or_default();
-                let nominal = match subject {
-                    Subject::Pointer(arg) => pointer(&case.spec.args[arg], bytes),
-                    _ => bytes.to_vec(),
-                };
-                call.push(Expected::new(checked, nominal));
+    /// One for each case: `None` if it has another kind of reference, and after an interrupt.
+    pub fn expect(&self, cases: &[Prepared]) -> Vec<Option<Result<Expectation, Finding>>> {
+        let attempt = |case: &Prepared, waits: bool| match &case.spec.reference {
+            Reference::Python { script, env } if !interrupt::requested() => {
+                let results = self.results(case, script, env, waits).transpose()?;
+                Some(results.map(|results| expectation(&case.spec, &results)).map_err(failure))
             }
-        }
-        Ok(Expectation { calls })
+            _ => None,
+        };
+        let unclaimed: Vec<_> = cases.iter().map(|case| attempt(case, false)).collect();
+        cases.iter().zip(unclaimed).map(|(case, known)| known.or_else(|| attempt(case, true))).collect()
     }
 
-    fn results(&self, case: &Prepared, script: &Path, env: &Value) -> Result<Vec<u8>> {
+    fn cached(&self, key: Key) -> Option<Vec<u8>> {
+        let mut entry = self.cache.bytes(key)?;
+        let manifest = Key::from_bytes(*entry.first_chunk()?);
+        self.is_current.get(manifest, || self.check(manifest)).then(|| entry.split_off(16))
+    }
+
+    /// `None` if another worker is computing them, unless this one `waits`.
+    fn results(&self, case: &Prepared, script: &Path, env: &Value, waits: bool) -> Result<Option<Vec<u8>>> {
         let (described, data) = describe(case, env);
         // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart.
         let key = Key::of((self.python.command()?, script, &described, env.to_string(), Key::of_bytes(&data)));
-        let cached = self.cache.bytes(key).and_then(|mut entry| {
-            let manifest = Key::from_bytes(*entry.first_chunk()?);
-            self.is_current.get(manifest, || self.check(manifest)).then(|| entry.split_off(16))
-        });
-        if let Some(results) = cached {
-            return Ok(results);
+        if let Some(results) = self.cached(key) {
+            return Ok(Some(results));
+        }
+        let claim = self.claims.get(key, Arc::default);
+        let held = if waits { claim.lock().ok() } else { claim.try_lock().ok() };
+        if held.is_none() && !waits {
+            return Ok(None);
+        }
+        if let Some(results) = self.cached(key) {
+            return Ok(Some(results));
         }
         let request = json!({ "call": "compute", "case": described, "case_seconds": self.timeout.as_secs_f64() });
         let (files, results): (Vec<PathBuf>, _) = self.python.ask(script, request, &data, self.timeout)?;
@@ -88,7 +96,7 @@ impl<'a> PythonReferences<'a> {
             // A full cache costs only time.
             let _ = self.cache.put_bytes(key, &[&manifest.to_bytes()[..], &results].concat());
         }
-        Ok(results)
+        Ok(Some(results))
     }
 
     fn check(&self, manifest: Key) -> bool {
@@ -102,6 +110,26 @@ impl<'a> PythonReferences<'a> {
         let is_stable = !manifest.iter().any(|(file, _)| self.files.changed_during_run(file));
         (is_stable && self.cache.put(key, &manifest).is_ok()).then_some(key)
     }
+}
+
+fn failure(error: Diagnostic) -> Finding {
+    let finding = Finding::of_diagnostic(FindingKind::Reference, &error);
+    Finding { message: format!("the Python reference failed: {}", finding.message), ..finding }
+}
+
+fn expectation(spec: &CaseSpec, mut results: &[u8]) -> Expectation {
+    let mut calls = vec![Vec::new(); spec.calls as usize];
+    for checked @ (subject, element, _) in Subject::all(spec) {
+        for call in &mut calls {
+            let bytes = results.split_off(..subject.len(spec) * element.bytes()).unwrap_or_default();
+            let nominal = match subject {
+                Subject::Pointer(arg) => pointer(&spec.args[arg], bytes),
+                _ => bytes.to_vec(),
+            };
+            call.push(Expected::new(checked, nominal));
+        }
+    }
+    Expectation { calls }
 }
 
 /// Python gives an index, or a negative number for NULL.

@@ -77,11 +77,11 @@ impl<'a> References<'a> {
         let mut opinions: Vec<_> = test.oracles.iter().zip(&programs.oracles).map(ask).collect();
         let mut from_c =
             programs.c.iter().flat_map(|program| self.c.expect(test, program, cases)).collect::<Vec<_>>().into_iter();
-        let mut standard = |case: &Prepared| {
+        let mut standard = |(case, from_python): (&Prepared, Option<_>)| {
             let opinions: Vec<Opinion> = opinions.iter_mut().map(Iterator::next).collect::<Option<_>>()?;
             let expectation = match &case.spec.reference {
                 Reference::C { .. } => from_c.next()?,
-                Reference::Python { script, env } => self.python.expect(case, script, env),
+                Reference::Python { .. } => from_python?,
                 Reference::Rust { name, at } => rust::expect(name, at, &test.variant.version, case),
                 Reference::Exact(exact) => Ok(exact::expect(exact, case)),
                 Reference::Stored(outputs) => Ok(stored(&case.spec, outputs)),
@@ -93,7 +93,11 @@ impl<'a> References<'a> {
                 expectation,
             }))
         };
-        cases.iter().map_while(|case| standard(case).filter(|_| !interrupt::requested())).collect()
+        cases
+            .iter()
+            .zip(self.python.expect(cases))
+            .map_while(|case| standard(case).filter(|_| !interrupt::requested()))
+            .collect()
     }
 }
 

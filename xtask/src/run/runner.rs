@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{CaseResult, Event, Programs, schedule};
+use super::schedule::{self, Shift};
+use super::{CaseResult, Event, Programs};
 use crate::base::{FindingKind, interrupt};
-use crate::config::{KnownFailure, Sanitizers, Suppression};
+use crate::config::{Counter, KnownFailure, Sanitizers, Suppression};
 use crate::judge::Status;
 use crate::plan::{Case, Plan, SkipReason, Test};
 use crate::platform::{Platform, Platforms};
@@ -122,13 +123,20 @@ impl Runner<'_> {
             .filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().ok()?)));
         let workers = rayon::current_num_threads().min(config.most_sessions().unwrap_or(usize::MAX));
         let (shifts, next) = (schedule::shifts(self.plan, runnable, workers, config), AtomicUsize::new(0));
+        let shared = if config.csr(Counter::Cycles).is_some() { &[] } else { &shifts[..] };
         rayon::broadcast(|thread| {
             if thread.index() >= workers {
                 return;
             }
             while let Some(shift) = shifts.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !ledger.should_stop()) {
                 if !shift.is_done() {
-                    self.work(shift, &shifts, &ledger);
+                    self.work(shift, shared, &ledger);
+                }
+            }
+            while !shared.iter().all(Shift::is_done) && !ledger.should_stop() {
+                match shared.iter().find_map(|shift| shift.helper(config.boot_seconds)) {
+                    Some(helper) => self.work(&helper, shared, &ledger),
+                    None => std::thread::sleep(Duration::from_millis(10)),
                 }
             }
         });

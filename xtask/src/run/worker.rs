@@ -6,7 +6,6 @@ use super::runner::Ledger;
 use super::schedule::{BATCH_COST, Shift};
 use super::{CaseResult, Runner};
 use crate::base::{Finding, FindingKind};
-use crate::config::Counter;
 use crate::reference::Prepared;
 
 struct Worker<'a> {
@@ -19,12 +18,11 @@ struct Worker<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub(super) fn work(&'a self, shift: &Shift<'a>, all: &[Shift<'a>], ledger: &'a Ledger<'a>) {
+    pub(super) fn work(&'a self, shift: &Shift<'a>, others: &[Shift<'a>], ledger: &'a Ledger<'a>) {
         let examiner = Examiner::new(self, shift.program.clone());
         let mut worker = Worker { runner: self, ledger, examiner, ready: Vec::new(), places: Vec::new() };
         // With the SDK each batch is a build, so one holds as much as it can, of several tests too.
         let (gathers, mut held) = (self.platform.config.sdk().is_some(), 0);
-        let others = if self.platform.config.csr(Counter::Cycles).is_some() { &[] } else { all };
         while let Some(batch) = shift.next(others).filter(|_| !ledger.should_stop()) {
             worker.prepare(batch.test, batch.runnable, &batch.cases);
             held += batch.cost;

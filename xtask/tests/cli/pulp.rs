@@ -62,17 +62,37 @@ fn a_result_is_computed_once_until_something_that_it_read_changes() {
     assert_eq!(calls("", 0), 2);
 }
 
-#[test]
-fn a_run_boots_once_a_device_and_resolves_each_point_once() {
+fn tree_that_counts_boots() -> Project {
     let project = tree();
     project.script(
         "counting",
         &format!("echo \"$*\" >> '{}'\nexec qemu-system-riscv32 \"$@\"", project.path("boots").display()),
     );
     project.write("crosscheck.toml", project.read("crosscheck.toml") + "[platforms.qemu]\nprogram = ['./counting']");
+    project
+}
+
+#[test]
+fn a_run_boots_once_a_device_and_resolves_each_point_once() {
+    let project = tree_that_counts_boots();
     project.edit("test/sum/testset.cfg", "2 * env", "2 * open('log', 'a').write('x') * env");
     project.run("test -j 1 test/sum").check(0, &["10 passed"]);
     assert_eq!((project.read("boots").matches("program.elf").count(), project.read("test/sum/log").len()), (2, 10));
+}
+
+#[test]
+fn workers_share_a_slow_reference_and_compute_no_result_twice() {
+    let project = tree_that_counts_boots();
+    project.edit(SUM, "    print(", "    open('log', 'a').write('x'); __import__('time').sleep(0.02)\n    print(");
+    let boots_and_calls = |args: &str, passed: &str| {
+        project.write("test/sum/log", "");
+        project.write("boots", "");
+        project.run(&format!("test -j 2 -f sum_i16$ {args}")).check(0, &[passed]);
+        (project.read("boots").matches("program.elf").count(), project.read("test/sum/log").len())
+    };
+    assert_eq!(boots_and_calls("--set len=1..30", "60 passed"), (2, 30));
+    assert_eq!(boots_and_calls("-d ibex --set len=31..32", "2 passed"), (1, 2));
+    assert_eq!(boots_and_calls("-d ibex --set len=33..160", "128 passed"), (2, 128));
 }
 
 #[test]
