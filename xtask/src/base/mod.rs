@@ -1,5 +1,6 @@
 //! What every stage uses: diagnostics, TOML with positions, child processes, embedded files.
 
+pub mod affinity;
 pub mod assets;
 mod cache;
 pub mod cache_upkeep;

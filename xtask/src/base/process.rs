@@ -39,6 +39,10 @@ impl Child {
         Ok(Self { process, status: None, output: Some(output), log: Vec::new() })
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn stdin(&mut self) -> &mut Option<ChildStdin> {
         &mut self.process.stdin
     }

@@ -24,17 +24,19 @@ pub struct Board {
     pub release: Option<Words>,
     /// How long the server may take to start, and to answer.
     pub answer_seconds: f64,
+    /// The server does one thing at a time, so it can share a core with whoever steps it.
+    pub one_core: bool,
 }
 
 impl Board {
     pub(super) const KEYS: &[&str] =
-        &["gdb", "server", "reset", "acquire", "release", "answer_seconds", "package", "advice", "boards"];
+        &["gdb", "server", "reset", "acquire", "release", "answer_seconds", "one_core", "package", "advice", "boards"];
 
     /// Each entry of `boards`, and each address of a list, is one board.
     pub(super) fn read_all(table: &Table) -> Result<Vec<Self>> {
         let own = |node: &Node| {
             let mut merged = table.clone();
-            merged.overlay(node.table(&Self::KEYS[..6])?);
+            merged.overlay(node.table(&Self::KEYS[..7])?);
             Ok(merged)
         };
         let mut boards = Vec::new();
@@ -71,6 +73,7 @@ impl Board {
             acquire: table.or_default("acquire", command)?,
             release: table.or_default("release", command)?,
             answer_seconds: table.optional("answer_seconds", Node::seconds)?.unwrap_or(10.0),
+            one_core: table.or_default("one_core", Node::boolean)?,
         })
     }
 

@@ -149,7 +149,7 @@ impl Interleaver<'_> {
             .iter()
             .flat_map(|symbol| image.symbol(symbol))
             .collect();
-        let end = loan.probe().client().and_then(|client| {
+        let end = loan.probe().converse(|client| {
             breakpoints.iter().try_for_each(|at| client.breakpoint(*at, true))?;
             Run { client, image, deadline: Instant::now() + self.timeout, booted: [0; 33] }
                 .step_through(self.function, interferes)

@@ -157,8 +157,7 @@ impl<'a> Implementation<'a> {
         match self.core.insert(core.map_err(|error| failed(error.summary()))?) {
             Core::Routine(link) => round.by_routine(&mut **link).map_err(failed),
             Core::Debugged(loan, breakpoints) => {
-                loan.probe().drain_log();
-                let end = loan.probe().client().and_then(|client| round.over_gdb(client, breakpoints));
+                let end = loan.probe().converse(|client| round.over_gdb(client, breakpoints));
                 end.inspect_err(|_| loan.probe().disconnect()).map_err(|error| failed(error.to_string()))
             }
         }

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::image::Image;
+use crate::base::affinity::OneCore;
 use crate::base::process::{self, Child};
 use crate::base::{Diagnostic, Result, interrupt, text};
 use crate::config::{Board, Reset, Words};
@@ -113,6 +114,14 @@ impl Probe {
 
     pub fn client(&mut self) -> Result<&mut Client, GdbError> {
         self.client.as_mut().ok_or(GdbError::Closed)
+    }
+
+    /// For work that is mostly short questions and answers.
+    pub fn converse<T>(&mut self, talk: impl FnOnce(&mut Client) -> Result<T, GdbError>) -> Result<T, GdbError> {
+        self.drain_log();
+        let server = self.server.as_ref().filter(|_| self.board.one_core);
+        let _together = server.and_then(|server| OneCore::with(server.id()));
+        talk(self.client()?)
     }
 
     /// Resets the board and loads the program, on a new connection if the old one fails.
