@@ -133,10 +133,12 @@ class Test:
         code = evaluate(argument.value, {**self.offers, "use_l1": use_l1, "arg_name": str})
         if not isinstance(code, str):
             raise Mistake(f"the value of `{argument.name}` must give C, as a string", argument.place)
-        # Testsets write `x.f` for a float scalar, which is a plain variable here.
+        # Testsets write `x.f` for a float scalar and `x__int` for a float array's bits. Both are plain variables here.
         for other in self.arguments:
             if other.kind == "scalar" and ".f" in code:
                 code = re.sub(rf"\b({re.escape(other.name)})\.f\b", r"\1", code)
+            if other.kind in ("input", "output", "inplace") and "__int" in code:
+                code = re.sub(rf"\b({re.escape(other.name)})__int\b", r"((uint32_t *)\1)", code)
         return code
 
     def _ctype(self, argument: Argument) -> str:
