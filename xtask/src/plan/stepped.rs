@@ -28,7 +28,8 @@ impl Planner<'_> {
         let stepped = test.testset.resolve_stepped(&test.variant, &case.point, places[0].platform.ram.start)?;
         case.cost = match &stepped {
             Stepped::Instructions(case) if case.end.is_none() && test.oracles.is_empty() => {
-                return Err(case.at.error("this case checks nothing").hint("give it an `end`, or pass --oracle"));
+                return Err((case.at.error("this case checks nothing: it has no `end`"))
+                    .hint("give it one, which is `end = {}` if nothing may change, or pass --oracle"));
             }
             Stepped::Instructions(_) => 200_000,
             Stepped::Interleaving(_) => 100_000_000,

@@ -50,6 +50,20 @@ const ENCODINGS: &[(char, u32, &str)] = &[
     ('f', 0xe003, "c.flw=6000 c.fsw=e000 c.flwsp=6002 c.fswsp=e002"),
 ];
 
+fn words(mut code: &[u8]) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let bytes = code.split_off(..if code.first()? & 3 == 3 { 4 } else { 2 })?;
+        Some(bytes.iter().rev().fold(0, |word, byte| word << 8 | u32::from(*byte)))
+    })
+}
+
+/// Whether it reads or writes what no case's state holds: the reservation, the privilege, or a CSR beyond the FPU's.
+pub fn uses_hidden_state(code: &[u8]) -> bool {
+    let (is_lr_or_sc, is_system) = (|word| word & 0xf000_007f == 0x1000_002f, |word| word & 0x7f == 0x73);
+    // `ecall`, `ebreak` and the FPU's CSRs have the numbers 0 to 3.
+    words(code).any(|word| is_lr_or_sc(word) || (is_system(word) && word >> 20 > 3))
+}
+
 /// The instructions of the extensions that `has`, which none of `codes` holds.
 pub fn uncovered<'a>(codes: impl Iterator<Item = &'a [u8]>, has: impl Fn(char) -> bool) -> Vec<String> {
     let entries = |&(extension, mask, list): &(char, u32, &'static str)| {
@@ -59,12 +73,8 @@ pub fn uncovered<'a>(codes: impl Iterator<Item = &'a [u8]>, has: impl Fn(char) -
                 .and_then(|(name, bits)| Some((extension, mask, name, u32::from_str_radix(bits, 16).ok()?)))
         })
     };
-    let (all, mut words): (Vec<_>, _) = (ENCODINGS.iter().flat_map(entries).collect(), HashSet::new());
-    for mut code in codes {
-        while let Some(bytes) = code.first().and_then(|first| code.split_off(..if first & 3 == 3 { 4 } else { 2 })) {
-            words.insert(bytes.iter().rev().fold(0, |word, byte| word << 8 | u32::from(*byte)));
-        }
-    }
+    let all: Vec<_> = ENCODINGS.iter().flat_map(entries).collect();
+    let words: HashSet<u32> = codes.flat_map(words).collect();
     // Sixteen zeros are no instruction.
     let name =
         |word: &u32| all.iter().find(|(_, mask, _, bits)| *word != 0 && word & mask == *bits).map(|entry| entry.2);

@@ -1,5 +1,6 @@
 //! Steps a function one instruction at a time, and lets another thread act in between.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,8 @@ const SP: usize = 2;
 const A0: usize = 10;
 const PC: usize = 32;
 const STEPS_SHOWN: usize = 6;
+/// However slow the link, a function gets this many steps for each second of its time limit.
+const LEAST_STEPS_A_SECOND: f64 = 100.0;
 
 /// The harness boots it, and its stub is there only to bring the function and the hooks into the program.
 pub fn build_interleaving(
@@ -57,8 +60,14 @@ enum End {
     /// The check's name, and what it gave.
     Objected(Vec<u32>, &'static str, u32),
     Trapped(u32, u32),
-    TimedOut(u32),
+    /// The function's pc, after this many steps.
+    TimedOut(u32, usize),
+    /// The pc in `setup` or a hook.
+    Hung(u32),
 }
+
+/// Whether the other thread acts now, by the number of steps so far and the pc.
+type Interferes<'a> = &'a mut dyn FnMut(usize, u32) -> bool;
 
 /// The steps so far, the check's name, and what it gave.
 type Objection = (Vec<u32>, &'static str, i32);
@@ -75,7 +84,7 @@ pub struct Interleaver<'a> {
 struct Run<'a> {
     client: &'a mut Client,
     image: &'a Image,
-    deadline: Instant,
+    timeout: Duration,
     /// The registers as the harness has set them up.
     booted: [u32; 33],
 }
@@ -89,7 +98,7 @@ impl Run<'_> {
     fn arrive(&mut self, has_stopped: bool) -> Result<Result<[u32; 33], End>, GdbError> {
         let registers = self.client.general()?;
         Ok(match registers[PC] {
-            pc if !has_stopped || Instant::now() > self.deadline => Err(End::TimedOut(pc)),
+            pc if !has_stopped => Err(End::Hung(pc)),
             pc if pc == self.at("xc_trap") => Err(End::Trapped(registers[A0], registers[A0 + 1])),
             pc if pc == self.at("xc_fail") => Err(End::Trapped(u32::MAX, registers[A0 + 4].wrapping_sub(1))),
             _ => Ok(registers),
@@ -102,12 +111,11 @@ impl Run<'_> {
         [registers[PC], registers[RA], registers[SP], registers[A0], registers[A0 + 1]] =
             ["xc_hooks", "xc_mailbox_stop", "xc_arena_end", check, other].map(|symbol| self.at(symbol));
         self.client.set_general(&registers)?;
-        let has_stopped = self.client.run_until(self.deadline)?;
+        let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
         Ok(self.arrive(has_stopped)?.map(|registers| registers[A0]))
     }
 
-    /// `interferes` says, by the number of steps so far, whether the other thread acts now.
-    fn step_through(&mut self, function: &str, interferes: &dyn Fn(usize) -> bool) -> Result<End, GdbError> {
+    fn step_through(&mut self, function: &str, interferes: Interferes<'_>) -> Result<End, GdbError> {
         macro_rules! or_end {
             ($outcome:expr) => {
                 match $outcome? {
@@ -116,15 +124,20 @@ impl Run<'_> {
                 }
             };
         }
-        let has_stopped = self.client.run_until(self.deadline)?;
+        let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
         self.booted = or_end!(self.arrive(has_stopped));
         or_end!(self.call_hooks("", "setup"));
         let (mut registers, mut steps) = (self.booted, Vec::new());
         [registers[PC], registers[RA], registers[SP]] =
             [function, "xc_mailbox_stop", "xc_stack_end"].map(|symbol| self.at(symbol));
+        let (deadline, least_steps) =
+            (Instant::now() + self.timeout, self.timeout.as_secs_f64() * LEAST_STEPS_A_SECOND);
         loop {
             let has_returned = registers[PC] == self.at("xc_mailbox_stop");
-            let other = if !has_returned && interferes(steps.len()) { "other_threads" } else { "" };
+            if !has_returned && steps.len() as f64 >= least_steps && Instant::now() > deadline {
+                return Ok(End::TimedOut(registers[PC], steps.len()));
+            }
+            let other = if !has_returned && interferes(steps.len(), registers[PC]) { "other_threads" } else { "" };
             match or_end!(self.call_hooks(if steps.is_empty() { "" } else { "step_verify" }, other)) {
                 0 if has_returned => break,
                 0 => steps.push(registers[PC]),
@@ -142,7 +155,7 @@ impl Run<'_> {
 }
 
 impl Interleaver<'_> {
-    fn run(&self, image: &Image, interferes: &dyn Fn(usize) -> bool) -> Result<End, Finding> {
+    fn run(&self, image: &Image, interferes: Interferes<'_>) -> Result<End, Finding> {
         let failed = |message: String| Finding::new(FindingKind::Platform, message);
         let mut loan = self.platform.board(image).map_err(|error| failed(error.summary()))?;
         let breakpoints: Vec<u32> = ["xc_main", "xc_trap", "xc_fail", "xc_mailbox_stop"]
@@ -151,8 +164,7 @@ impl Interleaver<'_> {
             .collect();
         let end = loan.probe().converse(|client| {
             breakpoints.iter().try_for_each(|at| client.breakpoint(*at, true))?;
-            Run { client, image, deadline: Instant::now() + self.timeout, booted: [0; 33] }
-                .step_through(self.function, interferes)
+            Run { client, image, timeout: self.timeout, booted: [0; 33] }.step_through(self.function, interferes)
         });
         match end {
             Ok(_) => loan.clear_breakpoints(&breakpoints),
@@ -194,7 +206,7 @@ impl Interleaver<'_> {
     ) -> Result<Option<Finding>, Finding> {
         let mut broken = Vec::new();
         for point in (0..count).take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline)) {
-            if let Err(objection) = self.objection(self.run(image, &|steps| steps == point)?)? {
+            if let Err(objection) = self.objection(self.run(image, &mut |steps, _| steps == point)?)? {
                 broken.push((point, objection));
             }
         }
@@ -212,30 +224,47 @@ impl Interleaver<'_> {
             let (place, source) = self.symbols().describe(pc, None);
             Err(Finding { source, ..Finding::new(kind, format!("{what}{place}")) })
         };
+        let seconds = self.timeout.as_secs_f64();
         match end {
             End::Passed(steps) => Ok(Ok(steps)),
             End::Objected(steps, check, result) => Ok(Err((steps, check, result as i32))),
             End::Trapped(u32::MAX, pc) => placed(FindingKind::Trap, "a call of exit() or abort()".to_owned(), Some(pc)),
             End::Trapped(cause, pc) => placed(FindingKind::Trap, format!("a trap with mcause {cause}"), Some(pc)),
-            End::TimedOut(pc) => placed(
-                FindingKind::Timeout,
-                format!("no return within {} s; it was", self.timeout.as_secs_f64()),
-                Some(pc),
-            ),
+            End::TimedOut(pc, steps) => {
+                let what =
+                    format!("no return within {seconds} s and {steps} steps, the limit that --timeout sets; it was");
+                placed(FindingKind::Timeout, what, Some(pc))
+            }
+            End::Hung(pc) => {
+                placed(FindingKind::Timeout, format!("a hook did not return within {seconds} s; it was"), Some(pc))
+            }
+        }
+    }
+
+    /// The other thread must rest, or it would starve an `lr`/`sc` loop. So that no race hides in a rest, it acts all the
+    /// same the first time that an instruction is reached, and a second run rests where the first did not.
+    fn at_every_step(&self, image: &Image) -> Result<End, Finding> {
+        let run = |phase: usize| {
+            let mut seen = HashSet::new();
+            self.run(image, &mut |steps, pc| seen.insert(pc) || (steps / self.rules.rest_after) % 2 == phase)
+        };
+        match run(0)? {
+            End::Passed(steps) if steps.len() > self.rules.rest_after => run(1),
+            end => Ok(end),
         }
     }
 
     fn objects(&self) -> Result<Option<Finding>, Finding> {
         let image =
             Image::read(&self.program.elf).map_err(|error| Finding::new(FindingKind::Platform, error.summary()))?;
-        let (is_each_point, rest_after) = (self.rules.is_each_point, self.rules.rest_after);
-        match self.objection(self.run(&image, &|steps| !is_each_point && (steps / rest_after).is_multiple_of(2))?)? {
+        let (is_each_point, alone) = (self.rules.is_each_point, || self.run(&image, &mut |_, _| false));
+        match self.objection(if is_each_point { alone() } else { self.at_every_step(&image) }?)? {
             Ok(steps) if is_each_point => self.breaking_points(&image, steps.len(), None),
             Ok(_) => Ok(None),
             Err((steps, check, result)) => {
                 // Where only the end is wrong, single interruptions show which step is to blame.
                 let searches = check == "final_verify" && !is_each_point && !self.rules.expects_failure;
-                let is_right_alone = searches && matches!(self.run(&image, &|_| false), Ok(End::Passed(_)));
+                let is_right_alone = searches && matches!(alone(), Ok(End::Passed(_)));
                 let found = is_right_alone
                     .then(|| {
                         self.breaking_points(&image, steps.len(), Some(Instant::now() + self.timeout)).ok().flatten()

@@ -6,13 +6,16 @@ use std::time::{Duration, Instant};
 
 use rand_chacha::rand_core::Rng;
 
+use super::coverage::uses_hidden_state;
 use super::machine::{BEFORE_DATA, Round, State};
 use crate::base::{Finding, FindingKind, Result};
 use crate::build::{Assembled, Target};
 use crate::config::{Device, Feature};
 use crate::platform::{Image, Link, Loan, Platform};
-use crate::spec::stepped::{CODE_AT, CODE_BYTES, DATA_BYTES, Instructions, NamedState, Register};
+use crate::spec::stepped::{CODE_AT, CODE_BYTES, DATA_AT, DATA_BYTES, Instructions, NamedState, Register};
 use crate::stimulus::Streams;
+
+const ILLEGAL_INSTRUCTION: u32 = 2;
 
 /// Each case's code, or why it has none.
 pub fn assemble_all(target: &Target<'_>, cases: &[&Instructions]) -> Result<Vec<Result<Vec<u8>, Finding>>> {
@@ -108,6 +111,10 @@ impl<'a> Implementation<'a> {
         );
         let named_pc =
             case.end.as_ref().and_then(|end| end.registers.get(&Register::Pc).filter(|_| end.trap.is_none()));
+        let is_alone = uses_hidden_state(code);
+        if is_alone {
+            self.discard();
+        }
         let boot =
             if self.core.is_none() { Duration::from_secs_f64(config.boot_seconds * 10.0) } else { Duration::ZERO };
         let stops = [code_end].into_iter().chain(named_pc.copied()).collect();
@@ -126,16 +133,21 @@ impl<'a> Implementation<'a> {
                 )
             })
         });
-        if end.is_err() {
+        if is_alone {
+            self.discard();
+        } else if end.is_err() {
             self.rest();
         }
         let expected = case.end.as_ref().map(|named| {
-            // Where a trap happens is checked only if the case says.
-            let pc = end
-                .as_ref()
-                .ok()
-                .filter(|end| named.trap.is_some() && end.trap.is_some())
-                .map_or(code_end, |end| end.registers[&Register::Pc]);
+            // A trap may happen anywhere unless the case says, except that a core which strays meets illegal instructions.
+            let (code_at, data_at) = (config.ram.start + CODE_AT, config.ram.start + DATA_AT);
+            let is_own = |pc| (code_at..code_end).contains(&pc) || (data_at..data_at + DATA_BYTES as u32).contains(&pc);
+            let trapped = end.as_ref().ok().and_then(|end| Some((end.trap?, end.registers[&Register::Pc])));
+            let pc = match trapped.filter(|_| named.trap.is_some()) {
+                Some((ILLEGAL_INSTRUCTION, pc)) if !is_own(pc) => code_at,
+                Some((_, pc)) => pc,
+                None => code_end,
+            };
             let mut unchanged = start.clone();
             unchanged.registers.insert(Register::Pc, pc);
             unchanged.with(named)
@@ -160,6 +172,14 @@ impl<'a> Implementation<'a> {
                 let end = loan.probe().converse(|client| round.over_gdb(client, breakpoints));
                 end.inspect_err(|_| loan.probe().disconnect()).map_err(|error| failed(error.to_string()))
             }
+        }
+    }
+
+    /// A reset leaves most CSRs as they are, so the next case also gets a new server, if that is ours.
+    fn discard(&mut self) {
+        if let Some(Core::Debugged(mut loan, breakpoints)) = self.core.take() {
+            loan.clear_breakpoints(&breakpoints);
+            loan.probe().disconnect();
         }
     }
 

@@ -47,6 +47,33 @@ fn what_is_not_named_must_be_unchanged_and_a_fault_costs_one_case() {
 }
 
 #[test]
+fn an_expectation_that_could_not_fail_is_refused_or_checked() {
+    let overlap = "{ name = 'a', asm = 'nop', start.memory.0 = '00 11', end.memory = { 0 = '00 BYTE', 1 = '11' } }";
+    with_cases(&overlap.replace("BYTE", "11")).run("test").check(0, &["1 passed"]);
+    with_cases(&overlap.replace("BYTE", "ff")).run("test").check(1, &["data[1] is named twice, as ff and as 11"]);
+    with_cases("{ name = 'a', asm = 'li a0, 1', end.pc = 'code' }").run("test").check(1, &["ends where it starts"]);
+    let project = with_cases(
+        "{ name = 'strays', asm = 'j . + 64; .word 0', end.trap = 'illegal_instruction' },
+        { name = 'stays', asm = 'nop; .word 0', end.trap = 'illegal_instruction' },
+        { name = 'in_data', asm = 'jr x1', start = { x1 = 'data', memory.0 = [0] }, end.trap = 'illegal_instruction' },",
+    );
+    assert_eq!(project.test("").statuses(""), "failed passed passed");
+}
+
+#[test]
+fn no_case_sees_the_reservation_or_the_csrs_of_another() {
+    let project = with_cases(
+        "{ name = 'lr', asm = 'lr.w x0, (x1)', start = { x1 = 'data', memory.0 = [0] }, end = {} },
+        { name = 'sc', asm = 'sc.w x2, x2, (x1); snez x2, x2', start = { x1 = 'data', memory.0 = [0] }, end.x2 = 1 },
+        { name = 'write', asm = 'csrwi mscratch, 5; csrr x1, mscratch', end.x1 = 5 },
+        { name = 'read', asm = 'csrr x1, mscratch', end.x1 = 0 },
+        { name = 'trap', asm = 'ecall', end.trap = 'ecall' },
+        { name = 'epc', asm = 'csrr x1, mepc', end.x1 = 0 },",
+    );
+    project.run("test").check(0, &["6 passed"]);
+}
+
+#[test]
 fn implementations_check_each_other() {
     let project =
         with_cases("{ name = 'sum', asm = 'add x3, x1, x2', start = { x1 = 'a', x2 = 1 }, sweep.a = [1, 0x1233] }");
@@ -111,9 +138,52 @@ fn schedules_expectations_and_faults() {
     project.edit("speculation.testset.toml", "function", "expect = 'fail'\nfunction");
     assert_eq!(project.test("-f positive").statuses(""), "failed passed");
     project.edit("flags.c", "flags.ready = 1;", "for (;;);");
-    assert_eq!(project.test("-f ready --timeout 1").statuses(""), "timed_out timed_out");
+    let run = project.test("-f ready --timeout 1");
+    assert_eq!(run.statuses(""), "timed_out timed_out");
+    assert_eq!(run.finds("O0", "timeout", " steps")["source"], project.line_of("flags.c", "for (;;);"));
     project.edit("flags.c", "for (;;);", "__builtin_trap();");
     assert_eq!(project.test("-f ready").statuses(""), "crashed crashed");
+}
+
+/// The other thread counts too. `add` is the function's own increment.
+fn counting(body: &str, add: &str) -> Project {
+    let project = Project::new();
+    let keys = "kind = 'interleave'\nsources = ['a.c']\nfunction = 'f'\noptimize = ['-O2']\nrest_after = 20";
+    project.write("testset.toml", keys);
+    let source = format!(
+        "volatile int n, others, word, mine;
+        static inline void add(void) {{ {add}; mine++; }}
+        void f(void) {{ {body} }}
+        void other_threads(void) {{ n++; others++; word++; }}
+        int step_verify(void) {{ return 0; }}
+        int final_verify(void) {{ return n != others + mine; }}"
+    );
+    project.write("a.c", source);
+    project
+}
+
+#[test]
+fn no_race_hides_where_the_other_thread_rests() {
+    let after_a_starved_loop = "int old = word; while (!__atomic_compare_exchange_n(&word, &old, 0, 0, 0, 0)); add();";
+    // The same instructions harm nothing in the first round, and are racy in the second, which falls in a rest.
+    let in_a_later_round = "static volatile int spare; volatile int *volatile at = &spare;
+        for (volatile int i = 0; i < 2; i++) { BUMP; at = &n; } mine++;";
+    for (bump, status, count) in [("n++", 1, "1 failed"), ("__atomic_fetch_add(&n, 1, 0)", 0, "1 passed")] {
+        counting(after_a_starved_loop, bump).run("test --timeout 2").check(status, &[count]);
+        let body = in_a_later_round.replace("BUMP", &bump.replace('n', "(*at)"));
+        counting(&body, "").run("test --timeout 2").check(status, &[count]);
+    }
+}
+
+#[test]
+fn a_slow_link_is_no_hang_and_a_hook_that_hangs_is_named() {
+    let project = counting("for (int i = 0; i < 10; i++) add();", "__atomic_fetch_add(&n, 1, 0)");
+    project.edit("testset.toml", "rest_after = 20", "");
+    // Each call of the hook takes millions of instructions, so some 75 steps take longer than the limit.
+    project.edit("a.c", "word++;", "for (word = 0; word < 3000000; word++);");
+    project.run("test --timeout 1").check(0, &["1 passed"]);
+    project.edit("a.c", "word < 3000000", "");
+    project.test("--timeout 1").finds("O2", "timeout", "a hook did not return within 1 s; it was in other_threads");
 }
 
 #[test]

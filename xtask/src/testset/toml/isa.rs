@@ -72,10 +72,9 @@ impl WrittenState {
                 }
                 (_, Some(register)) => state.registers.push((register, Expression::read(&entry.node, names)?)),
                 (name, None) => {
-                    return Err(entry
-                        .key_at
-                        .error(format!("unknown register `{name}`"))
-                        .suggest(name, ["memory", "trap", "fflags"]));
+                    let known = ["x0 to x31", "f0 to f31", "their ABI names", "pc", "fflags", "frm", "memory", "trap"];
+                    let known = &known[..known.len() - usize::from(!is_end)];
+                    return Err(entry.key_at.error(format!("unknown register `{name}`")).suggest(name, known));
                 }
             }
         }
@@ -115,7 +114,11 @@ impl WrittenState {
             if offset.saturating_add(bytes.len()) > DATA_BYTES {
                 return Err(at.error(format!("this lies past the limit of {DATA_BYTES} bytes of data")));
             }
-            state.memory.extend((*offset..).zip(bytes));
+            for (offset, byte) in (*offset..).zip(bytes) {
+                if let Some(other) = state.memory.insert(offset, byte).filter(|other| *other != byte) {
+                    return Err(at.error(format!("data[{offset}] is named twice, as {other:02x} and as {byte:02x}")));
+                }
+            }
         }
         Ok(state)
     }
@@ -188,11 +191,12 @@ impl Testset for IsaTestset {
         let case = &self.cases[&variant.function];
         let addresses = vec![("code".into(), (ram + CODE_AT).into()), ("data".into(), (ram + DATA_AT).into())];
         let (scope, _) = case.variables.at(&case.variables.fix(&self.scope(variant).with(addresses))?, point)?;
-        Ok(Stepped::Instructions(Instructions {
-            asm: case.asm.render(&scope)?,
-            at: case.asm.at.clone(),
-            start: case.start.resolve(&scope)?,
-            end: case.end.as_ref().map(|end| end.resolve(&scope)).transpose()?,
-        }))
+        let (start, end) = (case.start.resolve(&scope)?, case.end.as_ref().map(|end| end.resolve(&scope)).transpose()?);
+        let (at, first) = (case.asm.at.clone(), start.registers.get(&Register::Pc).copied().unwrap_or(ram + CODE_AT));
+        if end.as_ref().is_some_and(|end| end.trap.is_none() && end.registers.get(&Register::Pc) == Some(&first)) {
+            return Err((at.error("this case ends where it starts, so no instruction would run"))
+                .hint("a run stops as soon as it is at `end.pc`"));
+        }
+        Ok(Stepped::Instructions(Instructions { asm: case.asm.render(&scope)?, at, start, end }))
     }
 }
