@@ -179,7 +179,7 @@ impl<'a> Implementation<'a> {
     fn discard(&mut self) {
         if let Some(Core::Debugged(mut loan, breakpoints)) = self.core.take() {
             loan.clear_breakpoints(&breakpoints);
-            loan.probe().disconnect();
+            loan.probe().retire_server();
         }
     }
 

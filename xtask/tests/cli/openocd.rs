@@ -14,6 +14,7 @@ pub struct Script {
     pub reads_zeros: bool,
     /// A register with these digits reads as one more.
     pub corrupts: Option<&'static str>,
+    pub connections: AtomicUsize,
     pub resumes: AtomicUsize,
     pub resets: AtomicUsize,
     pub bytes_read: AtomicUsize,
@@ -123,7 +124,13 @@ impl Peer {
         let qemu = Command::new("qemu-system-riscv32").args(flags.split(' ')).spawn().unwrap();
         let script = Arc::new(script);
         let shared = script.clone();
-        std::thread::spawn(move || listener.incoming().flatten().for_each(|client| serve(client, &stub, &shared)));
+        std::thread::spawn(move || {
+            // OpenOCD turns a client away until it has noticed that the last one is gone.
+            for client in listener.incoming().flatten().step_by(2) {
+                shared.connections.fetch_add(1, Relaxed);
+                serve(client, &stub, &shared);
+            }
+        });
         Self { address, script, qemu }
     }
 }

@@ -1,5 +1,7 @@
 //! Instruction tests and interleaving tests.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::openocd::{Peer, Script};
 use crate::support::Project;
 
@@ -71,6 +73,20 @@ fn no_case_sees_the_reservation_or_the_csrs_of_another() {
         { name = 'epc', asm = 'csrr x1, mepc', end.x1 = 0 },",
     );
     project.run("test").check(0, &["6 passed"]);
+}
+
+#[test]
+fn a_server_that_is_not_ours_keeps_its_connection_and_the_core_is_reset() {
+    let project = with_cases(
+        "{ name = 'first', asm = 'nop', end = {} },
+        { name = 'csr', asm = 'csrwi mscratch, 5; csrr x1, mscratch', end.x1 = 5 },
+        { name = 'last', asm = 'nop', end = {} },",
+    );
+    let peer = Peer::start(Script::default());
+    let board = format!("gdb = '{}'\nram = {{ start = 0x80000000, bytes = 0x10000 }}", peer.address);
+    project.write("crosscheck.toml", format!("[platforms.board]\n{board}"));
+    project.run("test --platform board").check(0, &["3 passed"]);
+    assert_eq!([&peer.script.connections, &peer.script.resets].map(|count| count.load(Relaxed)), [1, 3]);
 }
 
 #[test]

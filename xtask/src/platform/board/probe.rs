@@ -89,16 +89,19 @@ impl Probe {
         }
         let deadline = Instant::now() + patience;
         let outcome = loop {
-            match Client::dial(&self.address, patience) {
-                Ok(stream) => break Client::greet(stream, patience).map_err(|error| error.to_string()),
-                Err(_) if self.server.as_ref().is_some_and(Child::has_ended) => {
-                    break Err("its server ended".to_owned());
-                }
-                Err(error) if Instant::now() > deadline || interrupt::requested() => {
-                    break Err(format!("cannot connect to the gdb server: {error}"));
-                }
-                Err(_) => std::thread::sleep(Duration::from_millis(5)),
+            let (obstacle, pause) = match Client::dial(&self.address, patience).map(|to| Client::greet(to, patience)) {
+                // OpenOCD hangs up on a client until it has noticed that the last one is gone.
+                Ok(Err(error @ (GdbError::Broken(_) | GdbError::Closed))) => (error.to_string(), 50),
+                Ok(greeted) => break greeted.map_err(|error| error.to_string()),
+                Err(error) => (format!("cannot connect to the gdb server: {error}"), 5),
+            };
+            if self.server.as_ref().is_some_and(Child::has_ended) {
+                break Err("its server ended".to_owned());
             }
+            if Instant::now() > deadline || interrupt::requested() {
+                break Err(obstacle);
+            }
+            std::thread::sleep(Duration::from_millis(pause));
             self.drain_log();
         };
         let log = self.log();
@@ -110,6 +113,13 @@ impl Probe {
     /// After an error the connection's state is unknown. The next boot starts anew, with the server if it is ours.
     pub fn disconnect(&mut self) {
         (self.client, self.server) = (None, None);
+    }
+
+    /// The next boot starts a new server, if it is ours. Any other keeps its connection.
+    pub fn retire_server(&mut self) {
+        if self.server.is_some() {
+            self.disconnect();
+        }
     }
 
     pub fn client(&mut self) -> Result<&mut Client, GdbError> {
