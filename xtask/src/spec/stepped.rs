@@ -11,17 +11,21 @@ pub const CODE_BYTES: usize = 1024;
 pub const DATA_AT: u32 = 0x2040;
 pub const DATA_BYTES: usize = 1024;
 
+pub const ILLEGAL_INSTRUCTION: u32 = 2;
+pub const BREAKPOINT: u32 = 3;
+pub const ECALL: u32 = 11;
+
 /// By `mcause`.
 pub const TRAPS: &[(&str, u32)] = &[
     ("misaligned_instruction", 0),
     ("instruction_access_fault", 1),
-    ("illegal_instruction", 2),
-    ("breakpoint", 3),
+    ("illegal_instruction", ILLEGAL_INSTRUCTION),
+    ("breakpoint", BREAKPOINT),
     ("misaligned_load", 4),
     ("load_access_fault", 5),
     ("misaligned_store", 6),
     ("store_access_fault", 7),
-    ("ecall", 11),
+    ("ecall", ECALL),
 ];
 
 const ABI_NAMES: [&str; 2] = [

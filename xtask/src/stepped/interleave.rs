@@ -105,14 +105,18 @@ impl Run<'_> {
         })
     }
 
+    fn resume(&mut self) -> Result<Result<[u32; 33], End>, GdbError> {
+        let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
+        self.arrive(has_stopped)
+    }
+
     /// The hooks have a stack of their own, at the end of RAM.
     fn call_hooks(&mut self, check: &str, other: &str) -> Result<Result<u32, End>, GdbError> {
         let mut registers = self.booted;
         [registers[PC], registers[RA], registers[SP], registers[A0], registers[A0 + 1]] =
             ["xc_hooks", "xc_mailbox_stop", "xc_arena_end", check, other].map(|symbol| self.at(symbol));
         self.client.set_general(&registers)?;
-        let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
-        Ok(self.arrive(has_stopped)?.map(|registers| registers[A0]))
+        Ok(self.resume()?.map(|registers| registers[A0]))
     }
 
     fn step_through(&mut self, function: &str, interferes: Interferes<'_>) -> Result<End, GdbError> {
@@ -124,8 +128,7 @@ impl Run<'_> {
                 }
             };
         }
-        let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
-        self.booted = or_end!(self.arrive(has_stopped));
+        self.booted = or_end!(self.resume());
         or_end!(self.call_hooks("", "setup"));
         let (mut registers, mut steps) = (self.booted, Vec::new());
         [registers[PC], registers[RA], registers[SP]] =

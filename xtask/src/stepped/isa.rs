@@ -12,10 +12,10 @@ use crate::base::{Finding, FindingKind, Result};
 use crate::build::{Assembled, Target};
 use crate::config::{Device, Feature};
 use crate::platform::{Image, Link, Loan, Platform};
-use crate::spec::stepped::{CODE_AT, CODE_BYTES, DATA_AT, DATA_BYTES, Instructions, NamedState, Register};
+use crate::spec::stepped::{
+    CODE_AT, CODE_BYTES, DATA_AT, DATA_BYTES, ILLEGAL_INSTRUCTION, Instructions, NamedState, Register,
+};
 use crate::stimulus::Streams;
-
-const ILLEGAL_INSTRUCTION: u32 = 2;
 
 /// Each case's code, or why it has none.
 pub fn assemble_all(target: &Target<'_>, cases: &[&Instructions]) -> Result<Vec<Result<Vec<u8>, Finding>>> {
@@ -105,10 +105,8 @@ impl<'a> Implementation<'a> {
 
     pub fn run(&mut self, case: &Instructions, code: &[u8], streams: &Streams, timeout: Duration) -> Observed {
         let config = self.platform.config;
-        let (start, code_end) = (
-            State::seeded(case, streams, self.has_floats, config.ram.start + CODE_AT),
-            config.ram.start + CODE_AT + code.len() as u32,
-        );
+        let (code_at, data_at) = (config.ram.start + CODE_AT, config.ram.start + DATA_AT);
+        let (start, code_end) = (State::seeded(case, streams, self.has_floats, code_at), code_at + code.len() as u32);
         let named_pc =
             case.end.as_ref().and_then(|end| end.registers.get(&Register::Pc).filter(|_| end.trap.is_none()));
         let is_alone = uses_hidden_state(code);
@@ -140,7 +138,6 @@ impl<'a> Implementation<'a> {
         }
         let expected = case.end.as_ref().map(|named| {
             // A trap may happen anywhere unless the case says, except that a core which strays meets illegal instructions.
-            let (code_at, data_at) = (config.ram.start + CODE_AT, config.ram.start + DATA_AT);
             let is_own = |pc| (code_at..code_end).contains(&pc) || (data_at..data_at + DATA_BYTES as u32).contains(&pc);
             let trapped = end.as_ref().ok().and_then(|end| Some((end.trap?, end.registers[&Register::Pc])));
             let pc = match trapped.filter(|_| named.trap.is_some()) {
@@ -177,16 +174,16 @@ impl<'a> Implementation<'a> {
 
     /// A reset leaves most CSRs as they are, so the next case also gets a new server, if that is ours.
     fn discard(&mut self) {
-        if let Some(Core::Debugged(mut loan, breakpoints)) = self.core.take() {
-            loan.clear_breakpoints(&breakpoints);
+        if let Some(mut loan) = self.rest() {
             loan.probe().retire_server();
         }
     }
 
-    fn rest(&mut self) {
-        if let Some(Core::Debugged(mut loan, breakpoints)) = self.core.take() {
-            loan.clear_breakpoints(&breakpoints);
-        }
+    /// Lets go of the core. A board returns to its rack when the result is dropped.
+    fn rest(&mut self) -> Option<Box<Loan<'a>>> {
+        let Core::Debugged(mut loan, breakpoints) = self.core.take()? else { return None };
+        loan.clear_breakpoints(&breakpoints);
+        Some(loan)
     }
 }
 

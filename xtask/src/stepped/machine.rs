@@ -6,14 +6,13 @@ use std::time::Instant;
 use crate::base::interrupt;
 use crate::config::PlatformConfig;
 use crate::platform::{Client, GdbError, GdbRegister, Link};
-use crate::spec::stepped::{CODE_AT, DATA_AT, DATA_BYTES, Register};
+use crate::spec::stepped::{BREAKPOINT, CODE_AT, DATA_AT, DATA_BYTES, ECALL, ILLEGAL_INSTRUCTION, Register};
 
 /// This much before the data is watched too.
 pub const BEFORE_DATA: usize = 64;
 const TRAP_AT: u32 = 0x1000;
 const STATE_AT: usize = (0x1f00 - CODE_AT) as usize;
 const MEMORY_AT: usize = (DATA_AT - CODE_AT) as usize - BEFORE_DATA;
-const BREAKPOINT: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct State {
@@ -119,9 +118,9 @@ impl Round<'_> {
         (general[32], general[0]) = (general[0], 0);
         // gvsoc calls every exception an environment call.
         let cause = match (cause, self.code.get(general[32].wrapping_sub(code_at) as usize..).unwrap_or(&[])) {
-            (11, [0x73, 0, 0, 0, ..]) => 11,
-            (11, [0x73, 0, 0x10, 0, ..] | [0x02, 0x90, ..]) => BREAKPOINT,
-            (11, _) => 2,
+            (ECALL, [0x73, 0, 0, 0, ..]) => ECALL,
+            (ECALL, [0x73, 0, 0x10, 0, ..] | [0x02, 0x90, ..]) => BREAKPOINT,
+            (ECALL, _) => ILLEGAL_INSTRUCTION,
             _ => cause,
         };
         let trap = (!self.stops.contains(&general[32])).then_some(cause);
