@@ -14,7 +14,8 @@ permissions:
   contents: read
 
 env:
-  # Where crosscheck comes from: a git URL, or `xtask` for this repository's `cargo xtask`.
+  # Where crosscheck comes from: a git URL, or `xtask` for this repository's `cargo xtask`. Pull requests from forks
+  # get no repository variables, so a URL is best written here.
   SOURCE: xtask
 
 jobs:
@@ -25,7 +26,7 @@ jobs:
       gvsoc: ${{ steps.matrix.outputs.gvsoc }}
       board: ${{ steps.matrix.outputs.board }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
         with:
           source: ${{ env.SOURCE }}
@@ -43,14 +44,14 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.qemu) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
         with:
           source: ${{ env.SOURCE }}
           test: true
           platform: ${{ matrix.platform }}
           shard: ${{ matrix.shard }}/${{ matrix.shards }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.platform }}-${{ matrix.shard }}
@@ -66,14 +67,14 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.gvsoc) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
         with:
           source: ${{ env.SOURCE }}
           test: true
           platform: ${{ matrix.platform }}
           shard: ${{ matrix.shard }}/${{ matrix.shards }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.platform }}-${{ matrix.shard }}
@@ -88,14 +89,14 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.board) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
         with:
           source: ${{ env.SOURCE }}
           test: true
           platform: ${{ matrix.platform }}
           shard: ${{ matrix.shard }}/${{ matrix.shards }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.platform }}-${{ matrix.shard }}
@@ -107,16 +108,16 @@ jobs:
     if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
         with:
           source: ${{ env.SOURCE }}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
       - name: Fetch the base branch's benchmarks
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: baseline
           key: benchmarks-${{ github.event.pull_request.base.sha || github.event.before }}
@@ -125,6 +126,11 @@ jobs:
         run: |
           status=0
           mkdir -p baseline
+          # download-artifact makes no folder for an artifact that is the only match.
+          if [ -f shards/report.json ]; then
+            only=$(head -c 200 shards/report.json | sed -n 's/.*"platform":"\([^"]*\)".*/\1/p')
+            mv shards only-shard && mkdir shards && mv only-shard "shards/shard-$only-1"
+          fi
           for platform in qemu gvsoc board; do
             if [ $platform != qemu ] && ! compgen -G "shards/shard-$platform-*" >/dev/null; then
               echo "$platform did not run." >>"$GITHUB_STEP_SUMMARY"
@@ -148,7 +154,7 @@ jobs:
             cp $out/bench.csv $old
           done
           exit $status
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: reports
@@ -156,7 +162,7 @@ jobs:
           overwrite: true
       - name: Keep the benchmarks for pull requests
         if: github.event_name == 'push'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: baseline
           key: benchmarks-${{ github.sha }}

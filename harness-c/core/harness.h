@@ -53,6 +53,7 @@ bool xc_stack_overflowed(uintptr_t sp);
 /* arch/: the meter. xc_discount is what the harness itself spent during a call. */
 extern uint64_t xc_discount[XC_COUNTERS];
 void xc_meter_calibrate(void);
+void xc_meter_health(uint32_t *dead_counters, uint32_t *noisy_counters);
 void xc_meter_spare_cache(bool spare);
 void xc_meter_collect(uint64_t totals[XC_COUNTERS]);
 

@@ -108,6 +108,8 @@ typedef struct {
     uint64_t counters[XC_COUNTERS];
     uint32_t stack;
     uint32_t printed;
+    uint32_t dead_counters;
+    uint32_t noisy_counters;
 } summary;
 
 /* The stub is a coroutine on a stack of its own: it runs the setup, then one call each time it is resumed. */
@@ -174,6 +176,7 @@ static void run_case(void)
     xc_meter_spare_cache(false);
     if (pass)
         xc_stacks_sweep(&stub);
+    xc_meter_health(&done.dead_counters, &done.noisy_counters);
     xc_record(XC_RECORD_DONE, &done, sizeof done);
     xc_flush();
 }

@@ -58,7 +58,7 @@ enum xc_record {
     XC_RECORD_BLOCK,     /* a block's bytes, sent before its digest when that is not the one the job foresaw */
     XC_RECORD_DIGEST,    /* a block's digest after a call */
     XC_RECORD_RETURN,    /* a call's return value */
-    XC_RECORD_DONE,      /* counters, peak stack, bytes printed */
+    XC_RECORD_DONE,      /* counters, peak stack, bytes printed, counters that are dead or noisy */
     XC_RECORD_FAULT,     /* xc_fault; nothing follows it */
     XC_RECORD_NOTE,      /* a sanitizer's xc_note, and text */
 };

@@ -111,6 +111,14 @@ void xc_check(uintptr_t address, size_t bytes, bool is_write, uintptr_t pc)
 
 void __tsan_init(void) {}
 
+/* GCC before 11 cannot leave these calls out. */
+void __tsan_func_entry(void *caller)
+{
+    (void)caller;
+}
+
+void __tsan_func_exit(void) {}
+
 #define HOOKS(size)                                                                                                    \
     void __tsan_read##size(void *address) { check((uintptr_t)address, size, 0, XC_CALLER()); }                         \
     void __tsan_write##size(void *address) { check((uintptr_t)address, size, WRITE, XC_CALLER()); }

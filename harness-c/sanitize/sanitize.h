@@ -7,7 +7,7 @@
 /* The other side is xtask/src/sanitize/notes.rs. */
 enum xc_note_kind {
     XC_NOTE_ACCESS = 1, /* object, its index, offset, its size, bytes, is a write; a global's name */
-    XC_NOTE_OPERATION,  /* operation, line; the file */
+    XC_NOTE_OPERATION,  /* operation and type, line, both words of the left and the right operand; the file */
     XC_NOTE_RACE,       /* address, core, is a write, the other's pc, core, is a write */
     XC_NOTE_ABI,        /* the register's place in an xc_context */
     XC_NOTE_FULL,       /* too little memory to go on looking for races */

@@ -27,7 +27,7 @@ impl StubId {
 /// The stubs of one function: one translation unit.
 pub struct Stubs<'a> {
     pub testset: &'a str,
-    /// At least one, and all of one symbol.
+    /// At least one, and all of one symbol and with the same C at file scope.
     pub signatures: &'a [Signature],
     pub headers: Vec<&'a str>,
     /// Whether the stub declares the function from its arguments, instead of relying on a header.
@@ -69,6 +69,8 @@ impl Stubs<'_> {
             symbol => self.signatures[0].symbol.as_str(),
             headers => self.headers.iter().copied().collect::<Value>(),
             declare => self.declare,
+            file_scope => self.signatures[0].file_scope.as_deref(),
+            testset => text::c_escaped(self.testset),
             includes => includes.into_iter().collect::<Value>(),
             stubs => stubs,
         };

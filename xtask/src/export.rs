@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::base::{Result, files};
 use crate::plan::{Case, Test};
 use crate::reference::{Expectation, Expected, Prepared, Subject};
-use crate::spec::{ArgKind, ArrayRole, Element, Interval, Reference, Rounding};
+use crate::spec::{ArgKind, ArrayRole, CaseSpec, Element, Exact, Interval, Reference, Rounding};
 use crate::vectors::{FORMAT, Input, MayBe, Output, WrittenVector as Vector, dtype};
 
 /// One test's vectors.
@@ -26,8 +26,18 @@ fn all_hex(element: Element, bytes: &[u8]) -> Vec<String> {
     (0..bytes.len() / element.bytes()).map(|index| hex(element, element.load(bytes, index))).collect()
 }
 
-fn shape(calls: usize, len: Option<usize>) -> Vec<usize> {
-    Some(calls).filter(|calls| *calls > 1).into_iter().chain(len).collect()
+/// The number of calls if there are several, and then the sides of a matrix, or else the length of an array.
+fn shape(calls: usize, matrix: Option<[usize; 2]>, len: Option<usize>) -> Vec<usize> {
+    let mut sides = if calls > 1 { vec![calls] } else { Vec::new() };
+    match (matrix, len) {
+        (Some(matrix), Some(_)) => sides.extend(matrix),
+        _ => sides.extend(len),
+    }
+    sides
+}
+
+fn exact(spec: &CaseSpec) -> Option<&Exact> {
+    if let Reference::Exact(exact) = &spec.reference { Some(exact) } else { None }
 }
 
 fn output(case: &Prepared, calls: &[&Expected]) -> Output {
@@ -40,7 +50,7 @@ fn output(case: &Prepared, calls: &[&Expected]) -> Output {
     let is_output = |arg: &usize| case.spec.args[*arg].array().is_some_and(|array| array.role == ArrayRole::Output);
     Output {
         dtype: dtype(element),
-        shape: Some(shape(calls.len(), arg.map(|_| first.len()))),
+        shape: Some(shape(calls.len(), exact(&case.spec).and_then(Exact::output_matrix), arg.map(|_| first.len()))),
         reference: calls.iter().flat_map(|call| all_hex(element, &call.nominal)).collect(),
         low: ends(|one| one.low),
         high: ends(
@@ -85,7 +95,8 @@ impl<'a> Exported<'a> {
                 }
                 ArgKind::Array(array) if array.is_read() => {
                     let calls = if array.per_call { spec.calls as usize } else { 1 };
-                    (array.ty.element, shape(calls, Some(array.len)), all_hex(array.ty.element, &case.loaded(index)))
+                    let shape = shape(calls, exact(spec).and_then(|exact| exact.input_matrix(index)), Some(array.len));
+                    (array.ty.element, shape, all_hex(array.ty.element, &case.loaded(index)))
                 }
                 _ => continue,
             };
@@ -95,7 +106,7 @@ impl<'a> Exported<'a> {
             let calls: Vec<&Expected> = expectation.calls.iter().map(|call| &call[position]).collect();
             vector.outputs.insert(first.subject.name(spec).to_owned(), json!(output(case, &calls)));
         }
-        if let Reference::Exact(exact) = &spec.reference {
+        if let Some(exact) = exact(spec) {
             let options = [
                 ("transpose_b", exact.transpose_b.then(|| json!(true))),
                 ("mode", exact.is_valid_only.then(|| json!("valid"))),

@@ -5,10 +5,10 @@ inputs:
   source:
     description: >-
       Where crosscheck comes from: a git URL, with `#REVISION` to pin it; `xtask` for this repository's own
-      `cargo xtask`; or nothing, for the repository that holds this action.
+      `cargo xtask`; or nothing, for the repository that holds this action, or else the last one in the cache.
     default: ""
   test:
-    description: With `true`, runs `crosscheck test`, and installs the cross compiler and QEMU if they are missing.
+    description: With `true`, runs `crosscheck test`, and installs the tools and the Python environment that it lacks.
     default: "false"
   platform:
     description: What runs the cases. The default is the project's.
@@ -27,24 +27,36 @@ runs:
         SOURCE: ${{ inputs.source }}
       run: |
         home=$(realpath "$GITHUB_ACTION_PATH/../../..")
+        # A binary needs the C library that it was built against.
+        system=$(sha256sum </etc/os-release | cut -c1-16)
+        fallback=
+        # In a container the checkout has another owner, and git refuses to work in it.
         if [ "$SOURCE" = xtask ]; then
-          version=$(git ls-files --stage '*.rs' '*Cargo.*' | sha256sum)
+          version=$(find . -name target -prune -o -type f \( -name '*.rs' -o -name 'Cargo.*' \) -print0 | sort -z | xargs -0 sha256sum)
         elif [[ "$SOURCE" = *'#'* ]]; then
           version=$SOURCE
         elif [ -n "$SOURCE" ]; then
-          version=$(git ls-remote -- "$SOURCE" HEAD)
+          version=$(git -C / ls-remote -- "$SOURCE" HEAD)
         elif grep -qsx 'name = "crosscheck"' "$home/xtask/Cargo.toml"; then
           version=$(cd "$home" && find xtask harness-c target-configs Cargo.lock -type f -print0 | sort -z | xargs -0 sha256sum)
         else
-          echo "::error::Set the repository variable CROSSCHECK_GIT to the git URL of crosscheck."
-          exit 1
+          # A pull request from a fork gets no repository variables, but it can read the base branch's cache.
+          version=unknown
+          fallback=crosscheck-$RUNNER_ARCH-$system-
         fi
-        # A binary needs the C library that it was built against.
-        echo "key=$( (echo "$version"; cat /etc/os-release) | sha256sum | cut -c1-32)" >>"$GITHUB_OUTPUT"
-    - uses: actions/cache@v4
+        echo "key=crosscheck-$RUNNER_ARCH-$system-$(echo "$version" | sha256sum | cut -c1-32)" >>"$GITHUB_OUTPUT"
+        echo "fallback=$fallback" >>"$GITHUB_OUTPUT"
+    - uses: actions/cache@v5
+      if: steps.find.outputs.fallback == ''
       with:
         path: ${{ runner.temp }}/crosscheck
-        key: crosscheck-${{ runner.arch }}-${{ steps.find.outputs.key }}
+        key: ${{ steps.find.outputs.key }}
+    - uses: actions/cache/restore@v5
+      if: steps.find.outputs.fallback != ''
+      with:
+        path: ${{ runner.temp }}/crosscheck
+        key: ${{ steps.find.outputs.key }}
+        restore-keys: ${{ steps.find.outputs.fallback }}
     - name: Install crosscheck
       shell: bash
       env:
@@ -61,8 +73,11 @@ runs:
           cargo install --locked --root "$root" --git "${SOURCE%%#*}" --rev "${SOURCE#*#}" crosscheck
         elif [ -n "$SOURCE" ]; then
           cargo install --locked --root "$root" --git "$SOURCE" crosscheck
-        else
+        elif grep -qsx 'name = "crosscheck"' "$GITHUB_ACTION_PATH/../../../xtask/Cargo.toml"; then
           cargo install --locked --root "$root" --path "$GITHUB_ACTION_PATH/../../../xtask"
+        else
+          echo "::error::Put the git URL of crosscheck in SOURCE in the workflow, or in the repository variable CROSSCHECK_GIT."
+          exit 1
         fi
         echo "$root/bin" >>"$GITHUB_PATH"
     - name: Test

@@ -25,6 +25,11 @@ void xc_meter_start(void) {}
 void xc_meter_stop(void) {}
 void xc_meter_calibrate(void) {}
 
+void xc_meter_health(uint32_t *dead_counters, uint32_t *noisy_counters)
+{
+    *dead_counters = *noisy_counters = 0;
+}
+
 void xc_meter_spare_cache(bool spare)
 {
     (void)spare;

@@ -47,7 +47,10 @@ xc_call:
     .set value, 0x5ca1ab1e
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
     li s\n, value + \n * 0x01010101
-#ifdef __riscv_flen
+#if defined __riscv_float_abi_double
+/* It fills both words, so a kernel that saves only one of them shows. */
+    fcvt.d.w fs\n, s\n
+#elif defined __riscv_flen
     fmv.w.x fs\n, s\n
 #endif
     .endr

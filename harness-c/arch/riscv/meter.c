@@ -1,7 +1,7 @@
 /* Turns the readings of call.S into counts that are net of the harness's own. */
 #include "harness.h"
 
-enum { HIGH_WORD = XC_COUNTERS };
+enum { HIGH_WORD = XC_COUNTERS, ROUNDS = 12 };
 
 void xc_call(void);
 
@@ -11,6 +11,8 @@ XC_STATE xc_context xc_before_call;
 XC_STATE uint64_t xc_discount[XC_COUNTERS];
 
 static XC_STATE uint32_t call_cost[XC_COUNTERS], inline_cost[XC_COUNTERS];
+/* Each has a bit for each counter. */
+static XC_STATE uint32_t dead, noisy;
 
 xc_function xc_metered(xc_function function)
 {
@@ -39,17 +41,43 @@ static void keep_least(uint32_t cost[XC_COUNTERS], bool first)
     }
 }
 
+/* `spent` is what a counter read for each of the same empty calls. Cold caches cost a real core some cycles, but never
+ * thousands, and no instructions. */
+static void judge_counter(unsigned counter, const uint32_t spent[ROUNDS])
+{
+    uint32_t most = 0, at_least = 0;
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        most = spent[round] > most ? spent[round] : most;
+        at_least += spent[round] == call_cost[counter];
+    }
+    if (most == 0)
+        dead |= 1u << counter;
+    else if (most - call_cost[counter] > 5000 || (counter == XC_INSTRUCTIONS && at_least < ROUNDS / 2))
+        noisy |= 1u << counter;
+}
+
+void xc_meter_health(uint32_t *dead_counters, uint32_t *noisy_counters)
+{
+    *dead_counters = dead;
+    *noisy_counters = noisy;
+}
+
 void xc_meter_calibrate(void)
 {
+    uint32_t cycles[ROUNDS], instructions[ROUNDS];
     xc_meter_spare_cache(true);
-    for (unsigned round = 0; round < 12; round++) {
+    for (unsigned round = 0; round < ROUNDS; round++) {
         xc_metered(nothing)();
+        cycles[round] = xc_stopped[XC_CYCLES] - xc_started[XC_CYCLES];
+        instructions[round] = xc_stopped[XC_INSTRUCTIONS] - xc_started[XC_INSTRUCTIONS];
         keep_least(call_cost, round == 0);
         xc_meter_start();
         xc_meter_stop();
         keep_least(inline_cost, round == 0);
     }
     xc_meter_spare_cache(false);
+    judge_counter(XC_CYCLES, cycles);
+    judge_counter(XC_INSTRUCTIONS, instructions);
     /* The return instruction is the function's own. */
     call_cost[XC_INSTRUCTIONS] -= !!XC_CSR_INSTRUCTIONS;
     call_cost[XC_CYCLES] -= !!XC_CSR_CYCLES;

@@ -9,7 +9,7 @@ from typing import Any
 
 from pulp_dsp_test import Place
 
-from .scripts import is_local
+from .inputs import is_local
 
 
 class Mistake(Exception):
@@ -46,5 +46,5 @@ def describe(error: BaseException, script: str) -> dict[str, Any]:
     elif getattr(sys.modules.get("numpy"), "__version__", "1").startswith("2") and isinstance(
         error, (OverflowError, AttributeError)
     ):
-        hint = "this is numpy 2, and code written for numpy 1 can fail so; `init --install-tools` installs numpy 1"
+        hint = "this is numpy 2, and code written for numpy 1 can fail so; `init --install-tools` makes a fit venv"
     return {"error": {"message": message[:2000], "file": os.path.abspath(place[0]), "line": place[1], "hint": hint}}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import os
 import random
 import re
@@ -12,12 +13,21 @@ from typing import Any
 from plptest import Testset
 from pulp_dsp_test import DTYPES, GENERATE_STIMULI, Argument, CustomArgument, Description, SweepVariable
 
+from . import custom_code
 from .errors import Mistake, place_of
 from .scripts import Script, script, seed
 from .values import evaluate, pack_env, plain, to_bytes
 
 _TYPES = {f"{kind}{bits}": (f"int{bits}_t", "int32_t") for kind in "iq" for bits in (8, 16, 32)}
-_TYPES["f32"] = ("float", "float")
+
+
+def _types(description: Description, version: str) -> tuple[str, ...]:
+    """`var_type` and `ret_type`. A version's first word or its first letters decide, and the default is float."""
+    own = description.arg_ret_type or {}
+    for key in (version.removesuffix("_parallel"), version.split("_")[0]):
+        if key in own:
+            return tuple(own[key])
+    return next((types for start, types in _TYPES.items() if version.startswith(start)), ("float", "float"))
 
 
 def _entries(testset: Script) -> list[Any]:
@@ -74,9 +84,7 @@ class Test:
         self.description = next(entry for entry in _entries(testset) if isinstance(entry, Description))
         self.stimuli = os.path.join(os.path.dirname(testset.path), "gen_stimuli.py")
         self.version = version
-        base = version.removesuffix("_parallel")
-        types: Any = (self.description.arg_ret_type or {}).get(base) or _TYPES.get(base) or (None, None)
-        self.offers = {"env": {}, "version": version, "device": device, "var_types": tuple(types)}
+        self.offers = {"env": {}, "version": version, "device": device, "var_types": _types(self.description, version)}
         lacking = {"fix_point": not version.startswith("q"), "parallel": not version.endswith("parallel")}
         self.arguments = [argument for argument in self.description.arguments if not lacking.get(argument.kind)]
         variables = self.description.variables
@@ -92,7 +100,7 @@ class Test:
         seed(case_seed)
         env = self.offers["env"] = self._env(point)
         arguments = [self._argument(argument, env) for argument in self.arguments]
-        n_ops = evaluate(self.description.n_ops, self.offers)
+        n_ops = self._operations(env)
         if "numpy" in sys.modules and not had_numpy:
             return self.resolve(point, case_seed)
         return {
@@ -100,7 +108,18 @@ class Test:
             "ops": None if n_ops is None else max(0, round(n_ops)),
             "env": pack_env(env),
             "args": arguments,
+            "file_scope": "\n".join(filter(None, (one.get("file_scope") for one in arguments))) or None,
         }
+
+    def _operations(self, env: dict[str, Any]) -> Any:
+        """A function of one parameter gets `env`, unless its name asks for another value and that works."""
+        n_ops = self.description.n_ops
+        try:
+            return evaluate(n_ops, self.offers)
+        except (Mistake, TypeError, AttributeError):
+            if len(inspect.signature(n_ops).parameters) != 1:
+                raise
+        return n_ops(env)
 
     def _env(self, point: dict[str, Any]) -> dict[str, Any]:
         env: dict[str, Any] = {}
@@ -119,7 +138,9 @@ class Test:
         common = {"name": argument.name, "kind": argument.kind, "passed": bool(argument.in_function)}
         if isinstance(argument, CustomArgument):
             prefix = "&" if argument.as_ptr else "*" if argument.deref else ""
-            return {**common, "place": argument.place, "code": self._code(argument, use_l1), "prefix": prefix}
+            names = {other.name for other in self.arguments}
+            file_scope, code = custom_code.divide(self._code(argument, use_l1), names)
+            return {**common, "place": argument.place, "code": code, "file_scope": file_scope, "prefix": prefix}
         ctype = self._ctype(argument)
         length = None if argument.kind in ("scalar", "fix_point", "parallel", "return") else self._length(argument, env)
         resolved = {**common, "place": argument.place, "ctype": ctype, "length": length, "use_l1": use_l1}
@@ -146,8 +167,6 @@ class Test:
         if ctype in ("var_type", "ret_type"):
             types: Any = self.offers["var_types"]
             ctype = types[ctype == "ret_type"]
-            if ctype is None:
-                raise Mistake(f"the version {self.version} has no types: add it to `arg_ret_type`", argument.place)
         return str(ctype)
 
     @staticmethod

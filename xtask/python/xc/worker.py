@@ -18,7 +18,7 @@ from typing import Any
 
 import pulp_dsp_test
 
-from . import errors, scripts, testset
+from . import errors, inputs, scripts, testset
 
 Reply = tuple[Any, bytes]
 
@@ -26,11 +26,11 @@ Reply = tuple[Any, bytes]
 class Worker:
     def __init__(self) -> None:
         self.tests: dict[tuple[str, str, str], testset.Test] = {}
-        self.dependencies: dict[tuple[str, int, int], list[str]] = {}
 
     def greet(self, request: dict[str, Any], _data: bytes) -> Reply:
         pulp_dsp_test.DTYPES.update(request["dtypes"])
-        return importlib.util.find_spec("numpy") is not None, b""
+        has_numpy = importlib.util.find_spec("numpy") is not None
+        return {"has_numpy": has_numpy, "installation": [sys.version, *sys.path]}, b""
 
     def describe(self, request: dict[str, Any], _data: bytes) -> Reply:
         script = scripts.script(request["path"])
@@ -52,7 +52,7 @@ class Worker:
         return cases, b""
 
     def compute(self, request: dict[str, Any], data: bytes) -> Reply:
-        """Gives the results, and the files that they depend on."""
+        """Gives the results, and what they depend on."""
         from . import reference
 
         script = scripts.script(request["path"])
@@ -60,10 +60,7 @@ class Worker:
             script.names()
             signal.setitimer(signal.ITIMER_REAL, request["case_seconds"])
             results = reference.compute(script, request["case"], data)
-        state = script.path, len(script.files), len(sys.modules)
-        if state not in self.dependencies:
-            self.dependencies[state] = script.dependencies()
-        return self.dependencies[state], results
+        return script.inputs.describe(), results
 
     def answer(self, request: dict[str, Any], data: bytes) -> Reply:
         def give_up(*_: object) -> None:
@@ -84,7 +81,7 @@ class Worker:
 def main() -> None:
     channel = socket.socket(fileno=os.dup(0)).makefile("rwb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    sys.addaudithook(scripts.note_reads)
+    inputs.watch()
     # Models of wrapping arithmetic overflow on purpose, and formatting each warning is slow.
     warnings.simplefilter("ignore")
     worker = Worker()

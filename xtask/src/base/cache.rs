@@ -20,6 +20,10 @@ impl Key {
         Self::from_hash(blake3::hash(bytes))
     }
 
+    pub fn of_reader(reader: impl std::io::Read) -> std::io::Result<Self> {
+        Ok(Self::from_hash(blake3::Hasher::new().update_reader(reader)?.finalize()))
+    }
+
     pub fn of(value: impl Hash) -> Self {
         struct Bytes(Vec<u8>);
         impl Hasher for Bytes {
@@ -73,6 +77,12 @@ impl Cache {
         &self.folder
     }
 
+    /// Whether `path` is one of the cache's own files. A project may lie within the cache's folder too.
+    pub fn holds(&self, path: &Path) -> bool {
+        let inner = path.strip_prefix(&self.folder);
+        inner.is_ok_and(|inner| ["blobs", "generated", "harness", "scratch"].iter().any(|own| inner.starts_with(own)))
+    }
+
     /// Makes sure that the file `name` has this content, and gives its path.
     pub fn keep_text(&self, name: &Path, content: &[u8]) -> Result<PathBuf> {
         let path = self.folder.join(name);
@@ -94,7 +104,6 @@ impl Cache {
         self.folder.join(format!("blobs/{key}"))
     }
 
-    /// Blobs are executable, since some are programs for the host.
     pub fn put_blob(&self, bytes: &[u8]) -> Result<Key> {
         let key = Key::of_bytes(bytes);
         if self.blob(key).is_none() {
@@ -102,6 +111,17 @@ impl Cache {
             files::write_whole(&self.blob_path(key), 0o777, |out| out.write_all(bytes))?;
         }
         Ok(key)
+    }
+
+    /// Lets a blob be run. A cache that has been through a zip file has lost its mode bits.
+    pub fn make_executable(&self, key: Key) -> Result<()> {
+        let path = self.blob_path(key);
+        if rustix::fs::access(&path, rustix::fs::Access::EXEC_OK).is_ok() {
+            return Ok(());
+        }
+        // Only its owner could change the file's mode, but whoever shares the cache can replace it.
+        let bytes = fs::read(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
+        files::write_whole(&path, 0o777, |out| out.write_all(&bytes))
     }
 
     pub fn blob(&self, key: Key) -> Option<Vec<u8>> {

@@ -62,3 +62,11 @@ pub fn join(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
     }
     joined
 }
+
+/// The way from `folder` to `path`. Both are absolute.
+pub fn way(folder: &Path, path: &Path) -> String {
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".to_owned() } else { way.display().to_string() }
+}

@@ -74,6 +74,9 @@ pub struct Finding {
     pub detail: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plot: Option<Box<Plot>>,
+    /// Whether every wrong element of a mismatch is off by no more than another rounding would make it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_slight: bool,
     /// Whether it has no say in the verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub report_only: bool,
@@ -106,6 +109,7 @@ impl Finding {
             message,
             detail: None,
             plot: None,
+            is_slight: false,
             report_only: false,
         }
     }

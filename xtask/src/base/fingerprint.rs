@@ -1,75 +1,114 @@
-//! Whether the files that a compilation read would still be the ones read, and still say the same.
+//! Fingerprints of [`Inputs`], which say whether a cached result still holds.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use crate::base::{Key, Memo};
+use super::{Cache, Inputs, Key, Memo, Search};
 
-/// Each file is read once in a run.
+/// The cache remembers the hash of a file of this size or more, such as a compiler or the C library.
+const LARGE_FILE_BYTES: u64 = 256 << 10;
+/// A file that is younger than this could be written again without its times changing.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+/// The state of the file system as one run sees it. Each file is read once, and each folder listed once.
 pub struct Fingerprints {
     started: SystemTime,
-    contents: Memo<PathBuf, Option<Key>>,
-    listings: Memo<PathBuf, Arc<HashSet<OsString>>>,
+    cache: Option<Cache>,
+    contents: Memo<OsString, Option<Key>>,
+    listings: Memo<OsString, Arc<HashSet<OsString>>>,
+}
+
+fn last_change(file: &Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
 }
 
 impl Fingerprints {
-    pub fn new() -> Self {
-        Self { started: SystemTime::now(), contents: Memo::default(), listings: Memo::default() }
+    /// `started` is a time before any tool of this run has read anything.
+    pub fn new(cache: Option<Cache>, started: SystemTime) -> Self {
+        Self { started, cache, contents: Memo::default(), listings: Memo::default() }
     }
 
+    /// The hash of a file, or `None` where there is no file. All folders have one hash.
     pub fn content(&self, path: &Path) -> Option<Key> {
-        self.contents.get(path.to_owned(), || fs::read(path).ok().map(|bytes| Key::of_bytes(&bytes)))
+        self.contents.get(path.into(), || {
+            let file = fs::metadata(path).ok()?;
+            if !file.is_file() {
+                return Some(Key::of(file.file_type()));
+            }
+            if file.len() >= LARGE_FILE_BYTES {
+                return self.large_content(path, &file);
+            }
+            fs::read(path).ok().map(|bytes| Key::of_bytes(&bytes))
+        })
     }
 
-    /// Covers the contents of `files`, and any namesake in the `search` folders that might hide one of them.
-    pub fn of(&self, files: &[PathBuf], search: &[PathBuf]) -> Key {
-        let listings: Vec<_> = search.iter().map(|folder| self.listing(folder)).collect();
-        let of_file = |file: &PathBuf| {
-            let mut namesakes = Vec::new();
-            let mut parts = file.iter();
-            while let (rest, Some(first)) = (parts.as_path(), parts.next()) {
-                // The file itself does not count: a generated one may be newer than its folder's listing.
-                let is_other = |path: PathBuf| path != *file && self.content(&path).is_some();
-                let has_it = |&at: &usize| listings[at].contains(first) && is_other(search[at].join(rest));
-                namesakes.extend((0..search.len()).filter(has_it));
-            }
-            (self.content(file), namesakes)
+    fn large_content(&self, path: &Path, file: &Metadata) -> Option<Key> {
+        let stamp = Key::of((path, file.dev(), file.ino(), file.len(), file.modified().ok(), last_change(file)));
+        if let Some(known) = self.cache.as_ref().and_then(|cache| cache.get(stamp)) {
+            return Some(known);
+        }
+        let content = File::open(path).and_then(Key::of_reader).ok()?;
+        if let Some(cache) = &self.cache
+            && last_change(file) + SETTLING_TIME < self.started
+        {
+            // A full cache costs only time.
+            let _ = cache.put(stamp, &content);
+        }
+        Some(content)
+    }
+
+    /// The fingerprint changes when any of the inputs changes, appears or goes.
+    pub fn of(&self, inputs: &Inputs) -> Key {
+        let files: Vec<_> = inputs.files.iter().map(|file| self.content(file)).collect();
+        let found: Vec<_> = inputs.searches.iter().map(|search| self.found_by(search)).collect();
+        let listings: Vec<_> = inputs.listings.iter().map(|folder| self.sorted_listing(folder)).collect();
+        let variables: Vec<_> = inputs.variables.iter().map(std::env::var_os).collect();
+        Key::of((files, found, listings, variables))
+    }
+
+    /// The fingerprint to store with a fresh result. There is none if an input was saved during this run, since the
+    /// tool may have seen it as it was before.
+    pub fn to_store(&self, inputs: &Inputs) -> Option<Key> {
+        let fingerprint = self.of(inputs);
+        let found = inputs.searches.iter().flat_map(|search| self.found_by(search)).map(|(path, _)| path);
+        let has_changed = |path: &Path, is_listed: bool| {
+            fs::metadata(path).is_ok_and(|file| (is_listed || !file.is_dir()) && last_change(&file) >= self.started)
         };
-        Key::of(files.iter().map(of_file).collect::<Vec<_>>())
+        let file_changed = inputs.files.iter().cloned().chain(found).any(|file| has_changed(&file, false));
+        let folder_changed = inputs.listings.iter().any(|folder| has_changed(folder, true));
+        (!file_changed && !folder_changed).then_some(fingerprint)
+    }
+
+    /// Every file that a search could find, with its hash.
+    fn found_by(&self, search: &Search) -> Vec<(PathBuf, Key)> {
+        let firsts: Vec<_> = search.names.iter().map(|name| name.iter().next().unwrap_or_default()).collect();
+        let mut found = Vec::new();
+        for folder in &search.folders {
+            let listing = self.listing(folder);
+            for (name, first) in search.names.iter().zip(&firsts) {
+                // The listing spares a system call for each of the many names that are not there.
+                if listing.contains(*first) || ["..", ".", "/"].iter().any(|unlisted| first == unlisted) {
+                    let path = folder.join(name);
+                    found.extend(self.content(&path).map(|content| (path, content)));
+                }
+            }
+        }
+        found
     }
 
     fn listing(&self, folder: &Path) -> Arc<HashSet<OsString>> {
         let names = || fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        self.listings.get(folder.to_owned(), || Arc::new(names().collect()))
+        self.listings.get(folder.into(), || Arc::new(names().collect()))
     }
 
-    /// A file that was saved during this run may differ from its fingerprint, or from what the compiler read.
-    pub fn changed_during_run(&self, path: &Path) -> bool {
-        fs::metadata(path).is_ok_and(|file| {
-            SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32) >= self.started
-        })
-    }
-}
-
-/// The prerequisites in a compiler's `-MD` output.
-pub fn read_depfile(text: &str) -> Vec<PathBuf> {
-    let prerequisites = text.split_once(": ").map_or("", |(_, rest)| rest);
-    let unescaped = prerequisites.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    unescaped.split([' ', '\n']).filter(|word| !word.is_empty()).map(|word| word.replace('\0', " ").into()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn depfile_escapes_are_undone() {
-        let files = read_depfile("object: /my\\ lib/a.c \\\n /x/\\#1/$$b.h\n");
-        assert_eq!(files, [Path::new("/my lib/a.c"), Path::new("/x/#1/$b.h")]);
+    fn sorted_listing(&self, folder: &Path) -> (Option<Key>, Vec<OsString>) {
+        let mut names: Vec<OsString> = self.listing(folder).iter().cloned().collect();
+        names.sort();
+        (self.content(folder), names)
     }
 }

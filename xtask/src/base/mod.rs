@@ -10,15 +10,19 @@ mod finding;
 pub mod fingerprint;
 #[cfg(test)]
 pub mod fuzz;
+pub mod has_include;
+mod inputs;
 pub mod interrupt;
 mod memo;
 mod node;
 pub mod process;
+pub mod response_files;
 pub mod scratch;
 pub mod text;
 
 pub use cache::{Cache, Key};
 pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
 pub use finding::{Finding, FindingKind, Plot};
+pub use inputs::{Inputs, Search};
 pub use memo::Memo;
 pub use node::{Node, NodeValue, Table};

@@ -1,5 +1,6 @@
 //! Child processes that cannot outlive the run.
 
+use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
@@ -27,9 +28,18 @@ impl Child {
         Self::spawn_with_input(command, Stdio::piped())
     }
 
-    pub fn spawn_with_input(mut command: Command, input: Stdio) -> io::Result<Self> {
+    pub fn spawn_with_input(command: Command, input: Stdio) -> io::Result<Self> {
+        Self::spawn_with(command, input, None)
+    }
+
+    /// With a `printed` file, standard output goes there, and only standard error is read.
+    fn spawn_with(mut command: Command, input: Stdio, printed: Option<File>) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
-        command.stdin(input).stdout(writer.try_clone()?).stderr(writer).process_group(0);
+        let stdout: Stdio = match printed {
+            Some(file) => file.into(),
+            None => writer.try_clone()?.into(),
+        };
+        command.stdin(input).stdout(stdout).stderr(writer).process_group(0);
         // SAFETY: the closure makes one system call, which is safe between fork and exec.
         unsafe {
             command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
@@ -134,11 +144,19 @@ pub struct Finished {
 
 /// Runs a tool to its end. An interrupt or ten minutes without an end is an error.
 pub fn run(command: Command) -> io::Result<Finished> {
-    run_within(command, Duration::from_secs(600), interrupt::requested)
+    run_printing_to(command, None)
+}
+
+/// The same as [`run`]. With a file, the tool's standard output goes there, whole.
+pub fn run_printing_to(command: Command, printed: Option<File>) -> io::Result<Finished> {
+    finish(Child::spawn_with(command, Stdio::piped(), printed)?, Duration::from_secs(600), interrupt::requested)
 }
 
 pub fn run_within(command: Command, limit: Duration, give_up: fn() -> bool) -> io::Result<Finished> {
-    let mut child = Child::spawn(command)?;
+    finish(Child::spawn(command)?, limit, give_up)
+}
+
+fn finish(mut child: Child, limit: Duration, give_up: fn() -> bool) -> io::Result<Finished> {
     child.stdin().take();
     match child.wait_until(Instant::now() + limit, give_up) {
         Some(status) => Ok(Finished { status, output: child.take_log() }),

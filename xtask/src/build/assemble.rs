@@ -48,9 +48,9 @@ impl Target<'_> {
             render("cases.ld", context! { address, count => pieces.len() })?,
         )?;
         let finished = self.toolchain.run(scratch.path(), scratch.path(), |command| {
-            // The older specification counts CSR instructions and fence.i as part of the base.
-            command.args([
-                "-Wa,-misa-spec=2.2",
+            // The older specification counts CSR instructions and fence.i as part of the base. An assembler that
+            // lacks the option knows no other.
+            command.args(self.toolchain.accepted("-Wa,-misa-spec=2.2")).args([
                 "-nostdlib",
                 "-Wl,--no-check-sections,--no-gc-sections,--nmagic,-e0",
                 "-T",
@@ -84,7 +84,8 @@ impl Target<'_> {
             &self.settings.compiler.cache,
             Key::of((self.toolchain.identity, &self.settings.unpacked, pieces, address)),
         );
-        if let Some(all) = cache.get(key) {
+        let reads_files = pieces.iter().any(|asm| asm.contains(".incbin") || asm.contains(".include"));
+        if !reads_files && let Some(all) = cache.get(key) {
             return Ok(all);
         }
         let mut errors: HashMap<usize, (usize, String)> = HashMap::new();

@@ -1,19 +1,20 @@
 //! One source becomes one object, unless the cache has it.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::Toolchain;
+use super::dependencies::{Dependencies, Depfiles};
 use super::instrument::{FINDS_RETURNS, with_return_checks};
 use super::symbols::Symbols;
-use crate::base::fingerprint::{Fingerprints, read_depfile};
-use crate::base::{Cache, Diagnostic, Finding, FindingKind, Key, Memo, Result, files, text};
+use crate::base::fingerprint::Fingerprints;
+use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, files, text};
 
 const MESSAGE_LINES: usize = 40;
 
@@ -23,6 +24,8 @@ pub struct Object {
     /// Its source, as messages show it.
     pub name: String,
     pub symbols: Symbols,
+    /// What went into the object, as far as that is known.
+    pub inputs: Arc<Inputs>,
 }
 
 pub type Compiled = Result<Arc<Object>, Arc<Finding>>;
@@ -33,11 +36,40 @@ pub struct Flags {
     pub rest: Vec<String>,
 }
 
+impl Flags {
+    fn words(&self) -> Vec<String> {
+        let include = self.include.iter().map(|folder| format!("-I{}", folder.display()));
+        include.chain(self.rest.iter().cloned()).collect()
+    }
+}
+
+/// What the cache keeps of a compilation.
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    read: Vec<PathBuf>,
     fingerprint: Key,
-    outcome: Compiled,
+    outcome: Outcome,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Outcome {
+    Object(Arc<Object>),
+    Refusal(Arc<Finding>, Arc<Inputs>),
+}
+
+impl Outcome {
+    fn inputs(&self) -> &Inputs {
+        match self {
+            Self::Object(object) => &object.inputs,
+            Self::Refusal(_, inputs) => inputs,
+        }
+    }
+
+    fn compiled(&self) -> Compiled {
+        match self {
+            Self::Object(object) => Ok(object.clone()),
+            Self::Refusal(finding, _) => Err(finding.clone()),
+        }
+    }
 }
 
 pub struct Compiler {
@@ -45,73 +77,44 @@ pub struct Compiler {
     /// Where the compiler runs, and what its messages are relative to.
     pub root: PathBuf,
     pub compiled: AtomicUsize,
-    files: Fingerprints,
+    pub(super) files: Fingerprints,
+    pub(super) dependencies: Dependencies,
     done: Memo<Key, Compiled>,
-    /// The files behind each object.
-    read: Mutex<HashMap<Key, Vec<PathBuf>>>,
 }
 
 impl Compiler {
     pub fn new(cache: Cache, root: &Path) -> Self {
         Self {
+            files: Fingerprints::new(Some(cache.clone()), SystemTime::now()),
+            dependencies: Dependencies::new(cache.clone(), root),
             cache,
             root: root.to_owned(),
             compiled: 0.into(),
-            files: Fingerprints::new(),
             done: Memo::default(),
-            read: Mutex::default(),
         }
     }
 
     pub fn compile(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Compiled {
-        // The user's flags may hold relative paths. The harness's do not, so projects can share it.
-        let folder = (!source.starts_with(self.cache.folder().join("harness"))).then_some(&self.root);
-        let key = Key::of((toolchain.identity, folder, source, self.files.content(source), flags));
+        // The user's flags may hold relative paths. Without any, projects can share the harness.
+        let is_shared = source.starts_with(self.cache.folder().join("harness")) && !toolchain.has_users_flags;
+        let folder = (!is_shared).then_some(&self.root);
+        let key = Key::of(("object", toolchain.identity, folder, source, self.files.content(source), flags));
         self.done.get(key, || {
-            let search: Vec<PathBuf> =
-                source.parent().map(Path::to_owned).into_iter().chain(flags.include.clone()).collect();
-            let is_current = |entry: &Entry| {
-                entry.fingerprint == self.files.of(&entry.read, &search)
-                    && entry.outcome.iter().all(|object| self.cache.blob(object.blob).is_some())
-            };
-            let fresh = || {
-                let (outcome, read) = self.run(toolchain, source, flags)?;
-                self.note_read(&outcome, &read);
-                let changed =
-                    |file: &PathBuf| !file.starts_with(self.cache.folder()) && self.files.changed_during_run(file);
-                if !read.is_empty() && !read.iter().any(changed) {
-                    self.cache.put(
-                        key,
-                        &Entry { fingerprint: self.files.of(&read, &search), read, outcome: outcome.clone() },
-                    )?;
-                }
-                Ok(outcome)
-            };
-            match self.cache.get(key).filter(is_current) {
-                Some(entry) => {
-                    self.note_read(&entry.outcome, &entry.read);
-                    entry.outcome
-                }
-                None => fresh().unwrap_or_else(|error| Err(failure(&error))),
+            if let Some(entry) = self.cache.get::<Entry>(key).filter(|entry| self.is_current(entry)) {
+                return entry.outcome.compiled();
             }
+            let (outcome, is_repeatable) = self.run(toolchain, source, flags).map_err(|error| failure(&error))?;
+            let compiled = outcome.compiled();
+            if is_repeatable && let Some(fingerprint) = self.files.to_store(outcome.inputs()) {
+                self.cache.put(key, &Entry { fingerprint, outcome }).map_err(|error| failure(&error))?;
+            }
+            compiled
         })
     }
 
-    fn note_read(&self, outcome: &Compiled, read: &[PathBuf]) {
-        let Ok(object) = outcome else { return };
-        let own = read.iter().filter(|file| !file.starts_with(self.cache.folder()));
-        let own = own.filter(|file| file.starts_with(&self.root) || !file.starts_with("/usr"));
-        let own: Vec<PathBuf> = own.map(|file| files::join(&self.root, file)).collect();
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).entry(object.blob).or_default().extend(own);
-    }
-
-    /// The user's files that went into an object.
-    pub fn read_for(&self, object: &Object) -> Vec<PathBuf> {
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).get(&object.blob).cloned().unwrap_or_default()
-    }
-
-    pub fn content_of(&self, path: &str) -> Option<Key> {
-        self.files.content(&self.root.join(path))
+    fn is_current(&self, entry: &Entry) -> bool {
+        entry.fingerprint == self.files.of(entry.outcome.inputs())
+            && entry.outcome.compiled().iter().all(|object| self.cache.blob(object.blob).is_some())
     }
 
     pub fn compile_text(&self, toolchain: &Toolchain, code: &str, extension: &str, flags: &Flags) -> Compiled {
@@ -120,21 +123,20 @@ impl Compiler {
         self.compile(toolchain, &source, flags)
     }
 
-    /// Gives the files that were read too, or none if the outcome might not be the same another time.
-    fn run(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Result<(Compiled, Vec<PathBuf>)> {
+    /// Also gives whether the outcome would be the same again, as long as its inputs are.
+    fn run(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Result<(Outcome, bool)> {
         let scratch = self.cache.scratch()?;
-        let (output, depfile) = (scratch.path().join("out.o"), scratch.path().join("out.d"));
+        let output = scratch.path().join("out.o");
+        let depfiles = Depfiles::in_folder(scratch.path());
+        let words = flags.words();
         self.compiled.fetch_add(1, Ordering::Relaxed);
         let compile = |file: &Path, more: &[&OsStr]| {
             toolchain.run(&self.root, scratch.path(), |command| {
-                for folder in &flags.include {
-                    command.arg("-I").arg(folder);
-                }
-                command.args(&flags.rest).args(more).arg("-c").arg(file).arg("-o").arg(&output);
+                command.args(&words).args(more).arg("-c").arg(file).arg("-o").arg(&output);
             })
         };
-        let mut finished =
-            compile(source, &["-MD".as_ref(), "-MT".as_ref(), "object".as_ref(), "-MF".as_ref(), depfile.as_ref()])?;
+        let listing = depfiles.flags(toolchain);
+        let mut finished = compile(source, &listing)?;
         if finished.status.success()
             && flags.rest.iter().any(|flag| flag == FINDS_RETURNS)
             && let Some(checked) =
@@ -145,32 +147,23 @@ impl Compiler {
             finished = compile(&copy, &["-iquote".as_ref(), source.parent().unwrap_or(&self.root).as_ref()])?;
         }
         let name = files::relative(source, &self.root);
-        let listed = read_depfile(&fs::read_to_string(&depfile).unwrap_or_default());
-        let mut read: Vec<PathBuf> = listed.into_iter().map(|file| self.root.join(file)).collect();
+        let inputs = self.dependencies.of_compilation(toolchain, source, &words, &depfiles);
+        let are_inputs_known = inputs.is_some();
+        let inputs = inputs.unwrap_or_else(|| Inputs { files: vec![source.to_owned()], ..Inputs::default() });
         if !finished.status.success() {
-            // A missing header, a full disk and a killed compiler are all fatal errors.
-            if finished.output.contains("fatal error")
-                || !finished.output.contains(" error: ")
-                || finished.output.contains("internal compiler")
-                || ["No space left", "File too large", "Disk quota", "terminated"]
-                    .iter()
-                    .any(|words| finished.output.contains(words))
-            {
-                read.clear();
-            }
-            let what = if source.starts_with(self.cache.folder()) { "the generated code" } else { &name };
-            return Ok((Err(self.complaint(&format!("{what} does not compile"), &finished.output)), read));
+            let what = if self.cache.holds(source) { "the generated code" } else { &name };
+            let finding = self.complaint(&format!("{what} does not compile"), &finished.output);
+            let is_repeatable = are_inputs_known && is_error_in_the_code(&finished.output);
+            return Ok((Outcome::Refusal(finding, inputs.into()), is_repeatable));
         }
-        // Plain assembly is not preprocessed, so it gets no list.
-        read.push(source.to_owned());
         let bytes = fs::read(&output).map_err(|error| Diagnostic::io("read the object of", source, error))?;
-        Ok((Ok(self.keep_object(name, &bytes)?), read))
+        Ok((Outcome::Object(self.keep_object(name, &bytes, inputs)?), are_inputs_known))
     }
 
-    pub fn keep_object(&self, name: String, bytes: &[u8]) -> Result<Arc<Object>> {
+    pub fn keep_object(&self, name: String, bytes: &[u8], inputs: Inputs) -> Result<Arc<Object>> {
         let symbols =
             Symbols::read(bytes).map_err(|error| Diagnostic::io("read the symbols of", Path::new(&name), error))?;
-        Ok(Arc::new(Object { blob: self.cache.put_blob(bytes)?, name, symbols }))
+        Ok(Arc::new(Object { blob: self.cache.put_blob(bytes)?, name, symbols, inputs: inputs.into() }))
     }
 
     /// A finding in the tool's own words, placed at its first error.
@@ -184,6 +177,12 @@ impl Compiler {
         let finding = Finding::new(FindingKind::Build, message).with_detail(&text::head(&output, MESSAGE_LINES));
         Arc::new(Finding { source: first_error, ..finding })
     }
+}
+
+/// A missing header, a full disk and a killed compiler are no such error, and may be gone the next time.
+fn is_error_in_the_code(output: &str) -> bool {
+    let passing = ["fatal error", "internal compiler", "No space left", "File too large", "Disk quota", "terminated"];
+    output.contains(" error: ") && !passing.iter().any(|words| output.contains(words))
 }
 
 pub fn failure(error: &Diagnostic) -> Arc<Finding> {

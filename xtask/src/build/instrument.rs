@@ -9,6 +9,17 @@ use crate::config::Sanitizers;
 /// Above everything else that the host's harness maps.
 const HOST_SHADOW_OFFSET: u32 = 0xd000_0000;
 
+/// The compiler's names for the checks of the sanitizer `operation`.
+pub(super) const OPERATION_PARTS: &[&str] = &[
+    "signed-integer-overflow",
+    "shift",
+    "shift-base",
+    "shift-exponent",
+    "integer-divide-by-zero",
+    "null",
+    "alignment",
+];
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instrument {
     pub access: bool,
@@ -85,14 +96,15 @@ impl Target<'_> {
             ("SANITIZED", self.instrument.harness_parts().next().is_some()),
         ];
         let shadow = access.then(|| format!("SHADOW_OFFSET={:#x}u", self.shadow_offset()));
-        flags.into_iter().map(|(name, is_on)| format!("{name}={}", u8::from(is_on))).chain(shadow).collect()
+        let note_slots = format!("NOTE_SLOTS={}", (self.platform.ram.bytes / 2048).clamp(64, 4096).next_power_of_two());
+        let flags = flags.into_iter().map(|(name, is_on)| format!("{name}={}", u8::from(is_on)));
+        flags.chain(shadow).chain([note_slots]).collect()
     }
 
     /// For the user's code.
     pub(super) fn sanitizer_flags(&self) -> Vec<String> {
         let (instrument, shadow) = (self.instrument, format!("-fasan-shadow-offset={:#x}", self.shadow_offset()));
-        let locals = instrument.locals.map(|start| format!("-ftrivial-auto-var-init={start}"));
-        let groups: [(bool, &[&str]); 6] = [
+        let groups: [(bool, &[&str]); 5] = [
             (
                 instrument.access,
                 &[
@@ -103,7 +115,7 @@ impl Target<'_> {
                     "--param=asan-globals=1",
                 ],
             ),
-            (instrument.race, &["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]),
+            (instrument.race, &["-fsanitize=thread", "-Wno-tsan"]),
             // A call that is a jump, or is shared, has no line of its own.
             (
                 instrument.checks_memory(),
@@ -130,15 +142,18 @@ impl Target<'_> {
                 ],
             ),
             // Two builds are compared, so they must round alike.
-            (locals.is_some(), &["-ffp-contract=off"]),
-            (locals.is_some() && self.toolchain.major_version() >= 12, &[locals.as_deref().unwrap_or("")]),
+            (instrument.locals.is_some(), &["-ffp-contract=off"]),
         ];
-        groups
-            .into_iter()
-            .filter(|(is_on, _)| *is_on)
-            .flat_map(|(_, flags)| flags)
-            .map(|&flag| flag.to_owned())
-            .collect()
+        let chosen = groups.into_iter().filter(|(is_on, _)| *is_on).flat_map(|(_, flags)| flags);
+        let mut flags: Vec<String> = chosen.map(|&flag| flag.to_owned()).collect();
+        // The sanitizers also work without these, which came with GCC 11 and 12.
+        let mut recent = Vec::new();
+        if instrument.race {
+            recent.push("--param=tsan-instrument-func-entry-exit=0".to_owned());
+        }
+        recent.extend(instrument.locals.map(|start| format!("-ftrivial-auto-var-init={start}")));
+        flags.extend(recent.into_iter().filter(|flag| self.toolchain.accepted(flag).is_some()));
+        flags
     }
 }
 

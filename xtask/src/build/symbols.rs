@@ -1,10 +1,11 @@
 //! What an object file defines and needs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Diagnostic, Result};
@@ -18,6 +19,8 @@ pub struct Symbols {
     pub wished: Vec<String>,
     /// Those of `weak` that are only zeroed memory, with their size and alignment.
     pub blank: BTreeMap<String, [u64; 2]>,
+    /// Those of `strong` and `weak` that lie in code.
+    pub functions: Vec<String>,
 }
 
 impl Symbols {
@@ -25,6 +28,9 @@ impl Symbols {
         let (mut symbols, file) = (Self::default(), object::File::parse(bytes)?);
         for symbol in file.symbols().filter(ObjectSymbol::is_global) {
             let section = symbol.section_index().map(|index| file.section_by_index(index)).transpose()?;
+            if section.as_ref().is_some_and(|section| section.kind() == SectionKind::Text) {
+                symbols.functions.push(symbol.name()?.to_owned());
+            }
             let alignment = match section {
                 Some(section) => (symbol.is_weak() && section.kind().is_bss()).then(|| section.align()),
                 // A common symbol's value is its alignment.
@@ -42,6 +48,10 @@ impl Symbols {
             list.push(symbol.name()?.to_owned());
         }
         Ok(symbols)
+    }
+
+    pub fn defines_strongly(&self, symbol: &str) -> bool {
+        self.strong.iter().any(|name| name == symbol)
     }
 
     pub fn defined(&self) -> impl Iterator<Item = &String> {
@@ -62,4 +72,15 @@ pub fn read_archive(path: &Path) -> Result<Vec<(String, Vec<u8>)>> {
         archive.members().map(|member| read(member?)).collect()
     };
     members().map_err(|error| Diagnostic::io("read the archive", path, error))
+}
+
+/// The files that a thin archive names, and does not hold. Any other file has none.
+pub fn thin_members(path: &Path) -> Vec<PathBuf> {
+    let mut magic = [0; 8];
+    let is_thin = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && magic == object::archive::THIN_MAGIC;
+    if !is_thin {
+        return Vec::new();
+    }
+    read_archive(path).unwrap_or_default().into_iter().map(|(name, _)| path.with_file_name(name)).collect()
 }

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::compile::{Compiler, Flags};
-use super::pool::{Index, Pool};
+use super::index::Index;
+use super::instrument::OPERATION_PARTS;
+use super::pool::Pool;
 use super::symbols::read_archive;
 use super::{Instrument, Toolchain};
-use crate::base::{Cache, Result, assets, files};
+use crate::base::{Cache, Inputs, Memo, Result, assets, files, response_files};
 use crate::config::{Device, PlatformConfig, Sources};
 
 /// What is the same for every target of a run.
@@ -52,7 +54,10 @@ pub struct Target<'a> {
     pub device: &'a Device,
     pub instrument: Instrument,
     pub(super) settings: &'a BuildSettings,
-    pub(super) library: Pool,
+    /// The members of `--library`, which stand in for the library's sources.
+    archive: Option<Arc<Pool>>,
+    /// The library's sources, for each set of flags that a testset gives them.
+    libraries: Memo<Flags, Arc<Pool>>,
 }
 
 impl<'a> Target<'a> {
@@ -65,9 +70,11 @@ impl<'a> Target<'a> {
         let mut target = Self::new(settings, platform, device, instrument)?;
         if let Some(path) = &settings.prebuilt {
             let archive = files::relative(path, &settings.compiler.root);
-            let keep =
-                |(name, bytes): (String, Vec<u8>)| settings.compiler.keep_object(format!("{archive}({name})"), &bytes);
-            target.library = Pool::prebuilt(read_archive(path)?.into_iter().map(keep).collect::<Result<_>>()?);
+            let keep = |(name, bytes): (String, Vec<u8>)| {
+                settings.compiler.keep_object(format!("{archive}({name})"), &bytes, Inputs::default())
+            };
+            let members = read_archive(path)?.into_iter().map(keep).collect::<Result<_>>()?;
+            target.archive = Some(Arc::new(Pool::prebuilt(members)));
         }
         Ok(target)
     }
@@ -86,17 +93,52 @@ impl<'a> Target<'a> {
         device: &'a Device,
         instrument: Instrument,
     ) -> Result<Self> {
-        let toolchain = Toolchain::new(platform, device)?;
-        let mut target =
-            Self { toolchain, platform, device, instrument, settings, library: Pool::prebuilt(Vec::new()) };
-        target.library = Pool::new(settings.library_index.clone(), target.user_flags(&Sources::default()));
-        Ok(target)
+        let toolchain = Toolchain::new(platform, device, &settings.compiler.cache)?;
+        Ok(Self { toolchain, platform, device, instrument, settings, archive: None, libraries: Memo::default() })
+    }
+
+    /// The library as a testset with these settings has it: its defines, flags and include path reach every source.
+    pub(super) fn library(&self, own: &Sources) -> Arc<Pool> {
+        if let Some(archive) = &self.archive {
+            return archive.clone();
+        }
+        let flags = self.user_flags(own);
+        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.settings.library_index.clone(), flags)))
+    }
+
+    pub(super) fn is_library_prebuilt(&self) -> bool {
+        self.archive.is_some()
+    }
+
+    /// The flags of the device, the library and `own`, with the words of their response files.
+    pub(super) fn users_flags(&self, own: &Sources) -> Vec<String> {
+        let flags = self.toolchain.flags.iter().chain(&self.settings.library.flags).chain(&own.flags);
+        response_files::expand(flags, &self.settings.compiler.root).words
+    }
+
+    /// What a link with these flags needs after them, so that it takes the right C library and libgcc.
+    pub fn libraries_flag(&self, flags: &[String]) -> Option<String> {
+        let words =
+            response_files::expand(self.toolchain.flags.iter().chain(flags), &self.settings.compiler.root).words;
+        let last = |option: &str| words.iter().rev().find_map(|word| word.strip_prefix(option));
+        let march = self.toolchain.multilibs.as_ref()?.march_to_link(last("-march=")?, last("-mabi=")?)?;
+        Some(format!("-march={march}"))
     }
 
     /// For the user's C: the library's settings, then those of `own`.
     pub(super) fn user_flags(&self, own: &Sources) -> Flags {
         let mut flags = self.plain_flags(own);
-        flags.rest.extend(self.sanitizer_flags());
+        let sanitizers = self.sanitizer_flags();
+        if !sanitizers.is_empty() {
+            // The last flag wins, and the user's may turn a part of a sanitizer off. Libraries that turn them all off
+            // for their own builds would leave the run blind.
+            let is_part_off = |flag: &&String| {
+                flag.strip_prefix("-fno-sanitize=")
+                    .is_some_and(|parts| parts.split(',').all(|part| OPERATION_PARTS.contains(&part)))
+            };
+            let turned_off: Vec<String> = flags.rest.iter().filter(is_part_off).cloned().collect();
+            flags.rest.extend(sanitizers.into_iter().chain(turned_off));
+        }
         flags
     }
 

@@ -1,14 +1,20 @@
 //! One compiler, set up for one architecture.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 use super::Application;
+use super::multilib::Multilibs;
 use crate::base::process::{self, Finished};
 use crate::base::scratch::Scratch;
-use crate::base::{Diagnostic, Key, Result};
+use crate::base::{Cache, Diagnostic, Key, Memo, Result};
 use crate::config::{Device, PlatformConfig};
+
+/// These change which programs the compiler starts, or what those write.
+const VARIABLES: [&str; 6] =
+    ["GCC_EXEC_PREFIX", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "GNUTARGET", "LDEMULATION", "LD_RUN_PATH"];
 
 /// So that C on the host computes what it does on RISC-V, and signed overflow is not undefined in a reference.
 const HOST_FLAGS: &[&str] = &["-funsigned-char", "-fwrapv", "-ffp-contract=off", "-fno-fast-math", "-fno-pie"];
@@ -19,13 +25,21 @@ pub struct Toolchain {
     pub is_host: bool,
     /// What every command starts with.
     pub flags: Vec<String>,
+    /// Whether the user or the SDK wrote some of the flags, which may then name files of the project.
+    pub has_users_flags: bool,
     /// Changes whenever the compiler or its flags do.
     pub identity: Key,
+    /// Says so where the compiler cannot build for the device as that is described.
+    pub warning: Option<String>,
+    /// Only a compiler for bare metal has these.
+    pub(super) multilibs: Option<Multilibs>,
+    cache: Cache,
+    accepted: Memo<String, bool>,
     tool: OnceLock<Result<cc::Tool>>,
 }
 
 impl Toolchain {
-    pub fn new(platform: &PlatformConfig, device: &Device) -> Result<Self> {
+    pub fn new(platform: &PlatformConfig, device: &Device, cache: &Cache) -> Result<Self> {
         let compiler = platform.compiler(device);
         let mut path = compiler.require()?;
         let mut flags: Vec<String> = ["-O2", "-g", "-ffunction-sections", "-fdata-sections"].map(String::from).into();
@@ -33,25 +47,79 @@ impl Toolchain {
             let theirs;
             (path, theirs) = Application::compiler(sdk)?;
             flags.extend(theirs.into_iter().chain(device.flags.iter().cloned()));
-        } else if !platform.is_host() {
-            let xpulp =
-                device.xpulp_march.as_ref().filter(|march| device.compiler.is_some() && knows_xpulp(&path, march));
-            flags.extend([format!("-march={}", xpulp.unwrap_or(&device.march)), format!("-mabi={}", device.mabi)]);
-            flags.extend(device.xpulp_march.as_ref().map(|_| format!("-DXC_XPULP={}", 1 + u8::from(xpulp.is_some()))));
-            flags.extend(compiler.libc_flag(&path)?);
-            flags.extend(device.flags.iter().cloned());
         }
         let version =
             process::first_line(&path, &["--version"]).map_err(|error| Diagnostic::io("run", &path, error))?;
         let file = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        let identity = Key::of((env!("CARGO_PKG_VERSION"), &path, &version, file, &flags));
-        Ok(Self { path, version, is_host: platform.is_host(), flags, identity, tool: OnceLock::new() })
+        // A compiler for the host finds its assembler and its linker on PATH.
+        let helpers = platform.is_host().then(|| ["as", "ld"].map(|name| which::which(name).ok()));
+        let variables = VARIABLES.map(std::env::var_os);
+        let installation = Key::of((env!("CARGO_PKG_VERSION"), &path, &version, file, helpers, variables));
+
+        let mut multilibs = None;
+        let mut warning = None;
+        if platform.sdk().is_none() && !platform.is_host() {
+            let xpulp =
+                device.xpulp_march.as_ref().filter(|march| device.compiler.is_some() && knows_xpulp(&path, march));
+            let march = xpulp.unwrap_or(&device.march);
+            let libc = compiler.libc_flag(&path)?;
+            let libraries = multilibs.insert(Multilibs::new(&path, libc.clone(), installation, cache));
+            let mut mabi = device.mabi.as_str();
+            if !device.is_abi_chosen
+                && let Some(softer) = libraries.softer_abi(march, mabi)
+            {
+                warning = Some(format!(
+                    "{} has no libraries for {mabi}, so {} is built for {softer}; set its `mabi` to choose",
+                    path.display(),
+                    device.name
+                ));
+                mabi = softer;
+            }
+            flags.extend([format!("-march={march}"), format!("-mabi={mabi}")]);
+            flags.extend(device.xpulp_march.as_ref().map(|_| format!("-DXC_XPULP={}", 1 + u8::from(xpulp.is_some()))));
+            flags.extend(libc);
+            flags.extend(device.flags.iter().cloned());
+        }
+        Ok(Self {
+            identity: Key::of((installation, &flags)),
+            is_host: platform.is_host(),
+            has_users_flags: platform.sdk().is_some() || (!platform.is_host() && !device.flags.is_empty()),
+            path,
+            version,
+            flags,
+            warning,
+            multilibs,
+            cache: cache.clone(),
+            accepted: Memo::default(),
+            tool: OnceLock::new(),
+        })
     }
 
-    /// 0 where the version does not end in a number.
-    pub fn major_version(&self) -> u32 {
-        let number = self.version.rsplit(')').next().and_then(|rest| rest.trim().split('.').next()?.parse().ok());
-        number.unwrap_or(0)
+    /// Gives `flag` back if the compiler and its assembler take it. Versions and vendors differ in that.
+    pub fn accepted<'f>(&self, flag: &'f str) -> Option<&'f str> {
+        let is_accepted = self.accepted.get(flag.to_owned(), || {
+            let key = Key::of(("accepts", self.identity, flag));
+            // A refusal is not cached: a full disk or an interrupt looks the same.
+            if self.cache.get(key) == Some(true) {
+                return true;
+            }
+            let compiles = self.compiles_with(flag).unwrap_or(false);
+            if compiles {
+                let _ = self.cache.put(key, &true);
+            }
+            compiles
+        });
+        is_accepted.then_some(flag)
+    }
+
+    fn compiles_with(&self, flag: &str) -> Result<bool> {
+        let scratch = Scratch::new()?;
+        let mut command = Command::new(&self.path);
+        // The user's flags are left out, since they may name files that are not here.
+        command.args(self.flags.iter().filter(|own| own.starts_with("-march=") || own.starts_with("-mabi=")));
+        command.args([flag, "-w", "-c", "-xc", "/dev/null", "-o", "probe.o"]).current_dir(scratch.path());
+        let finished = process::run(command).map_err(|error| Diagnostic::io("run", &self.path, error))?;
+        Ok(finished.status.success())
     }
 
     /// The user's flags as this compiler gets them. Those that choose a chip mean nothing on the host.
@@ -64,6 +132,17 @@ impl Toolchain {
 
     /// Runs the compiler in `folder`. Its temporary files go to `scratch`, so that a kill leaves none elsewhere.
     pub fn run(&self, folder: &Path, scratch: &Path, complete: impl FnOnce(&mut Command)) -> Result<Finished> {
+        self.run_printing_to(None, folder, scratch, complete)
+    }
+
+    /// The same as [`Self::run`]. With a file, standard output goes there.
+    pub fn run_printing_to(
+        &self,
+        printed: Option<File>,
+        folder: &Path,
+        scratch: &Path,
+        complete: impl FnOnce(&mut Command),
+    ) -> Result<Finished> {
         let tool = self.tool.get_or_init(|| self.probe()).as_ref().map_err(Clone::clone)?;
         // cc adds CFLAGS to the flags that it was given. Those are for Cargo's builds, not for this one.
         let mut command = Command::new(tool.path());
@@ -75,7 +154,7 @@ impl Toolchain {
             command.env_remove(variable);
         }
         complete(&mut command);
-        match process::run(command).map_err(|error| Diagnostic::io("run", &self.path, error))? {
+        match process::run_printing_to(command, printed).map_err(|error| Diagnostic::io("run", &self.path, error))? {
             Finished { status, .. } if status.code().is_none() => {
                 Err(Diagnostic::new(format!("{} was ended from outside ({status})", self.path.display())))
             }

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::config::Sanitizers;
 use crate::plan::{Override, Shard};
+use crate::report::Failures;
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Selection")]
@@ -36,9 +37,12 @@ pub struct SelectArgs {
     /// Only shard K, from 1, of N that cost about the same
     #[arg(long, value_name = "K/N", conflicts_with = "rerun_failed")]
     pub shard: Option<Shard>,
-    /// Only what did not pass in the last report
+    /// Only what did not pass in the last report, with the flags that it was found with
     #[arg(long)]
     pub rerun_failed: bool,
+    /// The failures that `--rerun-failed` has chosen.
+    #[arg(skip)]
+    pub earlier: Option<Failures>,
     #[command(flatten)]
     pub setup: SetupArgs,
 }
@@ -76,6 +80,9 @@ pub struct SetupArgs {
     /// Install missing tools through apt, with sudo if needed
     #[arg(long)]
     pub install_tools: bool,
+    /// What `TFLAGS` held when the failures of `--rerun-failed` were found.
+    #[arg(skip)]
+    pub earlier_tflags: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

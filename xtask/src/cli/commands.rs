@@ -14,7 +14,7 @@ use super::shards::{self, MatrixArgs, MergeArgs};
 use super::vectors::{self, VectorsCommand};
 use super::workspace::current_folder;
 use super::{check, init, install, output, test, untested, watch};
-use crate::base::{Diagnostic, Result, cache_upkeep, interrupt, text};
+use crate::base::{Diagnostic, Result, cache_upkeep, interrupt, response_files, text};
 use crate::config::Project;
 
 /// Tests and benchmarks C kernels on RISC-V simulators and boards
@@ -71,6 +71,9 @@ enum Command {
         /// Also write a GitHub Actions workflow
         #[arg(long)]
         github: bool,
+        /// crosscheck's git URL for the workflow, with #REVISION to pin it
+        #[arg(long, value_name = "URL", requires = "github")]
+        source: Option<String>,
     },
     /// List the tools that were found
     Doctor(SetupArgs),
@@ -122,7 +125,7 @@ fn run(command: &Command) -> Result<Exit> {
         }
         Command::Vectors(command) => vectors::run(command),
         Command::Debug(args) => debug::debug(args),
-        Command::Init { install_tools, github } => init::init(*install_tools, *github),
+        Command::Init { install_tools, github, source } => init::init(*install_tools, *github, source.as_deref()),
         Command::Doctor(setup) => install::doctor(setup),
         Command::Bench(command) => {
             let here = current_folder()?;
@@ -143,9 +146,24 @@ fn keep_freed_memory() {
     }
 }
 
+/// A `test` whose flags are wrong has not started either. Only `--out` tells for sure where it would have written.
+fn retire_named_reports() {
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if words.first().is_some_and(|command| command == "test") {
+        for folder in response_files::values_of("--out", &words) {
+            let _ = crate::report::retire(folder.trim_start_matches('=').as_ref());
+        }
+    }
+}
+
 pub fn main() -> ExitCode {
     keep_freed_memory();
-    let matches = Command::command().bin_name(program_name()).get_matches();
+    let matches = Command::command().bin_name(program_name()).try_get_matches().unwrap_or_else(|error| {
+        if error.use_stderr() {
+            retire_named_reports();
+        }
+        error.exit()
+    });
     let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let exit = run(&command).unwrap_or_else(|error| {
         output::note(format!("error: {}", text::printable(&error.to_string())));

@@ -1,24 +1,21 @@
 //! `init`: settings for the repository in the current folder.
 
 use std::path::Path;
-use std::process::Command;
 
 use minijinja::{Value, context};
 
 use super::exit::Exit;
-use super::output::{note, say};
+use super::output::say;
 use super::survey::Survey;
 use super::workspace::current_folder;
-use super::{commands, install};
-use crate::base::{Diagnostic, Result, files, process, text};
+use super::{commands, install, venv};
+use crate::base::{Result, files};
 use crate::codegen::render;
 use crate::config::Project;
 use crate::config::tools::Tool;
 use crate::scaffold::workflow_files;
 
 const VENV: &str = ".venv";
-/// Five of PULP-DSP's references raise under numpy 2, and two import PyWavelets.
-const PACKAGES: [&str; 2] = ["numpy<2", "PyWavelets"];
 
 fn toml_list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<toml_edit::Array>().to_string()
@@ -49,32 +46,9 @@ fn settings(root: &Path, survey: &Survey, table: &str, has_venv: bool) -> Result
     render("crosscheck.toml", context)
 }
 
-fn make_venv(root: &Path) -> Result<()> {
-    let python = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-venv"]);
-    install::require([python.clone(), Tool::cross_compiler()].into_iter(), true)?;
-    let run = |program: &Path, args: &[&str]| {
-        note(format!(
-            "$ {} {}",
-            files::relative(program, root),
-            text::join(args.iter().map(|arg| text::shell_word(arg)), " ")
-        ));
-        let mut command = Command::new(program);
-        command.args(args).current_dir(root);
-        match process::run(command).map_err(|error| Diagnostic::io("run", program, error))? {
-            finished if finished.status.success() => Ok(()),
-            finished => Err(Diagnostic::new(format!("that failed:\n{}", text::tail(&finished.output, 10)))),
-        }
-    };
-    let create = || run(&python.require()?, &["-m", "venv", VENV]);
-    // Debian packages the venv module apart from Python.
-    create().or_else(|error| install::apt_install(&python.packages).map_err(|_| error).and_then(|()| create()))?;
-    files::write_bytes(&root.join(VENV).join(".gitignore"), "*\n")?;
-    run(&root.join(VENV).join("bin/python"), &[&["-m", "pip", "install", "--quiet"][..], &PACKAGES].concat())
-}
-
-fn write_workflow(root: &Path) -> Result<()> {
+fn write_workflow(root: &Path, source: Option<&str>) -> Result<()> {
     let is_xtask = commands::program_name() != "crosscheck";
-    for (name, text) in workflow_files(is_xtask) {
+    for (name, text) in workflow_files(is_xtask, source)? {
         if root.join(name).exists() {
             say(format!("{name} exists already, and is left as it is"));
         } else {
@@ -82,21 +56,23 @@ fn write_workflow(root: &Path) -> Result<()> {
             say(format!("wrote {name}"));
         }
     }
-    if !is_xtask {
-        say("on GitHub, set the repository variable CROSSCHECK_GIT to the git URL of crosscheck");
+    if !is_xtask && source.is_none() {
+        say("put crosscheck's git URL in SOURCE in the workflow, or in the repository variable CROSSCHECK_GIT");
+        say("pull requests from forks get no variables, and then take the crosscheck that the base branch has cached");
     }
     Ok(())
 }
 
-pub fn init(install_tools: bool, github: bool) -> Result<Exit> {
+pub fn init(install_tools: bool, github: bool, source: Option<&str>) -> Result<Exit> {
     let root = current_folder()?;
     if github {
-        write_workflow(&root)?;
+        write_workflow(&root, source)?;
     }
     let (project, survey) = (Project::find(&root).ok(), Survey::of(&root));
     let wants_venv = install_tools && survey.has("gen_stimuli.py");
     if wants_venv {
-        make_venv(&root)?;
+        install::require([Tool::cross_compiler()].into_iter(), true)?;
+        venv::make(&root.join(VENV), &root)?;
     }
     let manifest = files::read_text(&root.join("Cargo.toml"))
         .ok()

@@ -56,8 +56,6 @@ pub fn apt_install(packages: &[String]) -> Result<()> {
     let sudo = if rustix::process::geteuid().is_root() { &[][..] } else { &["sudo"] };
     let install =
         ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--quiet", "--no-install-recommends"];
-    let install: Vec<&str> = install.into_iter().chain(packages.iter().map(String::as_str)).collect();
-    note(format!("installing {}", packages.join(" ")));
     let run = |words: &[&str]| {
         let words = [sudo, words].concat();
         note(format!("$ {}", words.join(" ")));
@@ -70,7 +68,9 @@ pub fn apt_install(packages: &[String]) -> Result<()> {
     };
     // One unreachable source of other packages fails the update, and need not stop the install.
     let _ = run(&["apt-get", "update", "--quiet"]);
-    run(&install)
+    let packages = Tool::named_here(packages);
+    note(format!("installing {}", packages.join(" ")));
+    run(&install.into_iter().chain(packages.iter().map(String::as_str)).collect::<Vec<_>>())
 }
 
 /// It fails if the chosen platform lacks a tool. Other platforms' tools are only listed.

@@ -9,13 +9,17 @@ mod exit;
 mod init;
 mod install;
 mod new;
+mod origin;
 mod output;
 mod report;
+mod rerun;
 mod shards;
 mod survey;
 mod test;
 mod untested;
+mod unused;
 mod vectors;
+mod venv;
 mod watch;
 mod workspace;
 

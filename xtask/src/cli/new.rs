@@ -1,6 +1,6 @@
 //! `new`: a testset for a function that a header declares.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -29,14 +29,6 @@ pub struct NewArgs {
     /// Install the compiler and libclang through apt if they are missing
     #[arg(long)]
     install_tools: bool,
-}
-
-/// The way from `folder` to `path`. Both are absolute.
-fn way(folder: &Path, path: &Path) -> String {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if way.as_os_str().is_empty() { ".".to_owned() } else { way.display().to_string() }
 }
 
 pub fn new(args: &NewArgs) -> Result<Exit> {
@@ -83,7 +75,7 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
     let is_in_library = !definers(&Index::new(library.files.clone())).is_empty();
     let others = || Survey::of(&project.root).library("c").map(|path| project.root.join(path)).collect();
     let sources = if is_in_library { Vec::new() } else { definers(&Index::new(others())) };
-    let seen = |paths: &[PathBuf]| paths.iter().map(|path| way(&folder, path)).collect();
+    let seen = |paths: &[PathBuf]| paths.iter().map(|path| files::way(&folder, path)).collect();
     let mut draft =
         draft(&family, &Surroundings { sources: seen(&sources), include: seen(&own.include), headers: own.headers })?;
     if !is_in_library && sources.is_empty() && family.members[0].1.is_own {
@@ -100,6 +92,6 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
         say(format!("left out, since they are declared otherwise: {}", family.left_out.join(", ")));
     }
     say(format!("review:\n{}", text::join(draft.review.iter().map(|item| format!("  - {item}")), "\n")));
-    say(format!("to run it: {} test {}", program_name(), text::shell_word(&way(here, &folder))));
+    say(format!("to run it: {} test {}", program_name(), text::shell_word(&files::way(here, &folder))));
     Ok(Exit::Success)
 }

@@ -1,6 +1,8 @@
 //! `report`
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 
@@ -11,7 +13,7 @@ use crate::base::{Diagnostic, Result, files, interrupt};
 use crate::bench;
 use crate::config::Project;
 use crate::page::{self, Baseline};
-use crate::report::Report;
+use crate::report::{PAGE, Report};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The page")]
@@ -42,16 +44,16 @@ impl PageArgs {
         self.baseline.as_ref().map(read).transpose().map_err(|error| Diagnostic::new(error.to_string()))
     }
 
-    pub fn start_server(&self, folder: &Path) -> Result<()> {
-        page::serve(folder, self.port).map(|address| say(format!("serving {address}")))
+    /// While `is_behind` is set, the page says that a run is under way.
+    pub fn start_server(&self, folder: &Path, is_behind: Arc<AtomicBool>) -> Result<()> {
+        page::serve(folder, self.port, is_behind).map(|address| say(format!("serving {address}")))
     }
 }
 
 fn newest(here: &Path) -> Result<PathBuf> {
     let results = Project::find(here)?.results_folder();
     let folders = std::fs::read_dir(&results).into_iter().flatten().flatten().map(|entry| entry.path());
-    let dated =
-        folders.filter_map(|folder| Some((folder.join("report.json").metadata().ok()?.modified().ok()?, folder)));
+    let dated = folders.filter_map(|folder| Some((Report::written_at(&folder)?, folder)));
     let none = || Diagnostic::new(format!("there is no report under {}", files::relative(&results, here)));
     dated.max().map(|(_, folder)| folder).ok_or_else(|| none().hint("run `test` first, or name a folder"))
 }
@@ -63,10 +65,10 @@ pub fn report(args: &ReportArgs) -> Result<Exit> {
         folder.pop();
     }
     page::write(&Report::read(&folder)?, args.page.baseline()?.as_ref(), None, &folder)?;
-    say(format!("wrote {}", files::relative(&folder.join(page::FILE), &here)));
+    say(format!("wrote {}", files::relative(&folder.join(PAGE), &here)));
     if args.page.serve {
         super::commands::catch_signals()?;
-        args.page.start_server(&folder)?;
+        args.page.start_server(&folder, Arc::default())?;
         while !interrupt::requested() {
             std::thread::sleep(interrupt::POLL);
         }

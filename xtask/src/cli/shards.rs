@@ -60,7 +60,12 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         ..error
     };
     let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder).map_err(hint)?));
-    let whole = report::merge(args.folders.iter().map(read).collect::<Result<_>>()?)?;
+    let shards = args.folders.iter().map(read).collect::<Result<_>>();
+    let is_a_shard = args.folders.iter().any(|folder| folder.canonicalize().ok() == args.out.canonicalize().ok());
+    if !is_a_shard {
+        report::retire(&args.out)?;
+    }
+    let whole = report::merge(shards?)?;
     whole.write(&args.out)?;
     let said = summary(&whole, false);
     say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });

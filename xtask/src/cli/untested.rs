@@ -16,6 +16,7 @@ use crate::headers::require_libclang;
 pub fn untested(args: &SelectArgs) -> Result<Exit> {
     super::install::offer_libclang(args.setup.install_tools)?;
     require_libclang()?;
+    let args = &super::rerun::selection(args)?;
     let workspace = Workspace::open(&args.paths, &args.setup)?;
     let (plan, _) = workspace.plan(&SelectArgs { max_samples: Some(2), shard: None, ..args.clone() }, None)?;
     let (headers, library, none) = (workspace.headers(), &workspace.project.library, Sources::default());
@@ -28,7 +29,9 @@ pub fn untested(args: &SelectArgs) -> Result<Exit> {
     }
     let mut unreadable: Vec<String> = others.iter().filter_map(|one| Some(one.as_ref().err()?.summary())).collect();
     unreadable.dedup();
-    unreadable.iter().for_each(|why| text::warn(why));
+    for why in &unreadable {
+        note(format!("error: {}", text::printable(why)));
+    }
     read.extend(others.into_iter().flatten());
 
     let declared: BTreeMap<_, _> = read.iter().flat_map(|all| all.iter()).filter(|(_, one)| one.is_own).collect();
@@ -47,7 +50,10 @@ pub fn untested(args: &SelectArgs) -> Result<Exit> {
     })?;
     show_issues(&workspace, &plan);
     note(format!("no testset calls {} of {} in the headers", left.len(), text::count(declared.len(), "function")));
-    Ok(match exit_for(&workspace, &plan, false) {
+    if !unreadable.is_empty() {
+        note("the list is not whole, since some headers could not be read");
+    }
+    Ok(match exit_for(&workspace, &plan, !unreadable.is_empty()) {
         Exit::NothingRan => Exit::Success,
         exit => exit,
     })

@@ -52,6 +52,7 @@ fn gather<'a>(
 
 pub fn run(VectorsCommand::Export { select, case }: &VectorsCommand) -> Result<Exit> {
     let folder = select.setup.out.as_ref().ok_or_else(|| Diagnostic::new("`vectors export` needs --out DIR"))?;
+    let select = &super::rerun::selection(select)?;
     let workspace = Workspace::open(&select.paths, &select.setup)?;
     let (plan, seed) = workspace.plan(select, case.seed)?;
     workspace.require_tools(&plan, Purpose::Export)?;

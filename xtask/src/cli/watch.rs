@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use super::args::{CaseArgs, Format, RunArgs, SelectArgs};
 use super::exit::Exit;
 use super::output::{note, say};
 use super::report::PageArgs;
-use super::test::{Executed, execute, open};
+use super::test::{Executed, cannot_start, execute, observed_warnings, open};
 use super::workspace::Workspace;
 use crate::base::{Diagnostic, Result, cache_upkeep, files, interrupt, text};
 use crate::page;
-use crate::report::{Report, known_tallies, summary, tally, warnings};
+use crate::report::{Observations, Report, known_tallies, retire, summary, tally};
+use crate::run::CaseResult;
 use crate::watch::{Changes, Needs};
 
 struct Watch<'a> {
@@ -24,6 +27,12 @@ struct Watch<'a> {
     /// Every testset's file, by its id.
     known: BTreeMap<String, PathBuf>,
     library: Vec<PathBuf>,
+    /// What the last run of everything has noticed, apart from building.
+    observations: Observations,
+    /// The warnings of each test's latest build.
+    build_warnings: BTreeMap<String, Vec<String>>,
+    /// Whether the reports on the disk are of files that have changed since.
+    is_behind: Arc<AtomicBool>,
 }
 
 impl Watch<'_> {
@@ -47,6 +56,7 @@ impl Watch<'_> {
         if only.as_ref().is_some_and(BTreeSet::is_empty) {
             return Ok(false);
         }
+        self.is_behind.store(true, Ordering::Relaxed);
         let wanted = only.as_ref().map(|ids| ids.iter().cloned().collect());
         let (mut plan, seed) = workspace.plan_testsets(self.select, self.run.case.seed, wanted)?;
         let order: HashMap<String, usize> = plan.tests.iter().map(crate::plan::Test::name).zip(0..).collect();
@@ -60,7 +70,8 @@ impl Watch<'_> {
                 text::count(affected.len(), "test")
             ));
         }
-        let Executed { report, plan, programs, .. } = execute(&workspace, (plan, seed), self.select, &self.run)?;
+        let Executed { report, plan, programs, python_inputs, unread_config, .. } =
+            execute(&workspace, (plan, seed), self.select, &self.run)?;
         if report.interrupted {
             return Ok(false);
         }
@@ -79,11 +90,14 @@ impl Watch<'_> {
             });
             old.planning_issues
                 .retain(|issue| !only.contains(&issue.testset) && !self.report.planning_issues.contains(issue));
+            self.build_warnings.extend(programs.warnings.clone());
             self.join(old, &order, &workspace);
         } else {
             self.needs = Needs::default();
+            self.build_warnings = programs.warnings.clone();
+            self.observations = Observations { unread_config, ..observed_warnings(&plan.warnings, &BTreeMap::new()) };
         }
-        self.needs.learn(&plan, &programs, &project.root);
+        self.needs.learn(&plan, &programs, &python_inputs, &project.root);
         let (all, seconds) = (tally(|status| self.report.count(status)), started.elapsed().as_secs_f64());
         let issues = self.report.planning_issues.iter().filter(|issue| issue.known_failure.is_none()).count();
         let issues = if issues > 0 { format!("; {}", text::count(issues, "planning issue")) } else { String::new() };
@@ -100,8 +114,13 @@ impl Watch<'_> {
         report.planning_issues.sort_by(|a, b| a.testset.cmp(&b.testset));
         report.compilers = old.compilers.into_iter().chain(report.compilers).collect();
         report.defined_in = old.defined_in.into_iter().chain(report.defined_in).collect();
-        let tallies = known_tallies(&workspace.project.known_failures, &report.platform, &report.cases);
-        (report.warnings, report.uncovered) = (warnings(&tallies, &report.cases), None);
+        let tests: HashSet<String> = report.cases.iter().map(CaseResult::test_name).collect();
+        self.build_warnings.retain(|test, _| tests.contains(test));
+        let mut observations = self.observations.clone();
+        observations.warnings.extend(self.build_warnings.values().flatten().cloned());
+        observations.known_failures = known_tallies(&workspace.project.known_failures, &report.platform, &report.cases);
+        report.warnings = observations.all_warnings(&report.cases);
+        report.uncovered = None;
         self.report = report.completed();
     }
 }
@@ -117,7 +136,11 @@ pub fn watch(select: &SelectArgs, case: &CaseArgs, page: &PageArgs) -> Result<Ex
         write_known_failures: false,
         format: Format::Human,
     };
-    let (workspace, baseline) = (open(select, &run)?, page.baseline()?);
+    let workspace = open(select, &run).map_err(|error| cannot_start(select, error))?;
+    // The baseline may be the very file that goes next.
+    let baseline = page.baseline();
+    retire(&workspace.out())?;
+    let baseline = baseline?;
     let (project, out) = (&workspace.project, files::join(&workspace.here, workspace.out()));
     let mut changes =
         Changes::new(&project.root, vec![project.root.join("target"), project.cache_folder(), out.clone()])?;
@@ -125,8 +148,9 @@ pub fn watch(select: &SelectArgs, case: &CaseArgs, page: &PageArgs) -> Result<Ex
         changes.add(files::join(&workspace.here, file).parent().unwrap_or(Path::new("/")))?;
     }
     super::commands::catch_signals()?;
+    let is_behind = Arc::new(AtomicBool::new(true));
     if page.serve {
-        page.start_server(&out)?;
+        page.start_server(&out, is_behind.clone())?;
     }
     let mut watch = Watch {
         select,
@@ -135,6 +159,9 @@ pub fn watch(select: &SelectArgs, case: &CaseArgs, page: &PageArgs) -> Result<Ex
         report: Report::default(),
         known: BTreeMap::new(),
         library: Vec::new(),
+        observations: Observations::default(),
+        build_warnings: BTreeMap::new(),
+        is_behind: is_behind.clone(),
     };
     let (mut changed, mut is_first) = (None, true);
     loop {
@@ -143,14 +170,16 @@ pub fn watch(select: &SelectArgs, case: &CaseArgs, page: &PageArgs) -> Result<Ex
             _ if interrupt::requested() => break,
             Ok(false) => {}
             Err(error) if is_first => return Err(error.clone()),
-            Err(error) => note(format!("error: {}", text::printable(&error.to_string()))),
+            Err(error) => {
+                note(format!("error: {}", text::printable(&error.to_string())));
+                retire(&out)?;
+            }
             Ok(true) => watch.report.write_undated(&out)?,
         }
         if !matches!(outcome, Ok(false)) {
             let error = outcome.as_ref().err().map(ToString::to_string);
-            if page.serve {
-                page::write(&watch.report, baseline.as_ref(), error.as_deref(), &out)?;
-            }
+            page::write(&watch.report, baseline.as_ref(), error.as_deref(), &out)?;
+            is_behind.store(false, Ordering::Relaxed);
             watch.needs.folders().into_iter().try_for_each(|folder| changes.add(folder))?;
             cache_upkeep::release();
             say("watching for changes; Ctrl-C ends it");
@@ -170,6 +199,9 @@ pub fn watch(select: &SelectArgs, case: &CaseArgs, page: &PageArgs) -> Result<Ex
         if interrupt::requested() {
             break;
         }
+    }
+    if is_behind.load(Ordering::Relaxed) {
+        retire(&out)?;
     }
     Ok(interrupt::signal().map_or(Exit::Success, Exit::Interrupted))
 }

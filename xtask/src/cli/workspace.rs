@@ -15,7 +15,6 @@ use crate::plan::{CaseId, Plan, Planner, PlanningIssue, Selection, Test};
 use crate::platform::Platforms;
 use crate::python::Python;
 use crate::reference::{PythonReferences, RustReferences};
-use crate::report::Report;
 use crate::run::{Event, Programs, RunOptions, Runner};
 use crate::testset::{self, Context, Found};
 
@@ -50,17 +49,35 @@ fn existing(path: &Path) -> Result<PathBuf> {
     path.canonicalize().map_err(|error| Diagnostic::io("open", path, error))
 }
 
+fn folder_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.is_dir())
+}
+
+/// The innermost folder that holds all `paths`, where the search for the project starts.
+fn shared_folder<'a>(paths: &'a [PathBuf], here: &'a Path) -> &'a Path {
+    let first = paths.first().and_then(|path| folder_of(path)).unwrap_or(here);
+    first.ancestors().find(|shared| paths.iter().all(|path| path.starts_with(shared))).unwrap_or(first)
+}
+
+fn tflags(setup: &SetupArgs) -> Option<String> {
+    std::env::var("TFLAGS").ok().filter(|flags| !flags.is_empty()).or_else(|| setup.earlier_tflags.clone())
+}
+
+/// What [`Workspace::out`] would give, for a workspace that cannot be opened.
+pub fn likely_out(paths: &[PathBuf], setup: &SetupArgs) -> PathBuf {
+    let here = current_folder().unwrap_or_default();
+    let paths: Vec<PathBuf> = paths.iter().map(|path| existing(path).unwrap_or(files::join(&here, path))).collect();
+    let usual = || Project::likely_reports_folder(shared_folder(&paths, &here), setup.platform.as_deref());
+    setup.out.clone().unwrap_or_else(usual)
+}
+
 impl Workspace {
     pub fn open(paths: &[PathBuf], setup: &SetupArgs) -> Result<Self> {
         let here = current_folder()?;
         let paths: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_>>()?;
-        let folders: Vec<&Path> =
-            paths.iter().filter_map(|path| path.ancestors().find(|folder| folder.is_dir())).collect();
-        let first = folders.first().copied().unwrap_or(&here);
-        let project = Project::find(
-            first.ancestors().find(|shared| folders.iter().all(|folder| folder.starts_with(shared))).unwrap_or(first),
-        )?;
-        for folder in folders.iter().filter(|_| paths.len() > 1) {
+        let mut project = Project::find(shared_folder(&paths, &here))?;
+        project.add_flags(&tflags(setup).unwrap_or_default())?;
+        for folder in paths.iter().filter_map(|path| folder_of(path)).filter(|_| paths.len() > 1) {
             let own = Project::find(folder)?;
             if own.has_settings && own.root != project.root {
                 return Err(Diagnostic::new(format!(
@@ -86,7 +103,7 @@ impl Workspace {
         let threads = setup.jobs.map_or(processors.max(platform.most_sessions().unwrap_or(0)), usize::from);
         // It fails only if there is a pool already.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build_global();
-        Ok(Self {
+        let mut workspace = Self {
             host: project.platform("host")?,
             devices: devices.into_iter().map(Arc::new).collect(),
             sanitizers,
@@ -97,7 +114,17 @@ impl Workspace {
             platform,
             here,
             paths,
-        })
+        };
+        if setup.install_tools && workspace.discover()?.iter().any(Found::may_need_python) {
+            super::venv::provide(&workspace.project)?;
+            workspace.python = Arc::new(Python::new(&workspace.project));
+        }
+        Ok(workspace)
+    }
+
+    /// The flags that the environment adds to the library's.
+    pub fn tflags(&self) -> Option<String> {
+        tflags(&self.setup)
     }
 
     /// The folder of a full run's reports.
@@ -122,17 +149,32 @@ impl Workspace {
         Headers::new(&self.project, self.config.defines(), self.header_compiler(), self.platform.is_host())
     }
 
+    pub fn is_in_subfolder(&self) -> bool {
+        self.here != self.project.root && self.here.starts_with(&self.project.root)
+    }
+
+    /// Where the user has asked to look for testsets: by naming paths, or by standing in a subfolder that has some.
+    pub fn chosen_paths(&self) -> Vec<PathBuf> {
+        let here = std::slice::from_ref(&self.here);
+        let has_testsets = || testset::discover(&self.project, here).is_ok_and(|below| !below.is_empty());
+        if self.paths.is_empty() && self.is_in_subfolder() && has_testsets() {
+            here.to_vec()
+        } else {
+            self.paths.clone()
+        }
+    }
+
     pub fn discover(&self) -> Result<Vec<Found>> {
-        if !self.paths.is_empty() {
-            return testset::discover(&self.project, &self.paths);
-        }
-        if self.here != self.project.root && self.here.starts_with(&self.project.root) {
-            let below = testset::discover(&self.project, std::slice::from_ref(&self.here))?;
-            if !below.is_empty() {
-                return Ok(below);
-            }
-        }
-        testset::discover(&self.project, &self.project.testsets)
+        let chosen = self.chosen_paths();
+        testset::discover(&self.project, if chosen.is_empty() { &self.project.testsets } else { &chosen })
+    }
+
+    /// Whether a plan with this selection has every case of the project.
+    fn is_whole_project(&self, selection: &Selection) -> bool {
+        let chosen = self.chosen_paths();
+        let is_covered = |folder: &PathBuf| chosen.iter().any(|path| folder.starts_with(path));
+        let has_all_testsets = chosen.is_empty() || self.project.testsets.iter().all(is_covered);
+        has_all_testsets && selection.takes_everything()
     }
 
     /// Also gives the seed: the flag's, or with `--rerun-failed` the last run's.
@@ -157,17 +199,14 @@ impl Workspace {
             max_samples: args.max_samples,
             overrides: args.overrides.clone(),
         };
-        let last = args.rerun_failed.then(|| Report::read(&self.out())).transpose();
-        let last = last.map_err(|error| error.hint("--rerun-failed needs the report of an earlier run"))?;
-        if let Some(last) = &last {
-            selection.cases =
-                Some(last.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect());
-            selection.whole_testsets = last.planning_issues.iter().map(|issue| issue.testset.clone()).collect();
+        if let Some(earlier) = &args.earlier {
+            selection.cases = Some(earlier.cases.clone());
+            selection.whole_testsets = earlier.testsets.clone();
         }
         if let Some(only) = only.filter(|_| selection.cases.is_none()) {
             (selection.cases, selection.whole_testsets, selection.cases_must_exist) = (Some(Vec::new()), only, false);
         }
-        let seed = seed.or(last.map(|last| last.seed)).unwrap_or(0);
+        let seed = seed.or(args.earlier.as_ref().map(|earlier| earlier.conditions.seed)).unwrap_or(0);
         let mut found = self.discover()?;
         if found.is_empty() {
             super::output::note("no testset.toml was found");
@@ -215,6 +254,12 @@ impl Workspace {
             project: &self.project,
         };
         let mut plan = planner.plan(&testsets.read, unreadable)?;
+        // A testset that is broken for now may have the very cases that a known failure is for.
+        if self.is_whole_project(&selection) && plan.issues.iter().all(|issue| self.excuse(issue).is_some()) {
+            let read = testsets.read.iter().map(|testset| testset.info().id.as_str());
+            let ids: Vec<&str> = read.chain(plan.issues.iter().map(|issue| issue.testset.as_str())).collect();
+            plan.warnings = super::unused::unmatched_known_failures(&self.project, &plan, &ids);
+        }
         if let Some(shard) = args.shard {
             let (setup, library) = (&self.setup, &self.project.library);
             let reporting = setup.sanitizer_reporting == Reporting::ReportOnly;
@@ -225,7 +270,7 @@ impl Workspace {
                 reporting,
                 self.platform.counters.len(),
             );
-            plan.shard = Some((shard, plan.identity((flags, &library.defines, &library.flags))));
+            plan.shard = Some((shard, plan.whole((flags, &library.defines, &library.flags))));
             plan.keep_shard(shard);
         }
         Ok((plan, seed))

@@ -2,7 +2,7 @@
 
 use super::layers::{Layer, flatten};
 use super::tools::Tool;
-use crate::base::{Node, Result, Table};
+use crate::base::{Key, Node, Result, Table};
 
 /// What a testset may ask for with `requires`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +39,8 @@ pub struct Device {
     /// Says that the core has Xpulp. It replaces `march` where the compiler that the user names knows it.
     pub xpulp_march: Option<String>,
     pub mabi: String,
+    /// Whether the project wrote `mabi`. Otherwise a compiler without its libraries may use a softer one.
+    pub is_abi_chosen: bool,
     pub flags: Vec<String>,
     pub cores: u32,
     pub l1_bytes: u32,
@@ -98,6 +100,7 @@ impl Device {
             march: march.string()?,
             xpulp_march: table.optional("xpulp_march", Node::string)?,
             mabi: table.or_default("mabi", Node::string)?,
+            is_abi_chosen: table.get("mabi").is_some_and(|node| !node.at.file.name.starts_with("built-in")),
             flags: table.or_default("flags", Node::strings)?,
             cores: table.optional("cores", |node| node.integer_in(1..=16))?.unwrap_or(1),
             l1_bytes: bytes("l1_bytes", 0..=16 << 20, 0)?,
@@ -108,6 +111,13 @@ impl Device {
             device.mabi = device.natural_abi().to_owned();
         }
         Ok(device)
+    }
+
+    /// Equal for two devices that build and run alike, wherever their compilers are installed.
+    pub fn identity(&self) -> Key {
+        let compiler = self.compiler.as_ref().map(|tool| tool.name().file_name());
+        let memory = [self.cores, self.l1_bytes, self.stack_bytes, self.team_stack_bytes];
+        Key::of((compiler, &self.march, &self.xpulp_march, &self.mabi, &self.flags, memory))
     }
 
     /// With their red zones.

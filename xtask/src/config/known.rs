@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::base::{FindingKind, Location, Node, Result};
+use crate::base::{FindingKind, Key, Location, Node, Result};
 
 #[derive(Debug)]
 pub struct KnownFailure {
@@ -10,7 +10,7 @@ pub struct KnownFailure {
     pub kinds: Vec<FindingKind>,
     pub reason: String,
     pattern: Regex,
-    platform: Option<String>,
+    pub platform: Option<String>,
 }
 
 impl KnownFailure {
@@ -29,6 +29,16 @@ impl KnownFailure {
     }
 
     pub fn covers(&self, case_id: &str, platform: &str) -> bool {
-        self.platform.as_ref().is_none_or(|only| only == platform) && self.pattern.is_match(case_id)
+        self.platform.as_ref().is_none_or(|only| only == platform) && self.matches(case_id)
+    }
+
+    /// Whether it covers this id on some platform.
+    pub fn matches(&self, id: &str) -> bool {
+        self.pattern.is_match(id)
+    }
+
+    /// Equal for two entries that excuse the same failures.
+    pub fn identity(&self) -> Key {
+        Key::of((self.pattern.as_str().replace("\r\n", "\n"), &self.kinds, &self.platform))
     }
 }

@@ -39,7 +39,12 @@ impl Layers {
                     .key_at
                     .error(format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`")));
             }
-            all.push(Layer { name: entry.key.clone(), built_in: false, table: entry.node.map()?.clone() });
+            let table = entry.node.map()?.clone();
+            // A built-in that only extends another, as `rtl` does, gives way to a whole definition of that name.
+            if table.get("kind").is_some() || table.get("extends").is_some() {
+                all.retain(|layer| layer.name != entry.key || layer.table.get("extends").is_none());
+            }
+            all.push(Layer { name: entry.key.clone(), built_in: false, table });
         }
         Ok(Self { noun, all })
     }

@@ -4,7 +4,7 @@ use super::device::{Device, Feature};
 use super::layers::{Layer, flatten};
 use super::tools::Tool;
 use super::{Board, Launch, LogRule, Sdk};
-use crate::base::{Node, Result, Table};
+use crate::base::{Key, Node, Result, Table};
 
 /// In the order of the harness's records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,10 @@ impl Counter {
         ("tcdm_cont", Self::TcdmCont),
         ("instructions_high", Self::InstructionsHigh),
     ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -138,6 +142,17 @@ impl PlatformConfig {
             errors: table.or_default("errors", |node| node.each(LogRule::read))?,
             layers,
         })
+    }
+
+    /// Equal for two platforms that run and count alike, wherever their programs and boards are.
+    pub fn identity(&self) -> Key {
+        let arguments = match &self.kind {
+            PlatformKind::Simulator(launch) => launch.args(launch.tool.name()),
+            PlatformKind::Sdk(sdk) => &sdk.make_args,
+            PlatformKind::Host | PlatformKind::Boards(_) => &[],
+        };
+        let chip = format!("{:?}", (self.ram, self.cluster, self.icache, &self.start, &self.counters));
+        Key::of((arguments, chip, self.pmp, self.repeats))
     }
 
     /// The real cluster that `device` runs on, if it does.

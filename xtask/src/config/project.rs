@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use super::layers::Layers;
 use super::tools::Tool;
 use super::{Device, KnownFailure, PlatformConfig, Sources, Suppression};
-use crate::base::{Diagnostic, Node, Result, SourceFile, Table};
+use crate::base::{Diagnostic, Node, Result, SourceFile, Table, files};
+
+const USUAL_PLATFORM: &str = "qemu";
+const RESULTS: &str = "target/crosscheck";
 
 #[derive(Debug)]
 pub struct Project {
@@ -71,10 +74,8 @@ impl Project {
             }
             None => get("devices").cloned(),
         };
-        let mut library =
+        let library =
             get("library").map_or(Ok(Sources::default()), |node| Sources::read(node.table(Sources::KEYS)?))?;
-        let more_flags = shlex::split(&std::env::var("TFLAGS").unwrap_or_default());
-        library.flags.extend(more_flags.ok_or_else(|| Diagnostic::new("TFLAGS has a quote that is not closed"))?);
         let known_failures = get("known_failures").map(|node| node.each(KnownFailure::read)).transpose()?;
         let mut project = Self {
             root: root.to_owned(),
@@ -99,6 +100,13 @@ impl Project {
         Ok(project)
     }
 
+    /// Adds the flags in the text of `TFLAGS` to the library's.
+    pub fn add_flags(&mut self, tflags: &str) -> Result<()> {
+        let flags = shlex::split(tflags).ok_or_else(|| Diagnostic::new("TFLAGS has a quote that is not closed"))?;
+        self.library.flags.extend(flags);
+        Ok(())
+    }
+
     /// Checks that a device which a file names exists.
     pub fn device_name(&self, name: &str, at: &crate::base::Location) -> Result<String> {
         self.devices.stack(name).map(|_| name.to_owned()).map_err(|error| placed(error, at))
@@ -120,24 +128,44 @@ impl Project {
 
     /// The platform of a run: the flag's, else the environment's, else the project's.
     pub fn chosen_platform(&self, flag: Option<&str>) -> Result<PlatformConfig> {
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let from_sdk = variable("PULP_CURRENT_CONFIG_ARGS").and_then(|arguments| {
-            arguments.split_whitespace().find_map(|word| word.strip_prefix("platform=").map(str::to_owned))
-        });
-        let name = flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk);
-        self.platform(name.as_deref().unwrap_or(self.default_platform()))
+        self.platform(platform_from_outside(flag).as_deref().unwrap_or(self.default_platform()))
+    }
+
+    /// Where a run that starts in `folder` would write its reports, also if its settings cannot be read.
+    pub fn likely_reports_folder(folder: &Path, platform_flag: Option<&str>) -> PathBuf {
+        let settings_in = |root: &Path| {
+            let own = files::read_text(&root.join("crosscheck.toml")).ok().map(|text| (text, &[][..]));
+            let manifest =
+                files::read_text(&root.join("Cargo.toml")).ok().filter(|text| text.contains("metadata.crosscheck"));
+            own.or(manifest.map(|text| (text, &["workspace", "metadata", "crosscheck"][..])))
+        };
+        let found = folder.ancestors().find_map(|root| Some((root, settings_in(root)?)));
+        let (root, (text, keys)) = found.unwrap_or((folder, Default::default()));
+        let (document, _) = toml::de::DeTable::parse_recoverable(&text);
+        let table = keys.iter().try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table());
+        let own = table.and_then(|table| table.get("platform")?.get_ref().as_str());
+        let name = platform_from_outside(platform_flag).unwrap_or_else(|| own.unwrap_or(USUAL_PLATFORM).to_owned());
+        root.join(RESULTS).join(name)
     }
 
     pub fn python(&self) -> Tool {
         let usual = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-numpy"]);
         match std::env::var_os("CROSSCHECK_PYTHON").filter(|name| !name.is_empty()) {
             Some(name) => Tool { candidates: vec![name.into()], packages: Vec::new(), ..usual },
-            None => self.python.clone().unwrap_or(usual),
+            None => self.python.clone().unwrap_or_else(|| {
+                let own = self.own_venv().join("bin/python");
+                if own.exists() { Tool { candidates: vec![own], ..usual } } else { usual }
+            }),
         }
     }
 
+    /// Where `--install-tools` makes a virtual environment, if the settings name no interpreter.
+    pub fn own_venv(&self) -> PathBuf {
+        self.results_folder().join("venv")
+    }
+
     pub fn default_platform(&self) -> &str {
-        self.default_platform.as_deref().unwrap_or("qemu")
+        self.default_platform.as_deref().unwrap_or(USUAL_PLATFORM)
     }
 
     /// Every device, as `platform` has it.
@@ -151,13 +179,22 @@ impl Project {
 
     /// Where runs write by default, in one folder per platform.
     pub fn results_folder(&self) -> PathBuf {
-        self.root.join("target/crosscheck")
+        self.root.join(RESULTS)
     }
 
     pub fn cache_folder(&self) -> PathBuf {
         let chosen = std::env::var_os("CROSSCHECK_CACHE").and_then(|path| std::path::absolute(path).ok());
         chosen.unwrap_or_else(|| self.results_folder().join("cache"))
     }
+}
+
+/// The platform that the flag names, or else the environment.
+fn platform_from_outside(flag: Option<&str>) -> Option<String> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let from_sdk = variable("PULP_CURRENT_CONFIG_ARGS").and_then(|arguments| {
+        arguments.split_whitespace().find_map(|word| word.strip_prefix("platform=").map(str::to_owned))
+    });
+    flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk)
 }
 
 fn placed(error: Diagnostic, at: &crate::base::Location) -> Diagnostic {

@@ -6,7 +6,7 @@ use globset::{Glob, GlobMatcher};
 use regex::Regex;
 
 use super::{Device, PlatformConfig};
-use crate::base::{Diagnostic, FindingKind, Node, Result};
+use crate::base::{Diagnostic, FindingKind, Key, Node, Result};
 
 /// Each sanitizer is named as its findings are.
 const NAMED: &[(&str, FindingKind)] = &[
@@ -100,16 +100,43 @@ impl Sanitizers {
     }
 }
 
+/// The checks of the sanitizer `operation`, which a suppression can name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Overflow,
+    DivisionByZero,
+    ShiftAmount,
+    ShiftOverflow,
+    ShiftOfNegative,
+    NullPointer,
+    MisalignedPointer,
+    MissingReturn,
+}
+
+impl Operation {
+    const NAMED: &[(&str, Self)] = &[
+        ("overflow", Self::Overflow),
+        ("division_by_zero", Self::DivisionByZero),
+        ("shift_amount", Self::ShiftAmount),
+        ("shift_overflow", Self::ShiftOverflow),
+        ("shift_of_negative", Self::ShiftOfNegative),
+        ("null_pointer", Self::NullPointer),
+        ("misaligned_pointer", Self::MisalignedPointer),
+        ("missing_return", Self::MissingReturn),
+    ];
+}
+
 #[derive(Debug)]
 pub struct Suppression {
     kind: FindingKind,
+    check: Option<Operation>,
     function: Option<Regex>,
     file: Option<GlobMatcher>,
 }
 
 impl Suppression {
     pub(super) fn read(node: &Node) -> Result<Self> {
-        let table = node.table(&["kind", "function", "file", "reason"])?;
+        let table = node.table(&["kind", "check", "function", "file", "reason"])?;
         table.require("reason")?.text()?;
         let whole = |node: &Node| {
             Regex::new(&format!("^(?:{})$", node.regex()?)).map_err(|error| node.at.error(error.to_string()))
@@ -118,20 +145,28 @@ impl Suppression {
             Glob::new(node.text()?.trim_start_matches("./")).map_err(|error| node.at.error(error.kind().to_string()))
         };
         let (function, file) = (table.optional("function", whole)?, table.optional("file", glob)?);
-        if function.is_none() && file.is_none() {
-            return Err(node.at.error("a suppression needs a `function` or a `file`"));
+        let kind = table.require("kind")?.choice("sanitizer", NAMED)?;
+        let check = table.optional("check", |node| match kind {
+            FindingKind::Operation => node.choice("check", Operation::NAMED),
+            _ => Err(node.at.error("only the sanitizer `operation` has checks")),
+        })?;
+        if function.is_none() && file.is_none() && check.is_none() {
+            return Err(node.at.error("a suppression needs a `function` or a `file`, or for `operation` a `check`"));
         }
-        Ok(Self {
-            kind: table.require("kind")?.choice("sanitizer", NAMED)?,
-            function,
-            file: file.map(|glob| glob.compile_matcher()),
-        })
+        Ok(Self { kind, check, function, file: file.map(|glob| glob.compile_matcher()) })
     }
 
     /// `functions` are the one that holds the finding, and those that it is inlined into.
-    pub fn covers(&self, kind: FindingKind, functions: &[String], file: &str) -> bool {
+    pub fn covers(&self, kind: FindingKind, operation: Option<Operation>, functions: &[String], file: &str) -> bool {
         self.kind == kind
+            && (self.check.is_none() || self.check == operation)
             && self.function.as_ref().is_none_or(|pattern| functions.iter().any(|name| pattern.is_match(name)))
             && self.file.as_ref().is_none_or(|glob| glob.is_match(file))
+    }
+
+    /// Equal for two suppressions that cover the same findings.
+    pub fn identity(&self) -> Key {
+        let function = self.function.as_ref().map(Regex::as_str);
+        Key::of((self.kind, self.check, function, self.file.as_ref().map(|file| file.glob().glob())))
     }
 }

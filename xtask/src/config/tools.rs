@@ -100,6 +100,28 @@ impl Tool {
     }
 
     pub fn install_advice(packages: &[String]) -> String {
-        format!("on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install {}", packages.join(" "))
+        format!(
+            "on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install {}",
+            Self::named_here(packages).join(" ")
+        )
+    }
+
+    /// The packages as this system's apt calls them. From QEMU 9.1 on, Debian has RISC-V in a package of its own.
+    pub fn named_here(packages: &[String]) -> Vec<String> {
+        const OLD: &str = "qemu-system-misc";
+        const NEW: &str = "qemu-system-riscv";
+        let is_split = || {
+            let mut command = std::process::Command::new("apt-cache");
+            command.args(["show", NEW]);
+            let shown = process::run(command).ok().filter(|finished| finished.status.success());
+            // apt does not take what a backport depends on unless it is told to.
+            shown.is_some_and(|shown| {
+                shown.output.lines().any(|line| line.starts_with("Version:") && !line.contains("~bpo"))
+            })
+        };
+        packages
+            .iter()
+            .map(|package| if package == OLD && is_split() { NEW.to_owned() } else { package.clone() })
+            .collect()
     }
 }

@@ -1,16 +1,42 @@
 //! `--config` and `--config-file`: values for expressions and for C.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
 
 use crate::base::{Diagnostic, Result, SourceFile, text};
 
-/// By dotted key.
 #[derive(Debug, Default)]
-pub struct ConfigValues(BTreeMap<String, Value>);
+pub struct ConfigValues {
+    /// By dotted key.
+    values: BTreeMap<String, Value>,
+    pub mentions: Mentions,
+}
+
+/// What the testsets' expressions name: `config`, or a path such as `config.a.b`.
+#[derive(Debug, Clone, Default)]
+pub struct Mentions(Arc<Mutex<BTreeSet<String>>>);
+
+impl Mentions {
+    pub fn add(&self, path: &str) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(format!("{path}."));
+    }
+
+    /// An expression reads a key by naming it, a table that holds it, or something within it.
+    fn cover(&self, key: &str) -> bool {
+        let own = format!("config.{key}.");
+        let paths = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        paths.iter().any(|path| own.starts_with(path) || path.starts_with(&own))
+    }
+}
+
+pub struct ConfigKey {
+    pub name: String,
+    pub macro_name: String,
+}
 
 impl ConfigValues {
     /// Later files win over earlier ones, and `assignments` over all files.
@@ -47,7 +73,7 @@ impl ConfigValues {
         if let Value::Object(object) = value {
             return object.into_iter().try_for_each(|(inner, value)| self.insert(format!("{key}.{inner}"), value));
         }
-        for other in self.0.keys().filter(|other| **other != key) {
+        for other in self.values.keys().filter(|other| **other != key) {
             if macro_name(other) == macro_name(&key) {
                 return Err(format!("`{other}` and `{key}` would both define {}", macro_name(&key)));
             }
@@ -55,14 +81,24 @@ impl ConfigValues {
                 return Err(format!("`{other}` and `{key}` cannot both have a value"));
             }
         }
-        self.0.insert(key, value);
+        self.values.insert(key, value);
         Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// The keys that no expression of the testsets read so far names.
+    pub fn unread_by_expressions(&self) -> Vec<ConfigKey> {
+        let unread = self.values.keys().filter(|key| !self.mentions.cover(key));
+        unread.map(|key| ConfigKey { name: key.clone(), macro_name: macro_name(key) }).collect()
     }
 
     /// As expressions see them.
     pub fn nested(&self) -> Value {
         let mut root = Value::Object(Map::new());
-        for (key, value) in &self.0 {
+        for (key, value) in &self.values {
             *key.split('.').fold(&mut root, |parent, part| &mut parent[part]) = value.clone();
         }
         root
@@ -70,7 +106,7 @@ impl ConfigValues {
 
     /// `CONFIG_A_B=VALUE` for each that is not null.
     pub fn defines(&self) -> Vec<String> {
-        let defined = self.0.iter().filter(|(_, value)| !value.is_null());
+        let defined = self.values.iter().filter(|(_, value)| !value.is_null());
         defined.map(|(key, value)| format!("{}={}", macro_name(key), c_literal(value))).collect()
     }
 }

@@ -94,6 +94,7 @@ fn program(ready: &Ready<'_>, result: &CaseResult, headers: Vec<&str>) -> Result
             headers => stubs.headers.iter().copied().collect::<Value>(),
             includes => includes.into_iter().collect::<Value>(),
             stub,
+            file_scope => signature.file_scope.as_deref(),
             blocks => start.layout.blocks.iter().map(|block| block.bytes).collect::<Value>(),
             variables => spec.args.iter().enumerate().filter_map(variable).collect::<Value>(),
             pointer => spec.args.iter().enumerate().find(|(index, _)| Subject::all(spec).any(|(subject, ..)| subject == Subject::Pointer(*index))).map(|(_, arg)| &*arg.name),
@@ -124,11 +125,13 @@ pub fn write_reproducer(
         }
     }
     let words = |words: Vec<String>| text::join(words.iter().map(|word| text::shell_word(word)), " ");
+    let command = target.command_line(own, root);
     let script = render(
         "reproduce.sh",
         context! {
             root => text::shell_word(&root.to_string_lossy()),
-            command => words(target.command_line(own, root)),
+            libraries => target.libraries_flag(&command[1..]).map(|flag| text::shell_word(&flag)),
+            command => words(command),
             sources => words(ready.runnable.sources.clone()),
             cores => target.device.cores,
             l1_bytes => target.device.l1_bytes,

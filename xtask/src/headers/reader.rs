@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Prototype, bindings};
 use crate::base::fingerprint::Fingerprints;
-use crate::base::{Cache, Diagnostic, Key, Memo, Result, assets, files, process, text};
+use crate::base::{
+    Cache, Diagnostic, Inputs, Key, Memo, Result, Search, assets, files, has_include, process, response_files, text,
+};
 use crate::config::tools::Tool;
 use crate::config::{Project, Sources};
 
@@ -32,8 +35,9 @@ pub fn require_libclang() -> Result<PathBuf> {
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    read: Vec<PathBuf>,
-    fingerprint: Key,
+    inputs: Inputs,
+    /// It is absent where a header was saved during the run, and such an entry is not stored.
+    fingerprint: Option<Key>,
     prototypes: Prototypes,
 }
 
@@ -53,7 +57,8 @@ impl Headers {
     /// `compiler` supplies the system's headers.
     pub fn new(project: &Project, defines: Vec<String>, compiler: Tool, is_host: bool) -> Self {
         let (root, cache, library) = (project.root.clone(), project.cache_folder(), project.library.clone());
-        Self { root, cache, library, defines, compiler, is_host, files: Fingerprints::new(), done: Memo::default() }
+        let files = Fingerprints::new(None, SystemTime::now());
+        Self { root, cache, library, defines, compiler, is_host, files, done: Memo::default() }
     }
 
     /// What a call stub sees: the library's headers, then those of `own`.
@@ -70,7 +75,8 @@ impl Headers {
         let include: Vec<PathBuf> = own.include.iter().chain(&library.include).cloned().collect();
         let defines = library.defines.iter().chain(&own.defines).chain(&self.defines);
         let mut args: Vec<String> = defines.map(|define| format!("-D{define}")).collect();
-        let mut flags = library.flags.iter().chain(&own.flags);
+        let words = response_files::expand(library.flags.iter().chain(&own.flags), &self.root).words;
+        let mut flags = words.iter();
         while let Some(flag) = flags.next() {
             if KEPT_FLAGS.iter().any(|kept| flag.starts_with(kept)) {
                 args.push(flag.clone());
@@ -84,13 +90,14 @@ impl Headers {
             // A folder that cannot be written to still has headers to read.
             let cache = Cache::open(self.cache.clone()).ok();
             let stored: Option<Entry> = cache.as_ref().and_then(|cache| cache.get(key));
-            if let Some(entry) = stored.filter(|entry| entry.fingerprint == self.files.of(&entry.read, &include)) {
+            if let Some(entry) = stored.filter(|entry| entry.fingerprint == Some(self.files.of(&entry.inputs))) {
                 return Ok(Arc::new(entry.prototypes));
             }
             let ours = cache.as_ref().and_then(|cache| assets::unpack_harness(cache).ok());
             let entry = self.parse(headers, &include, args, &compiler, ours.as_deref())?;
-            let changed = |file: &PathBuf| !file.starts_with(&self.cache) && self.files.changed_during_run(file);
-            if let Some(cache) = cache.filter(|_| !entry.read.iter().any(changed)) {
+            if let Some(cache) = cache
+                && entry.fingerprint.is_some()
+            {
                 let _ = cache.put(key, &entry);
             }
             Ok(Arc::new(entry.prototypes))
@@ -131,7 +138,21 @@ impl Headers {
         read.sort();
         read.dedup();
         let prototypes = prototypes.into_iter().map(|one| (one.name.clone(), Arc::new(one))).collect();
-        Ok(Entry { fingerprint: self.files.of(&read, include), read, prototypes })
+        let from_flags = response_files::values_of("-I", &args).chain(response_files::values_of("-isystem", &args));
+        let mut search = Search::for_included(&read, from_flags.map(|folder| self.root.join(folder)));
+        let mut is_known = true;
+        for file in &read {
+            let asked = has_include::asked_about(file);
+            is_known &= !asked.has_unknown;
+            search.names.extend(asked.names);
+        }
+        // The harness's folder is named by its contents, and may have been written just now.
+        let is_ours = |path: &PathBuf| ours.is_some_and(|ours| path.starts_with(ours));
+        read.retain(|file| !is_ours(file));
+        search.folders.retain(|folder| !is_ours(folder));
+        let inputs = Inputs { files: read, searches: vec![search], ..Inputs::default() };
+        let fingerprint = if is_known { self.files.to_store(&inputs) } else { None };
+        Ok(Entry { fingerprint, inputs, prototypes })
     }
 
     fn system_folders(&self, compiler: &Path) -> Result<Vec<PathBuf>> {

@@ -2,15 +2,21 @@
 
 use crate::base::{Finding, FindingKind, Plot, text};
 use crate::reference::{Expected, Subject};
-use crate::spec::{CaseSpec, Element, Interval};
+use crate::spec::{CaseSpec, Data, Element, Interval, MismatchTable};
 
 const ROWS: usize = 8;
+/// Even a table of all the wrong elements ends here.
+const MOST_ROWS: usize = 1 << 16;
+/// A float that is this many units in the last place outside its interval has probably only been rounded otherwise.
+const SLIGHT_ULP: i128 = 16;
 const PLOTTED: usize = 48;
 
 pub struct Comparison<'a> {
     pub spec: &'a CaseSpec,
     pub expected: &'a Expected,
     pub actual: &'a [u8],
+    /// Which of the case's calls gave the result, from 0.
+    pub call: usize,
 }
 
 /// Exact for integers of any width, as far as an `f64` can hold the difference itself.
@@ -93,7 +99,7 @@ impl Comparison<'_> {
     }
 
     fn has_bounds(&self) -> bool {
-        !self.expected.bounds.is_empty() && !matches!(self.expected.subject, Subject::Pointer(_))
+        self.expected.has_bounds() && !matches!(self.expected.subject, Subject::Pointer(_))
     }
 
     /// `None` where that is no number above 0.
@@ -135,6 +141,16 @@ impl Comparison<'_> {
         }
     }
 
+    /// Whether the array held a pattern before the call, which no kernel writes but by a rare chance.
+    fn started_as_pattern(&self) -> bool {
+        let Subject::Arg(index) = self.expected.subject else { return false };
+        let Some(array) = self.spec.args[index].array() else { return false };
+        let buffer = array.alias.unwrap_or(index);
+        let shares_with_input =
+            self.spec.arrays().any(|(other, _, array)| array.is_read() && array.alias.unwrap_or(other) == buffer);
+        matches!(array.data, Data::Pattern) && !shares_with_input && (self.call == 0 || array.per_call)
+    }
+
     fn likely_cause(&self, wrong: &[usize], before: &[u8]) -> &'static str {
         let element = self.expected.element;
         let all = |holds: &dyn Fn(usize, u64, (u64, u64)) -> bool| {
@@ -149,6 +165,11 @@ impl Comparison<'_> {
             () if !matches!(self.expected.subject, Subject::Arg(_)) => "",
             // Zero is too likely a result to tell anything.
             () if all(&|_, before, (nominal, _)| before == 0 && nominal != 0) => "",
+            // A kernel may well write the value that was there, or the reference may.
+            () if !self.started_as_pattern() => match all(&|_, before, (_, actual)| actual == before) {
+                true => "; the same as before the call",
+                false => "",
+            },
             () if all(&|_, before, (_, actual)| actual == before) => match element.is_float() {
                 true => "; left unwritten, or added to instead of set",
                 false => "; left unwritten",
@@ -186,12 +207,18 @@ impl Comparison<'_> {
         }
     }
 
+    fn is_slight(&self, wrong: &[usize]) -> bool {
+        let most = if self.expected.element.is_float() { SLIGHT_ULP } else { 1 };
+        wrong.iter().all(|&index| self.steps_outside(index).is_some_and(|steps| steps <= most))
+    }
+
     fn finding(&self, summary: &str, wrong: &[usize]) -> Finding {
         let subject = self.expected.subject;
         let row =
             |&index: &usize| vec![index.to_string(), self.show(self.pair(index).0), self.show(self.pair(index).1)];
         let mut rows = vec![["index", "expected", "actual"].map(String::from).to_vec()];
-        rows.extend(wrong.iter().take(ROWS).map(row));
+        let listed = if self.spec.table == MismatchTable::AllRows { MOST_ROWS } else { ROWS };
+        rows.extend(wrong.iter().take(listed).map(row));
         if self.has_bounds() {
             rows[0].extend(["allowed", "outside by"].map(String::from));
             for (row, &index) in rows[1..].iter_mut().zip(wrong) {
@@ -208,8 +235,9 @@ impl Comparison<'_> {
             actual: rows.get(1).map(|row| row[2].clone()),
             source: subject.location(self.spec).map(ToString::to_string),
             message: format!("{}: {summary}", subject.name(self.spec)),
-            detail: (is_array && !self.spec.is_brief).then(|| text::table(&rows)),
+            detail: (is_array && self.spec.table != MismatchTable::None).then(|| text::table(&rows)),
             plot: (!matches!(subject, Subject::Pointer(_))).then(|| Box::new(self.plot(wrong))),
+            is_slight: self.is_slight(wrong),
             report_only: false,
         }
     }

@@ -4,5 +4,5 @@ mod compare;
 mod comparison;
 mod status;
 
-pub use compare::{Margin, judge, margins};
+pub use compare::{Margin, NanInputs, judge, margins};
 pub use status::Status;

@@ -3,5 +3,5 @@
 mod render;
 mod serve;
 
-pub use render::{Baseline, FILE, write};
+pub use render::{Baseline, write};
 pub use serve::serve;

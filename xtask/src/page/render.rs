@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
 use crate::base::{Result, files};
 use crate::bench::{Comparison, Counter, Row};
-use crate::report::{Report, alike};
+use crate::report::{PAGE, Report, alike_findings};
 use crate::run::CaseResult;
 
-pub const FILE: &str = "report.html";
 const HTML: &str = include_str!("../../templates/page/page.html");
 const STYLE: &str = include_str!("../../templates/page/page.css");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("../../templates/page/chart.js"),
+    include_str!("../../templates/page/focus.js"),
+    include_str!("../../templates/page/search.js"),
     include_str!("../../templates/page/results.js"),
     include_str!("../../templates/page/costs.js"),
     include_str!("../../templates/page/page.js"),
@@ -54,6 +56,7 @@ fn case(report: &Report, case: &CaseResult, group: Option<&usize>) -> Value {
         ("point", json!(case.id.as_str().strip_prefix(&test).unwrap_or(""))),
         ("cycles", json!(case.counters.cycles)),
         ("instructions", json!(case.counters.instructions)),
+        ("seconds", json!(Some(case.seconds).filter(|seconds| *seconds > 0.0))),
         ("bench", json!(case.bench.as_ref().map(|key| [key.ops, key.cores]))),
         ("findings", json!(Some(&case.findings).filter(|findings| !findings.is_empty()))),
         ("output", json!(Some(&case.output).filter(|output| !output.is_empty()))),
@@ -67,7 +70,7 @@ fn case(report: &Report, case: &CaseResult, group: Option<&usize>) -> Value {
 
 /// `error` stands above a report that could not be renewed.
 pub fn write(report: &Report, baseline: Option<&Baseline>, error: Option<&str>, folder: &Path) -> Result<()> {
-    let groups = alike(report).into_iter().enumerate();
+    let groups = alike_findings(report).into_iter().enumerate();
     let groups: HashMap<_, _> =
         groups.flat_map(|(group, cases)| cases.into_iter().map(move |one| (&one.id, group))).collect();
     let of_test = |cases: &[CaseResult]| {
@@ -77,12 +80,14 @@ pub fn write(report: &Report, baseline: Option<&Baseline>, error: Option<&str>, 
     };
     let tests =
         report.cases.chunk_by(|a, b| (&a.testset, &a.device, &a.function) == (&b.testset, &b.device, &b.function));
+    let written = Report::written_at(folder).and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     let data = json!({
         "platform": report.platform,
         "seed": report.seed.to_string(),
         "shard": report.shard.as_ref().map(|shard| format!("{}/{}", shard.index, shard.count)),
         "interrupted": report.interrupted,
         "counts": report.counts,
+        "written": written.map(|since| since.as_secs()),
         "error": error,
         "warnings": report.warnings,
         "issues": report.planning_issues,
@@ -92,5 +97,5 @@ pub fn write(report: &Report, baseline: Option<&Baseline>, error: Option<&str>, 
     // Inside a script element only `<` can start markup. The script puts all text in the page as text.
     let data = data.to_string().replace('<', "\\u003c");
     let page = HTML.replace("/*STYLE*/", STYLE).replace("/*SCRIPT*/", &SCRIPTS.concat()).replacen("/*DATA*/", &data, 1);
-    files::write_bytes(&folder.join(FILE), page)
+    files::write_bytes(&folder.join(PAGE), page)
 }

@@ -10,4 +10,4 @@ mod stepped;
 pub use model::{Case, CaseId, Oracle, Plan, PlanningIssue, Skip, SkipReason, Test};
 pub use planner::Planner;
 pub use selection::{Override, Selection};
-pub use shard::Shard;
+pub use shard::{Shard, Whole};

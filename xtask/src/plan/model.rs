@@ -14,8 +14,12 @@ use crate::testset::{Kind, Testset, Variant};
 pub struct Plan {
     pub tests: Vec<Test>,
     pub issues: Vec<PlanningIssue>,
-    /// Where it is a shard: which, and the identity of the whole.
-    pub shard: Option<(super::Shard, crate::base::Key)>,
+    /// Where it is a shard: which, and what it is a part of.
+    pub shard: Option<(super::Shard, super::Whole)>,
+    /// Whether an earlier run has chosen its cases, so that it may lack those which a flag is meant for.
+    pub is_partial: bool,
+    /// What planning has found that fails nothing.
+    pub warnings: Vec<String>,
     /// Whether `--shard` has taken away a case that runs.
     pub others_have_work: bool,
 }

@@ -24,7 +24,7 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// `unreadable` are the testsets that did not load. An error means that the flags are wrong.
     pub fn plan(&self, testsets: &[Arc<dyn Testset>], unreadable: Vec<PlanningIssue>) -> Result<Plan> {
-        let mut plan = Plan { issues: unreadable, ..Plan::default() };
+        let mut plan = Plan { issues: unreadable, is_partial: self.selection.is_partial(), ..Plan::default() };
         let (mut outlines, mut room) = (Vec::new(), MAX_CASES);
         let mut sweeps: Vec<Arc<str>> = Vec::new();
         for testset in testsets {

@@ -31,6 +31,8 @@ pub struct Selection {
 #[derive(Debug, Clone)]
 pub struct Override {
     pub name: String,
+    /// The flag's value, as it was typed.
+    pub written: String,
     parts: Vec<Part>,
 }
 
@@ -58,7 +60,7 @@ impl FromStr for Override {
         if parts.len() > 1 && parts.iter().map(count).fold(0, u128::saturating_add) > MAX_CASES {
             return Err(format!("these are more values than the limit of {MAX_CASES} cases"));
         }
-        Ok(Self { name: name.trim().to_owned(), parts })
+        Ok(Self { name: name.trim().to_owned(), written: written.to_owned(), parts })
     }
 }
 
@@ -130,6 +132,11 @@ fn point_at(axes: &[Axis], mut sample: u128) -> Point {
 }
 
 impl Selection {
+    pub fn takes_everything(&self) -> bool {
+        let has_filter = self.function.is_some() || self.device.is_some() || self.cases.is_some();
+        !has_filter && self.sample.is_none() && self.max_samples.is_none() && self.overrides.is_empty()
+    }
+
     pub fn takes(&self, variant: &Variant) -> bool {
         self.function.as_ref().is_none_or(|regex| regex.is_match(&variant.function))
             && self.device.as_ref().is_none_or(|regex| regex.is_match(&variant.device))
@@ -183,7 +190,8 @@ impl Selection {
                     let form = text::join(axes.iter().map(|axis| format!("{}=VALUE", axis.name)), ",");
                     return Err(format!("--case {id}: this test's ids have the form {name}:{form}"));
                 }
-                None => {}
+                // The test's sweeps have changed since this case failed, so any of its cases may be that one now.
+                None => return Ok(self.choose(axes).unwrap_or(Chosen::Listed(Vec::new()))),
             }
         }
         Ok(Chosen::Listed(points.into_values().collect()))

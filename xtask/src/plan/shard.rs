@@ -1,9 +1,13 @@
 //! `--shard K/N`: one of N stretches of the plan, of about equal cost.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::{Case, Plan};
 use crate::base::Key;
+use crate::config::Device;
 
 /// A cut moves by up to one part in this many of a shard's cost, if it then falls between two tests.
 const LEEWAY: u128 = 10;
@@ -30,9 +34,39 @@ fn weight(case: &Case) -> u128 {
     u128::from(case.cost) + 1
 }
 
+/// What a shard keeps of the whole plan.
+pub struct Whole {
+    pub identity: Key,
+    /// The sources, references and vectors that its testsets list.
+    pub files: BTreeSet<PathBuf>,
+    /// Its testsets' own include folders.
+    pub include: BTreeSet<PathBuf>,
+    pub devices: Vec<Arc<Device>>,
+}
+
 impl Plan {
-    /// Equal in two runs that would judge the same cases. `flags` is whatever else shapes them.
-    pub fn identity(&self, flags: impl std::hash::Hash) -> Key {
+    /// `flags` is whatever else shapes the cases.
+    pub fn whole(&self, flags: impl std::hash::Hash) -> Whole {
+        let mut whole = Whole {
+            identity: self.identity(flags),
+            files: BTreeSet::new(),
+            include: BTreeSet::new(),
+            devices: Vec::new(),
+        };
+        for test in &self.tests {
+            let own = &test.testset.info().sources;
+            let of_reference = test.c_reference.iter().flat_map(|reference| &reference.sources.files);
+            whole.files.extend(own.files.iter().chain(of_reference).chain(test.testset.vector_files()).cloned());
+            whole.files.extend(test.script.as_deref().map(PathBuf::from));
+            whole.include.extend(own.include.iter().cloned());
+            whole.devices.push(test.device.clone());
+            whole.devices.extend(test.elsewhere().map(|oracle| oracle.device.clone()));
+        }
+        whole
+    }
+
+    /// Equal in two runs that would judge the same cases.
+    fn identity(&self, flags: impl std::hash::Hash) -> Key {
         let of_test = |test: &super::Test| {
             let cases: Vec<_> = test.cases.iter().map(|case| (case.point.to_string(), case.cost)).collect();
             Key::of((test.name(), test.testset.info().at.file.text.replace("\r\n", "\n"), cases))

@@ -18,7 +18,7 @@ pub use fault::DEADLOCK_WORDS;
 pub use gdb::{Client, GdbError, GdbRegister};
 pub use link::Link;
 pub use open::{Platform, Platforms};
-pub use outcome::{CallEnd, Counters, EndState, Outcome};
+pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
 pub use session::{Flow, Session};
 pub use symbolizer::Symbolizer;
 pub use trespass::trespasses;

@@ -14,6 +14,22 @@ pub struct Counters {
     pub tcdm_cont: Option<u64>,
 }
 
+/// A counter that the platform's settings name, and that does not count.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BadCounter {
+    pub counter: String,
+    pub reads: Reading,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    /// The counter does not move, so its value is left out.
+    Zero,
+    /// The same empty call gives widely different counts.
+    Noise,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct CallEnd {
     pub blocks: Vec<Vec<u8>>,
@@ -24,6 +40,7 @@ pub struct CallEnd {
 pub struct EndState {
     pub calls: Vec<CallEnd>,
     pub counters: Counters,
+    pub bad_counters: Vec<BadCounter>,
     pub stack_bytes: Option<u32>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -30,6 +30,14 @@ pub enum Outcome<T> {
     Error { message: String, file: PathBuf, line: usize, hint: Option<String> },
 }
 
+/// What a worker says of its interpreter.
+#[derive(Deserialize)]
+pub struct Greeting {
+    pub has_numpy: bool,
+    /// The interpreter's version, and the folders that it imports from.
+    pub installation: Vec<String>,
+}
+
 struct Idle {
     workers: Vec<Worker>,
     /// What is left of `PATIENCE`.
@@ -42,7 +50,9 @@ pub struct Python {
     cache: PathBuf,
     /// The interpreter, and the script that it runs.
     command: OnceLock<Result<(PathBuf, PathBuf)>>,
-    has_numpy: OnceLock<bool>,
+    greeting: OnceLock<Greeting>,
+    /// No worker has read any file before this time.
+    pub started: SystemTime,
     idle: Mutex<Idle>,
     returned: Condvar,
     sources: Memo<PathBuf, Arc<SourceFile>>,
@@ -56,7 +66,8 @@ impl Python {
             root: project.root.clone(),
             cache: project.cache_folder(),
             command: OnceLock::new(),
-            has_numpy: OnceLock::new(),
+            greeting: OnceLock::new(),
+            started: SystemTime::now(),
             idle: Idle { workers: Vec::new(), patience: Duration::ZERO }.into(),
             returned: Condvar::new(),
             sources: Memo::default(),
@@ -98,7 +109,8 @@ impl Python {
         let dtypes: Map<String, Value> = CType::names().flat_map(CType::named).map(dtype).collect();
         let greeting = json!({ "call": "greet", "seconds": SCRIPT_TIME.as_secs(), "dtypes": dtypes });
         let (reply, _) = worker.ask(greeting.to_string().as_bytes(), &[], SCRIPT_TIME).map_err(failed)?;
-        let _ = self.has_numpy.set(matches!(serde_json::from_slice(&reply), Ok(Outcome::Ok(true))));
+        let outcome = serde_json::from_slice(&reply).map_err(|error| failed(error.to_string()))?;
+        let _ = self.greeting.set(self.result(outcome).map_err(|error| self.lost(error))?);
         Ok(worker)
     }
 
@@ -114,17 +126,24 @@ impl Python {
         why
     }
 
+    /// Starts the first worker, if there has been none.
+    pub fn greeting(&self) -> Result<&Greeting> {
+        if self.greeting.get().is_none() {
+            self.give_back(self.take()?);
+        }
+        Ok(self.greeting.get().expect("a worker that has started has greeted"))
+    }
+
     pub fn require_numpy(&self) -> Result<()> {
-        self.give_back(self.take()?);
+        if self.greeting()?.has_numpy {
+            return Ok(());
+        }
         let interpreter = self.command()?.0.display();
         let fix = format!(
-            "run `{interpreter} -m pip install 'numpy<2'`, or let `init --install-tools` make a virtual environment, \
-             or name another interpreter as `python` or CROSSCHECK_PYTHON"
+            "pass --install-tools for a virtual environment, or run `{interpreter} -m pip install 'numpy<2'` \
+             (`numpy` from Python 3.13 on), or name another interpreter as `python` or CROSSCHECK_PYTHON"
         );
-        match self.has_numpy.get() {
-            Some(true) => Ok(()),
-            _ => Err(Diagnostic::new(format!("Python references need numpy, and {interpreter} lacks it")).hint(fix)),
-        }
+        Err(Diagnostic::new(format!("Python references need numpy, and {interpreter} lacks it")).hint(fix))
     }
 
     /// `request` is an object. `more` is the time that it may take beyond that for loading `script`.

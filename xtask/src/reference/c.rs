@@ -83,6 +83,7 @@ impl<'a> HostReferences<'a> {
                 foreseen,
                 has_setup,
                 timeout: self.timeout,
+                is_inline: false,
                 fill: Job::FILL,
                 is_sanitized: false,
             })

@@ -84,6 +84,8 @@ pub struct Expected {
     pub bounds: Vec<Interval>,
     /// By element, what would be right in any order of summation. It may be empty.
     pub in_any_order: Vec<Interval>,
+    /// Whether exact arithmetic gave these floats, so that each has an interval even where `bounds` is empty.
+    pub is_proven: bool,
     /// Whether the bounds include the tolerance.
     pub is_widened: bool,
     /// Whether 0.0 and -0.0 differ.
@@ -92,9 +94,23 @@ pub struct Expected {
 
 impl Expected {
     pub fn new((subject, element, tolerance): (Subject, Element, Tolerance), nominal: Vec<u8>) -> Self {
-        let (unwritten, bounds, in_any_order) = (Vec::new(), Vec::new(), Vec::new());
-        let signed_zeros = tolerance.is_exact() && !tolerance.is_pulp_dsp;
-        Self { subject, element, tolerance, nominal, unwritten, bounds, in_any_order, is_widened: false, signed_zeros }
+        Self {
+            subject,
+            element,
+            tolerance,
+            nominal,
+            unwritten: Vec::new(),
+            bounds: Vec::new(),
+            in_any_order: Vec::new(),
+            is_proven: false,
+            is_widened: false,
+            signed_zeros: tolerance.is_exact() && !tolerance.is_pulp_dsp,
+        }
+    }
+
+    /// Whether its elements have intervals of their own, before any tolerance.
+    pub fn has_bounds(&self) -> bool {
+        self.is_proven || !self.bounds.is_empty()
     }
 
     pub fn len(&self) -> usize {

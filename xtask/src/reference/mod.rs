@@ -9,6 +9,6 @@ mod rust;
 mod source;
 
 pub use expectation::{Expectation, Expected, Subject};
-pub use python::PythonReferences;
+pub use python::{InputsByScript, PythonReferences};
 pub use rust::{Call, Error, Number, RustReferences};
 pub use source::{Prepared, ReferencePrograms, References, Standard};

@@ -81,7 +81,7 @@ impl Opinion {
         let own = self.expectation.iter_mut().flat_map(|all| all.calls.iter_mut().flatten());
         for (own, proven) in own
             .zip(reference.calls.iter().flatten())
-            .filter(|(own, proven)| own.element.is_float() && !proven.bounds.is_empty())
+            .filter(|(own, proven)| own.element.is_float() && proven.has_bounds())
         {
             let interval = |at: usize| match proven.admits(at, own.element.load(&own.nominal, at)) {
                 true => proven.interval(at),

@@ -1,15 +1,16 @@
-//! Expected results from `compute_result`, cached by everything that it was given and that it read.
+//! Expected results from `compute_result`, cached by everything that it was given, read or looked for.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::fingerprint::Fingerprints;
-use crate::base::{Cache, Diagnostic, Finding, FindingKind, Key, Memo, Result, interrupt};
+use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, interrupt};
 use crate::python::Python;
 use crate::spec::{Arg, ArgKind, ArrayRole, CaseSpec, Reference, ReturnKind, ScalarRole};
 
@@ -18,14 +19,31 @@ pub struct PythonReferences<'a> {
     cache: Cache,
     timeout: Duration,
     files: Fingerprints,
-    /// A manifest lists files with their contents' keys. An entry starts with its manifest's key.
-    is_current: Memo<Key, bool>,
-    manifests: Memo<Vec<PathBuf>, Option<Key>>,
+    /// An entry of the cache starts with the key of its manifest. This has the inputs of those that still hold.
+    current: Memo<Key, Option<Arc<Inputs>>>,
+    /// By a worker's description of some inputs: those inputs, and the key of their manifest if it has been stored.
+    manifests: Memo<String, (Arc<Inputs>, Option<Key>)>,
+    /// What the results so far have depended on, by script.
+    used: Mutex<InputsByScript>,
     /// Held while a result is computed. Devices mostly have the same cases, and workers reach them together.
     claims: Memo<Key, Arc<Mutex<()>>>,
 }
 
-type Manifest = Vec<(PathBuf, Option<Key>)>;
+pub type InputsByScript = HashMap<PathBuf, Vec<Arc<Inputs>>>;
+
+/// Inputs that many results share, and their state when those were computed.
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    inputs: Arc<Inputs>,
+    fingerprint: Key,
+}
+
+/// What xtask/python/xc/inputs.py says of a result.
+#[derive(Deserialize)]
+struct Dependence {
+    inputs: String,
+    is_followed: bool,
+}
 
 /// A case as xtask/python/xc/reference.py gets it.
 #[derive(Hash, Serialize)]
@@ -51,8 +69,29 @@ struct Argument<'a> {
 
 impl<'a> PythonReferences<'a> {
     pub fn new(python: &'a Python, cache: Cache, timeout: Duration) -> Self {
-        let (is_current, manifests, claims) = Default::default();
-        Self { python, cache, timeout, files: Fingerprints::new(), is_current, manifests, claims }
+        Self {
+            python,
+            files: Fingerprints::new(Some(cache.clone()), python.started),
+            cache,
+            timeout,
+            current: Memo::default(),
+            manifests: Memo::default(),
+            used: Mutex::default(),
+            claims: Memo::default(),
+        }
+    }
+
+    /// What each script's results have depended on.
+    pub fn inputs(&self) -> InputsByScript {
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn note_use(&self, script: &Path, inputs: Arc<Inputs>) {
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let of_script = used.entry(script.to_owned()).or_default();
+        if !of_script.iter().any(|known| Arc::ptr_eq(known, &inputs)) {
+            of_script.push(inputs);
+        }
     }
 
     /// One for each case: `None` if it has another kind of reference, and after an interrupt.
@@ -68,18 +107,20 @@ impl<'a> PythonReferences<'a> {
         cases.iter().zip(unclaimed).map(|(case, known)| known.or_else(|| attempt(case, true))).collect()
     }
 
-    fn cached(&self, key: Key) -> Option<Vec<u8>> {
+    fn cached(&self, key: Key, script: &Path) -> Option<Vec<u8>> {
         let mut entry = self.cache.bytes(key)?;
         let manifest = Key::from_bytes(*entry.first_chunk()?);
-        self.is_current.get(manifest, || self.check(manifest)).then(|| entry.split_off(16))
+        self.note_use(script, self.current.get(manifest, || self.inputs_if_current(manifest))?);
+        Some(entry.split_off(16))
     }
 
     /// `None` if another worker is computing them, unless this one `waits`.
     fn results(&self, case: &Prepared, script: &Path, env: &Value, waits: bool) -> Result<Option<Vec<u8>>> {
         let (described, data) = describe(case, env);
         // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart.
-        let key = Key::of((self.python.command()?, script, &described, env.to_string(), Key::of_bytes(&data)));
-        if let Some(results) = self.cached(key) {
+        let interpreter = (self.python.command()?, &self.python.greeting()?.installation);
+        let key = Key::of((interpreter, script, &described, env.to_string(), Key::of_bytes(&data)));
+        if let Some(results) = self.cached(key, script) {
             return Ok(Some(results));
         }
         let claim = self.claims.get(key, Arc::default);
@@ -87,28 +128,36 @@ impl<'a> PythonReferences<'a> {
         if held.is_none() && !waits {
             return Ok(None);
         }
-        if let Some(results) = self.cached(key) {
+        if let Some(results) = self.cached(key, script) {
             return Ok(Some(results));
         }
         let request = json!({ "call": "compute", "case": described, "case_seconds": self.timeout.as_secs_f64() });
-        let (files, results): (Vec<PathBuf>, _) = self.python.ask(script, request, &data, self.timeout)?;
-        if let Some(manifest) = self.manifests.get(files.clone(), || self.keep_manifest(files)) {
+        let (dependence, results): (Dependence, _) = self.python.ask(script, request, &data, self.timeout)?;
+        let (inputs, manifest) =
+            self.manifests.get(dependence.inputs.clone(), || self.keep_manifest(&dependence.inputs));
+        self.note_use(script, inputs);
+        if let Some(manifest) = manifest
+            && dependence.is_followed
+        {
             // A full cache costs only time.
             let _ = self.cache.put_bytes(key, &[&manifest.to_bytes()[..], &results].concat());
         }
         Ok(Some(results))
     }
 
-    fn check(&self, manifest: Key) -> bool {
-        let files = self.cache.get::<Manifest>(manifest);
-        files.is_some_and(|files| files.iter().all(|(file, content)| self.files.content(file) == *content))
+    fn inputs_if_current(&self, manifest: Key) -> Option<Arc<Inputs>> {
+        let Manifest { inputs, fingerprint } = self.cache.get(manifest)?;
+        (self.files.of(&inputs) == fingerprint).then_some(inputs)
     }
 
-    fn keep_manifest(&self, files: Vec<PathBuf>) -> Option<Key> {
-        let manifest: Manifest = files.into_iter().map(|file| (file.clone(), self.files.content(&file))).collect();
-        let key = Key::of(&manifest);
-        let is_stable = !manifest.iter().any(|(file, _)| self.files.changed_during_run(file));
-        (is_stable && self.cache.put(key, &manifest).is_ok()).then_some(key)
+    fn keep_manifest(&self, described: &str) -> (Arc<Inputs>, Option<Key>) {
+        // A path that is not Unicode does not arrive, and then nothing is cached.
+        let Ok(inputs) = serde_json::from_str::<Arc<Inputs>>(described) else { return Default::default() };
+        let stored = self.files.to_store(&inputs).and_then(|fingerprint| {
+            let key = Key::of((described, fingerprint));
+            self.cache.put(key, &Manifest { inputs: inputs.clone(), fingerprint }).ok().map(|()| key)
+        });
+        (inputs, stored)
     }
 }
 

@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::c::HostReferences;
 use super::oracle::{Opinion, Oracles};
 use super::{Expectation, Expected, PythonReferences, Subject, exact, rust};
-use crate::base::{Finding, interrupt};
+use crate::base::{Finding, Inputs, interrupt};
 use crate::build::Program;
 use crate::plan::Test;
 use crate::platform::Platforms;
-use crate::spec::{CaseSpec, Point, Reference, Stored};
+use crate::spec::{ArgKind, CaseSpec, Point, Reference, Stored};
 use crate::stimulus::{StartState, Streams};
 
 /// A case that is ready to run.
@@ -24,6 +24,19 @@ impl Prepared {
     pub fn new(test: &Test, point: &Point, spec: CaseSpec, seed: u64) -> Self {
         let streams = Streams::new(seed, &test.variant.function, point);
         Self { start: StartState::new(&spec, test.device.l1_bytes > 0, &streams), spec, streams }
+    }
+
+    /// Whether no scalar, and no element of an array that is read, is NaN or infinite.
+    pub fn has_finite_inputs(&self) -> bool {
+        self.spec.args.iter().enumerate().all(|(index, arg)| match &arg.kind {
+            ArgKind::Scalar(scalar) => scalar.ty.element.to_f64(self.start.scalars[index]).is_finite(),
+            ArgKind::Array(array) if array.is_read() && array.ty.element.is_float() => {
+                let element = array.ty.element;
+                let bytes = self.loaded(index);
+                (0..bytes.len() / element.bytes()).all(|at| element.to_f64(element.load(&bytes, at)).is_finite())
+            }
+            _ => true,
+        })
     }
 
     /// What is put in an array, for all the calls that load it.
@@ -40,8 +53,9 @@ pub struct ReferencePrograms {
     pub c: Option<Arc<Program>>,
     /// One for each of the test's oracles.
     pub oracles: Vec<Arc<Program>>,
-    /// The user's files that went into them.
-    pub read: Vec<std::path::PathBuf>,
+    /// What went into them.
+    pub inputs: Vec<Arc<Inputs>>,
+    pub warnings: Vec<String>,
 }
 
 /// All that a case is held against.

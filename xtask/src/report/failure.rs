@@ -16,12 +16,16 @@ pub struct Again {
     pub program: String,
     /// The paths, and every flag that shaped the cases.
     pub args: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tflags: Option<String>,
 }
 
 impl Again {
     pub fn command(&self, case: &CaseResult) -> String {
         let words = self.args.iter().map(String::as_str).chain(["--case", case.id.as_str()]);
-        format!("{} test {}", self.program, text::join(words.map(text::shell_word), " "))
+        let variable =
+            self.tflags.as_ref().map_or(String::new(), |flags| format!("TFLAGS={} ", text::shell_word(flags)));
+        format!("{variable}{} test {}", self.program, text::join(words.map(text::shell_word), " "))
     }
 }
 

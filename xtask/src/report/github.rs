@@ -1,10 +1,24 @@
 //! Failures as GitHub Actions' annotations, which it shows beside the line in a pull request.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::summary::alike;
-use super::{Report, failure};
+use super::{Issue, Report, failure};
 use crate::base::{Key, files, text};
+
+/// GitHub shows this many errors of one step, and drops the rest without a word.
+const MOST_SHOWN: usize = 10;
+/// A message may have 64 KiB.
+const MESSAGE_LINES: usize = 200;
+
+pub struct Annotation {
+    pub testset: String,
+    pub title: String,
+    /// `file:line`
+    pub source: Option<String>,
+    pub message: String,
+}
 
 pub struct Actions {
     /// The project's root, from the repository's.
@@ -35,24 +49,56 @@ impl Actions {
         format!("::stop-commands::{token}\n{text}\n::{token}::")
     }
 
-    /// `source` is `file:line`.
-    pub fn error(&self, title: &str, source: Option<&str>, message: &str) -> String {
-        let place = source.and_then(|source| source.rsplit_once(':')).filter(|(_, line)| line.parse::<u32>().is_ok());
-        let place = place.map_or(String::new(), |(file, line)| {
+    fn command(&self, annotation: &Annotation) -> String {
+        let place = annotation.source.as_deref().and_then(|source| source.rsplit_once(':'));
+        let place = place.filter(|(_, line)| line.parse::<u32>().is_ok()).map_or(String::new(), |(file, line)| {
             format!("file={},line={line},", property(&files::join(&self.prefix, file).to_string_lossy()))
         });
-        format!("::error {place}title={}::{}", property(title), escaped(message))
+        let message = text::head(&annotation.message, MESSAGE_LINES);
+        format!("::error {place}title={}::{}", property(&annotation.title), escaped(&message))
     }
 
-    /// One for each planning issue, and for each group of cases that fail alike.
-    pub fn annotations(&self, report: &Report) -> Vec<String> {
+    /// The commands for as many annotations as GitHub shows. Each testset gets one before any gets its second, and
+    /// the last counts those that are left out.
+    pub fn commands(&self, annotations: Vec<Annotation>) -> Vec<String> {
+        let mut seen: HashMap<&str, usize> = HashMap::new();
+        let mut ranked: Vec<(usize, &Annotation)> = Vec::new();
+        for annotation in &annotations {
+            let earlier = seen.entry(&annotation.testset).or_default();
+            ranked.push((*earlier, annotation));
+            *earlier += 1;
+        }
+        ranked.sort_by_key(|(earlier, _)| *earlier);
+        let left_out = if ranked.len() > MOST_SHOWN { ranked.split_off(MOST_SHOWN - 1) } else { Vec::new() };
+        let mut commands: Vec<String> = ranked.iter().map(|(_, annotation)| self.command(annotation)).collect();
+        if !left_out.is_empty() {
+            commands.push(self.command(&Annotation {
+                testset: String::new(),
+                title: format!("{} more failures are in the log", left_out.len()),
+                source: None,
+                message: text::join(left_out.iter().map(|(_, annotation)| &annotation.title), "\n"),
+            }));
+        }
+        commands
+    }
+}
+
+impl Annotation {
+    pub fn of_issue(issue: Issue) -> Self {
+        Self { title: issue.testset.clone(), testset: issue.testset, source: issue.source, message: issue.message }
+    }
+
+    /// One for each planning issue, and then one for each group of cases that fail alike, the largest first.
+    pub fn of_report(report: &Report) -> Vec<Self> {
         let issues = report.planning_issues.iter().filter(|issue| issue.known_failure.is_none());
-        let issues = issues.map(|issue| self.error(&issue.testset, issue.source.as_deref(), &issue.message));
-        let cases = alike(report).into_iter().map(|group| {
-            let source = group[0].findings.iter().find_map(|finding| finding.source.as_deref());
-            let title = format!("{} on {}: {}", group[0].function, report.platform, text::count(group.len(), "case"));
-            self.error(&title, source, &failure::block(report, group[0]))
+        let mut groups = alike(report);
+        groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+        let cases = groups.into_iter().map(|group| Self {
+            testset: group[0].testset.clone(),
+            title: format!("{} on {}: {}", group[0].function, report.platform, text::count(group.len(), "case")),
+            source: group[0].findings.iter().find_map(|finding| finding.source.clone()),
+            message: failure::block(report, group[0]),
         });
-        issues.chain(cases).collect()
+        issues.cloned().map(Self::of_issue).chain(cases).collect()
     }
 }

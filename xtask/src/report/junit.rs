@@ -31,11 +31,32 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for case in &report.cases {
         suites.entry(&case.testset).or_default().push(test_case(report, case));
     }
-    let mut xml = junit_report::Report::new();
-    xml.add_testsuites(
+    let skipped: Vec<usize> =
+        suites.values().map(|cases| cases.iter().filter(|case| case.is_skipped()).count()).collect();
+    let mut document = junit_report::Report::new();
+    document.add_testsuites(
         suites.into_iter().map(|(testset, testcases)| TestSuite { testcases, ..TestSuite::new(&clean(testset)) }),
     );
-    xml.write_xml(out).map_err(io::Error::other)
+    let mut xml = Vec::new();
+    document.write_xml(&mut xml).map_err(io::Error::other)?;
+    write_with_skipped(&String::from_utf8_lossy(&xml), &skipped, out)
+}
+
+/// junit-report leaves out each suite's attribute `skipped`. Only a CDATA section can hold text that looks like a tag.
+fn write_with_skipped(xml: &str, skipped: &[usize], out: &mut dyn Write) -> io::Result<()> {
+    const OPENING: &str = "<testsuite ";
+    let mut counts = skipped.iter();
+    for stretch in xml.split_inclusive("]]>") {
+        let (markup, cdata) = stretch.split_at(stretch.find("<![CDATA[").unwrap_or(stretch.len()));
+        for part in markup.split_inclusive(OPENING) {
+            out.write_all(part.as_bytes())?;
+            if part.ends_with(OPENING) {
+                write!(out, "skipped=\"{}\" ", counts.next().unwrap_or(&0))?;
+            }
+        }
+        out.write_all(cdata.as_bytes())?;
+    }
+    Ok(())
 }
 
 fn test_case(report: &Report, case: &CaseResult) -> TestCase {

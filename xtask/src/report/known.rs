@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
 use super::Report;
 use super::summary::grouped;
@@ -14,14 +14,47 @@ fn kinds(case: &CaseResult) -> BTreeSet<FindingKind> {
     case.findings.iter().filter(|finding| !finding.report_only).map(|finding| finding.kind).collect()
 }
 
+/// No line of an entry is much wider than this, unless one case's parameters are.
+const LINE_WIDTH: usize = 100;
+
+/// A regex for these cases of one test. A long one has several lines, between which `(?x)` ignores the white space.
+fn pattern(test: &str, points: &[&str]) -> String {
+    let one_line = format!("{}({})", regex::escape(test), text::join(points.iter().map(|one| regex::escape(one)), "|"));
+    if one_line.len() <= LINE_WIDTH {
+        return one_line;
+    }
+    let escaped = |literal: &str| {
+        let escape = |c: char| if c.is_whitespace() { format!("\\x{{{:x}}}", u32::from(c)) } else { c.to_string() };
+        regex::escape(literal).chars().map(escape).collect::<String>()
+    };
+    let mut lines: Vec<String> = Vec::new();
+    for point in points.iter().map(|point| escaped(point)) {
+        match lines.last_mut() {
+            Some(line) if line.len() + point.len() < LINE_WIDTH => *line += &format!(" | {point}"),
+            Some(_) => lines.push(format!("  | {point}")),
+            None => lines.push(format!("    {point}")),
+        }
+    }
+    format!("(?x)\n{}(\n{}\n)", escaped(test), lines.join("\n"))
+}
+
+/// The start of a finding's message.
+fn reason(message: &str) -> String {
+    let line = text::printable(message.lines().next().unwrap_or(""));
+    match line.char_indices().nth(LINE_WIDTH) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
 /// They name each case, so that any other that fails later is new. A fault of the platform is not the code's.
 fn entries(report: &Report) -> Vec<Table> {
-    let entry = |pattern: String, kinds: BTreeSet<FindingKind>, reason: &str| {
+    let entry = |pattern: String, kinds: BTreeSet<FindingKind>, message: &str| {
         Table::from_iter([
             ("match", value(pattern)),
             ("kinds", value(kinds.iter().map(ToString::to_string).collect::<Array>())),
             ("platform", value(&report.platform)),
-            ("reason", value(text::printable(reason.lines().next().unwrap_or("")))),
+            ("reason", value(reason(message))),
         ])
     };
     let mut issues: Vec<_> = report.planning_issues.iter().filter(|issue| issue.known_failure.is_none()).collect();
@@ -33,12 +66,8 @@ fn entries(report: &Report) -> Vec<Table> {
     let groups = grouped(failed, |case| (&case.testset, &case.device, &case.function, kinds(case)));
     let of_cases = groups.iter().flat_map(|group| group.chunks(500)).map(|cases| {
         let test = cases[0].test_name() + ":";
-        let params = cases.iter().map(|case| regex::escape(&case.id.as_str()[test.len()..]));
-        entry(
-            format!("{}({})", regex::escape(&test), text::join(params, "|")),
-            kinds(cases[0]),
-            &cases[0].findings[0].message,
-        )
+        let points: Vec<&str> = cases.iter().map(|case| &case.id.as_str()[test.len()..]).collect();
+        entry(pattern(&test, &points), kinds(cases[0]), &cases[0].findings[0].message)
     });
     of_issues.chain(of_cases).collect()
 }
@@ -64,10 +93,13 @@ pub fn write_known_failures(report: &Report, file: &Path) -> Result<usize> {
     let count = entries.len();
     match &mut settings["known_failures"] {
         Item::ArrayOfTables(list) => list.extend(entries),
-        inline => inline
-            .as_array_mut()
-            .into_iter()
-            .for_each(|list| list.extend(entries.iter().cloned().map(Table::into_inline_table))),
+        inline => {
+            if let Some(list) = inline.as_array_mut() {
+                for entry in &entries {
+                    list.push_formatted(Value::from(entry.clone().into_inline_table()).decorated("\n    ", ""));
+                }
+            }
+        }
     }
     files::write_bytes(file, document.to_string()).map(|()| count)
 }

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Report;
-use super::warnings::{KnownTally, warnings};
+use super::{Observations, Origin, Report};
 use crate::base::{Diagnostic, Result, text};
 
 /// What a shard's report says of its place in the run.
@@ -13,7 +12,11 @@ pub struct ShardRecord {
     pub count: u32,
     /// A hash of the whole plan.
     pub plan: String,
-    pub known_failures: Vec<KnownTally>,
+    #[serde(flatten)]
+    pub observations: Observations,
+    /// The first release did not record it.
+    #[serde(default)]
+    pub origin: Option<Origin>,
 }
 
 /// Each report comes with the name of its folder.
@@ -24,15 +27,14 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
         shards.push((report.shard.take().ok_or_else(not_one)?, name, report));
     }
     check(&shards)?;
+    let doubts = check_origins(&shards)?;
     shards.sort_by_key(|(shard, ..)| shard.index);
     let mut shards = shards.into_iter();
-    let Some((ShardRecord { mut known_failures, .. }, _, mut whole)) = shards.next() else {
+    let Some((ShardRecord { mut observations, .. }, _, mut whole)) = shards.next() else {
         return Err(Diagnostic::new("there is no shard to merge"));
     };
     for (shard, _, part) in shards {
-        for (sum, own) in known_failures.iter_mut().zip(shard.known_failures) {
-            (sum.ran, sum.passed) = (sum.ran + own.ran, sum.passed + own.passed);
-        }
+        observations.add(shard.observations);
         whole.interrupted |= part.interrupted;
         whole.compilers.extend(part.compilers);
         whole.defined_in.extend(part.defined_in);
@@ -45,8 +47,33 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
             part.planning_issues.into_iter().filter(|issue| !whole.planning_issues.contains(issue)).collect();
         whole.planning_issues.extend(new);
     }
-    whole.warnings = warnings(&known_failures, &whole.cases);
+    observations.warnings.extend(doubts);
+    whole.warnings = observations.all_warnings(&whole.cases);
     Ok(whole.completed())
+}
+
+/// Gives warnings about what may differ without making the results unlike.
+fn check_origins(shards: &[(ShardRecord, String, Report)]) -> Result<Vec<String>> {
+    let mut doubts = Vec::new();
+    for (position, (shard, name, report)) in shards.iter().enumerate() {
+        if shard.origin.is_none() && shards.iter().any(|(other, ..)| other.origin.is_some()) {
+            doubts.push(format!("{name} is from an older release, which did not record its sources and devices"));
+        }
+        // Shards read different files, so every pair is compared.
+        for (other, other_name, other_report) in &shards[..position] {
+            let origins = shard.origin.as_ref().zip(other.origin.as_ref());
+            if let Some(difference) = origins.and_then(|(own, theirs)| own.difference(theirs)) {
+                return Err(Diagnostic::new(format!("{name} was run with {difference} than {other_name}"))
+                    .hint("every shard needs the same checkout; run them again"));
+            }
+            for (device, own) in &report.compilers {
+                if other_report.compilers.get(device).is_some_and(|theirs| theirs.version != own.version) {
+                    doubts.push(format!("the shards have built for {device} with different compilers"));
+                }
+            }
+        }
+    }
+    Ok(doubts)
 }
 
 fn check(shards: &[(ShardRecord, String, Report)]) -> Result<()> {

@@ -1,19 +1,16 @@
 //! report.json, from which every other report is made.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Again, csv, junit};
-use crate::base::{Diagnostic, Result, files};
+use super::{Again, Conditions, Failures};
 use crate::judge::Status;
 use crate::plan::PlanningIssue;
 use crate::run::{CaseResult, ToolRecord};
 
-const FORMAT: &str = "crosscheck.report.v1";
-const FILE: &str = "report.json";
+pub(super) const FORMAT: &str = "crosscheck.report.v1";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Issue {
@@ -57,6 +54,12 @@ pub struct Report {
     /// By test.
     pub defined_in: BTreeMap<String, String>,
     pub again: Again,
+    /// The first release did not record these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<Conditions>,
+    /// Earlier failures that `--rerun-failed` has not repeated yet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_repeated: Vec<Failures>,
     pub warnings: Vec<String>,
     /// The instructions that no case holds, where there are instruction tests.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,46 +88,8 @@ impl Report {
             || self.cases.iter().any(|case| case.status.is_bad())
     }
 
-    pub fn read(folder: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Stamp {
-            format: String,
-        }
-        let path = folder.join(FILE);
-        // A report is as large as its plan allows, so the limit of other files does not hold.
-        let text = std::fs::read_to_string(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
-        let text = text.trim_start_matches('\u{feff}');
-        let unreadable = |error| Diagnostic::io("read", &path, error);
-        match serde_json::from_str::<Stamp>(text).map_err(unreadable)?.format {
-            format if format == FORMAT => serde_json::from_str(text).map_err(unreadable),
-            other => Err(Diagnostic::io("read", &path, format!("it is {other}, and this release reads {FORMAT}"))),
-        }
-    }
-
     pub fn write_json(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         serde_json::to_writer(&mut *out, self)?;
         writeln!(out)
-    }
-
-    /// The three files, and a copy of the CSV under the present time.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        let dated = format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"));
-        self.write_with(folder, &[&dated, "bench.csv"])
-    }
-
-    pub fn write_undated(&self, folder: &Path) -> Result<()> {
-        self.write_with(folder, &["bench.csv"])
-    }
-
-    fn write_with(&self, folder: &Path, tables: &[&str]) -> Result<()> {
-        crate::base::scratch::remove_abandoned(folder);
-        let json = || files::write_whole(&folder.join(FILE), 0o666, |out| self.write_json(out));
-        let others = || {
-            files::write_whole(&folder.join("junit.xml"), 0o666, |out| junit::write(self, out))?;
-            let table = csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join("bench.csv"), error))?;
-            tables.iter().try_for_each(|name| files::write_bytes(&folder.join(name), &table))
-        };
-        let (json, others) = rayon::join(json, others);
-        json.and(others)
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::{Report, failure};
+use super::{Failures, Report, failure};
 use crate::base::text::without_numbers;
-use crate::base::{FindingKind, text};
+use crate::base::{Finding, FindingKind, text};
 use crate::judge::Status;
 use crate::run::CaseResult;
 
@@ -23,33 +23,29 @@ pub(super) fn grouped<'a, K: Hash + Eq>(
     groups
 }
 
-/// Cases of one function fail alike if the same things go wrong in the same places. One broken file or tool
-/// fails many functions alike.
+/// Cases of one function fail alike if the same things go wrong in the same way in the same places. One broken file
+/// or tool fails many functions alike.
 fn likeness(case: &CaseResult) -> impl Hash + Eq {
     let is_shared = case
         .findings
         .iter()
         .all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform | FindingKind::Reference));
-    let findings = case.findings.iter().map(|finding| match is_shared {
-        true => (
-            finding.kind,
-            Some(without_numbers(&finding.message)),
-            finding
-                .source
-                .clone()
-                .filter(|_| finding.kind == FindingKind::Reference)
-                .or(finding.detail.as_deref().map(without_numbers)),
-        ),
-        false if finding.kind == FindingKind::Trap => {
-            (finding.kind, Some(without_numbers(&finding.message)), finding.source.clone())
-        }
-        false => (finding.kind, finding.arg.clone(), finding.source.clone()),
-    });
-    ((!is_shared).then_some((&case.testset, &case.function)), findings.collect::<Vec<_>>())
+    let of_finding = |finding: &Finding| {
+        let is_placed = !is_shared || (finding.kind == FindingKind::Reference && finding.source.is_some());
+        let place = if is_placed { finding.source.clone() } else { finding.detail.as_deref().map(without_numbers) };
+        (finding.kind, without_numbers(&finding.message), finding.is_slight, place)
+    };
+    let function = (!is_shared).then_some((&case.testset, &case.function));
+    (case.status, function, case.findings.iter().map(of_finding).collect::<Vec<_>>())
+}
+
+/// The cases that have findings, known failures among them, in groups that fail alike.
+pub fn alike_findings(report: &Report) -> Vec<Vec<&CaseResult>> {
+    grouped(report.cases.iter().filter(|case| !case.findings.is_empty()), likeness)
 }
 
 /// The cases that did not pass, in groups that fail alike.
-pub fn alike(report: &Report) -> Vec<Vec<&CaseResult>> {
+pub(super) fn alike(report: &Report) -> Vec<Vec<&CaseResult>> {
     grouped(report.cases.iter().filter(|case| case.status.is_bad()), likeness)
 }
 
@@ -64,7 +60,7 @@ fn reported(report: &Report) -> Vec<String> {
             all[position].2 += 1;
         }
     }
-    let block = |(finding, case, count): (&crate::base::Finding, _, usize)| {
+    let block = |(finding, case, count): (&Finding, _, usize)| {
         let at = finding.source.as_ref().map_or(String::new(), |source| format!("\n  at {source}"));
         format!(
             "NOTE {}: {}{at}\n  in {}, such as: {}",
@@ -112,6 +108,12 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
         lines.extend(
             group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)),
         );
+    }
+    if let count @ 1.. = report.not_repeated.iter().map(Failures::len).sum() {
+        lines.push(format!(
+            "--rerun-failed has yet to repeat {} under the flags that found them",
+            text::count(count, "earlier failure")
+        ));
     }
     let counts = [(issues.len(), "planning issue"), (known.len(), "known planning issue")];
     let issues: String = counts

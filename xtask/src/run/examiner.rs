@@ -12,7 +12,7 @@ use crate::judge::{Status, judge, margins};
 use crate::plan::{Case, Test};
 use crate::platform::{Flow, Job, Outcome, Session};
 use crate::reference::{Prepared, References, Standard};
-use crate::spec::{Arg, Data, Param};
+use crate::spec::{Arg, Data, MismatchTable, Param};
 
 /// A case that has its expectation.
 pub struct Ready<'a> {
@@ -103,7 +103,7 @@ impl Ready<'_> {
         let Self { test, planned, case, standard, .. } = self;
         let mut findings =
             outcome.end.as_ref().map_or_else(|finding| vec![finding.clone()], |end| judge(case, standard, end));
-        if let Some(first) = findings.first_mut().filter(|_| !case.spec.is_brief) {
+        if let Some(first) = findings.first_mut().filter(|_| case.spec.table != MismatchTable::None) {
             first.detail =
                 [first.detail.take(), self.drawn_scalars()].into_iter().flatten().reduce(|a, b| a + "\n" + &b);
         }
@@ -114,6 +114,7 @@ impl Ready<'_> {
         };
         if let Ok(end) = &outcome.end {
             (result.counters, result.stack_bytes) = (end.counters, end.stack_bytes);
+            result.bad_counters = end.bad_counters.clone();
             result.margins = margins(case, standard.of_reference(&case.spec), end);
         }
         if result.status == Status::Passed && planned.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0))

@@ -12,4 +12,4 @@ mod worker;
 pub use examiner::{Examiner, Ready};
 pub use programs::{Programs, ToolRecord, build_references};
 pub use result::{CaseResult, Event};
-pub use runner::{RunOptions, Runner};
+pub use runner::{RunOptions, Runner, not_run};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Finding, FindingKind, Location, Result, text};
-use crate::build::{BuildSettings, Builder, Built, Definition, Instrument, Program, Request, Target};
+use crate::base::{Finding, FindingKind, Inputs, Location, Result, text};
+use crate::build::{BuildSettings, Builder, Built, Definition, Instrument, Program, Request, Role, Target};
 use crate::config::{Device, PlatformConfig, Sanitizers, Sources};
 use crate::plan::{Plan, PlanningIssue, Test};
 use crate::reference::ReferencePrograms;
@@ -31,8 +31,8 @@ pub struct Runnable {
     pub race: Option<Arc<Program>>,
     pub zeroed: Option<Arc<Program>>,
     pub sources: Vec<String>,
-    /// The user's files that went into the kernel's program.
-    pub read: Vec<std::path::PathBuf>,
+    /// What went into the kernel's program.
+    pub inputs: Vec<Arc<Inputs>>,
 }
 
 #[derive(Default)]
@@ -43,24 +43,34 @@ pub struct Programs {
     pub tools: BTreeMap<String, ToolRecord>,
     /// The source of each test's function, by the test's name.
     pub defined_in: BTreeMap<String, String>,
+    /// What the user should know of the code that was linked, by the test's name.
+    pub warnings: BTreeMap<String, Vec<String>>,
     pub stepped: super::stepped::SteppedPrograms,
 }
 
 fn kernel_request(test: &Test) -> Request<'_> {
     let info = test.testset.info();
-    Request { testset: &info.id, own: info.sources.clone(), signatures: &test.signatures, is_reference: false }
+    let versions = info.variants.iter().map(|variant| variant.function.as_str()).collect();
+    Request {
+        testset: &info.id,
+        own: info.sources.clone(),
+        signatures: &test.signatures,
+        role: Role::Kernel { versions },
+    }
 }
 
 /// A reference is compiled with its testset's settings, but without the kernel's sources: those may not suit the host.
 fn reference_request(test: &Test) -> Option<Request<'_>> {
     let (info, reference) = (test.testset.info(), test.c_reference.as_ref()?);
-    let files = if reference.sources.files.is_empty() { &info.sources.files } else { &reference.sources.files };
+    let lists_sources = !reference.sources.files.is_empty();
+    let files = if lists_sources { &reference.sources.files } else { &info.sources.files };
     let own = Sources {
         files: files.clone(),
         headers: [&info.sources.headers[..], &reference.sources.headers].concat(),
         ..(*info.sources).clone()
     };
-    Some(Request { testset: &info.id, own: Arc::new(own), signatures: &reference.signatures, is_reference: true })
+    let role = Role::Reference { kernel: &test.variant.function, lists_sources };
+    Some(Request { testset: &info.id, own: Arc::new(own), signatures: &reference.signatures, role })
 }
 
 /// One request of one test, and where it is built for.
@@ -80,12 +90,12 @@ fn build_all(
     let mut groups: BTreeMap<_, Vec<(usize, Order<'_>)>> = BTreeMap::new();
     for (position, order) in orders.into_iter().enumerate() {
         // References are the same for every device.
-        let device = (!order.request.is_reference).then_some(&order.device.name);
+        let device = (!order.request.is_reference()).then_some(&order.device.name);
         groups.entry((&order.platform.name, device)).or_default().push((position, order));
     }
     let build = |group: Vec<(usize, Order<'_>)>| {
-        let Order { platform, device, request: Request { is_reference, .. }, .. } = group[0].1;
-        let target = if is_reference {
+        let Order { platform, device, .. } = group[0].1;
+        let target = if group[0].1.request.is_reference() {
             Target::for_references(settings, platform, device)
         } else {
             Target::for_kernels(settings, platform, device, instrument)
@@ -98,10 +108,11 @@ fn build_all(
             version: toolchain.version.clone(),
             flags: target.flags(),
         };
-        Ok((
-            places.into_iter().zip(Builder::build(&target, &requests)).collect::<Vec<_>>(),
-            (device.name.clone(), record),
-        ))
+        let mut built = Builder::build(&target, &requests);
+        for one in &mut built {
+            one.warnings.extend(toolchain.warning.clone());
+        }
+        Ok((places.into_iter().zip(built).collect::<Vec<_>>(), (device.name.clone(), record)))
     };
     let groups: Vec<_> = groups.into_values().collect();
     let (built, tools): (Vec<_>, _) =
@@ -157,7 +168,8 @@ pub fn build_references(
     for (index, built) in build_all(settings, Instrument::default(), orders)?.0 {
         let (test, Ok(programs)) = (&plan.tests[index], &mut all[index]) else { continue };
         let oracle = test.oracles.get(programs.oracles.len());
-        programs.read.extend(built.read);
+        programs.inputs.extend(built.inputs);
+        programs.warnings.extend(built.warnings);
         match (built.program, oracle) {
             (Ok(program), Some(_)) => programs.oracles.push(program),
             (Ok(program), None) => match misfit(test, &program) {
@@ -182,6 +194,19 @@ pub fn build_references(
 impl Programs {
     pub fn has_work(&self) -> bool {
         self.tests.iter().flatten().any(Result::is_ok)
+    }
+
+    /// Whether every kernel, reference and interleaving test that should build has built.
+    pub fn are_all_built(&self) -> bool {
+        self.tests.iter().flatten().all(Result::is_ok) && self.stepped.failures().next().is_none()
+    }
+
+    /// What went into the programs of all kernels and references. Each object's inputs come once.
+    pub fn inputs(&self) -> Vec<&Inputs> {
+        let runnable = self.tests.iter().flatten().flatten();
+        let all = runnable.flat_map(|one| one.inputs.iter().chain(&one.references.inputs)).chain(&self.stepped.inputs);
+        let mut seen = std::collections::HashSet::new();
+        all.filter(|inputs| seen.insert(Arc::as_ptr(inputs))).map(Arc::as_ref).collect()
     }
 
     /// Takes tests whose function is defined twice out of the plan. An error means that a tool is missing.
@@ -209,8 +234,13 @@ impl Programs {
         let mut race = kernels(Instrument::RACE, &|index| sanitizers.has(FindingKind::Race) && main[&index].forks)?.0;
         let mut zeroed = kernels(Instrument::ZEROED, &|_| sanitizers.has(FindingKind::Value))?.0;
         let mut programs = Self { tools, ..Self::default() };
-        for (index, (test, references)) in std::mem::take(&mut plan.tests).into_iter().zip(references?).enumerate() {
+        // No error may come between taking the tests out of the plan and putting them back.
+        let references = references?;
+        for (index, (test, references)) in std::mem::take(&mut plan.tests).into_iter().zip(references).enumerate() {
             let kernel = main.remove(&index);
+            let of_kernel = kernel.iter().flat_map(|kernel| &kernel.warnings);
+            let warnings = of_kernel.chain(references.iter().flat_map(|references| &references.warnings));
+            programs.warnings.insert(test.name(), warnings.cloned().collect());
             match kernel.as_ref().map_or(&[][..], |kernel| &kernel.defined_in) {
                 [] => {}
                 [only] => drop(programs.defined_in.insert(test.name(), only.clone())),
@@ -238,7 +268,7 @@ impl Programs {
                 let program = |built: Built| built.program.map_err(|finding| placed(&finding, &test.testset.info().at));
                 Ok(Runnable {
                     sources: kernel.sources.clone(),
-                    read: kernel.read.clone(),
+                    inputs: kernel.inputs.clone(),
                     kernel: program(kernel)?,
                     references: references?,
                     race: race.remove(&index).map(program).transpose()?,
@@ -248,6 +278,7 @@ impl Programs {
             plan.tests.push(test);
         }
         programs.stepped = super::stepped::SteppedPrograms::build(plan, settings)?;
+        programs.warnings.extend(programs.stepped.warnings.clone());
         Ok(programs)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::base::Finding;
 use crate::judge::{Margin, Status};
 use crate::plan::{Case, CaseId, Skip, Test};
-use crate::platform::Counters;
+use crate::platform::{BadCounter, Counters};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {
@@ -19,6 +19,8 @@ pub struct CaseResult {
     pub status: Status,
     pub findings: Vec<Finding>,
     pub counters: Counters,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bad_counters: Vec<BadCounter>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub margins: Vec<Margin>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -64,6 +66,7 @@ impl CaseResult {
             status: Status::of(&findings),
             findings,
             counters: Counters::default(),
+            bad_counters: Vec::new(),
             margins: Vec::new(),
             skip: None,
             known_failure: None,

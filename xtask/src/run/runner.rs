@@ -9,7 +9,7 @@ use super::{CaseResult, Event, Programs};
 use crate::base::{FindingKind, interrupt};
 use crate::config::{Counter, KnownFailure, Sanitizers, Suppression};
 use crate::judge::Status;
-use crate::plan::{Case, Plan, SkipReason, Test};
+use crate::plan::{Case, Plan, Skip, SkipReason, Test};
 use crate::platform::{Platform, Platforms};
 use crate::reference::PythonReferences;
 
@@ -73,6 +73,20 @@ impl Ledger<'_> {
     pub fn should_stop(&self) -> bool {
         interrupt::requested() || (self.runner.options.fail_fast && self.has_failure.load(Ordering::Relaxed))
     }
+}
+
+/// Why a case has no result.
+fn unfinished() -> Skip {
+    match interrupt::requested() {
+        true => SkipReason::Interrupted.because("not run: the run was interrupted"),
+        false => SkipReason::FailFast.because("not run: --fail-fast stopped the run"),
+    }
+}
+
+/// The results of a run that was interrupted before it could start any case.
+pub fn not_run(plan: &Plan) -> Vec<CaseResult> {
+    let cases = plan.tests.iter().flat_map(|test| test.cases.iter().map(move |case| (test, case)));
+    cases.map(|(test, case)| CaseResult::skipped(test, case, case.skip.clone().unwrap_or_else(unfinished))).collect()
 }
 
 impl Runner<'_> {
@@ -141,10 +155,7 @@ impl Runner<'_> {
             }
         });
         self.run_stepped(&ledger);
-        let unfinished = match interrupt::requested() {
-            true => SkipReason::Interrupted.because("not run: the run was interrupted"),
-            false => SkipReason::FailFast.because("not run: --fail-fast stopped the run"),
-        };
+        let unfinished = unfinished();
         let mut cases = tests.iter().flat_map(|test| test.cases.iter().map(move |case| (test, case)));
         let complete = |result: OnceLock<CaseResult>| {
             let (test, case) = cases.next()?;

@@ -9,10 +9,14 @@ use super::examiner::{Examiner, Ready, flow_after};
 use super::programs::Runnable;
 use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
+use crate::config::Operation;
 use crate::judge::Status;
 use crate::platform::{DEADLOCK_WORDS, Flow, Foreseen, Job, Outcome, Session, Symbolizer, trespasses};
 use crate::sanitize::{self, Located};
 use crate::stimulus::StartState;
+
+/// A case lists at most this many findings that no suppression covers.
+const MOST_LISTED: usize = 64;
 
 /// The sessions of the other builds.
 #[derive(Default)]
@@ -149,12 +153,15 @@ impl<'a> Examiner<'a> {
         outcomes
     }
 
-    fn verdict(&self, Pending { mut result, found, .. }: Pending) -> CaseResult {
+    fn verdict(&self, Pending { mut result, mut found, .. }: Pending) -> CaseResult {
         let (options, suppressions) = (self.runner.options, self.runner.suppressions);
-        let is_suppressed =
-            |one: &Located| suppressions.iter().any(|rule| rule.covers(one.finding.kind, &one.functions, &one.file));
-        let mut found: Vec<Finding> =
-            found.into_iter().filter(|one| !is_suppressed(one)).map(|one| one.finding).collect();
+        let is_suppressed = |one: &Located| {
+            suppressions.iter().any(|rule| rule.covers(one.finding.kind, one.operation, &one.functions, &one.file))
+        };
+        found.retain(|one| !is_suppressed(one));
+        // Much right code shifts negative numbers, and that must not bury any other finding.
+        found.sort_by_key(|one| one.operation == Some(Operation::ShiftOfNegative));
+        let mut found: Vec<Finding> = found.into_iter().map(|one| one.finding).collect();
         let deadlock = result
             .findings
             .first()
@@ -171,6 +178,7 @@ impl<'a> Examiner<'a> {
                     crate::base::text::without_numbers(&finding.message),
                 ))
             });
+            found.truncate(MOST_LISTED);
             result.findings.extend(found.into_iter().map(|finding| Finding { report_only: true, ..finding }));
         } else if !found.is_empty() {
             found.truncate(1);
@@ -183,5 +191,5 @@ impl<'a> Examiner<'a> {
 fn of_function(ready: &Ready<'_>, finding: Finding) -> Located {
     let file =
         finding.source.as_deref().and_then(|source| source.rsplit_once(':')).map_or("", |(file, _)| file).to_owned();
-    Located { finding, functions: vec![ready.test.variant.function.clone()], file, is_damaging: false }
+    Located { finding, functions: vec![ready.test.variant.function.clone()], file, operation: None, is_damaging: false }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::runner::Ledger;
 use super::{CaseResult, Runner};
-use crate::base::{Finding, FindingKind, Result};
+use crate::base::{Finding, FindingKind, Inputs, Result};
 use crate::build::{BuildSettings, Instrument, Program, Target};
 use crate::plan::{Oracle, Plan, Test};
 use crate::spec::stepped::{Instructions, Interleaving, Stepped};
@@ -33,6 +33,10 @@ pub struct SteppedPrograms {
     interleavings: Vec<(Place, Interleaving, Result<Arc<Program>, Finding>)>,
     /// The instructions that no case holds, where there are instruction tests.
     pub uncovered: Option<Vec<String>>,
+    /// What went into the programs of the interleaving tests.
+    pub inputs: Vec<Arc<Inputs>>,
+    /// By the test's name.
+    pub warnings: BTreeMap<String, Vec<String>>,
 }
 
 fn implementations(test: &Test) -> impl Iterator<Item = &Oracle> {
@@ -90,11 +94,16 @@ impl SteppedPrograms {
             else {
                 return Ok(None);
             };
-            build_interleaving(&target(settings, on)?, test, &rules).map(|program| Some((place, rules, program)))
+            let built = build_interleaving(&target(settings, on)?, test, &rules)?;
+            Ok(Some((place, rules, built)))
         };
         let built: Vec<_> =
             places(plan, Kind::Interleave).collect::<Vec<_>>().into_par_iter().map(build).collect::<Result<_>>()?;
-        all.interleavings = built.into_iter().flatten().collect();
+        for (place, rules, built) in built.into_iter().flatten() {
+            all.inputs.extend(built.inputs);
+            all.warnings.insert(plan.tests[place.0].name(), built.warnings);
+            all.interleavings.push((place, rules, built.program.map_err(Arc::unwrap_or_clone)));
+        }
         Ok(all)
     }
 

@@ -1,6 +1,7 @@
 //! What the sanitizers' run time has noted, and what further runs show, become findings.
 
 mod notes;
+mod operations;
 mod value;
 
 pub use notes::{Located, describe};

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use super::operations;
 use crate::base::{Finding, FindingKind, files, text};
+use crate::config::Operation;
 use crate::platform::{Note, Symbolizer};
 use crate::spec::CaseSpec;
 
@@ -11,22 +13,14 @@ pub struct Located {
     pub finding: Finding,
     pub functions: Vec<String>,
     pub file: String,
+    /// What was undefined, for a finding of the sanitizer `operation`.
+    pub operation: Option<Operation>,
     /// Whether it was a write, which may have damaged the target.
     pub is_damaging: bool,
 }
 
-const OPERATIONS: [&str; 10] = [
-    "signed overflow in an addition",
-    "signed overflow in a subtraction",
-    "signed overflow in a multiplication",
-    "signed overflow in a negation",
-    "division by zero",
-    "signed overflow in a division",
-    "a shift by a negative or too large amount, or a left shift that is negative or overflows",
-    "use of a null pointer",
-    "use of a misaligned pointer",
-    "the function ends without returning a value",
-];
+const NEGATIVE_SHIFT_ADVICE: &str = "C leaves this undefined, though GCC computes the product.
+To allow it, add [[suppressions]] with kind = \"operation\" and check = \"shift_of_negative\".";
 
 fn verb(is_write: u32) -> &'static str {
     if is_write != 0 { "write" } else { "read" }
@@ -69,13 +63,23 @@ pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &P
     let place = |pc: u32| symbols.find(pc.wrapping_sub(1));
     let (here, [first, second, third, other_pc, other_core, other_is_write]) = (place(note.pc), note.values);
     let mut source = here.as_ref().and_then(|place| place.source.clone());
+    let mut operation = None;
     let finding = match note.kind {
         1 => access(note, spec),
         2 => {
-            source = source
-                .filter(|_| !Path::new(&note.text).exists())
-                .or(Some(format!("{}:{second}", files::relative(&files::join(root, &note.text), root))));
-            Finding::new(FindingKind::Operation, *OPERATIONS.get(first as usize).unwrap_or(&"undefined behaviour"))
+            let undefined = operations::describe(note);
+            operation = undefined.operation;
+            source = source.filter(|_| !Path::new(&note.text).exists()).or(Some(format!(
+                "{}:{}",
+                files::relative(&files::join(root, &note.text), root),
+                undefined.line
+            )));
+            let finding = Finding::new(FindingKind::Operation, undefined.message);
+            if operation == Some(Operation::ShiftOfNegative) {
+                finding.with_detail(NEGATIVE_SHIFT_ADVICE)
+            } else {
+                finding
+            }
         }
         3 => {
             let line = |source: Option<String>| source.map_or(String::new(), |source| format!(" at {source}"));
@@ -102,6 +106,7 @@ pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &P
         finding: Finding { message, source, ..finding },
         functions,
         file,
+        operation,
         is_damaging: note.kind == 1 && other_is_write != 0,
     }
 }

@@ -3,7 +3,7 @@
 use crate::base::{Finding, FindingKind};
 use crate::platform::EndState;
 use crate::reference::{Prepared, Subject};
-use crate::spec::{ArgKind, CaseSpec, Element};
+use crate::spec::{CaseSpec, Element};
 use crate::stimulus::StartState;
 
 /// One run of a case.
@@ -51,14 +51,6 @@ pub fn dependences(spec: &CaseSpec, runs: [Run<'_>; 2], cause: &str) -> Option<F
 /// A NaN or infinity that finite inputs have put in a buffer which nothing else checks.
 pub fn non_finite(case: &Prepared, end: &EndState) -> Option<Finding> {
     let Prepared { spec, start, .. } = case;
-    let is_finite = |(index, arg): (usize, &crate::spec::Arg)| match &arg.kind {
-        ArgKind::Scalar(scalar) => scalar.ty.element.to_f64(start.scalars[index]).is_finite(),
-        ArgKind::Array(array) if array.is_read() && array.ty.element.is_float() => {
-            let (element, bytes) = (array.ty.element, case.loaded(index));
-            (0..bytes.len() / element.bytes()).all(|at| element.to_f64(element.load(&bytes, at)).is_finite())
-        }
-        _ => true,
-    };
     let unchecked = spec.arrays().filter(|(_, _, array)| array.check.is_none() && array.ty.element.is_float());
     let mut places = unchecked.flat_map(|array| (0..spec.calls as usize).map(move |call| (call, array)));
     let found = places.find_map(|(call, (index, arg, array))| {
@@ -72,5 +64,5 @@ pub fn non_finite(case: &Prepared, end: &EndState) -> Option<Finding> {
             ..Finding::new(FindingKind::Value, message)
         })
     });
-    found.filter(|_| spec.args.iter().enumerate().all(is_finite))
+    found.filter(|_| case.has_finite_inputs())
 }

@@ -20,13 +20,22 @@ pub struct CaseSpec {
     pub calls: u32,
     /// C that runs once, before the calls.
     pub setup: Option<String>,
+    /// C that the custom arguments' code needs outside any function, such as helper functions.
+    pub file_scope: Option<String>,
     /// Whether the compiler may inline the call, as it must for a macro.
     pub inline: bool,
     pub reference: Reference,
     /// The variables that its golden vector has set.
     pub vector_params: super::Point,
-    /// Whether a mismatch is shown without its table.
-    pub is_brief: bool,
+    pub table: MismatchTable,
+}
+
+/// How many of the wrong elements a mismatch lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MismatchTable {
+    None,
+    FirstRows,
+    AllRows,
 }
 
 #[derive(Debug, Clone)]

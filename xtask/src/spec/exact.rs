@@ -60,9 +60,10 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn pairs<'a, T>(self, a: &'a [T], b: &'a [T]) -> impl Iterator<Item = (&'a T, &'a T)> + Clone {
+    /// For each term, its index in the first input and in the second.
+    pub fn indices(self) -> impl Iterator<Item = (usize, usize)> + Clone {
         let b_index = move |k: usize| self.b_at.wrapping_add_signed((k as isize).wrapping_mul(self.b_step));
-        a[self.a_at..][..self.count].iter().enumerate().map(move |(k, a)| (a, &b[b_index(k)]))
+        (0..self.count).map(move |k| (self.a_at.wrapping_add(k), b_index(k)))
     }
 }
 
@@ -83,6 +84,11 @@ impl Op {
 
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].0
+    }
+
+    /// Whether each output comes from one element of each input.
+    pub fn is_by_element(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Scale)
     }
 
     pub fn input_count(self) -> usize {
@@ -123,6 +129,19 @@ impl Exact {
             }
         };
         Terms { a_at, b_at, b_step, count }
+    }
+
+    /// The rows and columns of an argument that is an input of a matrix product.
+    pub fn input_matrix(&self, arg: usize) -> Option<[usize; 2]> {
+        let [m, n, o] = self.shape;
+        let position = self.inputs.iter().position(|input| *input == arg)?;
+        let sides = [[m, n], if self.transpose_b { [o, n] } else { [n, o] }];
+        (self.op == Op::Matmul).then_some(sides[position])
+    }
+
+    /// The rows and columns of a matrix product's result.
+    pub fn output_matrix(&self) -> Option<[usize; 2]> {
+        (self.op == Op::Matmul).then_some([self.shape[0], self.shape[2]])
     }
 
     /// Each input's element type and length.

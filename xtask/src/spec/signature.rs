@@ -24,6 +24,8 @@ pub struct Signature {
     pub variables: Vec<Variable>,
     /// Each custom argument's name and code.
     pub custom: Vec<(Arc<str>, String)>,
+    /// C that stands before the stub.
+    pub file_scope: Option<String>,
     pub setup: Option<String>,
     /// Each argument of the call: `""`, `"&"` or `"*"`, and a variable.
     pub passed: Vec<(&'static str, Arc<str>)>,
@@ -51,6 +53,7 @@ impl Signature {
             symbol: symbol.to_owned(),
             variables: Vec::new(),
             custom: Vec::new(),
+            file_scope: spec.file_scope.clone(),
             setup: setup.cloned(),
             passed: Vec::new(),
             returns,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use minijinja::context;
 
 use crate::base::{Finding, FindingKind, Result, text};
-use crate::build::{Builder, Program, Request, Target};
+use crate::build::{Builder, Built, Program, Request, Role, Target};
 use crate::codegen::render;
 use crate::config::Sources;
 use crate::plan::Test;
@@ -24,11 +24,7 @@ const STEPS_SHOWN: usize = 6;
 const LEAST_STEPS_A_SECOND: f64 = 100.0;
 
 /// The harness boots it, and its stub is there only to bring the function and the hooks into the program.
-pub fn build_interleaving(
-    target: &Target<'_>,
-    test: &Test,
-    rules: &Interleaving,
-) -> Result<Result<Arc<Program>, Finding>> {
+pub fn build_interleaving(target: &Target<'_>, test: &Test, rules: &Interleaving) -> Result<Built> {
     let info = test.testset.info();
     let flags =
         info.sources.flags.iter().cloned().chain(rules.optimize.split_whitespace().map(str::to_owned)).collect();
@@ -37,6 +33,7 @@ pub fn build_interleaving(
         symbol,
         variables: Vec::new(),
         custom: Vec::new(),
+        file_scope: None,
         setup,
         passed: Vec::new(),
         returns: None,
@@ -46,12 +43,13 @@ pub fn build_interleaving(
         testset: &info.id,
         own: Arc::new(Sources { flags, ..(*info.sources).clone() }),
         signatures: &[signature],
-        is_reference: false,
+        role: Role::Kernel { versions: Vec::new() },
     };
-    Ok(Builder::build(target, &[request]).remove(0).program.map_err(|finding| Finding {
-        source: finding.source.clone().or(Some(info.at.to_string())),
-        ..(*finding).clone()
-    }))
+    let mut built = Builder::build(target, &[request]).remove(0);
+    if let Err(finding) = &mut built.program {
+        Arc::make_mut(finding).source.get_or_insert_with(|| info.at.to_string());
+    }
+    Ok(built)
 }
 
 /// How one run ended. Each has the pcs of the steps that were taken.

@@ -14,6 +14,11 @@ pub struct Found {
 }
 
 impl Found {
+    /// Whether it is a Python testset, or seems to have a Python reference.
+    pub fn may_need_python(&self) -> bool {
+        self.is_python() || crate::base::files::read_text(&self.path).is_ok_and(|text| text.contains("python"))
+    }
+
     pub fn is_python(&self) -> bool {
         self.path.extension().is_none_or(|kind| kind != "toml")
     }

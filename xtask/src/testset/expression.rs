@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use minijinja::value::{Object, ValueKind};
+use minijinja::value::{Object, Serde, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 
 use super::language::{LANGUAGE, MAX_STEPS};
 
 use crate::base::{Diagnostic, Location, Node, NodeValue, Result};
+use crate::config::{ConfigValues, Mentions};
 use crate::spec::{Number, Param};
 
 const MAX_EXPRESSION_BYTES: usize = 4096;
@@ -62,10 +63,19 @@ impl Scope {
 #[derive(Clone)]
 pub struct Names {
     pub known: Vec<String>,
-    pub config: Value,
+    config: Value,
+    config_mentions: Mentions,
 }
 
 impl Names {
+    pub fn new(config: &ConfigValues) -> Self {
+        Self {
+            known: Vec::new(),
+            config: Value::from(Serde(config.nested())),
+            config_mentions: config.mentions.clone(),
+        }
+    }
+
     pub fn and(&self, more: &[&str]) -> Self {
         let mut names = self.clone();
         names.known.extend(more.iter().map(|&name| name.to_owned()));
@@ -81,6 +91,9 @@ impl Names {
             let name = parts.next().unwrap_or("");
             if !self.known.iter().any(|known| known == name) && !LANGUAGE.globals().any(|(known, _)| known == name) {
                 return Err(at.narrowed_to(name).error(format!("unknown name `{name}`")).suggest(name, &self.known));
+            }
+            if name == "config" {
+                self.config_mentions.add(path);
             }
             let lookup = |value: Value, part| value.get_attr(part).ok().filter(|value| !value.is_undefined());
             if name == "config" && !handles_absence && parts.try_fold(self.config.clone(), lookup).is_none() {

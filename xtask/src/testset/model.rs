@@ -43,6 +43,11 @@ pub trait Testset: Send + Sync {
         None
     }
 
+    /// The files of golden vectors that it reads.
+    fn vector_files(&self) -> &[std::path::PathBuf] {
+        &[]
+    }
+
     /// What one of its tests needs.
     fn requires(&self, variant: &Variant) -> Vec<Feature> {
         let _ = variant;

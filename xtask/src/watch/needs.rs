@@ -1,18 +1,27 @@
 //! The files that each test depends on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::base::Inputs;
 use crate::plan::{Plan, Test};
+use crate::reference::InputsByScript;
 use crate::run::Programs;
 use crate::testset::Kind;
 
 const C: &[&str] = &["c", "h", "S", "s", "inc", "ld", "a"];
 
+fn real_file(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().filter(|real| real.is_file())
+}
+
 #[derive(Default)]
 struct Need {
     testset: String,
     files: BTreeSet<PathBuf>,
+    /// What the compiler, the linker and Python have read or looked for.
+    inputs: Vec<Arc<Inputs>>,
     /// Any file with one of these extensions may matter too.
     kinds: Vec<&'static str>,
 }
@@ -21,6 +30,7 @@ impl Need {
     fn is_touched_by(&self, changed: &Path) -> bool {
         // A folder that has gone takes its files with it.
         self.files.iter().any(|file| file.starts_with(changed))
+            || self.inputs.iter().any(|inputs| inputs.depend_on(changed))
             || changed.extension().is_some_and(|kind| self.kinds.iter().any(|known| kind == *known))
     }
 }
@@ -35,22 +45,32 @@ pub struct Needs {
 
 impl Needs {
     /// Takes what a run of these tests has read. `root` is the project's.
-    pub fn learn(&mut self, plan: &Plan, programs: &Programs, root: &Path) {
+    pub fn learn(&mut self, plan: &Plan, programs: &Programs, python: &InputsByScript, root: &Path) {
+        let mut real_paths: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
         for (test, built) in plan.tests.iter().zip(&programs.tests) {
             let info = test.testset.info();
             let mut need = Need { testset: info.id.clone(), ..Need::default() };
             need.files.insert(root.join(&info.at.file.name));
             need.files.extend(info.sources.files.iter().cloned());
             match built {
-                Some(Ok(runnable)) => need.files.extend(runnable.read.iter().chain(&runnable.references.read).cloned()),
+                Some(Ok(runnable)) => {
+                    need.inputs.extend(runnable.inputs.iter().chain(&runnable.references.inputs).cloned())
+                }
                 // There is no program to say what went into it.
                 _ if info.kind != Kind::Isa && test.has_work_of(info.kind) => need.kinds.extend(C),
                 _ => {}
             }
-            need.files.extend(test.script.as_deref().map(Path::to_owned));
+            if let Some(script) = test.script.as_deref() {
+                need.files.insert(script.to_owned());
+                need.inputs.extend(python.get(script).into_iter().flatten().cloned());
+            }
             need.kinds.extend(test.cases.iter().any(|case| case.point.get("vector").is_some()).then_some("json"));
             // An editor saves the file that a link leads to.
-            need.files.extend(need.files.clone().iter().filter_map(|file| file.canonicalize().ok()));
+            let read = need.inputs.iter().flat_map(|inputs| inputs.users_files(root));
+            let targets: Vec<PathBuf> = (need.files.iter().chain(read))
+                .filter_map(|file| real_paths.entry(file.clone()).or_insert_with(|| real_file(file)).clone())
+                .collect();
+            need.files.extend(targets);
             self.tests.insert(test.name(), need);
         }
         self.broken.extend(plan.issues.iter().map(|issue| issue.testset.clone()));

@@ -2,7 +2,7 @@
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "onclick") node.onclick = value;
+    if (typeof value === "function") node[name] = value;
     else node.setAttribute(name, value);
   }
   node.append(...children.flat(Infinity).filter((child) => child || child === 0));
@@ -15,6 +15,7 @@ const svg = (tag, attributes, ...children) =>
 const whole = new Intl.NumberFormat("en").format;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }).format;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+const duration = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(seconds < 0.01 ? 2 : 0)} ms` : `${seconds.toFixed(1)} s`);
 const colour = (index) => `var(--s${index % 8})`;
 
 function groupBy(items, key) {
@@ -35,7 +36,12 @@ function paged(parent, items, step, draw) {
     button.textContent = `Show more (${whole(items.length - shown)} left)`;
     button.hidden = shown >= items.length;
   };
-  const button = html("button", { onclick: more });
+  const onclick = () => {
+    const last = parent.lastElementChild;
+    more();
+    focusOn(last.nextElementSibling);
+  };
+  const button = html("button", { onclick });
   more();
   return [parent, button];
 }

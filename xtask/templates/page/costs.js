@@ -72,13 +72,17 @@ function speedups(cases) {
     all[0],
     [...groupBy(all, (one) => one.test).values()].map(speedup).filter(Boolean),
   ]);
-  const about = "Each version's costliest case, against its run with the fewest cores. The dashed line is one for each core.";
+  const about = "Each version's costliest case, against its run with the fewest cores. The dashed lines are ideal: twice the cores, twice the speed.";
   return section("Speed-up against cores", about, families.filter(([, series]) => series.length), ([first, series]) => {
     const points = series.flatMap(([, some]) => some);
     const most = Math.max(...points.map(([cores]) => cores));
-    const x = { name: "cores", values: [1, most], integers: true };
-    const y = { name: `speed-up in ${unitOf(first)}`, values: [1, most, ...points.map(([, gain]) => gain)] };
-    return curves(first.test, x, y, series, (across, up) => line([[across(1), up(1)], [across(most), up(most)]], "var(--quiet)", "4 4"));
+    const starts = [...new Set(series.map(([, some]) => some[0][0]))];
+    const least = Math.min(...starts);
+    const x = { name: "cores", values: [least, most], integers: true };
+    const y = { name: `speed-up in ${unitOf(first)}`, values: [1, most / least, ...points.map(([, gain]) => gain)] };
+    const ideal = (across, up) => starts.map((start) =>
+      fill(line([[across(start), up(1)], [across(most), up(most / start)]], "var(--quiet)", "4 4"), { class: "ideal" }, []));
+    return curves(first.test, x, y, series, ideal);
   });
 }
 
@@ -86,14 +90,16 @@ function oldAgainstNew(cases, baseline) {
   if (!baseline) return [];
   const paired = cases.filter((one) => one.change);
   const ratio = ({ change: [old, now] }) => (old === now ? 1 : now / old);
-  const changed = paired.filter((one) => ratio(one) !== 1).sort((a, b) => Math.abs(Math.log(ratio(b))) - Math.abs(Math.log(ratio(a))));
+  // A slowdown needs attention, so every one stands before the first speed-up.
+  const size = (one) => Math.abs(Math.log(ratio(one)));
+  const changed = paired.filter((one) => ratio(one) !== 1).sort((a, b) => (ratio(b) > 1) - (ratio(a) > 1) || size(b) - size(a));
   const slower = changed.filter((one) => ratio(one) > 1).length;
   const about = `${count(paired.length, "row")} paired with ${baseline.name}: ${whole(slower)} slower, ${whole(changed.length - slower)} faster. ` +
     `In all, ${count(baseline.added, "row")} came and ${whole(baseline.vanished)} went.`;
   const head = [html("h2", {}, "Old against new"), html("p", { class: "quiet" }, about)];
   if (!paired.length) return head;
   const step = Math.ceil(paired.length / 600);
-  const drawn = [...paired.filter((_, at) => at % step === 0), ...changed.slice(0, 400)];
+  const drawn = [...paired.filter((_, at) => at % step === 0), ...changed.slice(slower, slower + 200), ...changed.slice(0, Math.min(slower, 400))];
   const scale = spread(drawn.flatMap((one) => one.change));
   const ends = [Math.min(...scale.values), Math.max(...scale.values)];
   const paint = (one) => (ratio(one) > 1 ? "var(--bad)" : ratio(one) < 1 ? "var(--good)" : "var(--quiet)");
@@ -107,7 +113,7 @@ function oldAgainstNew(cases, baseline) {
     html("td", { class: "id" }, one.id),
     one.change.map((value) => html("td", { class: "number" }, whole(value))),
     html("td", { class: "number" }, html("span", { class: `tag ${ratio(one) > 1 ? "bad" : "good"}` }, percent(one))));
-  const titles = html("tr", {}, html("th", {}, "largest changes"), ["old", "new", "change"].map((name) => html("th", { class: "number" }, name)));
+  const titles = html("tr", {}, html("th", {}, "slowdowns, then speed-ups"), ["old", "new", "change"].map((name) => html("th", { class: "number" }, name)));
   const table = changed.length > 0 && html("div", {}, paged(html("table", {}, titles), changed, 6, row));
   return [head, html("div", { class: "card pair" }, html("div", {}, picture), table)];
 }

@@ -10,7 +10,6 @@ for (const test of data.tests) {
   test.family = JSON.stringify([test.testset, stem]);
   for (const one of test.cases) {
     Object.assign(one, { test, id: test.name + one.point });
-    one.text = [one.id, one.note, ...(one.findings ?? []).map((finding) => finding.message)].join(" ").toLowerCase();
   }
 }
 const all = data.tests.flatMap((test) => test.cases);
@@ -20,18 +19,30 @@ const address = new URLSearchParams(location.hash.slice(1));
 let chosen = address.get("status") ?? "total";
 byId("search").value = address.get("search") ?? "";
 
+function counts(found) {
+  const byStatus = groupBy(found, (one) => one.status);
+  const statuses = Object.keys(data.counts).filter((status) => data.counts[status] > 0 || status === "total" || status === chosen);
+  const choose = (status) => ((chosen = chosen === status ? "total" : status), draw());
+  return statuses.map((status) => html("button",
+    { class: status === "total" ? "" : tone(status), value: status, "aria-pressed": status === chosen, "data-key": `count ${status}`, onclick: () => choose(status) },
+    html("b", {}, whole((status === "total" ? found : byStatus.get(status) ?? []).length)), ` ${words(status)}`));
+}
+
 function draw() {
   const search = byId("search").value;
-  const terms = search.toLowerCase().split(/\s+/);
-  const cases = all.filter((one) => (chosen === "total" || one.status === chosen) && terms.every((term) => one.text.includes(term)));
-  if (search || chosen !== "total" || location.hash) history.replaceState(null, "", `#${new URLSearchParams({ search, status: chosen })}`);
-  for (const button of byId("counts").children) button.setAttribute("aria-pressed", button.value === chosen);
+  const focused = focusedKey();
+  const found = find(all, search);
+  const cases = found.filter((one) => chosen === "total" || one.status === chosen);
+  if (search || chosen !== "total" || location.hash) history.replaceState(history.state, "", `#${new URLSearchParams({ search, status: chosen })}`);
+  show("counts", counts(found));
+  byId("skip").hidden = !cases.some((one) => one.findings);
   show("grid", grid(cases, (name) => ((byId("search").value = search === name ? "" : name), draw())));
   show("failures", failures(cases));
   show("baseline", oldAgainstNew(cases, data.baseline));
   show("costs", costs(cases));
   show("speedups", speedups(cases));
   show("cases", caseTable(cases));
+  if (focused) focusKey(focused);
 }
 
 const open = data.issues.filter((issue) => !issue.known_failure);
@@ -40,11 +51,11 @@ const isEmpty = data.counts.total === data.counts.skipped;
 const verdict = isBad ? "failed" : data.interrupted ? "interrupted" : isEmpty ? "nothing ran" : "passed";
 document.title = `${verdict} · crosscheck`;
 fill(byId("verdict"), { class: tone(verdict) }, [verdict]);
-show("about", `on ${data.platform}, seed ${data.seed}`, data.shard && `, shard ${data.shard}`);
-show("counts", Object.entries(data.counts).filter(([status, number]) => number > 0 || status === "total" || status === chosen).map(([status, number]) =>
-  html("button",
-    { class: status === "total" ? "" : tone(status), value: status, onclick: () => ((chosen = chosen === status ? "total" : status), draw()) },
-    html("b", {}, whole(number)), ` ${words(status)}`)));
+const written = data.written && new Date(data.written * 1000);
+const spent = all.reduce((sum, one) => sum + (one.seconds ?? 0), 0);
+show("about", `on ${data.platform}, seed ${data.seed}`, data.shard && `, shard ${data.shard}`,
+  written && [" · ", html("time", { datetime: written.toISOString() }, written.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" }))],
+  spent > 0 && ` · ${duration(spent)} in its cases`);
 const notices = [
   ...(data.error ? [["bad", "the last run could not start", data.error]] : []),
   ...data.issues.map((issue) => [issue.known_failure ? "other" : "bad", `${issue.known_failure ? "known " : ""}planning issue`, issue.detail]),
@@ -53,4 +64,6 @@ const notices = [
 show("issues", notices.length > 0 && [html("h2", {}, "Notices"), paged(html("div", {}), notices, 5, ([kind, title, text]) =>
   html("div", { class: "card" }, html("span", { class: `tag ${kind}` }, title), html(title === "warning" ? "p" : "pre", {}, text)))]);
 byId("search").oninput = draw;
+byId("skip").onclick = () => byId("failures").querySelector("article").focus();
 draw();
+if (history.state?.focus) focusKey(history.state.focus);

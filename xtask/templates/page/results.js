@@ -19,16 +19,18 @@ function grid(cases, choose) {
     const [bad, good] = ["bad", "good"].map((kind) => all.filter((one) => tone(one.status) === kind).length);
     const title = [...groupBy(all, (one) => one.status)].map(([status, some]) => `${some.length} ${words(status)}`);
     return html("td", {}, html("button",
-      { class: bad ? "bad" : good === all.length ? "good" : "other", title: `${test.function}: ${title.join(", ")}`, onclick: () => choose(test.name) },
+      { class: bad ? "bad" : good === all.length ? "good" : "other", title: `${test.function}: ${title.join(", ")}`,
+        tabindex: -1, "data-key": test.name, onclick: () => choose(test.name) },
       bad ? `✗ ${bad}` : good === all.length ? `✓ ${good}` : `${good}/${all.length}`));
   };
-  const table = html("table", {},
+  const table = html("table", { onkeydown: moveInGrid, "aria-label": "Verdicts by function; the arrow keys move between them" },
     html("tr", {}, html("td", {}), devices.map(([device, all]) => html("th", { scope: "colgroup", colspan: all.length }, device))),
     html("tr", {}, html("td", {}), devices.map(([, all]) => all.map((version) => html("th", { scope: "col" }, version.replace("_", "\n"))))));
   const row = ([, tests]) => html("tr", {},
     html("th", { scope: "row" }, html("code", {}, tests[0].stem), " ", html("span", { class: "quiet" }, tests[0].testset)),
     devices.map(([device, all]) => all.map((version) => cell(tests.find((test) => test.device === device && test.version === version)))));
   const [shown, more] = paged(table, [...rows], 60, row);
+  if (cases.length) makeTabStop(table.querySelector("button"));
   return cases.length ? [html("h2", {}, "Functions"), html("div", { class: "card" }, shown), more] : [];
 }
 
@@ -67,7 +69,7 @@ function failure(one, footer) {
       found.detail && html("pre", {}, found.detail),
       found.source && html("p", { class: "quiet" }, `${found.kind} at `, html("code", {}, found.source))),
     found.plot && html("div", {}, mismatchChart(found)));
-  return html("article", { class: "card" },
+  return html("article", { class: "card", tabindex: 0, "data-key": `finding ${one.id}` },
     html("h3", {}, tag(one.status), " ", one.id),
     one.note && html("p", { class: "quiet" }, one.note),
     one.findings.map(finding),
@@ -78,24 +80,25 @@ function failure(one, footer) {
 
 function failures(cases) {
   const found = cases.filter((one) => one.findings);
-  const groups = [...groupBy(found, (one) => one.group ?? `${one.test.name} ${one.status}`).values()];
-  groups.sort((a, b) => (a[0].group === undefined) - (b[0].group === undefined));
+  const groups = [...groupBy(found, (one) => one.group).values()];
+  groups.sort((a, b) => BAD.includes(b[0].status) - BAD.includes(a[0].status));
   const draw = ([first, ...rest]) => {
     const list = html("div", {});
     const open = () => list.append(...paged(html("div", {}), rest, 10, (one) => failure(one)));
-    const onclick = (event) => (event.target.remove(), open());
-    return [failure(first, rest.length > 0 && html("button", { onclick }, `${count(rest.length, "more case")} like it`)), list];
+    const onclick = (event) => (event.target.remove(), open(), list.querySelector("article").focus());
+    return [failure(first, rest.length > 0 && html("button", { onclick, "data-key": `more ${first.id}` }, `${count(rest.length, "more case")} like it`)), list];
   };
   return found.length ? [html("h2", {}, `Findings in ${count(found.length, "case")}`), paged(html("div", {}), groups, 10, draw)] : [];
 }
 
 function caseTable(cases) {
   const units = ["cycles", "instructions"].filter((unit) => cases.some((one) => unit in one));
-  const head = html("tr", {}, html("th", {}, "status"), html("th", {}, "case"), units.map((unit) => html("th", { class: "number" }, unit)));
+  const head = html("tr", {}, html("th", {}, "status"), html("th", {}, "case"), [...units, "time"].map((unit) => html("th", { class: "number" }, unit)));
   const row = (one) => html("tr", {},
     html("td", {}, tag(one.status)),
     html("td", { class: "id" }, one.id, [one.note, !one.findings && one.output].map((text) => text && html("div", { class: "quiet" }, text))),
-    units.map((unit) => html("td", { class: "number" }, unit in one ? whole(one[unit]) : "")));
+    units.map((unit) => html("td", { class: "number" }, unit in one ? whole(one[unit]) : "")),
+    html("td", { class: "number" }, one.seconds ? duration(one.seconds) : ""));
   const [table, more] = paged(html("table", {}, head), cases, 50, row);
   return [html("h2", {}, count(cases.length, "case")), cases.length > 0 && [html("div", { class: "card" }, table), more]];
 }

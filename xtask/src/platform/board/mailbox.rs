@@ -74,7 +74,7 @@ impl<'a> Mailbox<'a> {
                     client.write(self.header + 12, &[0; 4])?;
                 }
                 self.taken = 0;
-                client.set_register("pc", (self.stop + 4).into())?;
+                client.set_register("pc", self.stop + 4)?;
             }
             Core::Halted(_) => client.write(self.halted, &1u32.to_le_bytes())?,
             _ => {}
@@ -86,7 +86,7 @@ impl<'a> Mailbox<'a> {
     /// After a halt the core may be in the middle of changing the header, so this only reads.
     fn collect(&mut self, was_halted: bool) -> Result<Vec<u8>, GdbError> {
         let client = self.loan.probe().client()?;
-        let (pc, header) = (client.register("pc")? as u32, client.read(self.header, 16)?);
+        let (pc, header) = (client.register("pc")?, client.read(self.header, 16)?);
         let [magic, in_bytes, in_taken, out_bytes] =
             [0, 1, 2, 3].map(|at| u32::from_le_bytes(header.as_chunks().0[at]));
         if magic != MAGIC || !(self.taken..=self.capacity as u32).contains(&out_bytes) {

@@ -161,7 +161,7 @@ impl Probe {
                     return Err(GdbError::Refused(format!("write memory at {address:#x}"), "OK".to_owned()));
                 }
             }
-            client.set_register("pc", image.entry.into())
+            client.set_register("pc", image.entry)
         };
         load().map_err(|error| {
             let log = self.log();

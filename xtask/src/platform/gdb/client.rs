@@ -1,49 +1,38 @@
-//! One connection to a gdb server. It uses only packets that OpenOCD and QEMU treat alike.
+//! The commands of the gdb remote protocol, with a second way for those that some servers lack.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
-use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use super::packet::{Deframer, frame};
+use super::connection::{Connection, GdbError, Result};
 use super::registers::{Register, Registers};
-use crate::base::process::wait_for;
-use crate::base::{interrupt, text};
+use crate::base::text;
 
 /// Memory moves in pieces of at most this many bytes.
 const PIECE: usize = 1024;
-
-#[derive(Debug, thiserror::Error)]
-pub enum GdbError {
-    #[error("the connection to the gdb server broke ({0})")]
-    Broken(#[from] io::Error),
-    #[error("the gdb server closed the connection")]
-    Closed,
-    #[error("the gdb server did not answer within {} s", .0.as_secs_f64())]
-    Silent(Duration),
-    #[error("the gdb server sent {0}")]
-    Garbled(&'static str),
-    #[error("the gdb server could not {0} (it said `{1}`)")]
-    Refused(String, String),
-    #[error("interrupted")]
-    Interrupted,
-}
-
-type Result<T> = std::result::Result<T, GdbError>;
+/// probe-rs refuses a `qSupported` without features.
+const GREETING: &str = "qSupported:swbreak+;hwbreak+";
+/// The hex digits of x0 to x31 and the pc.
+const GENERAL_DIGITS: usize = 33 * 8;
 
 pub struct Client {
-    stream: TcpStream,
-    deframer: Deframer,
-    patience: Duration,
-    acknowledges: bool,
+    connection: Connection,
     piece: usize,
     registers: Registers,
     /// What `g` gives after the pc, which `G` needs back.
     beyond_general: Option<String>,
+    /// The addresses of the breakpoints that had to be set in hardware.
+    hardware_breakpoints: Vec<u32>,
 }
 
 fn refused(what: impl Into<String>, reply: &[u8]) -> GdbError {
-    GdbError::Refused(what.into(), text::printable(&String::from_utf8_lossy(&reply[..reply.len().min(40)])))
+    let words = reply.strip_prefix(b"E.").unwrap_or(reply);
+    GdbError::Refused(what.into(), text::printable(&String::from_utf8_lossy(&words[..words.len().min(200)])))
+}
+
+/// An error is `E` with two digits, or `E.` with words.
+fn is_error(reply: &[u8]) -> bool {
+    matches!(reply, [b'E', _, _] | [b'E', b'.', ..])
 }
 
 fn is_stop(packet: &[u8]) -> bool {
@@ -60,16 +49,17 @@ impl Client {
 
     /// Leaves the target halted.
     pub fn greet(stream: TcpStream, patience: Duration) -> Result<Self> {
-        stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(patience))?;
-        let (deframer, registers) = (Deframer::default(), Registers::default());
-        let mut client =
-            Self { stream, deframer, patience, acknowledges: true, piece: PIECE, registers, beyond_general: None };
-        client.stream.write_all(b"+")?;
-        let mut features = client.ask("qSupported")?;
+        let mut client = Self {
+            connection: Connection::new(stream, patience)?,
+            piece: PIECE,
+            registers: Registers::default(),
+            beyond_general: None,
+            hardware_breakpoints: Vec::new(),
+        };
+        let mut features = client.ask(GREETING)?;
         // QEMU reports a stop when a connection halts it.
         if is_stop(&features) {
-            features = client.reply()?;
+            features = client.connection.reply()?;
         }
         let features = String::from_utf8_lossy(&features).into_owned();
         let size = features
@@ -77,7 +67,7 @@ impl Client {
             .find_map(|feature| usize::from_str_radix(feature.strip_prefix("PacketSize=")?, 16).ok());
         client.piece = size.map_or(128, |size| (size.saturating_sub(32) / 8 * 4).clamp(16, PIECE));
         if features.contains("QStartNoAckMode+") {
-            client.acknowledges = client.ask("QStartNoAckMode")? != b"OK";
+            client.connection.acknowledges = client.ask("QStartNoAckMode")? != b"OK";
         }
         client.ask("?")?;
         // Until this has been read, QEMU refuses `p` and `P`.
@@ -91,52 +81,17 @@ impl Client {
         let mut text = Vec::new();
         loop {
             let reply = self.ask(&format!("qXfer:features:read:{file}:{:x},{:x}", text.len(), self.piece * 2))?;
-            text.extend(reply.iter().skip(1));
+            if !is_error(&reply) {
+                text.extend(reply.iter().skip(1));
+            }
             if reply.first() != Some(&b'm') || reply.len() == 1 || text.len() > 4 << 20 {
                 return Ok(String::from_utf8_lossy(&text).into_owned());
             }
         }
     }
 
-    fn send(&mut self, payload: &str) -> Result<()> {
-        Ok(self.stream.write_all(frame(payload).as_bytes())?)
-    }
-
-    /// The next packet that is not console output. OpenOCD sends such packets all the time, so the deadline is total.
-    fn receive(&mut self, deadline: Instant) -> Result<Option<Vec<u8>>> {
-        let mut buffer = [0; 8192];
-        let mut has_looked = false;
-        loop {
-            while let Some(packet) = self.deframer.next().map_err(GdbError::Garbled)? {
-                if self.acknowledges {
-                    self.stream.write_all(b"+")?;
-                }
-                if packet.first() != Some(&b'O') || packet == b"OK" {
-                    return Ok(Some(packet));
-                }
-            }
-            if interrupt::requested() {
-                return Err(GdbError::Interrupted);
-            }
-            if std::mem::replace(&mut has_looked, true) && Instant::now() > deadline {
-                return Ok(None);
-            }
-            if wait_for(&[self.stream.as_fd()], &[], deadline) {
-                match self.stream.read(&mut buffer)? {
-                    0 => return Err(GdbError::Closed),
-                    count => self.deframer.push(&buffer[..count]),
-                }
-            }
-        }
-    }
-
-    fn reply(&mut self) -> Result<Vec<u8>> {
-        self.receive(Instant::now() + self.patience)?.ok_or(GdbError::Silent(self.patience))
-    }
-
     fn ask(&mut self, payload: &str) -> Result<Vec<u8>> {
-        self.send(payload)?;
-        self.reply()
+        self.connection.ask(payload)
     }
 
     fn order(&mut self, payload: &str, what: impl FnOnce() -> String) -> Result<()> {
@@ -144,16 +99,15 @@ impl Client {
         if reply == b"OK" { Ok(()) } else { Err(refused(what(), &reply)) }
     }
 
-    fn fetch(&mut self, payload: &str, bytes: usize, what: impl FnOnce() -> String) -> Result<Vec<u8>> {
-        let reply = self.ask(payload)?;
-        hex::decode(&reply).ok().filter(|data| data.len() == bytes).ok_or_else(|| refused(what(), &reply))
-    }
-
     pub fn read(&mut self, address: u32, bytes: usize) -> Result<Vec<u8>> {
         let mut data = Vec::with_capacity(bytes);
         while data.len() < bytes {
-            let (at, count) = (address.wrapping_add(data.len() as u32), self.piece.min(bytes - data.len()));
-            data.extend(self.fetch(&format!("m{at:x},{count:x}"), count, || format!("read memory at {at:#x}"))?);
+            let at = address.wrapping_add(data.len() as u32);
+            let count = self.piece.min(bytes - data.len());
+            let reply = self.ask(&format!("m{at:x},{count:x}"))?;
+            // A server may give fewer bytes than it was asked for.
+            let piece = hex::decode(&reply).ok().filter(|piece| (1..=count).contains(&piece.len()));
+            data.extend(piece.ok_or_else(|| refused(format!("read memory at {at:#x}"), &reply))?);
         }
         Ok(data)
     }
@@ -172,30 +126,13 @@ impl Client {
         self.registers.get(name).ok_or_else(|| refused(format!("describe the register {name}"), b""))
     }
 
-    pub fn register(&mut self, name: &str) -> Result<u64> {
-        let Register { number, bytes } = self.known(name)?;
-        let data = self.fetch(&format!("p{number:x}"), bytes, || format!("read {name}"))?;
-        Ok(data.iter().rev().fold(0, |value, byte| value << 8 | u64::from(*byte)))
+    /// The lowest 32 bits of a register.
+    pub fn register(&mut self, name: &str) -> Result<u32> {
+        Ok(self.words(&[self.known(name)?])?[0])
     }
 
-    pub fn set_register(&mut self, name: &str, value: u64) -> Result<()> {
-        let Register { number, bytes } = self.known(name)?;
-        let digits = hex::encode(&value.to_le_bytes()[..bytes.min(8)]);
-        self.order(&format!("P{number:x}={digits}"), || format!("set {name}"))
-    }
-
-    /// Sends several requests at once. Each is followed by its reply's acknowledgement, for a stub that waits for one.
-    fn ask_all(&mut self, payloads: &[String]) -> Result<Vec<Vec<u8>>> {
-        let acknowledges = std::mem::replace(&mut self.acknowledges, false);
-        let text: String =
-            payloads.iter().map(|payload| frame(payload) + if acknowledges { "+" } else { "" }).collect();
-        let replies = self
-            .stream
-            .write_all(text.as_bytes())
-            .map_err(GdbError::from)
-            .and_then(|()| payloads.iter().map(|_| self.reply()).collect());
-        self.acknowledges = acknowledges;
-        replies
+    pub fn set_register(&mut self, name: &str, value: u32) -> Result<()> {
+        self.set_words(&[(self.known(name)?, value)])
     }
 
     /// The first of `names` that the server describes.
@@ -212,8 +149,16 @@ impl Client {
 
     /// The lowest 32 bits of each.
     pub fn words(&mut self, registers: &[Register]) -> Result<Vec<u32>> {
-        let replies =
-            self.ask_all(&registers.iter().map(|register| format!("p{:x}", register.number)).collect::<Vec<_>>())?;
+        let requests: Vec<String> = registers.iter().map(|register| format!("p{:x}", register.number)).collect();
+        let mut replies = self.connection.ask_all(&requests)?;
+        // An empty reply means that the server lacks the packet.
+        if replies.iter().any(Vec::is_empty) {
+            let all = self.ask("g")?;
+            replies = Vec::new();
+            for register in registers {
+                replies.push(all[self.place_among_all(*register, &all)?].to_vec());
+            }
+        }
         let word = |reply: &Vec<u8>| {
             hex::decode(reply)
                 .ok()
@@ -225,26 +170,48 @@ impl Client {
 
     /// A wider register is filled with ones, as a float in it must be.
     pub fn set_words(&mut self, values: &[(Register, u32)]) -> Result<()> {
-        let packet = |(register, value): &(Register, u32)| {
-            format!(
-                "P{:x}={}{}",
-                register.number,
-                hex::encode(value.to_le_bytes()),
-                "ff".repeat(register.bytes.saturating_sub(4))
-            )
+        let digits = |register: &Register, value: &u32| {
+            hex::encode(value.to_le_bytes()) + &"ff".repeat(register.bytes.saturating_sub(4))
         };
-        let replies = self.ask_all(&values.iter().map(packet).collect::<Vec<_>>())?;
-        replies.iter().find(|reply| *reply != b"OK").map_or(Ok(()), |reply| Err(refused("set a register", reply)))
+        let request =
+            |(register, value): &(Register, u32)| format!("P{:x}={}", register.number, digits(register, value));
+        let replies = self.connection.ask_all(&values.iter().map(request).collect::<Vec<_>>())?;
+        if !replies.iter().any(Vec::is_empty) {
+            let refusal = replies.iter().find(|reply| *reply != b"OK");
+            return refusal.map_or(Ok(()), |reply| Err(refused("set a register", reply)));
+        }
+        let mut all = self.ask("g")?;
+        for (register, value) in values {
+            all.splice(self.place_among_all(*register, &all)?, digits(register, value).into_bytes());
+        }
+        let all = String::from_utf8_lossy(&all).replace('x', "0");
+        self.beyond_general = all.get(GENERAL_DIGITS..).map(str::to_owned);
+        self.order(&format!("G{all}"), || "set the registers".to_owned())
+    }
+
+    /// Where a register's digits stand in `all`, which is the reply to `g`.
+    fn place_among_all(&self, register: Register, all: &[u8]) -> Result<std::ops::Range<usize>> {
+        let start = 2 * self.registers.bytes_before(register);
+        let place = start..start + 2 * register.bytes;
+        if is_error(all) {
+            return Err(refused("read the registers", all));
+        }
+        if place.end > all.len() {
+            let what =
+                format!("reach register {}, since it lacks `p` or `P` and leaves it out of `g`", register.number);
+            return Err(refused(what, b""));
+        }
+        Ok(place)
     }
 
     /// x0 to x31, then the pc.
     pub fn general(&mut self) -> Result<[u32; 33]> {
         let reply = self.ask("g")?;
         let bytes = reply
-            .get(..33 * 8)
+            .get(..GENERAL_DIGITS)
             .and_then(|digits| hex::decode(digits).ok())
             .ok_or_else(|| refused("read 33 registers", &reply))?;
-        self.beyond_general = Some(String::from_utf8_lossy(&reply[33 * 8..]).replace('x', "0"));
+        self.beyond_general = Some(String::from_utf8_lossy(&reply[GENERAL_DIGITS..]).replace('x', "0"));
         Ok(std::array::from_fn(|at| u32::from_le_bytes(bytes.as_chunks().0[at])))
     }
 
@@ -271,26 +238,39 @@ impl Client {
         if self.stops_by(deadline)? { Ok(true) } else { self.halt().map(|()| false) }
     }
 
-    /// On an uncompressed instruction.
+    /// On an uncompressed instruction. probe-rs has breakpoints in hardware only.
     pub fn breakpoint(&mut self, address: u32, is_set: bool) -> Result<()> {
-        let letter = if is_set { 'Z' } else { 'z' };
-        self.order(&format!("{letter}0,{address:x},4"), || format!("change a breakpoint at {address:#x}"))
+        let what = || format!("change a breakpoint at {address:#x}");
+        if !is_set {
+            let is_in_hardware = self.hardware_breakpoints.extract_if(.., |at| *at == address).count() > 0;
+            return self.order(&format!("z{},{address:x},4", u8::from(is_in_hardware)), what);
+        }
+        let in_software = self.ask(&format!("Z0,{address:x},4"))?;
+        if in_software == b"OK" {
+            return Ok(());
+        }
+        let in_hardware = self.ask(&format!("Z1,{address:x},4"))?;
+        if in_hardware != b"OK" {
+            return Err(refused(what(), if in_hardware.is_empty() { &in_software } else { &in_hardware }));
+        }
+        self.hardware_breakpoints.push(address);
+        Ok(())
     }
 
     /// The final reply is `OK`, or the command's output.
     pub fn monitor(&mut self, command: &str) -> Result<()> {
         let reply = self.ask(&format!("qRcmd,{}", hex::encode(command)))?;
-        let is_refusal = reply.is_empty() || (reply.len() == 3 && reply[0] == b'E');
+        let is_refusal = reply.is_empty() || is_error(&reply);
         if is_refusal { Err(refused(format!("run `monitor {command}`"), &reply)) } else { Ok(()) }
     }
 
     pub fn resume(&mut self) -> Result<()> {
-        self.send("c")
+        self.connection.send("c")
     }
 
     /// Whether the running target stopped before the deadline.
     pub fn stops_by(&mut self, deadline: Instant) -> Result<bool> {
-        match self.receive(deadline)? {
+        match self.connection.receive(deadline)? {
             Some(reply) if !is_stop(&reply) => Err(refused("keep the target running", &reply)),
             reply => Ok(reply.is_some()),
         }
@@ -298,7 +278,8 @@ impl Client {
 
     /// Stops the running target.
     pub fn halt(&mut self) -> Result<()> {
-        self.stream.write_all(&[3])?;
-        if self.stops_by(Instant::now() + self.patience)? { Ok(()) } else { Err(GdbError::Silent(self.patience)) }
+        self.connection.send_interrupt()?;
+        let patience = self.connection.patience;
+        if self.stops_by(Instant::now() + patience)? { Ok(()) } else { Err(GdbError::Silent(patience)) }
     }
 }

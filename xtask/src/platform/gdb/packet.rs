@@ -11,6 +11,16 @@ pub fn frame(payload: &str) -> String {
     format!("${payload}#{:02x}", checksum(payload.as_bytes()))
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Message {
+    /// A payload, with its escapes and runs undone.
+    Packet(Vec<u8>),
+    /// A packet whose checksum is wrong.
+    Damaged,
+    /// A `-`, which asks for our packet again.
+    Resend,
+}
+
 #[derive(Default)]
 pub struct Deframer(Vec<u8>);
 
@@ -19,18 +29,22 @@ impl Deframer {
         self.0.extend(bytes);
     }
 
-    /// The next whole packet, with its escapes and runs undone. Acknowledgements are dropped.
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>, &'static str> {
-        let start = self.0.iter().position(|byte| *byte == b'$').unwrap_or(self.0.len());
+    /// The next whole message. A `+` is dropped, since the reply that follows it says as much.
+    pub fn next(&mut self) -> Result<Option<Message>, &'static str> {
+        let start = self.0.iter().position(|byte| b"$-".contains(byte)).unwrap_or(self.0.len());
         self.0.drain(..start);
+        if self.0.first() == Some(&b'-') {
+            self.0.remove(0);
+            return Ok(Some(Message::Resend));
+        }
         let Some(end) = self.0.iter().position(|byte| *byte == b'#').filter(|end| end + 3 <= self.0.len()) else {
             return if self.0.len() > LONGEST { Err("a packet without an end") } else { Ok(None) };
         };
         let packet: Vec<u8> = self.0.drain(..end + 3).collect();
         if hex::decode(&packet[end + 1..]).ok() != Some(vec![checksum(&packet[1..end])]) {
-            return Err("a packet with a wrong checksum");
+            return Ok(Some(Message::Damaged));
         }
-        expand(&packet[1..end]).map(Some).ok_or("a packet with a broken escape")
+        expand(&packet[1..end]).map(|payload| Some(Message::Packet(payload))).ok_or("a packet with a broken escape")
     }
 }
 
@@ -50,10 +64,10 @@ fn expand(packed: &[u8]) -> Option<Vec<u8>> {
 mod tests {
     use super::*;
 
-    fn first(stream: &str) -> Result<Option<String>, &'static str> {
+    fn first(stream: &str) -> Result<Option<Message>, &'static str> {
         let mut deframer = Deframer::default();
         deframer.push(stream.as_bytes());
-        Ok(deframer.next()?.map(|bytes| String::from_utf8(bytes).unwrap()))
+        deframer.next()
     }
 
     #[test]
@@ -64,17 +78,18 @@ mod tests {
                 let mut deframer = Deframer::default();
                 deframer.push(stream);
                 let packets = std::iter::from_fn(|| deframer.next().ok()?).take(stream.len() + 1);
-                assert!(packets.count() <= stream.len() / 4);
+                assert!(packets.filter(|message| *message != Message::Resend).count() <= stream.len() / 4);
             }
         });
     }
 
     #[test]
     fn packets_are_checked_and_expanded() {
-        assert_eq!(first("+$OK#9a+"), Ok(Some("OK".into())));
+        assert_eq!(first("+$OK#9a+"), Ok(Some(Message::Packet("OK".into()))));
         assert_eq!(first("+$OK#9"), Ok(None));
-        assert_eq!(first(&frame("0* 1}]")), Ok(Some("00001}".into())));
-        assert!(first("$OK#9b").is_err());
+        assert_eq!(first(&frame("0* 1}]")), Ok(Some(Message::Packet("00001}".into()))));
+        assert_eq!(first("$OK#9b"), Ok(Some(Message::Damaged)));
+        assert_eq!(first("+-$OK#9a"), Ok(Some(Message::Resend)));
         for broken in ["* ", "a*", "a}", "a*\x01"] {
             assert!(first(&frame(broken)).is_err(), "{broken}");
         }

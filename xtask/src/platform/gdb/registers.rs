@@ -50,6 +50,13 @@ impl Registers {
         Ok(())
     }
 
+    /// The bytes that `g` gives before this register's. It has the described registers in the order of their numbers.
+    pub fn bytes_before(&self, register: Register) -> usize {
+        const GENERAL: u32 = 33;
+        let described = self.by_name.values().filter(|other| (GENERAL..register.number).contains(&other.number));
+        4 * register.number.min(GENERAL) as usize + described.map(|other| other.bytes).sum::<usize>()
+    }
+
     /// A server without a description still has the pc where gdb expects it.
     pub fn get(&self, name: &str) -> Option<Register> {
         self.by_name.get(name).copied().or((name == "pc").then_some(Register { number: 32, bytes: 4 }))

@@ -36,6 +36,8 @@ pub struct Job<'a> {
     /// By call, the blocks as they will probably end. The target sends only those whose digests differ.
     pub foreseen: Vec<Vec<Foreseen>>,
     pub has_setup: bool,
+    /// Whether the call may be inlined, and so may cost nothing.
+    pub is_inline: bool,
     pub timeout: Duration,
     /// What unused stack and L1 hold.
     pub fill: u32,
@@ -100,6 +102,7 @@ impl<'a> Job<'a> {
             start,
             foreseen: Foreseen::all(foreseen),
             has_setup: signature.has_setup(),
+            is_inline: signature.inline,
             timeout,
             fill: Self::FILL,
             is_sanitized: false,

@@ -26,6 +26,18 @@ pub struct Note {
     pub text: String,
 }
 
+impl Note {
+    /// Notes with the same site are one finding. Operations share calls, and registers a pc, so their values count.
+    pub fn site(&self) -> [u32; 4] {
+        const OPERATION: u32 = 2;
+        const ABI: u32 = 4;
+        match self.kind {
+            OPERATION | ABI => [self.kind, self.pc, self.values[0], self.values[1]],
+            _ => [self.kind, self.pc, 0, 0],
+        }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Record {
     Ready,
@@ -33,7 +45,14 @@ pub enum Record {
     Block(Vec<u8>),
     Digest([u32; 2]),
     Return(u64),
-    Done { counters: [u64; 5], stack: u32, printed: u32 },
+    /// `dead` and `noisy` have a bit for each of the counters.
+    Done {
+        counters: [u64; 5],
+        stack: u32,
+        printed: u32,
+        dead: u32,
+        noisy: u32,
+    },
     Fault(Fault),
     Note(Note),
 }
@@ -76,7 +95,10 @@ impl Decoder {
             (3, _) => Record::Block(payload()),
             (4, 8) => Record::Digest([word(4), word(5)]),
             (5, 8) => Record::Return(long(4)),
-            (6, 48) => Record::Done { counters: [4, 6, 8, 10, 12].map(long), stack: word(14), printed: word(15) },
+            (6, 56) => {
+                let [stack, printed, dead, noisy] = [14, 15, 16, 17].map(word);
+                Record::Done { counters: [4, 6, 8, 10, 12].map(long), stack, printed, dead, noisy }
+            }
             (7, 28) => {
                 let [kind, cause, pc, address, caller, core, in_setup] = [4, 5, 6, 7, 8, 9, 10].map(word);
                 Record::Fault(Fault { kind, cause, pc, address, caller, core, in_setup: in_setup != 0 })
@@ -107,7 +129,7 @@ mod tests {
 
     fn bodies() -> Vec<Vec<u8>> {
         let body = |(kind, bytes): (u8, u8)| [kind, 0, 0, 0, 1, 0, 0, 0].into_iter().chain(0..bytes).collect();
-        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 48), (7, 28), (8, 35)].map(body).into()
+        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 56), (7, 28), (8, 35)].map(body).into()
     }
 
     fn decode(bytes: &[u8]) -> Vec<(u32, Record)> {

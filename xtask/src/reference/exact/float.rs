@@ -1,31 +1,36 @@
 //! Float results, and the proven bounds on their errors.
 
 use super::dyadic::Dyadic;
-use super::evaluate::Bounded;
+use super::evaluate::{Bounded, Numbers, Operand, Sink};
 use super::orders::{Real, worst_cost};
 use crate::spec::{Element, Exact, Interval, Op, Terms};
 
-pub fn evaluate(exact: &Exact, element: Element, bits: &[Vec<u64>; 2]) -> Vec<Bounded> {
-    let [a, b] = bits.each_ref().map(|all| all.iter().map(|&bits| element.to_f64(bits)).collect::<Vec<f64>>());
+/// Both operands have the type of the outputs.
+pub fn evaluate(exact: &Exact, operands: [Operand<'_>; 2], sink: Sink<'_>) {
+    let element = operands[0].element;
+    let [a, b] = operands.map(|operand| Numbers::new(operand, Element::to_f64));
     let (lens, mut scratch) = ([a.len(), b.len()], Vec::new());
     let mut sum = Sum::new(exact, element, 0);
     let mut output = |terms: Terms| {
         // A binary64 sum or product of two binary32 values rounds to the right binary32 value.
         let single = match exact.op {
-            Op::Add => a[terms.a_at] + b[terms.b_at],
-            Op::Sub => a[terms.a_at] - b[terms.b_at],
-            Op::Mul | Op::Scale => a[terms.a_at] * b[terms.b_at],
+            Op::Add => a.get(terms.a_at) + b.get(terms.b_at),
+            Op::Sub => a.get(terms.a_at) - b.get(terms.b_at),
+            Op::Mul | Op::Scale => a.get(terms.a_at) * b.get(terms.b_at),
             _ => {
                 if sum.count != terms.count {
                     sum = Sum::new(exact, element, terms.count);
                 }
-                let factors = terms.pairs(&a, &b).map(move |(a, b)| (*a, if sum.has_products { *b } else { 1.0 }));
+                let has_products = sum.has_products;
+                let factors = terms.indices().map(|(i, k)| (a.get(i), if has_products { b.get(k) } else { 1.0 }));
                 return sum.bounded(factors, &mut scratch);
             }
         };
         Bounded::new(element.nearest(single), Interval::only(element, element.nearest(single)))
     };
-    (0..exact.outputs(lens)).map(|index| output(exact.terms(lens, index))).collect()
+    for index in 0..exact.outputs(lens) {
+        sink(index, output(exact.terms(lens, index)));
+    }
 }
 
 /// The rules for a sum of `count` terms.

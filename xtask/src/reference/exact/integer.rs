@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Shl, Shr, Sub};
 
 use num_bigint::BigInt;
 
-use super::evaluate::Bounded;
+use super::evaluate::{Bounded, Numbers, Operand, Sink};
 use crate::spec::{Element, Exact, Interval, Op, Rounding, Shift};
 
 /// Integers that are wide enough not to overflow.
@@ -53,24 +53,26 @@ impl Wide for BigInt {
 }
 
 /// Products of 32-bit values, summed over the longest array, fit 128 bits. Only wider ones need big integers.
-pub fn evaluate(exact: &Exact, types: [Element; 2], bits: &[Vec<u64>; 2], shift: u32, out: Element) -> Vec<Bounded> {
-    fn with<T: Wide>(rules: &Rules<'_>, types: [Element; 2], bits: &[Vec<u64>; 2]) -> Vec<Bounded> {
-        let [a, b] = [0, 1].map(|at| bits[at].iter().map(|&bits| T::of(types[at].rank(bits))).collect::<Vec<T>>());
-        let (exact, lens) = (rules.exact, [a.len(), b.len()]);
-        let term = |(a, b): (&T, &T)| match exact.op {
-            Op::Sum | Op::Mean => a.clone(),
-            Op::Add => a.clone() + b.clone(),
-            Op::Sub => a.clone() - b.clone(),
-            _ => a.clone() * b.clone(),
-        };
-        (0..exact.outputs(lens))
-            .map(|output| rules.result(exact.terms(lens, output).pairs(&a, &b).map(term), lens[0]))
-            .collect()
-    }
+pub fn evaluate(exact: &Exact, operands: [Operand<'_>; 2], shift: u32, out: Element, sink: Sink<'_>) {
     let rules = Rules { exact, shift: shift as usize, out };
-    match types.iter().all(|element| element.bits() <= 32) && shift < 64 {
-        true => with::<Wrapping<i128>>(&rules, types, bits),
-        false => with::<BigInt>(&rules, types, bits),
+    match operands.iter().all(|operand| operand.element.bits() <= 32) && shift < 64 {
+        true => evaluate_in::<Wrapping<i128>>(&rules, operands, sink),
+        false => evaluate_in::<BigInt>(&rules, operands, sink),
+    }
+}
+
+fn evaluate_in<T: Wide>(rules: &Rules<'_>, operands: [Operand<'_>; 2], sink: Sink<'_>) {
+    let [a, b] = operands.map(|operand| Numbers::new(operand, |element, bits| T::of(element.rank(bits))));
+    let exact = rules.exact;
+    let lens = [a.len(), b.len()];
+    let term = |(i, k): (usize, usize)| match exact.op {
+        Op::Sum | Op::Mean => a.get(i),
+        Op::Add => a.get(i) + b.get(k),
+        Op::Sub => a.get(i) - b.get(k),
+        _ => a.get(i) * b.get(k),
+    };
+    for output in 0..exact.outputs(lens) {
+        sink(output, rules.result(exact.terms(lens, output).indices().map(term), lens[0]));
     }
 }
 

@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::evaluate::Bounded;
+use super::evaluate::{Bounded, Operand};
 use super::{float, integer};
 use crate::spec::{Element, Exact, Op, Rounding, Shift};
 
@@ -21,6 +21,18 @@ fn exact(op: Op, any_order: bool) -> Exact {
         accumulator: None,
         any_order,
     }
+}
+
+/// The first output of inputs with these bits. Integers give a result of the type `out`.
+fn first_output(exact: &Exact, element: Element, bits: &[Vec<u64>; 2], shift: u32, out: Element) -> Bounded {
+    let bytes = bits.each_ref().map(|bits| element.pack(bits));
+    let operands = bytes.each_ref().map(|bytes| Operand { element, bytes });
+    let mut outputs = Vec::new();
+    match element.is_float() {
+        true => float::evaluate(exact, operands, &mut |_, output| outputs.push(output)),
+        false => integer::evaluate(exact, operands, shift, out, &mut |_, output| outputs.push(output)),
+    }
+    outputs[0]
 }
 
 /// A kernel's arithmetic in one float type.
@@ -103,7 +115,7 @@ fn bounds(op: Op, any_order: bool, element: Element, pairs: &[Pair]) -> Bounded 
         pairs.iter().map(|pair| element.nearest(pair.0)).collect(),
         pairs.iter().map(|pair| element.nearest(pair.1)).collect(),
     ];
-    float::evaluate(&exact(op, any_order), element, &bits)[0]
+    first_output(&exact(op, any_order), element, &bits, 0, element)
 }
 
 #[test]
@@ -181,7 +193,7 @@ fn the_fast_path_agrees_with_big_integers() {
 #[test]
 fn the_published_example_comes_out_bit_for_bit() {
     let bits = [vec![0x3dcc_cccd, 0x3e4c_cccd, 0x3e99_999a], vec![0x3f80_0000, 0x4040_0000, 0x40e0_0000]];
-    let Bounded { nominal, bounds, .. } = float::evaluate(&exact(Op::Dot, false), Element::F32, &bits)[0];
+    let Bounded { nominal, bounds, .. } = first_output(&exact(Op::Dot, false), Element::F32, &bits, 0, Element::F32);
     assert_eq!((nominal, bounds.low, bounds.high), (0x4033_3334, 0x4033_3332, 0x4033_3336));
 }
 
@@ -201,7 +213,7 @@ fn any_shift_holds_every_grouping() {
         });
         let products: Vec<i32> =
             bits[0].iter().zip(&bits[1]).map(|(a, b)| i32::from(*a as i16) * i32::from(*b as i16)).collect();
-        let bounds = integer::evaluate(&rules, [Element::I16; 2], &bits, shift, Element::I32)[0].bounds;
+        let bounds = first_output(&rules, Element::I16, &bits, shift, Element::I32).bounds;
         assert!(bounds.high - bounds.low <= products.len() as i128);
         for width in [1, 2, 4, 99] {
             let half = i32::from(rounding == Rounding::Nearest) << shift >> 1;
@@ -219,8 +231,6 @@ fn any_shift_holds_every_grouping() {
 #[test]
 fn wide_integers_do_not_overflow() {
     let rules = Exact { saturate: true, ..exact(Op::Dot, false) };
-    let nominal = |shift| {
-        integer::evaluate(&rules, [Element::U64; 2], &[vec![!0; 4], vec![!0; 4]], shift, Element::U64)[0].nominal
-    };
+    let nominal = |shift| first_output(&rules, Element::U64, &[vec![!0; 4], vec![!0; 4]], shift, Element::U64).nominal;
     assert_eq!((nominal(0), nominal(100)), (u64::MAX, (1 << 30) - 1));
 }

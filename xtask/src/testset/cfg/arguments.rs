@@ -8,8 +8,8 @@ use serde::Deserialize;
 use crate::base::{Location, Result, text};
 use crate::python::{Place, Python};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, Number, Pass, Reference, ReturnKind, Returns, Scalar,
-    ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Reference, ReturnKind,
+    Returns, Scalar, ScalarRole, Tolerance,
 };
 
 #[derive(Deserialize)]
@@ -18,6 +18,7 @@ pub struct Resolved {
     ops: Option<u64>,
     env: serde_json::Value,
     args: Vec<Argument>,
+    file_scope: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -151,7 +152,8 @@ impl Resolved {
             inline: false,
             reference,
             vector_params: Default::default(),
-            is_brief,
+            file_scope: self.file_scope,
+            table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
         })
     }
 }

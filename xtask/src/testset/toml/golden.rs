@@ -13,6 +13,7 @@ use crate::vectors::{self, Vector};
 
 pub struct Golden {
     pub at: Location,
+    pub files: Vec<std::path::PathBuf>,
     /// By device and version.
     tests: HashMap<(String, String), Result<Selected>>,
     /// The inputs that expressions see by name.
@@ -73,7 +74,8 @@ impl Golden {
         };
         add(all().flat_map(|vector| vector.params.keys()).chain([&"vector".to_owned()]).collect());
         let shapes = add(all().flat_map(|vector| &vector.inputs).map(|input| &input.name).collect());
-        Ok(Self { at: node.at.clone(), tests, shapes })
+        let files = loaded.keys().map(|name| files::join(&node.at.file.folder, name)).collect();
+        Ok(Self { at: node.at.clone(), files, tests, shapes })
     }
 
     fn selected(&self, variant: &Variant) -> Result<&Selected> {

@@ -136,8 +136,7 @@ impl IsaTestset {
             let mut case = table.clone();
             case.entries.retain(|entry| ["sweep", "derive", "trials"].contains(&entry.key.as_str()));
             case.overlay(node.table(&["name", "asm", "start", "end", "requires", "sweep", "derive", "trials"])?);
-            let mut names =
-                Names { known: Vec::new(), config: config.clone() }.and(&["device", "config", "code", "data"]);
+            let mut names = Names::new(context.config).and(&["device", "config", "code", "data"]);
             let written = WrittenCase {
                 variables: Variables::read(&case, &mut names)?,
                 requires: read_requires(&case)?,

@@ -15,7 +15,7 @@ use super::variables::{Fixed, Variables};
 use super::versions::{self, Types};
 use crate::base::{Location, Node, Result, Table};
 use crate::config::Sources;
-use crate::spec::{CaseSpec, Point, Reference};
+use crate::spec::{CaseSpec, MismatchTable, Point, Reference};
 use crate::testset::expression::{Expression, Names, Template};
 use crate::testset::{Axis, Context, Kind, Testset, TestsetInfo, Values, Variant};
 
@@ -67,7 +67,7 @@ impl KernelTestset {
         table.only(&[KEYS, Sources::KEYS].concat())?;
         let variants = versions::read_variants(table, context.project)?;
         let config = Value::from(Serde(context.config.nested()));
-        let mut names = Names { known: Vec::new(), config: config.clone() }.and(versions::NAMES);
+        let mut names = Names::new(context.config).and(versions::NAMES);
         let types = Types::read(table, &variants)?;
         let golden = table.get("reference").and_then(|node| node.map().ok()?.get("vectors")).map(|node| {
             let scopes: Vec<_> = variants.iter().map(|variant| (variant, types.scope(variant, &config))).collect();
@@ -149,7 +149,8 @@ impl KernelTestset {
             calls: case.calls as u32,
             setup: self.setup.as_ref().map(|setup| setup.render(&scope)).transpose()?,
             inline: self.inline,
-            is_brief: false,
+            file_scope: None,
+            table: MismatchTable::FirstRows,
         };
         declared.check_types(&spec)?;
         if let Some((golden, vector)) = golden {
@@ -172,6 +173,10 @@ impl Testset for KernelTestset {
 
     fn expected_error(&self) -> Option<&(Regex, Location)> {
         self.expected_error.as_ref()
+    }
+
+    fn vector_files(&self) -> &[std::path::PathBuf] {
+        self.golden.as_ref().map_or(&[], |golden| &golden.files)
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {

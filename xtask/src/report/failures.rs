@@ -1,0 +1,106 @@
+//! What a report remembers for `--rerun-failed`: each failure, and the conditions under which it was found.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Report;
+use crate::plan::CaseId;
+
+/// Everything outside the project's files that shapes a run's cases and their verdicts.
+///
+/// Paths are relative to the project's root if the run was started within it, so a report can move with its project.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conditions {
+    /// Where the run looked for testsets. Without any, it looked where the settings say.
+    pub paths: Vec<PathBuf>,
+    pub platform: String,
+    pub seed: u64,
+    /// In seconds. It is absent for the default.
+    pub timeout: Option<f64>,
+    pub sanitizers: Vec<String>,
+    pub is_report_only: bool,
+    pub oracles: Vec<String>,
+    pub config_files: Vec<PathBuf>,
+    pub config: Vec<String>,
+    pub library: Option<PathBuf>,
+    /// The values of `--set`.
+    pub overrides: Vec<String>,
+    pub max_samples: Option<u64>,
+    pub no_counters: bool,
+    pub tflags: Option<String>,
+}
+
+/// The cases that did not pass under one set of conditions.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Failures {
+    pub conditions: Conditions,
+    pub cases: Vec<CaseId>,
+    /// These testsets had planning issues, so all of their cases count.
+    pub testsets: Vec<String>,
+}
+
+impl Failures {
+    pub fn len(&self) -> usize {
+        self.cases.len() + self.testsets.len()
+    }
+
+    /// Adds these to the group in `all` that has the same conditions, or else as a new group.
+    pub fn add_to(self, all: &mut Vec<Self>) {
+        match all.iter_mut().find(|known| known.conditions == self.conditions) {
+            Some(known) => known.join(self),
+            None if self.len() > 0 => all.push(self),
+            None => {}
+        }
+    }
+
+    pub fn join(&mut self, other: Self) {
+        let known: std::collections::HashSet<CaseId> = self.cases.iter().cloned().collect();
+        self.cases.extend(other.cases.into_iter().filter(|id| !known.contains(id)));
+        self.testsets.extend(other.testsets);
+        self.testsets.sort();
+        self.testsets.dedup();
+    }
+}
+
+impl Report {
+    /// This run's own failures, and then the earlier ones that it did not repeat.
+    pub fn failures(&self) -> Vec<Failures> {
+        let mut own = Failures {
+            conditions: self.conditions.clone().unwrap_or_else(|| self.conditions_from_again()),
+            cases: self.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect(),
+            testsets: self.planning_issues.iter().map(|issue| issue.testset.clone()).collect(),
+        };
+        own.testsets.dedup();
+        let mut all = Vec::new();
+        for failures in [own].into_iter().chain(self.not_repeated.clone()) {
+            failures.add_to(&mut all);
+        }
+        all
+    }
+
+    /// The first release recorded its flags only as the words of the command that shows a case again.
+    fn conditions_from_again(&self) -> Conditions {
+        let mut conditions = Conditions { platform: self.platform.clone(), seed: self.seed, ..Conditions::default() };
+        let mut words = self.again.args.iter().cloned();
+        while let Some(word) = words.next() {
+            if !word.starts_with("--") {
+                conditions.paths.push(word.into());
+                continue;
+            }
+            let value = words.next().unwrap_or_default();
+            match word.as_str() {
+                "--timeout" => conditions.timeout = value.parse().ok(),
+                "--sanitizer" => conditions.sanitizers = value.split(',').map(str::to_owned).collect(),
+                "--sanitizer-reporting" => conditions.is_report_only = true,
+                "--oracle" => conditions.oracles.push(value),
+                "--config-file" => conditions.config_files.push(value.into()),
+                "--config" => conditions.config.push(value),
+                "--library" => conditions.library = Some(value.into()),
+                _ => {}
+            }
+        }
+        conditions
+    }
+}
