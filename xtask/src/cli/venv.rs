@@ -74,11 +74,7 @@ pub fn make(folder: &Path, root: &Path) -> Result<()> {
 pub fn provide(project: &Project) -> Result<()> {
     let tool = project.python();
     let folder = match tool.find() {
-        None if tool.name().starts_with(&project.root)
-            && tool.name().parent().is_some_and(|bin| bin.ends_with("bin")) =>
-        {
-            tool.name().ancestors().nth(2).map(Path::to_owned)
-        }
+        None => project.venv_of(&tool).map(Path::to_owned),
         Some(python) if !tool.packages.is_empty() => {
             let has_numpy =
                 process::first_line(&python, &["-c", "import numpy; print('yes')"]).is_ok_and(|said| said == "yes");

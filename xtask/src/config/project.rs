@@ -152,11 +152,22 @@ impl Project {
         let usual = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-numpy"]);
         match std::env::var_os("CROSSCHECK_PYTHON").filter(|name| !name.is_empty()) {
             Some(name) => Tool { candidates: vec![name.into()], packages: Vec::new(), ..usual },
-            None => self.python.clone().unwrap_or_else(|| {
+            None => self.python.clone().map(|named| self.advised(named)).unwrap_or_else(|| {
                 let own = self.own_venv().join("bin/python");
                 if own.exists() { Tool { candidates: vec![own], ..usual } } else { usual }
             }),
         }
+    }
+
+    /// The virtual environment inside the project that `python` belongs to, to judge by its path.
+    pub fn venv_of<'t>(&self, python: &'t Tool) -> Option<&'t Path> {
+        let bin = python.name().parent().filter(|bin| bin.starts_with(&self.root) && bin.ends_with("bin"))?;
+        bin.parent().filter(|folder| *folder != self.root)
+    }
+
+    fn advised(&self, python: Tool) -> Tool {
+        let advice = self.venv_of(&python).map(|_| "pass --install-tools to make its virtual environment".to_owned());
+        Tool { advice, ..python }
     }
 
     /// Where `--install-tools` makes a virtual environment, if the settings name no interpreter.

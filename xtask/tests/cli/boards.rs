@@ -47,6 +47,36 @@ fn a_trap_and_a_hang_cost_one_case_behind_openocd_in_64_kib() {
 }
 
 #[test]
+fn whatever_the_protocol_allows_a_server_works() {
+    for script in [
+        Script { is_probe_rs: true, ..Script::default() },
+        Script { is_minimal: true, ..Script::default() },
+        Script { asks_for_resends: true, ..Script::default() },
+    ] {
+        let has_csrs = !script.is_minimal;
+        let peer = Peer::start(script);
+        let project = on_board(Project::fixture("faults"), &format!("'{}'", peer.address), "");
+        assert_eq!(project.test("-f traps").statuses(""), "passed crashed passed passed passed");
+        let cases = "{ name = 'sum', asm = 'add x3, x1, x2', start = { x1 = 'a', x2 = 1 }, end.x3 = 'a + 1', sweep.a = [1, 2, 3, 4] }";
+        project.write("testset.toml", format!("kind = 'isa'\ncases = [{cases}]"));
+        if has_csrs {
+            project.run("test").check(0, &["4 passed"]);
+        } else {
+            project.run("test").check(1, &["lacks `p` or `P`"]);
+        }
+    }
+}
+
+#[test]
+fn an_error_in_words_is_an_error() {
+    for (packet, what) in [("qRcmd", "run `monitor reset halt`"), ("m", "read memory at")] {
+        let peer = Peer::start(Script { refuses: Some(packet), ..Script::default() });
+        let project = on_board(Project::simple(), &format!("'{}'", peer.address), "");
+        project.run("test").check(1, &[what, "(it said `the core is locked`)"]);
+    }
+}
+
+#[test]
 fn jobs_are_batched_and_right_outputs_stay_on_the_board() {
     let peer = Peer::start(Script::default());
     let project = on_board(Project::simple(), &format!("'{}'", peer.address), "");

@@ -153,7 +153,7 @@ fn the_cache_prunes_what_was_used_longest_ago() {
 
 /// A limit on the size of files stands in for the disk: writes fail part-way, in children too.
 #[test]
-fn a_full_disk_is_an_error_and_keeps_the_last_reports() {
+fn a_full_disk_is_an_error_and_leaves_no_old_or_partial_report() {
     let project = alone();
     let with_room = |bytes: u64, args: &str| {
         let mut command = project.command(args);
@@ -172,7 +172,8 @@ fn a_full_disk_is_an_error_and_keeps_the_last_reports() {
     project.run("test").check(0, &["5 passed"]);
     let before = project.read("target/crosscheck/qemu/report.json");
     with_room(20_000, "test --set len=1..200").check(2, &["200 passed", "report.json: File too large"]);
-    assert_eq!(project.read("target/crosscheck/qemu/report.json"), before);
+    assert!(!project.path("target/crosscheck/qemu/report.json").exists());
+    assert_eq!(project.read("target/crosscheck/qemu/.retired-report.json"), before);
     assert_clean(&project);
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     Outcome::of(project.command("list").stdout(full)).check(2, &["No space left"]);

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, run_python};
 
 /// With too little memory for what is refused.
 fn list(project: &Project, args: &str) -> Outcome {
@@ -72,4 +72,26 @@ fn a_kernel_gets_so_much_output_and_so_many_allocations() {
     assert_eq!(case["output"], format!("64{}\n... and 95904 more bytes", "x".repeat(4094)));
     project.write("crosscheck.toml", "[devices.riscy]\ncores = 17");
     list(&project, "").check(2, &["17 is not between 1 and 16"]);
+}
+
+#[test]
+fn an_exact_add_takes_less_than_ten_times_its_case() {
+    const CASE_BYTES: u64 = 3 * 1_400_000 * 4;
+    let project = Project::new();
+    for (ty, len) in [("float", 1_400_000), ("short", 2_800_000)] {
+        project.write(
+            "k.c",
+            format!("void k({ty} *a, {ty} *b, {ty} *c) {{ for (int i = 0; i < {len}; i++) c[i] = a[i] + b[i]; }}"),
+        );
+        let array =
+            |name: &str, kind: &str| format!("{{ name = '{name}', kind = '{kind}', type = '{ty}', len = {len} }}");
+        let args = [array("a", "input"), array("b", "input"), array("c", "output")].join(", ");
+        let head = "function = 'k'\nsources = ['k.c']\nreference = { exact = 'add', inputs = ['a', 'b'] }";
+        project.write("testset.toml", format!("{head}\nargs = [{args}]"));
+        let measure = "import resource, subprocess, sys; subprocess.run([sys.argv[1], 'test', sys.argv[2], '--timeout', '100'], \
+                       check=True, capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
+        let peak = run_python(measure, &[env!("CARGO_BIN_EXE_crosscheck").into(), project.path("")]);
+        let peak_bytes = peak.trim().parse::<u64>().unwrap() * 1024;
+        assert!(peak_bytes < 10 * CASE_BYTES, "{ty}: {peak_bytes}");
+    }
 }

@@ -14,6 +14,14 @@ pub struct Script {
     pub reads_zeros: bool,
     /// A register with these digits reads as one more.
     pub corrupts: Option<&'static str>,
+    /// It refuses a bare `qSupported`, and has breakpoints in hardware only.
+    pub is_probe_rs: bool,
+    /// It answers `m` with at most 6 bytes, and lacks `p` and `P`.
+    pub is_minimal: bool,
+    /// It keeps acknowledgements on, and takes every seventh packet for a damaged one.
+    pub asks_for_resends: bool,
+    /// It answers packets that start so with an error in words.
+    pub refuses: Option<&'static str>,
     pub connections: AtomicUsize,
     pub resumes: AtomicUsize,
     pub resets: AtomicUsize,
@@ -57,6 +65,7 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                 let _ = to_qemu.lock().unwrap().write_all(b"+");
                 match asked.lock().unwrap().as_str() {
                     "qSupported" if reply.starts_with('T') => {}
+                    "qSupported" if script.asks_for_resends => send(&to_client, "PacketSize=4000;qXfer:features:read+"),
                     "qSupported" => send(&to_client, "PacketSize=4000;qXfer:features:read+;QStartNoAckMode+"),
                     // Its output is the final reply.
                     "reset" => send(&to_client, &hex::encode("halted\n")),
@@ -64,6 +73,7 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                         send(&to_client, &reply.replace(script.corrupts.unwrap(), "35120000"))
                     }
                     "m" if script.reads_zeros => send(&to_client, &"0".repeat(reply.len())),
+                    "m" if script.is_minimal => send(&to_client, &reply[..reply.len().min(12)]),
                     "m" => send(&to_client, &reply.replace("0000", "0* ")),
                     _ => send(&to_client, &reply),
                 }
@@ -77,10 +87,16 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                 }
             }
         });
-        for packet in packets(client.try_clone().unwrap()) {
+        for (number, packet) in packets(client.try_clone().unwrap()).enumerate() {
+            if script.asks_for_resends && number % 7 == 3 && packet != "\x03" {
+                to_client.lock().unwrap().write_all(b"-").unwrap();
+                continue;
+            }
             let is_reset = packet == format!("qRcmd,{}", hex::encode("reset halt"));
             *asked.lock().unwrap() = (if is_reset {
                 "reset"
+            } else if packet.starts_with("qSupported") {
+                "qSupported"
             } else if packet.starts_with('m') {
                 "m"
             } else {
@@ -91,6 +107,14 @@ fn serve(client: TcpStream, qemu: &str, script: &Arc<Script>) {
                 packet.strip_prefix(['p', 'P']).map(|rest| u32::from_str_radix(rest.split('=').next().unwrap(), 16));
             match packet.as_str() {
                 "\x03" => qemu.write_all(&[3]).unwrap(),
+                "qSupported" if script.is_probe_rs => break,
+                _ if script.is_probe_rs && (packet.starts_with("Z0") || packet.starts_with("z0")) => {
+                    send(&to_client, "")
+                }
+                _ if script.is_minimal && register.is_some() => send(&to_client, ""),
+                _ if script.refuses.is_some_and(|start| packet.starts_with(start)) => {
+                    send(&to_client, "E.the core is locked")
+                }
                 "QStartNoAckMode" => send(&to_client, "OK"),
                 "c" if script.drops_at == Some(script.resumes.fetch_add(1, Relaxed) + 1) => break,
                 _ if register.is_some_and(|number| number.unwrap() > 4096) || packet.starts_with('X') => break,

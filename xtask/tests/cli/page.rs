@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Running};
+use crate::support::{KERNEL, Project, Running};
 
 /// What fixtures/probe.js sees on the page in `folder`.
 fn browse(project: &Project, folder: &str, flags: &[&str]) -> Value {
@@ -67,6 +67,53 @@ args = [{ name = "a", kind = "input", type = "float", len = "len" },
     assert_eq!((&seen["searched"]["cases"], &seen["filtered"]["cases"]), (&json!("5 cases"), &json!("2 cases")));
     let light = browse(&project, "new", &["--blink-settings=preferredColorScheme=1"]);
     assert_ne!(light["first"]["background"], first["background"]);
+}
+
+#[test]
+fn the_search_is_exact_and_the_keyboard_gets_around() {
+    let project = Project::simple();
+    let versions: Vec<String> = (0..14).map(|number| format!("i{number}")).chain(["i99_parallel".into()]).collect();
+    let kernel = |version: &String| {
+        KERNEL.replace("negate", &format!("negate_{version}")).replace("-a[len]", "len == 15 ? 4321 : -a[len]")
+    };
+    project.write("neg/kernel.c", versions.iter().map(kernel).collect::<String>());
+    let reference =
+        |version: &String| KERNEL.replace("negate", &format!("expected_{}", version.replace("_parallel", "")));
+    project.write("neg/reference.c", versions.iter().map(reference).collect::<String>());
+    project.edit("neg/testset.toml", "ops =", &format!("versions = {versions:?}\nops ="));
+    project.edit("neg/testset.toml", "{ from = 1, to = 5 }", "[1, 16], cores = { values = [3, 6], when = 'parallel' }");
+    project.edit("neg/testset.toml", "\n]", "\n{ name = 'cores', kind = 'parallel', value = 'cores' }]");
+    project.run("test --out out").check(1, &["16 passed, 16 failed"]);
+    let mut rows: Vec<String> = project.read("out/bench.csv").lines().map(str::to_owned).collect();
+    for (row, instructions) in rows[1..].iter_mut().zip(["5000", "9"]) {
+        let mut cells: Vec<&str> = row.split(',').collect();
+        cells[4] = instructions;
+        *row = cells.join(",");
+    }
+    project.write("old.csv", rows.join("\n"));
+    project.run("report out --baseline old.csv").check(0, &[]);
+    let searches = ["len=1", "len=", "neg:riscy:negate_i1:len=1", "mismatch", "4321 out[15]"];
+    project.write(
+        "out/report.html",
+        format!("{}<script>window.searches = {searches:?}</script>", project.read("out/report.html")),
+    );
+
+    let seen = browse(&project, "out", &["--window-size=500,900"]);
+    for (search, [total, passed, failed]) in
+        searches.iter().zip([[16, 16, 0], [32, 16, 16], [1, 1, 0], [16, 0, 16], [16, 0, 16]])
+    {
+        assert_eq!(
+            seen["found"][search],
+            json!([format!("{total} total"), format!("{passed} passed"), format!("{failed} failed")]),
+            "{search}"
+        );
+    }
+    assert!(seen["time"].as_str().unwrap().starts_with("20"));
+    let signs: Vec<char> =
+        seen["changes"].as_array().unwrap().iter().filter_map(|tag| tag.as_str()?.chars().next()).collect();
+    assert_eq!(signs, ['+', '-']);
+    assert_eq!((&seen["idealStartsWithItsSeries"], &seen["namesStay"]), (&json!([true]), &json!([true, true])));
+    assert_eq!((&seen["tabsToFinding"], &seen["focus"]), (&json!(7), &json!({ "moved": true, "kept": true })));
 }
 
 #[test]

@@ -209,3 +209,43 @@ fn real_gvsoc_runs_the_builtins_as_instructions_and_the_layer() {
     assert!(count("--platform gvsoc") < count("--platform qemu"));
     tree().run("test --platform gvsoc").check(0, &["16 passed"]);
 }
+
+#[test]
+fn what_pulp_dsps_own_module_accepts_works() {
+    let project = Project::new();
+    project.write("crosscheck.toml", "library = { sources = ['k.c'], headers = ['k.h'] }");
+    project.write("k.h", "#include <stdint.h>\ntypedef struct { int (*map)(int); const int32_t *in; } job;");
+    project.write(
+        "k.c",
+        "#include \"k.h\"\nvoid map_i32s_xpulpv2(job *job, int (*more)(void), int32_t *out, uint32_t len)
+        { while (len--) out[len] = job->map(job->in[len]) + more(); }",
+    );
+    let testset = r##"from pulp_dsp_test import *
+def job(env, arg_name):
+    return """#define SHIFT %d
+static const int offsets[] = {0, SHIFT}; /* } */
+int twice(int len) { return 2 * len; }
+static inline int map(int x) { return twice(x) + offsets[1]; }
+job %s = { .map = map, .in = %s };""" % (env["len"], arg_name("task"), arg_name("src"))
+arguments = [
+    ArrayArgument("src", "var_type", "len", in_function=False),
+    CustomArgument("task", job, as_ptr=True),
+    CustomArgument("more", lambda: "static int zero(void) { return 0; }\nint (*more)(void) = zero;"),
+    OutputArgument("dst", "ret_type", "len"),
+    Argument("len", "uint32_t", "len"),
+]
+TestConfig = generate_test("map", arguments, [SweepVariable("len", [3, 30])], {"riscy": {"i32s_xpulpv2": True}},
+                           extended_output=True, n_ops=lambda NAME: 2 * NAME["len"])"##;
+    project
+        .write("gen_stimuli.py", "def compute_result(wanted, args, e, fp):\n    return 2 * args[0].value + e['len']");
+    for name in ["sizes", "v"] {
+        project.write("testset.cfg", testset.replace("NAME", name));
+        assert_eq!(project.test("").check(0, &["2 passed"]).cases("len=30")[0]["bench"]["ops"], 60);
+    }
+    project
+        .write("gen_stimuli.py", "def compute_result(r, env, inputs, **rest):\n    return inputs['src'].value + 1e5");
+    let table = project.test("").finds("len=30", "mismatch", "30 of 30")["detail"].clone();
+    assert_eq!(table.as_str().unwrap().lines().count(), 31);
+    project.run("debug .:riscy:map_i32s_xpulpv2:len=3").check(1, &["reproducer.c"]);
+    project.shell("target/crosscheck/qemu/debug/run.sh 2>&1 | grep FAILED");
+}

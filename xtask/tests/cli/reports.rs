@@ -5,7 +5,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Project, eventually};
+use crate::support::{KERNEL, Project, eventually};
 
 fn wrong_from_len_3() -> Project {
     let project = Project::simple();
@@ -103,4 +103,59 @@ fn a_signal_leaves_no_simulator_and_marks_what_did_not_run() {
 fn no_counters_counts_nothing() {
     let run = Project::simple().test("--no-counters");
     assert!(run.check(0, &[]).cases("")[0]["counters"]["instructions"].is_null());
+}
+
+#[test]
+fn only_failures_of_one_cause_are_alike() {
+    let project = Project::simple();
+    let causes = "if (len > 6) return; int off = len <= 2 ? 1 : len <= 4 ? 5000 : 0; if (!off) out[len] = 0;";
+    project.edit("neg/kernel.c", "{ while", &format!("{{ {causes} while"));
+    project.edit("neg/kernel.c", "-a[len]", "-a[len] + off");
+    let run = project.run("test --set len=1..8");
+    assert_eq!(
+        (run.text.matches("FAIL").count(), run.text.matches("1 more case like it").count()),
+        (4, 4),
+        "{}",
+        run.text
+    );
+}
+
+#[test]
+fn only_an_output_that_keeps_its_pattern_is_called_unwritten() {
+    let project = Project::simple();
+    project.edit("neg/kernel.c", "while (len--)", "while (--len)");
+    project.run("test --sample 3").check(1, &["left unwritten"]);
+    project.write("neg/kernel.c", KERNEL.replace("-a[", "a["));
+    project.edit("neg/testset.toml", "kind = \"output\",", "kind = \"output\", alias = \"a\",");
+    project.run("test --sample 3").check(1, &["; the same as before the call"]);
+    project.edit("neg/testset.toml", "kind = \"output\", alias = \"a\",", "kind = \"inplace\",");
+    project.write("neg/kernel.c", KERNEL.replace("-a[len]", "((volatile int32_t *)out)[len]"));
+    project.run("test --sample 3").check(1, &["; the same as before the call"]);
+}
+
+#[test]
+fn junit_counts_what_each_suite_skipped() {
+    let project = wrong_from_len_3();
+    project.edit("neg/kernel.c", "{ while", "{ int puts(const char *); puts(\"<testsuite ]]> <testsuite \"); while");
+    project.add_simple("other");
+    project.edit("other/testset.toml", "ops =", "requires = ['cycles']\nops =");
+    project.write("crosscheck.toml", "[[known_failures]]\nmatch = 'neg.*len=[34]'\nreason = 'rounds'");
+    project.run("test").check(1, &[]);
+    let xml = project.read("target/crosscheck/qemu/junit.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let skipped: Vec<_> = document.root_element().children().filter_map(|suite| suite.attribute("skipped")).collect();
+    assert_eq!((skipped, xml.matches("skipped=").count()), (vec!["2", "5"], 2));
+}
+
+#[test]
+fn recorded_failures_have_short_lines_and_name_exactly_their_cases() {
+    for settings in ["", "known_failures = []"] {
+        let project = wrong_from_len_3();
+        project.write("crosscheck.toml", settings);
+        project.edit("neg/testset.toml", "sweep = {", "sweep = { label = ['a b#', 'c|d'],");
+        project.run("test --set len=1..90 --write-known-failures").check(1, &["added 1 known failure"]);
+        let widest = project.read("crosscheck.toml").lines().map(str::len).max().unwrap();
+        assert!(widest <= 160, "{widest}");
+        project.run("test --set len=1..91").check(1, &["4 passed, 2 failed, 176 known failures"]);
+    }
 }

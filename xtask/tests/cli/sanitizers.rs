@@ -83,3 +83,53 @@ fn findings_can_be_listed_only_or_suppressed() {
 fn the_samples_are_clean() {
     Project::samples().run("test testsets/dsp testsets/libc -d riscy --sanitizer all").check(0, &[]);
 }
+
+#[test]
+fn no_number_of_suppressed_findings_hides_another() {
+    let project = Project::simple();
+    let noise: String = (1..=1100).map(|at| format!("    sink = most + {at};\n")).collect();
+    let top = format!(
+        "volatile int sink, most = 2147483647;\n__attribute__((noinline)) void noisy(void) {{\n{noise}}}\nvoid"
+    );
+    project.edit("neg/kernel.c", "{ while", "{ noisy(); if (len == 2) sink = most * 2; while");
+    project.edit("neg/kernel.c", "void", &top);
+    // So little memory leaves room for far fewer sites than there are.
+    let small = "platforms.qemu.ram = { start = 0x80000000, bytes = 0x80000 }";
+    project.write(
+        "crosscheck.toml",
+        format!("{small}\n[[suppressions]]\nkind = 'operation'\nfunction = 'noisy'\nreason = 'wraps'"),
+    );
+    let run = project.test("--sanitizer operation --set len=1,2");
+    assert_eq!(run.statuses(""), "passed failed");
+    run.finds("len=2", "operation", "signed overflow in a multiplication, 2147483647 * 2, in negate");
+}
+
+#[test]
+fn each_bad_shift_has_its_own_words_and_its_operands() {
+    let project = Project::scalar("sources = ['triple.c']");
+    let kernel = "volatile int value[] = {-5, 1, 1, 3, -2147483647}, amount[] = {3, 32, -1, 30, 1};
+volatile long long sink, wide = 5000000000;
+int triple(int x) { if (x < 5) sink = value[x] << amount[x]; else sink = wide << 40; return 3 * x; }";
+    project.write("triple.c", kernel);
+    let flags = "--sanitizer operation --set n=0..5";
+    for platform in ["qemu", "host"] {
+        let run = project.test(&format!("{flags} --platform {platform}"));
+        run.finds("n=0", "operation", "a left shift of a negative number, -5 << 3, in triple");
+        run.finds("n=1", "operation", "a shift of 1 by 32, which is too far for 32 bits");
+        run.finds("n=2", "operation", "a shift of 1 by -1, which is negative");
+        run.finds("n=3", "operation", "signed overflow in a left shift, 3 << 30");
+        run.finds("n=4", "operation", "signed overflow in a left shift, -2147483647 << 1");
+        run.finds("n=5", "operation", "signed overflow in a left shift, 5000000000 << 40");
+    }
+    project.edit("triple.c", "{ if (x < 5)", "{ sink = value[0] << 1; if (x < 5)");
+    project.test(flags).finds("n=1", "operation", "by 32");
+    project.write(
+        "crosscheck.toml",
+        "[[suppressions]]\nkind = 'operation'\ncheck = 'shift_of_negative'\nreason = 'GCC defines it'",
+    );
+    assert_eq!(project.test(flags).statuses(""), "passed failed failed failed failed failed");
+    project.write("crosscheck.toml", "library.flags = ['-fno-sanitize=shift-base']");
+    assert_eq!(project.test(flags).statuses(""), "passed failed failed passed passed passed");
+    project.write("crosscheck.toml", "library.flags = ['-fno-sanitize=all']");
+    assert_eq!(project.test(flags).statuses(""), ["failed"; 6].join(" "));
+}

@@ -60,3 +60,13 @@ fn without_the_sdk_the_error_says_what_to_do() {
 fn the_real_sdk_passes_samples() {
     Project::samples().run("test --platform pulp-sdk testsets/dsp/dot testsets/dsp/fft -f 16").check(0, &[]);
 }
+
+#[test]
+fn test_platform_rtl_means_the_sdk_unless_the_project_has_its_own() {
+    let mut project = with_sdk(Project::simple(), "");
+    project.env.push(("TEST_PLATFORM", "rtl".into()));
+    project.run("test").check(0, &["5 cases on rtl"]);
+    assert_eq!(project.read("sdk/runs"), "rtl\n");
+    project.write("crosscheck.toml", "platforms.rtl.extends = 'host'");
+    project.run("test").check(0, &["5 cases on rtl"]);
+}

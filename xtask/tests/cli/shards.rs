@@ -1,6 +1,6 @@
 //! `--shard`, `merge`, `ci-matrix`, and annotations.
 
-use crate::support::{Project, timeless};
+use crate::support::{KERNEL, Project, timeless};
 
 fn listed(project: &Project, args: &str) -> Vec<String> {
     project.run(&format!("list {args}")).check(0, &[]).stdout.lines().map(str::to_owned).collect()
@@ -104,4 +104,63 @@ fn under_actions_failures_are_annotations_and_output_is_no_command() {
             .starts_with("::error file=sub%2C dir/neg/testset.toml,line=8,title=negate on qemu%3A 5 cases::FAIL")
     );
     assert!(commands[0].contains("100%25%0A"));
+}
+
+#[test]
+fn merge_refuses_shards_of_other_sources_devices_or_excuses() {
+    let known = "[[known_failures]]\nmatch = 'neg:.*'\nreason = 'why'";
+    let suppression = "[[suppressions]]\nkind = 'access'\nfile = '*.c'\nreason = 'why'";
+    for (file, added, words) in [
+        // Only the first shard builds these two.
+        ("neg/kernel.c", "int more;", "another neg/kernel.c"),
+        ("neg/own.h", "int more;", "another neg/own.h"),
+        ("shared/deep.inc", "extern int more;", "another shared/deep.inc"),
+        ("other/reference.c", "int more;", "another other/reference.c"),
+        ("lib/new.c", "int more;", "other sources"),
+        ("crosscheck.toml", "devices.riscy.stack_bytes = 8192", "other settings for the device riscy"),
+        ("crosscheck.toml", "platforms.qemu.repeats = 1", "other settings for the platform"),
+        ("crosscheck.toml", known, "other known failures"),
+        ("crosscheck.toml", suppression, "other known failures or suppressions"),
+    ] {
+        let project = Project::simple();
+        project.add_simple("other");
+        project.write("crosscheck.toml", "library.sources = ['lib/*.c']\n");
+        for name in ["neg/own.h", "shared/deep.inc", "lib/old.c"] {
+            project.write(name, "");
+        }
+        project.edit("neg/kernel.c", "void", "#include \"own.h\"\n#include \"../shared/deep.inc\"\nvoid");
+        project.edit("other/kernel.c", "void", "#include \"../shared/deep.inc\"\nvoid");
+        project.run("test --shard 1/2 --out one").check(0, &[]);
+        project.write(file, std::fs::read_to_string(project.path(file)).unwrap_or_default() + added);
+        project.run("test --shard 2/2 --out two").check(0, &[]);
+        project.run("merge one two --out all").check(2, &[&format!("two was run with {words}")]);
+    }
+}
+
+#[test]
+fn shards_from_checkouts_in_other_places_and_with_other_line_ends_merge() {
+    let [here, there] = [Project::simple(), Project::simple()];
+    there.edit("neg/kernel.c", "\n", "\r\n");
+    here.run("test --shard 1/2 --out one").check(0, &[]);
+    there.run("test --shard 2/2 --out two").check(0, &[]);
+    here.copy_in(&there.path("two"), "two");
+    assert!(!here.run("merge one two --out all").check(0, &["5 passed"]).text.contains("warning"));
+}
+
+#[test]
+fn every_testset_gets_an_annotation_before_any_gets_two() {
+    let mut project = Project::simple();
+    let versions: Vec<String> = (0..12).map(|number| format!("v{number}")).collect();
+    project.edit("neg/testset.toml", "ops =", &format!("versions = {versions:?}\nops ="));
+    for (file, name, sign) in [("neg/kernel.c", "negate", "a["), ("neg/reference.c", "expected", "-a[")] {
+        let version = |version: &String| KERNEL.replace("negate", &format!("{name}_{version}")).replace("-a[", sign);
+        project.write(file, versions.iter().map(version).collect::<String>());
+    }
+    project.add_simple("other");
+    project.edit("other/kernel.c", "-a[", "a[");
+    project.env.push(("GITHUB_ACTIONS", "true".into()));
+    let run = project.run("test --sample 0");
+    let commands: Vec<&str> = run.stdout.lines().filter(|line| line.starts_with("::error")).collect();
+    assert_eq!(commands.len(), 10);
+    assert!(commands[1].contains("file=other/") && commands[9].contains("4 more failures"), "{commands:?}");
 }

@@ -24,6 +24,11 @@ args = [
 ]
 "#;
 
+/// The kernel of [`Project::scalar`], which returns `result`.
+pub fn triple(result: &str) -> String {
+    format!("int triple(int x) {{ return {result}; }}\n")
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -74,6 +79,28 @@ impl Project {
         let project = Self::new();
         project.add_simple("neg");
         project
+    }
+
+    /// With a testset of three cases for `int triple(int x)`, whose first lines are `settings`. triple.c is right.
+    pub fn scalar(settings: &str) -> Self {
+        let project = Self::new();
+        let testset = r#"function = "triple"
+reference = { c = 'expected', sources = ['expected.c'] }
+sweep = { n = [1, 2, 3] }
+args = [{ name = "x", kind = "scalar", type = "int", value = "n" }]
+returns = { type = "int" }"#;
+        project.write("testset.toml", format!("{settings}\n{testset}"));
+        project.write("triple.c", triple("3 * x"));
+        project.write("expected.c", triple("3 * x").replace("triple", "expected"));
+        project
+    }
+
+    /// Runs a line in the project's folder. `$CC` compiles for the device riscy.
+    #[track_caller]
+    pub fn shell(&self, line: &str) {
+        let compiler = "riscv64-unknown-elf-gcc -march=rv32imafc -mabi=ilp32f";
+        Outcome::of(Command::new("sh").args(["-ec", line]).env("CC", compiler).current_dir(self.path("")))
+            .check(0, &[]);
     }
 
     pub fn add_simple(&self, folder: &str) {

@@ -130,3 +130,33 @@ fn floats_agree_with_an_oracle_inside_the_exact_interval() {
     // The target fuses its multiplies and adds, and the host does not.
     Project::samples().run("test testsets/dsp/mat_mul -f f32 --oracle host").check(0, &[]);
 }
+
+#[test]
+fn a_matrix_product_keeps_its_shapes() {
+    let project = Project::new();
+    let testset = "function = 'product'
+reference = { exact = 'matmul', inputs = ['a', 'b'], shape = [2, 3, 4] }
+args = [{ name = 'a', kind = 'input', type = 'float', len = 6 }, { name = 'b', kind = 'input', type = 'float', len = 12 },
+        { name = 'c', kind = 'output', type = 'float', len = 8 }]";
+    let shapes = |testset: &str| {
+        project.write("testset.toml", testset);
+        project.run("vectors export --out out").check(0, &[]);
+        let file: serde_json::Value = serde_json::from_str(&project.read("out/product.json")).unwrap();
+        ["inputs/a", "inputs/b", "outputs/c"]
+            .map(|name| file.pointer(&format!("/vectors/0/{name}/shape")).unwrap().to_string())
+    };
+    assert_eq!(shapes(&testset.replace("4] }", "4], transpose_b = true }\ncalls = 5")), ["[2,3]", "[4,3]", "[5,2,4]"]);
+    assert_eq!(shapes(testset), ["[2,3]", "[3,4]", "[2,4]"]);
+    project.write(
+        "k.c",
+        "void product(float *a, float *b, float *c) { for (int k = 0; k < 8; k++)
+        c[k] = a[k / 4 * 3] * b[k % 4] + a[k / 4 * 3 + 1] * b[4 + k % 4] + a[k / 4 * 3 + 2] * b[8 + k % 4]; }",
+    );
+    project.edit(
+        "testset.toml",
+        "exact = 'matmul', inputs = ['a', 'b'], shape = [2, 3, 4] }",
+        "vectors = 'out/product.json' }\nsources = ['k.c']",
+    );
+    project.edit("testset.toml", "len = 8", "len = 'a.shape[0] * b.shape[1]'");
+    project.run("test").check(0, &["1 passed"]);
+}

@@ -57,3 +57,36 @@ fn only_what_a_file_affects_runs_again_and_the_page_follows() {
     assert!(said.contains("in all: 10 passed"), "{said}");
     assert!(project.read("target/crosscheck/qemu/report.json").contains(r#""total":10"#));
 }
+
+#[test]
+fn plain_watch_writes_the_page_and_follows_what_the_tools_read() {
+    let project = Project::scalar("sources = ['triple.c']\ninclude = ['include']");
+    project.edit("testset.toml", "c = 'expected', sources = ['expected.c']", "python = 'model.py'");
+    project.write(
+        "model.py",
+        "def compute_result(result, inputs):\n    return int(open('factor.txt').read()) * inputs[0].value",
+    );
+    project.write("factor.txt", "3");
+    project.write("include/factor.h", "#define FACTOR 3");
+    project.write("triple.c", "#include \"factor.h\"\nint triple(int x) { return FACTOR * x; }");
+    let watch = Running::start(project.command("watch"));
+    eventually(|| watch.said().contains("watching for changes"));
+    let save = |name: &str, text: &str| {
+        project.write(".saving", text);
+        std::fs::rename(project.path(".saving"), project.path(name)).unwrap();
+    };
+    assert!(after(&watch, || save("factor.txt", "4")).contains("in all: 0 passed, 3 failed"));
+    assert!(project.read("target/crosscheck/qemu/report.html").contains(r#""failed":3"#));
+    assert!(after(&watch, || save("factor.h", "#define FACTOR 4")).contains("in all: 3 passed"));
+}
+
+#[test]
+fn the_served_page_is_never_an_earlier_runs() {
+    let project = Project::simple();
+    project.run("test").check(0, &[]);
+    project.run("report").check(0, &[]);
+    project.edit("neg/kernel.c", "{ while", "{ while (*(volatile uint32_t *)&len); while");
+    let watch = Running::start(project.command("watch --serve --port 0 --timeout 500"));
+    assert!(watch.get("/", "localhost").contains("There is no page yet"));
+    assert!(watch.get("/stamp", "localhost").ends_with(" running"));
+}

@@ -12,6 +12,8 @@ struct Runner {
     project: Project,
     workflow: Value,
     action: Value,
+    /// What the workflow's SOURCE comes to.
+    source: &'static str,
 }
 
 impl Runner {
@@ -28,7 +30,7 @@ impl Runner {
         };
         let (workflow, action) =
             (read(".github/workflows/crosscheck.yml"), read(".github/actions/crosscheck/action.yml"));
-        Self { project, workflow, action }
+        Self { project, workflow, action, source: "file:///crosscheck#v1" }
     }
 
     fn fill(text: &Value, context: &Value) -> String {
@@ -62,10 +64,17 @@ impl Runner {
                     }
                 }
                 "actions/upload-artifact" => copy(&with("path"), &format!(".artifacts/{}", with("name"))),
-                "actions/download-artifact" => copy(".artifacts", &with("path")),
+                "actions/download-artifact" => {
+                    let all =
+                        self.project.path(".artifacts").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+                    match &all.collect::<Vec<_>>()[..] {
+                        [only] => copy(&format!(".artifacts/{}", only.display()), &with("path")),
+                        _ => copy(".artifacts", &with("path")),
+                    }
+                }
                 "actions/cache/save" => copy(&with("path"), ".saved"),
-                "actions/cache/restore" => copy(".saved", &with("path")),
-                "actions/cache" => {}
+                "actions/cache/restore" if with("path") == "baseline" => copy(".saved", "baseline"),
+                "actions/cache" | "actions/cache/restore" => {}
                 "" if step["if"] == "inputs.test == 'true'" && context["inputs"]["test"] != "true" => {}
                 "" => is_green &= self.shell(step, context),
                 other => panic!("no stand-in for {other}"),
@@ -100,7 +109,7 @@ impl Runner {
     fn push(&self) -> (Vec<bool>, String) {
         self.project.write(".summary", "");
         let job = |name: &str, matrix: &Value| {
-            let context = json!({ "matrix": matrix, "env": { "SOURCE": "file:///crosscheck#v1" } });
+            let context = json!({ "matrix": matrix, "env": { "SOURCE": self.source } });
             self.steps(&self.workflow["jobs"][name]["steps"], &context)
         };
         let mut jobs = vec![job("plan", &Value::Null)];
@@ -125,6 +134,33 @@ fn the_workflow_shards_merges_and_compares() {
     let (jobs, summary) = runner.push();
     assert_eq!(jobs, [true, true, true, false, false]);
     assert!(summary.contains("| negate") && summary.contains('%'), "{summary}");
+}
+
+#[test]
+fn the_workflow_runs_for_a_fork_with_one_shard() {
+    let mut runner = Runner::new();
+    runner.source = "";
+    let matrix = &mut runner.workflow["jobs"]["plan"]["steps"][2]["run"];
+    *matrix = matrix.as_str().unwrap().replace("--shards 3", "--shards 1").into();
+    assert_eq!(runner.push().0, [true; 3]);
+    assert!(runner.project.read(".output").contains("fallback=crosscheck-"));
+    assert!(runner.project.read(".artifacts/reports/qemu/report.html").contains(r#""passed":5"#));
+
+    let project = Project::simple();
+    project.run("init --github --source https://example.invalid/crosscheck.git#v1").check(0, &[]);
+    let source = "SOURCE: ${{ vars.CROSSCHECK_GIT || 'https://example.invalid/crosscheck.git#v1' }}";
+    assert!(project.read(".github/workflows/crosscheck.yml").contains(source));
+}
+
+#[test]
+fn the_action_works_in_a_checkout_that_git_refuses() {
+    let mut runner = Runner::new();
+    runner.project.shell("git init -q .");
+    runner.project.env.push(("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1".into()));
+    runner.project.env.push(("GIT_CONFIG_GLOBAL", "/dev/null".into()));
+    runner.project.env.push(("GIT_CONFIG_SYSTEM", "/dev/null".into()));
+    assert!(!runner.shell(&json!({ "run": "git ls-files" }), &Value::Null));
+    assert!(runner.shell(&runner.action["runs"]["steps"][0], &json!({ "inputs": { "source": "xtask" } })));
 }
 
 #[test]
