@@ -9,6 +9,11 @@
 
 #include "harness.h"
 
+/* The headers of glibc before 2.28 lack this flag. A kernel that lacks it takes the address as a hint. */
+#ifndef MAP_FIXED_NOREPLACE
+#define MAP_FIXED_NOREPLACE 0x100000
+#endif
+
 enum { STACK_BYTES = 4 << 20, L1_BYTES = 16 << 20, GAP_BYTES = 16 << 20 };
 
 extern uint32_t __data_start[], _end[];
@@ -85,7 +90,7 @@ static xc_range map_at(uintptr_t address, size_t bytes)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
     uint32_t *start = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (start == MAP_FAILED) {
+    if ((uintptr_t)start != address) {
         perror("crosscheck: cannot map memory below 4 GiB");
         xc_port_close();
     }
