@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Target;
+use super::compile::Object;
 use crate::base::{FindingKind, text};
 use crate::config::Sanitizers;
 
@@ -99,6 +100,16 @@ impl Target<'_> {
         let note_slots = format!("NOTE_SLOTS={}", (self.platform.ram.bytes / 2048).clamp(64, 4096).next_power_of_two());
         let flags = flags.into_iter().map(|(name, is_on)| format!("{name}={}", u8::from(is_on)));
         flags.chain(shadow).chain([note_slots]).collect()
+    }
+
+    /// The warning for an object with variables that the compiler puts no red zones around.
+    pub(super) fn unguarded_variables(&self, object: &Object) -> Option<String> {
+        let variable = object.symbols.common.first().filter(|_| self.instrument.access)?;
+        Some(format!(
+            "the sanitizer `access` does not see past the ends of common variables, such as `{variable}` in {}; \
+             add -fno-common to the flags",
+            object.name
+        ))
     }
 
     /// For the user's code.

@@ -166,9 +166,11 @@ impl<'a> Builder<'a> {
         let stubs = self.stubs(resolver.request)?;
         let mut reached = Closure::default();
         resolver.extend(&mut reached, stubs.clone());
+        let mut warnings = resolver.check_broken_sources(&reached)?;
+        warnings.extend(reached.objects.iter().find_map(|object| self.target.unguarded_variables(object)));
         Ok(Unit {
             request,
-            warnings: resolver.check_broken_sources(&reached)?,
+            warnings,
             program: resolver.program(&stubs, &reached),
             reached,
             stub_count: stubs.len(),

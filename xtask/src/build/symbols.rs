@@ -21,6 +21,8 @@ pub struct Symbols {
     pub blank: BTreeMap<String, [u64; 2]>,
     /// Those of `strong` and `weak` that lie in code.
     pub functions: Vec<String>,
+    /// Those of `weak` that are common symbols, which the linker lays out.
+    pub common: Vec<String>,
 }
 
 impl Symbols {
@@ -38,6 +40,9 @@ impl Symbols {
             };
             if let Some(alignment) = alignment {
                 symbols.blank.insert(symbol.name()?.to_owned(), [symbol.size(), alignment]);
+            }
+            if symbol.is_common() {
+                symbols.common.push(symbol.name()?.to_owned());
             }
             let list = match (symbol.is_undefined(), symbol.is_weak() || symbol.is_common()) {
                 (true, true) => &mut symbols.wished,

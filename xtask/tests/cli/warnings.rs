@@ -119,3 +119,14 @@ fn untested_fails_where_a_header_cannot_be_read() {
     project.write("include/bad.h", "#include <absent.h>\nint forgotten(void);");
     project.run("check --untested").check(1, &["absent.h", "the list is not whole"]);
 }
+
+#[test]
+fn a_common_variable_that_the_sanitizer_cannot_guard() {
+    let project = Project::scalar("sources = ['triple.c']");
+    project.write("triple.c", format!("volatile int table[3];\n{}", triple("3 * x + 0 * table[x]")));
+    project.write("crosscheck.toml", "library.flags = ['-fcommon']");
+    assert_quiet(&project.run("test"));
+    project.run("test --sanitizer access").check(0, &["common variables, such as `table` in triple.c"]);
+    project.write("crosscheck.toml", "library.flags = ['-fno-common']");
+    project.run("test --sanitizer access").check(1, &["2 passed, 1 failed", "the global `table`"]);
+}
