@@ -76,7 +76,7 @@ fn unread_config(keys: &[String]) -> Option<String> {
     match keys.len() {
         0 => None,
         1 => Some(format!("nothing in this run reads the --config key {named}")),
-        ..=MOST_NAMED => Some(format!("nothing in this run reads the --config keys {named}")),
+        2..=MOST_NAMED => Some(format!("nothing in this run reads the --config keys {named}")),
         count => Some(format!("nothing in this run reads {count} --config keys, such as {named}")),
     }
 }

@@ -9,7 +9,14 @@ use crate::support::{KERNEL, Project, Running};
 /// What fixtures/probe.js sees on the page in `folder`.
 fn browse(project: &Project, folder: &str, flags: &[&str]) -> Value {
     let page = project.read(&format!("{folder}/report.html"));
-    project.write("probed.html", format!("{page}<script>{}</script>", include_str!("../fixtures/probe.js")));
+    let dom = rendered(project, &format!("{page}<script>{}</script>", include_str!("../fixtures/probe.js")), flags);
+    let seen = dom.split_once("<p id=\"seen\">").unwrap_or_else(|| panic!("{dom}")).1;
+    serde_json::from_slice(&hex::decode(seen.split('<').next().unwrap()).unwrap()).unwrap()
+}
+
+/// The document as it stands after the scripts of `page` have run.
+fn rendered(project: &Project, page: &str, flags: &[&str]) -> String {
+    project.write("probed.html", page);
     let browser = which::which("chromium").or(which::which("google-chrome")).expect("the tests need Chromium");
     let mut command = Command::new(browser);
     let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
@@ -20,10 +27,8 @@ fn browse(project: &Project, folder: &str, flags: &[&str]) -> Value {
         .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     command.arg(format!("--user-data-dir={}", project.path(".browser").display())).arg(project.path("probed.html"));
     let output = command.output().unwrap();
-    let dom = String::from_utf8(output.stdout).unwrap();
-    let seen =
-        dom.split_once("<p id=\"seen\">").unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr))).1;
-    serde_json::from_slice(&hex::decode(seen.split('<').next().unwrap()).unwrap()).unwrap()
+    assert!(!output.stdout.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]
@@ -143,4 +148,22 @@ fn the_server_has_the_page_and_nothing_else() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
     project.run(&format!("report out --serve --port {port}")).check(2, &["cannot listen", "--port"]);
+}
+
+/// The served page is opened from a file, where it reaches no server.
+#[test]
+fn a_page_keeps_its_focus_through_a_reload_and_says_when_its_server_is_gone() {
+    let project = Project::simple();
+    project.run("test").check(0, &[]);
+    let server = Running::start(project.command("report --serve --port 0"));
+    let served = server.get("/", "localhost");
+    let page = served.split_once("\r\n\r\n").unwrap().1;
+    let reloads_once = r##"<script>
+        const cell = document.querySelector("#grid td button");
+        if (sessionStorage.reloaded) document.body.dataset.kept = document.activeElement === cell;
+        else { sessionStorage.reloaded = true; cell.focus(); cell.dispatchEvent(new Event("focusin", { bubbles: true })); location.reload(); }
+        </script>"##;
+    let dom = rendered(&project, &format!("{page}{reloads_once}"), &["--virtual-time-budget=3000"]);
+    assert!(dom.contains(r#"data-kept="true""#), "{dom}");
+    assert!(dom.contains(r#"class="other">stopped; last run "#), "{dom}");
 }
