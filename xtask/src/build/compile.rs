@@ -37,7 +37,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    fn words(&self) -> Vec<String> {
+    pub(super) fn words(&self) -> Vec<String> {
         let include = self.include.iter().map(|folder| format!("-I{}", folder.display()));
         include.chain(self.rest.iter().cloned()).collect()
     }

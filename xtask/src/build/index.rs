@@ -43,8 +43,12 @@ impl Index {
             return None;
         }
         let bytes = fs::read(&self.files[member]).unwrap_or_default();
-        let code = String::from_utf8_lossy(&bytes);
-        if self.is_assembly(member) { definition_in_assembly(&code, symbol) } else { definition_in_c(&code, symbol) }
+        self.definition_in(member, &String::from_utf8_lossy(&bytes), symbol)
+    }
+
+    /// The same as [`Self::definition`], for `code` in place of the source's text.
+    pub fn definition_in(&self, member: usize, code: &str, symbol: &str) -> Option<Linkage> {
+        if self.is_assembly(member) { definition_in_assembly(code, symbol) } else { definition_in_c(code, symbol) }
     }
 }
 
@@ -74,7 +78,7 @@ fn definition_in_c(code: &str, symbol: &str) -> Option<Linkage> {
 }
 
 /// The words outside all braces and comments.
-fn outer_names(mut code: &str) -> HashSet<&str> {
+pub fn outer_names(mut code: &str) -> HashSet<&str> {
     let (mut names, mut depth) = (HashSet::new(), 0usize);
     while !code.is_empty() {
         let (plain, rest) = code.split_at(code.find(['{', '}', '/']).unwrap_or(code.len()));

@@ -13,6 +13,7 @@ mod link;
 mod meaning;
 mod multilib;
 mod pool;
+mod preprocess;
 mod programs;
 mod resolve;
 mod stand_ins;

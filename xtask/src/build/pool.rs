@@ -3,21 +3,29 @@
 //! Members are chosen by `resolve` and not by the linker, so that a large library is compiled only as far as it is
 //! used, and so that the file behind each function is known.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
 use super::Toolchain;
 use super::compile::{Compiled, Compiler, Flags, Object};
-use super::index::{Index, Linkage};
+use super::index::{Index, Linkage, outer_names};
 use crate::base::Finding;
+
+/// What the preprocessor leaves of a source that does not compile.
+struct ActiveText {
+    code: String,
+    names: HashSet<String>,
+}
 
 #[derive(Default)]
 struct Members {
     objects: BTreeMap<usize, Arc<Object>>,
     /// The members that do not compile.
     broken: BTreeMap<usize, Arc<Finding>>,
+    /// Those of `broken` that the preprocessor can read.
+    active: HashMap<usize, ActiveText>,
     /// The members that define each symbol, in their order.
     definers: HashMap<String, Vec<usize>>,
 }
@@ -76,7 +84,15 @@ impl Pool {
         wanted.retain(|member| !members.objects.contains_key(member) && !members.broken.contains_key(member));
         drop(members);
         wanted.into_par_iter().with_max_len(1).for_each(|member| {
-            self.add(member, compiler.compile(toolchain, &self.index.files[member], &self.flags));
+            let source = &self.index.files[member];
+            let compiled = compiler.compile(toolchain, source, &self.flags);
+            if compiled.is_err()
+                && let Some(code) = compiler.active_text(toolchain, source, &self.flags)
+            {
+                let names = outer_names(&code).into_iter().map(str::to_owned).collect();
+                self.members().active.insert(member, ActiveText { code, names });
+            }
+            self.add(member, compiled);
         });
     }
 
@@ -109,7 +125,25 @@ impl Pool {
     /// Those of [`Self::broken`] that seem to define `symbol` for other sources to use.
     pub fn broken_definers(&self, symbol: &str) -> Vec<(usize, Arc<Finding>)> {
         let mut broken = self.broken();
-        broken.retain(|(member, _)| self.index.definition(*member, symbol) == Some(Linkage::Global));
+        broken.retain(|(member, _)| self.broken_definition(*member, symbol) == Some(Linkage::Global));
+        broken
+    }
+
+    fn broken_definition(&self, member: usize, symbol: &str) -> Option<Linkage> {
+        match self.members().active.get(&member) {
+            Some(active) if active.names.contains(symbol) => self.index.definition_in(member, &active.code, symbol),
+            Some(_) => None,
+            None => self.index.definition(member, symbol),
+        }
+    }
+
+    /// Those of [`Self::broken`] that define `symbol` only under a condition that is false. A missing header may be why.
+    pub fn broken_bystanders(&self, symbol: &str) -> Vec<(usize, Arc<Finding>)> {
+        let mut broken = self.broken();
+        broken.retain(|(member, _)| {
+            self.index.definition(*member, symbol) == Some(Linkage::Global)
+                && self.broken_definition(*member, symbol).is_none()
+        });
         broken
     }
 

@@ -56,10 +56,17 @@ impl Resolver<'_> {
         if self.request.is_reference() {
             return Ok(warnings);
         }
+        for (_, finding) in self.library.broken_bystanders(function) {
+            warnings.push(format!(
+                "{}, and its `{function}` is under a condition that seems false; `exclude` it if it is for another build",
+                finding.message
+            ));
+        }
         for symbol in reached.external.iter().chain(reached.only_weak()) {
             let mut definers = self.own.broken_definers(symbol).into_iter().chain(self.library.broken_definers(symbol));
             if let Some((_, finding)) = definers.next() {
-                return Err(finding);
+                let message = format!("{}, and the test needs its `{symbol}`", finding.message);
+                return Err(Arc::new(Finding { message, ..(*finding).clone() }));
             }
         }
         for symbol in reached.objects.iter().flat_map(|object| &object.symbols.needed) {

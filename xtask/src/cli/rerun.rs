@@ -143,10 +143,15 @@ impl LastFailures {
     pub fn strike(&mut self, index: usize, report: &Report, given: &SelectArgs) -> Vec<CaseId> {
         let group = &mut self.groups[index];
         // A pass under other conditions says nothing of the failure that was found.
-        if report.conditions.as_ref() != Some(&group.conditions) {
+        let Some(ran) = &report.conditions else { return Vec::new() };
+        // `--max-samples` only chooses among the cases.
+        if (Conditions { max_samples: group.conditions.max_samples, ..ran.clone() }) != group.conditions {
             return Vec::new();
         }
-        let has_filter = given.function.is_some() || given.device.is_some() || given.sample.is_some();
+        let has_filter = ran.max_samples != group.conditions.max_samples
+            || given.function.is_some()
+            || given.device.is_some()
+            || given.sample.is_some();
         let has_all_paths =
             given.paths.is_empty() && !(group.conditions.paths.is_empty() && self.workspace.is_in_subfolder());
         let is_whole = has_all_paths && !has_filter;

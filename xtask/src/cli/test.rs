@@ -16,8 +16,8 @@ use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::reference::InputsByScript;
 use crate::report::{
-    Actions, Again, Annotation, Issue, Observations, Progress, Report, ShardRecord, known_tallies, retire, summary,
-    write_known_failures,
+    Actions, Again, Annotation, Failures, Issue, Observations, Progress, Report, ShardRecord, known_tallies, retire,
+    summary, write_known_failures,
 };
 use crate::run::{Programs, not_run};
 
@@ -175,7 +175,13 @@ fn rerun_failed(given: &SelectArgs, given_args: &RunArgs, started: Instant) -> R
         }
     }
     let Some((workspace, mut executed, select, args)) = latest else {
-        note("nothing failed in the last run, or it no longer exists");
+        note(match Failures::count(&last.groups) {
+            0 => "nothing failed in the last run".to_owned(),
+            count => format!(
+                "the last report has {}, but none is selected here or still exists",
+                text::count(count, "failure")
+            ),
+        });
         return Ok(Exit::NothingRan);
     };
     executed.report.not_repeated = last.left();
@@ -207,7 +213,10 @@ fn conclude(
     }
     written?;
     if args.write_known_failures && !report.interrupted {
-        let (file, count) = (&workspace.project.file, write_known_failures(&report, &workspace.project.file)?);
+        let project = &workspace.project;
+        let new_ids =
+            workspace.discover()?.into_iter().map(|found| (found.id.clone(), found.id_under_settings(project)));
+        let (file, count) = (&project.file, write_known_failures(&report, &project.file, &new_ids.collect())?);
         print(format!("added {} to {}", text::count(count, "known failure"), workspace.shown(file)));
     }
     let (compiled, seconds) = (text::count(compiled, "file"), started.elapsed().as_secs_f64());

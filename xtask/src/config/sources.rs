@@ -90,7 +90,7 @@ impl Pattern {
         let wildcard = written.find(['*', '?', '[', '{']).unwrap_or(written.len());
         let (literal, wild) = written.split_at(written[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
         let folder = files::join(&node.at.file.folder, literal);
-        let glob = Path::new(&globset::escape(&folder.to_string_lossy())).join(wild);
+        let glob = Path::new(&globset::escape(&folder.to_string_lossy()).replace('\\', r"\\")).join(wild);
         let glob = GlobBuilder::new(glob.to_string_lossy().trim_end_matches('/')).literal_separator(true).build();
         let matcher = glob.map_err(|error| node.at.error(error.kind().to_string()))?.compile_matcher();
         Ok(Self { folder, depth: if wild.contains("**") { usize::MAX } else { wild.split('/').count() }, matcher })

@@ -1,5 +1,6 @@
 //! What a report remembers for `--rerun-failed`: each failure, and the conditions under which it was found.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,13 @@ impl Failures {
         self.cases.len() + self.testsets.len()
     }
 
+    /// A case that failed under several conditions counts once.
+    pub fn count(groups: &[Self]) -> usize {
+        let cases = groups.iter().flat_map(|group| &group.cases).map(CaseId::as_str);
+        let testsets = groups.iter().flat_map(|group| &group.testsets).map(String::as_str);
+        cases.chain(testsets).collect::<HashSet<_>>().len()
+    }
+
     /// Adds these to the group in `all` that has the same conditions, or else as a new group.
     pub fn add_to(self, all: &mut Vec<Self>) {
         match all.iter_mut().find(|known| known.conditions == self.conditions) {
@@ -56,7 +64,7 @@ impl Failures {
     }
 
     pub fn join(&mut self, other: Self) {
-        let known: std::collections::HashSet<CaseId> = self.cases.iter().cloned().collect();
+        let known: HashSet<CaseId> = self.cases.iter().cloned().collect();
         self.cases.extend(other.cases.into_iter().filter(|id| !known.contains(id)));
         self.testsets.extend(other.testsets);
         self.testsets.sort();

@@ -1,6 +1,6 @@
 //! `--write-known-failures`: what failed becomes entries in the project's settings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
@@ -48,7 +48,8 @@ fn reason(message: &str) -> String {
 }
 
 /// They name each case, so that any other that fails later is new. A fault of the platform is not the code's.
-fn entries(report: &Report) -> Vec<Table> {
+fn entries(report: &Report, new_ids: &HashMap<String, String>) -> Vec<Table> {
+    let new_id = |testset: &String| new_ids.get(testset).unwrap_or(testset).clone();
     let entry = |pattern: String, kinds: BTreeSet<FindingKind>, message: &str| {
         Table::from_iter([
             ("match", value(pattern)),
@@ -59,22 +60,26 @@ fn entries(report: &Report) -> Vec<Table> {
     };
     let mut issues: Vec<_> = report.planning_issues.iter().filter(|issue| issue.known_failure.is_none()).collect();
     issues.dedup_by_key(|issue| &issue.testset);
-    let of_issues =
-        issues.iter().map(|issue| entry(regex::escape(&issue.testset), [FindingKind::Planning].into(), &issue.message));
+    let of_issues = issues
+        .iter()
+        .map(|issue| entry(regex::escape(&new_id(&issue.testset)), [FindingKind::Planning].into(), &issue.message));
     let failed =
         report.cases.iter().filter(|case| case.status.is_bad() && !kinds(case).contains(&FindingKind::Platform));
     let groups = grouped(failed, |case| (&case.testset, &case.device, &case.function, kinds(case)));
     let of_cases = groups.iter().flat_map(|group| group.chunks(500)).map(|cases| {
         let test = cases[0].test_name() + ":";
         let points: Vec<&str> = cases.iter().map(|case| &case.id.as_str()[test.len()..]).collect();
+        let test = new_id(&cases[0].testset) + &test[cases[0].testset.len()..];
         entry(pattern(&test, &points), kinds(cases[0]), &cases[0].findings[0].message)
     });
     of_issues.chain(of_cases).collect()
 }
 
 /// Adds to `file`, a crosscheck.toml or a Cargo.toml, and keeps what it holds. Gives the number of new entries.
-pub fn write_known_failures(report: &Report, file: &Path) -> Result<usize> {
-    let entries = entries(report);
+///
+/// The first settings of a project can change its testsets' ids, and `new_ids` says to what.
+pub fn write_known_failures(report: &Report, file: &Path, new_ids: &HashMap<String, String>) -> Result<usize> {
+    let entries = entries(report, new_ids);
     if entries.is_empty() {
         return Ok(0);
     }
@@ -101,5 +106,7 @@ pub fn write_known_failures(report: &Report, file: &Path) -> Result<usize> {
             }
         }
     }
-    files::write_bytes(file, document.to_string()).map(|()| count)
+    // The editor of TOML writes LF alone, which would make every line of a CRLF file a change.
+    let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    files::write_bytes(file, text::join(document.to_string().lines(), line_end) + line_end).map(|()| count)
 }

@@ -109,9 +109,10 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
             group[0].skip.iter().map(|skip| format!("skipped {}: {}", text::count(group.len(), "case"), skip.message)),
         );
     }
-    if let count @ 1.. = report.not_repeated.iter().map(Failures::len).sum() {
+    if let count @ 1.. = Failures::count(&report.not_repeated) {
+        let when = if report.has_failure() { ", once this run's pass" } else { "" };
         lines.push(format!(
-            "--rerun-failed has yet to repeat {} under the flags that found them",
+            "--rerun-failed has yet to repeat {} under the flags that found them{when}",
             text::count(count, "earlier failure")
         ));
     }

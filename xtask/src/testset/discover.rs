@@ -23,6 +23,11 @@ impl Found {
         self.path.extension().is_none_or(|kind| kind != "toml")
     }
 
+    /// The id that it has once the project has settings.
+    pub fn id_under_settings(&self, project: &Project) -> String {
+        id_in(files::relative(self.path.parent().unwrap_or(&project.root), &project.root), &self.path)
+    }
+
     pub(super) fn named_by_index(path: PathBuf, project: &Project) -> Self {
         Self { id: id_of(&path, project, false), path }
     }
@@ -95,6 +100,10 @@ fn id_of(path: &Path, project: &Project, own_name: bool) -> String {
     } else {
         files::relative(folder, &project.root)
     };
+    id_in(folder, path)
+}
+
+fn id_in(folder: String, path: &Path) -> String {
     match (folder.as_str(), name_of(path).or(path.file_stem().and_then(|stem| stem.to_str())).unwrap_or("")) {
         ("", "") => ".".to_owned(),
         ("", only) | (only, "") => only.to_owned(),

@@ -159,3 +159,20 @@ fn recorded_failures_have_short_lines_and_name_exactly_their_cases() {
         project.run("test --set len=1..91").check(1, &["4 passed, 2 failed, 176 known failures"]);
     }
 }
+
+#[test]
+fn known_failures_match_in_the_project_that_they_found_and_keep_its_line_ends() {
+    let project = Project::new();
+    std::fs::remove_file(project.path("crosscheck.toml")).unwrap();
+    project.add_simple("ne\\g");
+    project.edit("ne\\g/testset.toml", "\"kernel.c\"", "'k*.c'");
+    project.edit("ne\\g/kernel.c", "-a[len]", "-a[len] + (len == 4)");
+    project.run("test 'ne\\g' --write-known-failures").check(1, &["added 1 known failure"]);
+    project.run("test 'ne\\g'").check(0, &["1 known failure"]);
+
+    let settings = "ne\\g/crosscheck.toml";
+    project.write(settings, project.read(settings).replace('\n', "\r\n"));
+    project.run("test 'ne\\g' --set len=1..90 --write-known-failures").check(1, &["added 1 known failure"]);
+    project.run("test 'ne\\g' --set len=1..90").check(0, &["86 known failures"]);
+    assert!(!project.read(settings).replace("\r\n", "").contains('\n'));
+}

@@ -58,7 +58,7 @@ fn two_wrong_testsets() -> Project {
 fn a_narrower_rerun_forgets_nothing() {
     let project = two_wrong_testsets();
     project.run("test neg --rerun-failed").check(1, &["1 failed", "yet to repeat 1 earlier failure"]);
-    project.run("test --rerun-failed -f nothing").check(4, &[]);
+    project.run("test --rerun-failed -f nothing").check(4, &["has 2 failures, but none is selected"]);
     project.run("test --rerun-failed").check(1, &["2 failed"]);
     project.add_simple("neg");
     project.run("test neg --rerun-failed").check(0, &["1 passed"]);
@@ -150,4 +150,12 @@ fn an_interrupted_build_reports_its_cases_as_not_run() {
             (&5.into(), &"interrupted".into())
         );
     }
+}
+
+#[test]
+fn a_failure_counts_once_however_it_is_repeated() {
+    let project = two_wrong_testsets();
+    assert!(!project.run("test --rerun-failed --max-samples 1").check(1, &["2 failed"]).stdout.contains("yet to"));
+    project.run("test --rerun-failed --timeout 20").check(1, &["yet to repeat 2 earlier failures"]);
+    project.run("test --rerun-failed --timeout 30").check(1, &["yet to repeat 2 earlier failures"]);
 }

@@ -155,3 +155,27 @@ fn a_source_that_leaves_its_function_out_is_named() {
     project.edit("testset.toml", "sources = ['triple.c']", "");
     assert!(!project.run("test").check(0, &[]).text.contains("warning"));
 }
+
+#[test]
+fn the_preprocessor_says_what_a_broken_source_defines() {
+    let project = Project::scalar("");
+    with_library(&project);
+    project
+        .write("lib/k.c", format!("{WEAK_FACTOR}__attribute__((weak)) int triple(int x) {{ return factor() * x; }}"));
+    let under = |condition: &str, code: &str| {
+        format!("#include <absent/board.h>\n#include \"also.h\"\n#error no\n#if {condition}\n{code}\n#endif\n")
+    };
+    let factor = "int factor(void) { return 4; }";
+    project.write("lib/other.c", under("defined __ARM_NEON", factor));
+    assert!(!project.run("test").check(0, &["3 passed"]).stdout.contains("warning"));
+    project.write("lib/other.c", under("defined __ARM_NEON", &triple("4 * x")));
+    project.run("test").check(0, &["3 passed", "its `triple` is under a condition that seems false"]);
+    for (condition, code) in [
+        ("defined __riscv", factor),
+        ("FROM_THE_BOARD(1)", factor),
+        ("1", "#define NAMED(end) fac##end\nint NAMED(tor)(void) { return 4; }"),
+    ] {
+        project.write("lib/other.c", under(condition, code));
+        project.run("test").check(1, &["lib/other.c does not compile, and the test needs its `factor`"]);
+    }
+}
