@@ -114,7 +114,7 @@ fn merge_refuses_shards_of_other_sources_devices_or_excuses() {
         // Only the first shard builds these two.
         ("neg/kernel.c", "int more;", "another neg/kernel.c"),
         ("neg/own.h", "int more;", "another neg/own.h"),
-        ("shared/deep.inc", "extern int more;", "another shared/deep.inc"),
+        ("common/deep.inc", "extern int more;", "another common/deep.inc"),
         ("other/reference.c", "int more;", "another other/reference.c"),
         ("lib/new.c", "int more;", "other sources"),
         ("crosscheck.toml", "devices.riscy.stack_bytes = 8192", "other settings for the device riscy"),
@@ -125,11 +125,11 @@ fn merge_refuses_shards_of_other_sources_devices_or_excuses() {
         let project = Project::simple();
         project.add_simple("other");
         project.write("crosscheck.toml", "library.sources = ['lib/*.c']\n");
-        for name in ["neg/own.h", "shared/deep.inc", "lib/old.c"] {
+        for name in ["neg/own.h", "common/deep.inc", "lib/old.c"] {
             project.write(name, "");
         }
-        project.edit("neg/kernel.c", "void", "#include \"own.h\"\n#include \"../shared/deep.inc\"\nvoid");
-        project.edit("other/kernel.c", "void", "#include \"../shared/deep.inc\"\nvoid");
+        project.edit("neg/kernel.c", "void", "#include \"own.h\"\n#include \"../common/deep.inc\"\nvoid");
+        project.edit("other/kernel.c", "void", "#include \"../common/deep.inc\"\nvoid");
         project.run("test --shard 1/2 --out one").check(0, &[]);
         project.write(file, std::fs::read_to_string(project.path(file)).unwrap_or_default() + added);
         project.run("test --shard 2/2 --out two").check(0, &[]);
