@@ -7,9 +7,9 @@ use regex::bytes::Regex;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Asked {
-    pub names: Vec<PathBuf>,
+    names: Vec<PathBuf>,
     /// Whether a macro supplies one of the names, so that the text does not tell it.
-    pub has_unknown: bool,
+    has_unknown: bool,
 }
 
 pub fn asked_about(file: &Path) -> Asked {
@@ -17,6 +17,18 @@ pub fn asked_about(file: &Path) -> Asked {
     // The system's headers wrap `__has_include` in macros, to ask about each other.
     asked.has_unknown &= !file.starts_with("/usr");
     asked
+}
+
+/// The names that several files ask about, or `None` if any of them is unknown.
+pub fn all_names(files: impl Iterator<Item = Asked>) -> Option<Vec<PathBuf>> {
+    let mut names = Vec::new();
+    for asked in files {
+        if asked.has_unknown {
+            return None;
+        }
+        names.extend(asked.names);
+    }
+    Some(names)
 }
 
 fn asked_in(code: &[u8]) -> Asked {

@@ -72,10 +72,10 @@ mod tests {
 
     #[test]
     fn a_header_may_be_hidden_from_any_folder_that_is_searched() {
-        let included = ["/p/inc/dsp/k.h", "/p/inc/config.h", "/p/inc/../shared.h"].map(PathBuf::from);
+        let included = ["/p/inc/dsp/k.h", "/p/inc/config.h", "/p/inc/../common.h"].map(PathBuf::from);
         let search = Search::for_included(&included, ["/p/first/sub", "/p/inc"].map(PathBuf::from));
         let inputs = Inputs { searches: vec![search], ..Inputs::default() };
-        for hiding in ["/p/inc/dsp/config.h", "/p/first/sub/dsp/k.h", "/p/first/shared.h"] {
+        for hiding in ["/p/inc/dsp/config.h", "/p/first/sub/dsp/k.h", "/p/first/common.h"] {
             assert!(inputs.depend_on(Path::new(hiding)), "{hiding}");
         }
         assert!(!inputs.depend_on(Path::new("/p/other/config.h")));

@@ -9,6 +9,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use regex::Regex;
 
 use super::Target;
+use super::dependencies::mentions_assembler_include;
 use crate::base::{Diagnostic, Key, Result, files, text};
 use crate::codegen::render;
 
@@ -84,7 +85,7 @@ impl Target<'_> {
             &self.settings.compiler.cache,
             Key::of((self.toolchain.identity, &self.settings.unpacked, pieces, address)),
         );
-        let reads_files = pieces.iter().any(|asm| asm.contains(".incbin") || asm.contains(".include"));
+        let reads_files = pieces.iter().any(|asm| mentions_assembler_include(asm));
         if !reads_files && let Some(all) = cache.get(key) {
             return Ok(all);
         }

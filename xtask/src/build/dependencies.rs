@@ -50,11 +50,9 @@ fn has_gnu_assembler(toolchain: &Toolchain) -> bool {
     toolchain.accepted("-Wa,--MD,probe.d").is_some()
 }
 
-/// Whether a file may make the assembler read another one.
-fn mentions_assembler_include(file: &Path) -> bool {
-    let bytes = fs::read(file).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    text.contains(".incbin") || text.contains(".include")
+/// Whether `code` may make the assembler read a file.
+pub fn mentions_assembler_include(code: &str) -> bool {
+    code.contains(".incbin") || code.contains(".include")
 }
 
 pub struct Dependencies {
@@ -91,15 +89,12 @@ impl Dependencies {
         // GCC takes a precompiled header in place of the header itself.
         let precompiled: Vec<PathBuf> = search.names.iter().map(|name| name.with_added_extension("gch")).collect();
         search.names.extend(precompiled);
-        for file in headers.iter().map(PathBuf::as_path).chain([source]) {
-            let asked = self.asked.get(file.to_owned(), || has_include::asked_about(file));
-            if asked.has_unknown {
-                return None;
-            }
-            search.names.extend(asked.names);
-        }
         let read = || headers.iter().map(PathBuf::as_path).chain([source]);
-        if !has_gnu_assembler(toolchain) && read().any(mentions_assembler_include) {
+        let asked = read().map(|file| self.asked.get(file.to_owned(), || has_include::asked_about(file)));
+        search.names.extend(has_include::all_names(asked)?);
+        let has_include_directive =
+            |file: &Path| mentions_assembler_include(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()));
+        if !has_gnu_assembler(toolchain) && read().any(has_include_directive) {
             return None;
         }
         let mut files = headers;

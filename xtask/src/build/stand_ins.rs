@@ -125,7 +125,7 @@ impl Resolver<'_> {
         let is_archive = |flag: &String| {
             (flag.starts_with("-l") && flag != "-lm" && flag != "-lc") || flag.ends_with(".a") || flag.ends_with(".o")
         };
-        self.target.users_flags(&self.request.own).iter().any(is_archive)
+        self.target.expanded_flags(&self.request.own).iter().any(is_archive)
     }
 
     fn unused_strong_definitions(&self, reached: &Closure) -> Vec<String> {

@@ -111,7 +111,7 @@ impl<'a> Target<'a> {
     }
 
     /// The flags of the device, the library and `own`, with the words of their response files.
-    pub(super) fn users_flags(&self, own: &Sources) -> Vec<String> {
+    pub(super) fn expanded_flags(&self, own: &Sources) -> Vec<String> {
         let flags = self.toolchain.flags.iter().chain(&self.settings.library.flags).chain(&own.flags);
         response_files::expand(flags, &self.settings.compiler.root).words
     }

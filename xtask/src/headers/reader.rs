@@ -140,12 +140,9 @@ impl Headers {
         let prototypes = prototypes.into_iter().map(|one| (one.name.clone(), Arc::new(one))).collect();
         let from_flags = response_files::values_of("-I", &args).chain(response_files::values_of("-isystem", &args));
         let mut search = Search::for_included(&read, from_flags.map(|folder| self.root.join(folder)));
-        let mut is_known = true;
-        for file in &read {
-            let asked = has_include::asked_about(file);
-            is_known &= !asked.has_unknown;
-            search.names.extend(asked.names);
-        }
+        let asked = has_include::all_names(read.iter().map(|file| has_include::asked_about(file)));
+        let is_known = asked.is_some();
+        search.names.extend(asked.into_iter().flatten());
         // The harness's folder is named by its contents, and may have been written just now.
         let is_ours = |path: &PathBuf| ours.is_some_and(|ours| path.starts_with(ours));
         read.retain(|file| !is_ours(file));
