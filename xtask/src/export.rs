@@ -4,15 +4,18 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::base::{Result, files};
-use crate::plan::{Case, Test};
-use crate::reference::{Expectation, Expected, Prepared, Subject};
+use crate::base::{Finding, FindingKind, Result, files};
+use crate::input::vectors::{FORMAT, Input, MayBe, Output, WrittenVector as Vector, dtype};
+use crate::plan::{Case, KernelTest, Test, TestInfo};
+use crate::reference::{Expectation, Expected, Prepared, ReferencePrograms, References, Subject};
 use crate::spec::{ArgKind, ArrayRole, CaseSpec, Element, Exact, Interval, Reference, Rounding};
-use crate::vectors::{FORMAT, Input, MayBe, Output, WrittenVector as Vector, dtype};
+
+/// The references are asked for this many cases at once.
+const CASES_AT_ONCE: usize = 64;
 
 /// One test's vectors.
 pub struct Exported<'a> {
-    pub test: &'a Test,
+    test: &'a TestInfo,
     /// The operation and its options, where there is one.
     about: Value,
     vectors: Vec<Vector>,
@@ -76,17 +79,42 @@ fn output(case: &Prepared, calls: &[&Expected]) -> Output {
 }
 
 impl<'a> Exported<'a> {
-    pub fn new(test: &'a Test) -> Self {
-        Self { test, about: json!({ "op": null, "standard": null, "options": {} }), vectors: Vec::new() }
+    /// Asks the references for every case of a test. An error is the first case for which they fail.
+    pub fn gather(
+        test: &'a Test,
+        kernel: &KernelTest,
+        programs: &ReferencePrograms,
+        references: &mut References<'_>,
+        seed: u64,
+    ) -> Result<Self, Finding> {
+        let info = &test.info;
+        let about = json!({ "op": null, "standard": null, "options": {} });
+        let mut exported = Self { test: info, about, vectors: Vec::new() };
+        let planned: Vec<&Case> = test.cases_to_run().collect();
+        for batch in planned.chunks(CASES_AT_ONCE) {
+            let mut cases = Vec::new();
+            for (case, spec) in batch.iter().zip(kernel.specs(&info.variant, batch)) {
+                let spec = spec.map_err(|error| Finding::of_diagnostic(FindingKind::Reference, &error))?;
+                cases.push(Prepared::new(info, &case.point, spec, seed));
+            }
+            for (case, criteria) in cases.iter().zip(references.expect(info, programs, &cases)) {
+                let criteria = criteria?;
+                if let Some(fault) = criteria.oracle_results.iter().find_map(|result| result.fault.clone()) {
+                    return Err(fault);
+                }
+                exported.add(case, criteria.of_reference(&case.spec));
+            }
+        }
+        Ok(exported)
     }
 
     pub fn len(&self) -> usize {
         self.vectors.len()
     }
 
-    pub fn add(&mut self, planned: &Case, case: &Prepared, expectation: &Expectation) {
+    fn add(&mut self, case: &Prepared, expectation: &Expectation) {
         let (spec, mut vector) = (&case.spec, Vector::default());
-        let params = planned.point.0.iter().filter(|(name, _)| &**name != "vector").chain(&spec.vector_params.0);
+        let params = case.point.0.iter().filter(|(name, _)| &**name != "vector").chain(&spec.vector_params.0);
         vector.params = params.map(|(name, value)| (name.to_string(), value.to_json())).collect();
         for (index, arg) in spec.args.iter().enumerate() {
             let (element, shape, bits) = match &arg.kind {
@@ -128,7 +156,7 @@ impl<'a> Exported<'a> {
 
 /// Writes `FUNCTION.json` from the tests of one function. Where they differ, each vector says whose it is.
 pub fn write_files(tests: &[Exported<'_>], folder: &Path) -> Result<()> {
-    let id = |one: &Exported<'_>| one.test.testset.info().id.clone();
+    let id = |one: &Exported<'_>| one.test.testset.id.clone();
     let (mut lines, function) = (Vec::new(), &tests[0].test.variant.function);
     for of_testset in tests.chunk_by(|a, b| id(a) == id(b)) {
         let are_alike = of_testset.iter().all(|one| one.vectors == of_testset[0].vectors);

@@ -6,19 +6,15 @@
 // The stages, in the order of the map in docs/architecture.md. Each may use only those before it.
 mod base;
 
+mod arch;
+
 mod config;
 
 mod spec;
 
 mod stimulus;
 
-mod python;
-
-mod vectors;
-
-mod headers;
-
-mod testset;
+mod input;
 
 mod plan;
 
@@ -38,17 +34,19 @@ mod sanitize;
 
 mod stepped;
 
-mod run;
+mod programs;
+
+mod exec;
+
+mod drivers;
 
 mod debug;
 
 mod report;
 
-mod bench;
-
-mod page;
-
 mod scaffold;
+
+mod workspace;
 
 mod watch;
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::SourceLine;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
@@ -65,9 +67,8 @@ pub struct Finding {
     pub expected: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual: Option<String>,
-    /// `file:line`
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
+    pub source: Option<SourceLine>,
     pub message: String,
     /// Lines to show under the message: a table of elements, or a tool's own words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -115,7 +116,7 @@ impl Finding {
     }
 
     pub fn of_diagnostic(kind: FindingKind, error: &super::Diagnostic) -> Self {
-        Self { source: error.at.as_ref().map(ToString::to_string), ..Self::new(kind, error.summary()) }
+        Self { source: error.at.as_ref().map(SourceLine::from), ..Self::new(kind, error.summary()) }
     }
 
     pub fn with_detail(self, detail: &str) -> Self {
@@ -132,7 +133,12 @@ impl Finding {
         }
     }
 
-    pub fn with_source(self, source: impl fmt::Display) -> Self {
-        Self { source: Some(source.to_string()), ..self }
+    /// Places the finding at `source`, unless it has a place already.
+    pub fn or_source(self, source: impl Into<SourceLine>) -> Self {
+        if self.source.is_some() { self } else { self.with_source(source) }
+    }
+
+    pub fn with_source(self, source: impl Into<SourceLine>) -> Self {
+        Self { source: Some(source.into()), ..self }
     }
 }

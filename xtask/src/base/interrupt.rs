@@ -12,7 +12,11 @@ pub const POLL: Duration = Duration::from_millis(50);
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// From here on these signals no longer end the process: it winds down by itself.
-pub fn catch() -> std::io::Result<()> {
+pub fn catch() -> super::Result<()> {
+    register().map_err(|error| super::Diagnostic::new(format!("cannot catch signals: {error}")))
+}
+
+fn register() -> std::io::Result<()> {
     [SIGINT, SIGTERM, SIGHUP]
         .into_iter()
         .try_for_each(|signal| signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize).map(drop))

@@ -15,10 +15,13 @@ mod inputs;
 pub mod interrupt;
 mod memo;
 mod node;
+pub mod output;
 pub mod process;
 pub mod response_files;
 pub mod scratch;
+mod source_line;
 pub mod text;
+pub mod verbose;
 
 pub use cache::{Cache, Key};
 pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
@@ -26,3 +29,4 @@ pub use finding::{Finding, FindingKind, Plot};
 pub use inputs::{Inputs, Search};
 pub use memo::Memo;
 pub use node::{Node, NodeValue, Table};
+pub use source_line::SourceLine;

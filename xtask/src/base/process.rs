@@ -34,6 +34,7 @@ impl Child {
 
     /// With a `printed` file, standard output goes there, and only standard error is read.
     fn spawn_with(mut command: Command, input: Stdio, printed: Option<File>) -> io::Result<Self> {
+        super::verbose::command(&command);
         let (output, writer) = io::pipe()?;
         let stdout: Stdio = match printed {
             Some(file) => file.into(),

@@ -172,8 +172,11 @@ impl Compiler {
         let first_error = output.lines().find_map(|line| {
             let (place, _) = line.split_once(" error: ").or(line.split_once(" Error: "))?;
             let mut parts = place.split(':');
-            Some(format!("{}:{}", parts.next()?, parts.next()?.parse::<u32>().ok()?))
+            Some(crate::base::SourceLine::new(parts.next()?, parts.next()?.parse().ok()?))
         });
+        // The generated code names its parts with `#line`, as in "the call of f". Those are not files.
+        let first_error =
+            first_error.filter(|place| !place.file.starts_with("the ") || self.root.join(&place.file).exists());
         let finding = Finding::new(FindingKind::Build, message).with_detail(&text::head(&output, MESSAGE_LINES));
         Arc::new(Finding { source: first_error, ..finding })
     }

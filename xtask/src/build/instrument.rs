@@ -21,7 +21,7 @@ pub(super) const OPERATION_PARTS: &[&str] = &[
     "alignment",
 ];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Instrument {
     pub access: bool,
     pub operation: bool,

@@ -56,6 +56,18 @@ pub struct Built {
     pub warnings: Vec<String>,
 }
 
+impl Built {
+    /// The lines in which the compiler or the linker has reported an error, without the source that they quote.
+    pub fn tool_errors(&self) -> Vec<&str> {
+        let Err(finding) = &self.program else { return Vec::new() };
+        let is_quoted = |line: &str| line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
+        let is_error =
+            |line: &str| [" error: ", " Error: ", "undefined reference"].iter().any(|mark| line.contains(mark));
+        let said = finding.detail.as_deref().unwrap_or("");
+        said.lines().filter(|line| is_error(line) && !is_quoted(line)).collect()
+    }
+}
+
 /// The objects of one request.
 #[derive(Clone)]
 struct Unit {

@@ -8,7 +8,7 @@ use super::index::Index;
 use super::instrument::OPERATION_PARTS;
 use super::pool::Pool;
 use super::symbols::read_archive;
-use super::{Instrument, Toolchain};
+use super::{Flavor, Instrument, Toolchain};
 use crate::base::{Cache, Inputs, Memo, Result, assets, files, response_files};
 use crate::config::{Device, PlatformConfig, Sources};
 
@@ -65,9 +65,9 @@ impl<'a> Target<'a> {
         settings: &'a BuildSettings,
         platform: &'a PlatformConfig,
         device: &'a Device,
-        instrument: Instrument,
+        flavor: &Flavor,
     ) -> Result<Self> {
-        let mut target = Self::new(settings, platform, device, instrument)?;
+        let mut target = Self::new(settings, platform, device, flavor.instrument)?;
         if let Some(path) = &settings.prebuilt {
             let archive = files::relative(path, &settings.compiler.root);
             let keep = |(name, bytes): (String, Vec<u8>)| {

@@ -1,4 +1,4 @@
-//! The flags that several commands share.
+//! The flags that several commands share, and the request that they make.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,9 +6,10 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use regex::Regex;
 
+use crate::base::Result;
 use crate::config::Sanitizers;
-use crate::plan::{Override, Shard};
-use crate::report::Failures;
+use crate::plan::{CaseId, Override, Shard};
+use crate::workspace::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, Setup, with_last_failures};
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Selection")]
@@ -40,9 +41,6 @@ pub struct SelectArgs {
     /// Only what did not pass in the last report, with the flags that it was found with
     #[arg(long)]
     pub rerun_failed: bool,
-    /// The failures that `--rerun-failed` has chosen.
-    #[arg(skip)]
-    pub earlier: Option<Failures>,
     #[command(flatten)]
     pub setup: SetupArgs,
 }
@@ -80,9 +78,6 @@ pub struct SetupArgs {
     /// Install missing tools through apt, with sudo if needed
     #[arg(long)]
     pub install_tools: bool,
-    /// What `TFLAGS` held when the failures of `--rerun-failed` were found.
-    #[arg(skip)]
-    pub earlier_tflags: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -101,17 +96,15 @@ pub enum Reporting {
     ReportOnly,
 }
 
-pub const DEFAULT_TIMEOUT: &str = "10";
-
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Building and running")]
 pub struct CaseArgs {
     /// The seed of all random inputs [default: 0, or with --rerun-failed the last run's]
     #[arg(long, value_name = "N|random", value_parser = parse_seed)]
     pub seed: Option<u64>,
-    /// How long one case may take
-    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_seconds)]
-    pub timeout: Duration,
+    /// How long one case may take [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -133,10 +126,64 @@ pub struct RunArgs {
     pub format: Format,
 }
 
+impl SelectArgs {
+    /// The request as the user has typed it.
+    pub fn request(&self) -> Request {
+        let choice = CaseChoice {
+            function: self.function.clone(),
+            device: self.device.clone(),
+            cases: self.cases.iter().cloned().map(CaseId::from).collect(),
+            sample: self.sample,
+            max_samples: self.max_samples,
+            overrides: self.overrides.clone(),
+            shard: self.shard,
+            earlier_failures: None,
+        };
+        Request { choice, ..self.setup.request(&self.paths) }
+    }
+
+    /// The request of a command that runs no kernel. Under `--rerun-failed`, it takes all the last failures at once.
+    pub fn selecting_request(&self) -> Result<Request> {
+        if self.rerun_failed { with_last_failures(&self.request()) } else { Ok(self.request()) }
+    }
+}
+
+impl SetupArgs {
+    /// The request for all the cases under `paths`.
+    pub fn request(&self, paths: &[PathBuf]) -> Request {
+        let setup = Setup {
+            platform: self.platform.clone(),
+            oracles: self.oracle.clone(),
+            sanitizers: self.sanitizer.clone(),
+            is_report_only: self.sanitizer_reporting == Reporting::ReportOnly,
+            jobs: self.jobs.map(usize::from),
+            out: self.out.clone(),
+            config: self.config.clone(),
+            config_files: self.config_file.clone(),
+            library: self.library.clone(),
+            tflags: std::env::var("TFLAGS").ok().filter(|flags| !flags.is_empty()),
+            install_tools: self.install_tools,
+        };
+        Request { paths: paths.to_vec(), setup, ..Request::default() }
+    }
+}
+
+impl CaseArgs {
+    pub fn run_choice(&self) -> RunChoice {
+        RunChoice { seed: self.seed, timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT), ..RunChoice::default() }
+    }
+}
+
+impl RunArgs {
+    pub fn run_choice(&self) -> RunChoice {
+        RunChoice { fail_fast: self.fail_fast, no_counters: self.no_counters, ..self.case.run_choice() }
+    }
+}
+
 fn parse_seed(written: &str) -> Result<u64, &'static str> {
     use std::hash::{BuildHasher, RandomState};
-    // Short enough to type, and for any reader of JSON to keep exact.
     if written == "random" {
+        // A seed of 32 bits is short enough to type, and for any reader of JSON to keep exact.
         Ok(RandomState::new().hash_one(0) >> 32)
     } else {
         written.parse().map_err(|_| "expected a whole number from 0 up, or `random`")

@@ -1,4 +1,4 @@
-//! `bench view`, `bench compare` and `bench score`.
+//! `bench view`, `bench compare` and `bench score` show benchmark files, and what changed between two of them.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -7,8 +7,10 @@ use clap::{Args, Subcommand};
 use regex::Regex;
 
 use super::exit::Exit;
-use crate::base::text;
-use crate::bench::{self, BenchError, Comparison, Filter, Format, Row, Verdict};
+use crate::base::{Diagnostic, Result, text};
+use crate::config::Project;
+use crate::report::bench::{self, BenchError, Comparison, Filter, Format, Row, Verdict};
+use crate::workspace::current_folder;
 
 #[derive(Debug, Subcommand)]
 pub enum BenchCommand {
@@ -69,8 +71,15 @@ pub struct TableOptions {
     format: Format,
 }
 
+pub fn bench(command: &BenchCommand) -> Result<Exit> {
+    let here = current_folder()?;
+    let results = Project::find(&here)?.results_folder();
+    let results = results.strip_prefix(&here).unwrap_or(&results);
+    run(command, results, &mut std::io::stdout()).map_err(|error| Diagnostic::new(error.to_string()))
+}
+
 /// `results` holds one folder for each platform that has run.
-pub fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
+fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
     match command {
         BenchCommand::View { file, bench_file, options } => {
             let file = file.clone().or_else(|| bench_file.clone()).map_or_else(|| bench::newest(results, None), Ok)?;

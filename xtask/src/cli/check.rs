@@ -2,101 +2,108 @@
 
 use super::args::SelectArgs;
 use super::exit::Exit;
-use super::output::{self, note, say};
-use super::rerun;
-use super::test::observed_warnings;
-use super::workspace::{Purpose, Workspace};
+use super::issues::{show_issues, show_issues_and_annotate};
+use crate::base::output::{self, say};
 use crate::base::{Finding, Result, interrupt, text};
-use crate::plan::{Plan, Test};
-use crate::report::{Actions, Annotation, Issue};
-
-pub fn exit_for(workspace: &Workspace, plan: &Plan, has_failure: bool) -> Exit {
-    match interrupt::signal() {
-        Some(signal) => Exit::Interrupted(signal),
-        None if has_failure || plan.issues.iter().any(|issue| workspace.excuse(issue).is_none()) => Exit::Failed,
-        None if plan.tests.is_empty() && !plan.others_have_work => Exit::NothingRan,
-        None => Exit::Success,
-    }
-}
-
-pub fn show_issues(workspace: &Workspace, plan: &Plan) {
-    show_issues_and_annotate(workspace, plan, Vec::new());
-}
-
-/// Under GitHub Actions, the issues compete with `more` for the annotations that are shown.
-fn show_issues_and_annotate(workspace: &Workspace, plan: &Plan, more: Vec<Annotation>) {
-    let mut annotations = Vec::new();
-    for issue in plan.issues.iter().filter(|issue| workspace.excuse(issue).is_none()) {
-        annotations.push(Annotation::of_issue(Issue::new(issue, None)));
-        note(format!("error: {}\n", text::printable(&issue.diagnostic.to_string())));
-    }
-    annotations.extend(more);
-    if let Some(actions) = Actions::detect(&workspace.project.root) {
-        actions.commands(annotations).into_iter().for_each(note);
-    }
-}
+use crate::input::headers::require_libclang;
+use crate::plan::{Plan, TestInfo};
+use crate::programs::{BuiltPlan, build_plan};
+use crate::report::Annotation;
+use crate::workspace::{self, Purpose, Workspace};
 
 pub fn list(args: &SelectArgs) -> Result<Exit> {
-    let args = &rerun::selection(args)?;
-    let workspace = Workspace::open(&args.paths, &args.setup)?;
-    let (plan, _) = workspace.plan(args, None)?;
-    let mut ids = plan.tests.iter().flat_map(|test| test.cases.iter().map(|case| test.case_id(case)));
-    output::data(|out| ids.try_for_each(|id| writeln!(out, "{id}")))?;
-    show_issues(&workspace, &plan);
-    Ok(exit_for(&workspace, &plan, false))
+    let workspace = Workspace::open(&args.selecting_request()?)?;
+    let plan = workspace::plan(&workspace)?;
+    output::data(|out| {
+        for test in &plan.tests {
+            for case in &test.cases {
+                writeln!(out, "{}", test.info.case_id(&case.point))?;
+            }
+        }
+        Ok(())
+    })?;
+    show_issues(&workspace, &plan.issues);
+    Ok(Exit::of_plan(&plan, !workspace.excuses_all(&plan.issues)))
 }
 
 pub fn check(args: &SelectArgs) -> Result<Exit> {
-    let args = &rerun::selection(args)?;
-    let workspace = Workspace::open(&args.paths, &args.setup)?;
-    let (mut plan, _) = workspace.plan(args, None)?;
-    workspace.require_tools(&plan, Purpose::Check)?;
-    super::commands::catch_signals()?;
-    let (programs, compiled) = workspace.build(&mut plan)?;
-    for warning in observed_warnings(&plan.warnings, &programs.warnings).warnings {
+    let workspace = Workspace::open(&args.selecting_request()?)?;
+    let plan = workspace::plan(&workspace)?;
+    workspace::require_tools(&workspace, &plan, Purpose::Check)?;
+    interrupt::catch()?;
+    let builds = workspace.build_context()?;
+    let built = build_plan(&builds, &plan)?;
+    for warning in workspace::warnings_of(&plan, &built.warnings()).warnings {
         text::warn(&warning);
     }
-    let has_headers = |test: &Test| !test.testset.info().sources.headers.is_empty();
-    if (!workspace.project.library.headers.is_empty() || plan.tests.iter().any(has_headers))
-        && let Err(why) = crate::headers::require_libclang()
-    {
+    warn_without_libclang(&workspace, &plan);
+
+    let failures = BuildFailure::all(&built);
+    show_issues_and_annotate(&workspace, &built.issues, failures.iter().map(BuildFailure::annotation).collect());
+    for failure in &failures {
+        say(failure.block());
+    }
+    let built_tests = built.tests.iter().filter(|built| built.test.has_work() && built.failure().is_none()).count();
+    let tests = text::count(built.tests.len(), "test");
+    let cases = text::count(built.planned_tests().map(|test| test.cases.len()).sum(), "case");
+    let compiled = text::count(builds.settings.compiled(), "file");
+    say(format!("built {built_tests} of {tests} with {cases} for {}; compiled {compiled}", workspace.platform.name));
+    Ok(Exit::of_plan(&plan, !failures.is_empty() || !workspace.excuses_all(&built.issues)))
+}
+
+fn warn_without_libclang(workspace: &Workspace, plan: &Plan) {
+    let testsets_name_headers = plan.tests.iter().any(|test| !test.info.testset.sources.headers.is_empty());
+    let has_headers = testsets_name_headers || !workspace.project.library.headers.is_empty();
+    if has_headers && let Err(why) = require_libclang() {
         text::warn(&format!("no testset was held against its prototype: {}", why.summary()));
     }
-    let mut failures: Vec<(&Finding, Vec<&Test>)> = Vec::new();
-    let of_kernels =
-        programs.tests.iter().enumerate().filter_map(|(index, built)| Some((index, built.as_ref()?.as_ref().err()?)));
-    let mut broken = std::collections::HashSet::new();
-    for (index, finding) in of_kernels.chain(programs.stepped.failures()).filter(|(index, _)| broken.insert(*index)) {
-        let test = &plan.tests[index];
-        match failures.iter_mut().find(|(known, _)| known.detail == finding.detail && known.message == finding.message)
-        {
-            Some((_, tests)) => tests.push(test),
-            None => failures.push((finding, vec![test])),
+}
+
+/// The tests that fail to build in the same words.
+struct BuildFailure<'a> {
+    finding: &'a Finding,
+    first_test: &'a TestInfo,
+    more_tests: usize,
+}
+
+impl<'a> BuildFailure<'a> {
+    fn all(plan: &'a BuiltPlan<'_>) -> Vec<Self> {
+        let mut failures: Vec<Self> = Vec::new();
+        for built in &plan.tests {
+            let Some(finding) = built.failure() else { continue };
+            let is_same =
+                |known: &&mut Self| known.finding.detail == finding.detail && known.finding.message == finding.message;
+            match failures.iter_mut().find(is_same) {
+                Some(known) => known.more_tests += 1,
+                None => failures.push(Self { finding, first_test: &built.test.info, more_tests: 0 }),
+            }
+        }
+        failures
+    }
+
+    /// The tool's own words, and the place of the first error.
+    fn detail(&self) -> String {
+        let mut detail = text::indent(self.finding.detail.as_deref().unwrap_or(""), 4);
+        if let Some(source) = &self.finding.source {
+            detail += &format!("\n  at {source}");
+        }
+        detail
+    }
+
+    fn annotation(&self) -> Annotation {
+        Annotation {
+            testset: self.first_test.testset.id.clone(),
+            title: self.first_test.name(),
+            source: self.finding.source.clone(),
+            message: format!("{}\n{}", self.finding.message, self.detail()),
         }
     }
-    let mut annotations = Vec::new();
-    let mut blocks = Vec::new();
-    for (finding, tests) in &failures {
-        let detail = text::indent(finding.detail.as_deref().unwrap_or(""), 4)
-            + &finding.source.as_ref().map_or(String::new(), |source| format!("\n  at {source}"));
-        let more =
-            if tests.len() > 1 { format!(" and {}", text::count(tests.len() - 1, "more test")) } else { String::new() };
-        annotations.push(Annotation {
-            testset: tests[0].testset.info().id.clone(),
-            title: tests[0].name(),
-            source: finding.source.clone(),
-            message: format!("{}\n{detail}", finding.message),
-        });
-        blocks.push(text::printable(&format!("ERROR {}{more}\n  {}\n{detail}\n", tests[0].name(), finding.message)));
+
+    fn block(&self) -> String {
+        let mut tests = self.first_test.name();
+        if self.more_tests > 0 {
+            tests += &format!(" and {}", text::count(self.more_tests, "more test"));
+        }
+        text::printable(&format!("ERROR {tests}\n  {}\n{}\n", self.finding.message, self.detail()))
     }
-    show_issues_and_annotate(&workspace, &plan, annotations);
-    blocks.into_iter().for_each(say);
-    let built = plan.tests.iter().filter(|test| test.has_work_of(test.testset.info().kind)).count() - broken.len();
-    let (tests, cases) = (text::count(plan.tests.len(), "test"), text::count(plan.case_count(), "case"));
-    say(format!(
-        "built {built} of {tests} with {cases} for {}; compiled {}",
-        workspace.platform.name,
-        text::count(compiled, "file")
-    ));
-    Ok(exit_for(&workspace, &plan, !failures.is_empty()))
 }

@@ -2,24 +2,33 @@
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use super::args::{CaseArgs, RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
 use super::debug::{self, DebugArgs};
 use super::exit::Exit;
+use super::init::{self, InitArgs};
 use super::new::{self, NewArgs};
 use super::report::{self, PageArgs, ReportArgs};
 use super::shards::{self, MatrixArgs, MergeArgs};
 use super::vectors::{self, VectorsCommand};
-use super::workspace::current_folder;
-use super::{check, init, install, output, test, untested, watch};
-use crate::base::{Diagnostic, Result, cache_upkeep, interrupt, response_files, text};
-use crate::config::Project;
+use super::{check, doctor, test, untested, watch};
+use crate::base::{Result, cache_upkeep, output, response_files, text, verbose};
+use crate::workspace::program_name;
 
 /// Tests and benchmarks C kernels on RISC-V simulators and boards
 #[derive(Parser)]
 #[command(name = "crosscheck", version)]
+struct CommandLine {
+    /// Show each compiler and simulator command, and why a file is compiled again
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
 enum Command {
     /// Build and run the testsets, and write the reports
     Test {
@@ -64,17 +73,7 @@ enum Command {
     #[command(subcommand)]
     Vectors(VectorsCommand),
     /// Write the settings for the repository in this folder
-    Init {
-        /// Also make a virtual environment for Python testsets
-        #[arg(long)]
-        install_tools: bool,
-        /// Also write a GitHub Actions workflow
-        #[arg(long)]
-        github: bool,
-        /// crosscheck's git URL for the workflow, with #REVISION to pin it
-        #[arg(long, value_name = "URL", requires = "github")]
-        source: Option<String>,
-    },
+    Init(InitArgs),
     /// List the tools that were found
     Doctor(SetupArgs),
     /// Print a shell's completions for `crosscheck`
@@ -95,16 +94,6 @@ fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
     output::data(|out| out.write_all(bytes.as_ref())).map(|()| Exit::Success)
 }
 
-/// What the user typed to start this program.
-pub fn program_name() -> &'static str {
-    if std::env::var_os("CARGO_MANIFEST_DIR").is_some() { "cargo xtask" } else { "crosscheck" }
-}
-
-/// From here on an interrupt lets the command stop its children and write its reports.
-pub fn catch_signals() -> Result<()> {
-    interrupt::catch().map_err(|error| Diagnostic::new(format!("cannot catch signals: {error}")))
-}
-
 fn run(command: &Command) -> Result<Exit> {
     match command {
         Command::Test { select, run } => test::test(select, run),
@@ -120,19 +109,14 @@ fn run(command: &Command) -> Result<Exit> {
         Command::Schema { file: Schema::Settings } => print(include_str!("../../schemas/settings.json")),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Command::command(), "crosscheck", &mut script);
+            clap_complete::generate(*shell, &mut CommandLine::command(), "crosscheck", &mut script);
             print(script)
         }
         Command::Vectors(command) => vectors::run(command),
         Command::Debug(args) => debug::debug(args),
-        Command::Init { install_tools, github, source } => init::init(*install_tools, *github, source.as_deref()),
-        Command::Doctor(setup) => install::doctor(setup),
-        Command::Bench(command) => {
-            let here = current_folder()?;
-            let results = Project::find(&here)?.results_folder();
-            bench::run(command, results.strip_prefix(&here).unwrap_or(&results), &mut std::io::stdout())
-                .map_err(|error| Diagnostic::new(error.to_string()))
-        }
+        Command::Init(args) => init::init(args),
+        Command::Doctor(setup) => doctor::doctor(setup),
+        Command::Bench(command) => bench::bench(command),
     }
 }
 
@@ -149,7 +133,8 @@ fn keep_freed_memory() {
 /// A `test` whose flags are wrong has not started either. Only `--out` tells for sure where it would have written.
 fn retire_named_reports() {
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    if words.first().is_some_and(|command| command == "test") {
+    let command = words.iter().find(|word| !word.starts_with('-'));
+    if command.is_some_and(|command| command == "test") {
         for folder in response_files::values_of("--out", &words) {
             let _ = crate::report::retire(folder.trim_start_matches('=').as_ref());
         }
@@ -158,16 +143,19 @@ fn retire_named_reports() {
 
 pub fn main() -> ExitCode {
     keep_freed_memory();
-    let matches = Command::command().bin_name(program_name()).try_get_matches().unwrap_or_else(|error| {
+    let matches = CommandLine::command().bin_name(program_name()).try_get_matches().unwrap_or_else(|error| {
         if error.use_stderr() {
             retire_named_reports();
         }
         error.exit()
     });
-    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let exit = run(&command).unwrap_or_else(|error| {
+    let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if command_line.verbose {
+        verbose::turn_on();
+    }
+    let exit = run(&command_line.command).unwrap_or_else(|error| {
         output::note(format!("error: {}", text::printable(&error.to_string())));
-        interrupt::signal().map_or(Exit::CannotStart, Exit::Interrupted)
+        Exit::unless_interrupted(Exit::CannotStart)
     });
     cache_upkeep::release();
     exit.into()

@@ -1,27 +1,31 @@
-//! `debug`
+//! `debug` shrinks one failing case and writes a stand-alone reproducer, or opens the case in gdb.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::args::{CaseArgs, SelectArgs, SetupArgs};
-use super::check::show_issues;
+use super::args::{CaseArgs, SetupArgs};
 use super::exit::Exit;
-use super::install;
-use super::output::{note, say};
-use super::workspace::{Purpose, Workspace};
-use crate::base::{Diagnostic, FindingKind, Result, interrupt, text};
-use crate::build::{Instrument, Target};
-use crate::debug::{debugger, fails_alike, run_gdb, shrink_data, smaller_points, write_reproducer};
-use crate::plan::Plan;
+use super::issues::show_issues;
+use crate::base::output::{note, say};
+use crate::base::{Diagnostic, Finding, FindingKind, Result, interrupt, text};
+use crate::build::{Flavor, Target};
+use crate::debug::{debugger, run_gdb, show_inputs, write_reproducer};
+use crate::drivers::{BatchRun, FailingPoint, SweepShrinker, shrink_data};
+use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
+use crate::plan::CaseId;
+use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
 use crate::reference::Prepared;
 use crate::report::{Report, failure_block};
-use crate::run::{CaseResult, Examiner, Programs, Ready, RunOptions, Runner};
+use crate::workspace::{self, Purpose, RunResources, Workspace, install};
 
-/// After these, the smallest case so far is taken.
+/// After this long, the smallest parameters so far are taken.
 const SWEEP_TIME: Duration = Duration::from_secs(30);
+/// After this long, the simplest data so far is taken.
 const DATA_TIME: Duration = Duration::from_secs(2);
+/// While a hang is shrunk, each try gets one part in this many of the time limit.
+const HANG_DIVISOR: u32 = 10;
 
 #[derive(Debug, Args)]
 pub struct DebugArgs {
@@ -39,176 +43,144 @@ pub struct DebugArgs {
     case: CaseArgs,
 }
 
+pub fn debug(args: &DebugArgs) -> Result<Exit> {
+    let mut request = args.setup.request(&args.paths);
+    request.choice.cases = vec![CaseId::from(args.id.clone())];
+    request.run = args.case.run_choice();
+    let mut workspace = Workspace::open(&request)?;
+    workspace.platform.repeats = 0;
+    // A known failure is a failure here.
+    workspace.project.known_failures.clear();
+    interrupt::catch()?;
+
+    let plan = workspace::plan(&workspace)?;
+    workspace::require_tools(&workspace, &plan, Purpose::Run)?;
+    let builds = workspace.build_context()?;
+    let built = build_plan(&builds, &plan)?;
+    if built.tests.is_empty() {
+        show_issues(&workspace, &built.issues);
+        return Ok(Exit::Failed);
+    }
+    if args.gdb {
+        install::require([debugger()], args.setup.install_tools)?;
+    }
+    let resources = RunResources::open(&workspace, built.planned_tests(), built.has_kernels())?;
+    let mut environment = resources.environment();
+    // A sanitizer's finding is a failure here too.
+    environment.verdicts.is_report_only = false;
+    let mut debugger = Debugger { workspace: &workspace, builds: &builds, environment };
+    if args.gdb { debugger.open_in_gdb(&built.tests[0]) } else { debugger.shrink(&built) }
+}
+
 struct Debugger<'a> {
-    args: &'a DebugArgs,
-    workspace: Workspace,
-    options: RunOptions,
+    workspace: &'a Workspace,
+    builds: &'a BuildContext<'a>,
+    environment: Environment<'a>,
 }
 
 impl Debugger<'_> {
-    fn select(&self, cases: Vec<String>) -> SelectArgs {
-        SelectArgs { paths: self.args.paths.clone(), cases, setup: self.args.setup.clone(), ..SelectArgs::default() }
-    }
-
-    fn build(&self, ids: Vec<String>) -> Result<(Plan, Programs)> {
-        let (mut plan, _) = self.workspace.plan(&self.select(ids), Some(self.options.seed))?;
-        self.workspace.require_tools(&plan, Purpose::Run)?;
-        let (programs, _) = self.workspace.build(&mut plan)?;
-        Ok((plan, programs))
-    }
-
-    fn run(&self, (plan, programs): &(Plan, Programs)) -> Result<Vec<CaseResult>> {
-        self.workspace.with_runner((plan, programs), &self.options, &|_| {}, |runner| runner.run())
-    }
-
-    /// Lowers one sweep after the other, until none can go lower.
-    fn shrink_sweeps(&self, built: &(Plan, Programs), mut best: CaseResult) -> Result<CaseResult> {
-        let (test, deadline) = (&built.0.tests[0], Instant::now() + SWEEP_TIME);
-        let (mut point, mut settled) = (test.cases[0].point.clone(), 0);
-        for axis in (0..point.0.len()).cycle() {
-            if settled == point.0.len() || Instant::now() > deadline || interrupt::requested() {
-                break;
-            }
-            settled += 1;
-            // These failures each cost a boot, so the smallest few values are tried by themselves first.
-            let is_slow = best.findings[0].kind != FindingKind::Mismatch;
-            let mut candidates = smaller_points(&point, axis, best.findings[0].kind == FindingKind::Timeout);
-            // No cores means all of them.
-            candidates.retain(|point| {
-                test.testset.resolve(&test.variant, &[point]).iter().flatten().all(|spec| spec.cores() != Some(0))
-            });
-            for points in candidates.chunks(if is_slow { 4 } else { usize::MAX }) {
-                let ids: Vec<String> = points.iter().map(|point| format!("{}:{point}", test.name())).collect();
-                let results = self.run(&self.build(ids.clone())?)?;
-                let alike =
-                    |id: &String| results.iter().find(|result| result.id.as_str() == id && fails_alike(result, &best));
-                if let Some((smaller, result)) =
-                    points.iter().zip(&ids).find_map(|(point, id)| Some((point, alike(id)?)))
-                {
-                    (point, best, settled) = (smaller.clone(), result.clone(), 1);
-                    break;
-                }
-            }
-        }
-        Ok(best)
-    }
-
     fn folder(&self) -> PathBuf {
         self.workspace.out().join("debug")
     }
 
-    fn show(&self, result: &CaseResult) -> String {
-        let again = super::test::again(&self.workspace, &self.select(Vec::new()), &self.args.case, self.options.seed);
-        failure_block(&Report { again, ..Report::default() }, result)
+    fn open_in_gdb(&self, built: &BuiltTest<'_>) -> Result<Exit> {
+        note(format!("the program and gdb's commands are in {}", self.workspace.shown(&self.folder())));
+        let (_, ready) = self.start_only_case(built)?;
+        let job = ready.job(&self.environment).encode(1, 0);
+        let function = &ready.kernel.test.variant.function;
+        let is_done = run_gdb(&self.folder(), &self.workspace.platform, &ready.kernel.program.elf, &job, function)?;
+        Ok(if is_done { Exit::Success } else { Exit::Failed })
     }
 
-    fn finish<'r>(&self, runner: &'r Runner<'r>, by_sweeps: CaseResult) -> Result<()> {
-        let Workspace { project, host, .. } = &self.workspace;
-        say(format!("the smallest case that fails alike:\n\n{}\n", self.show(&by_sweeps)));
-        let (mut examiner, ready) = the_case(runner)?;
-        let (ready, result) = shrink_data(&mut examiner, (ready, by_sweeps), Instant::now() + DATA_TIME);
-        drop(examiner);
-        say(format!("with the simplest data found:\n{}\n", text::indent(&inputs(&ready), 2)));
-        result.findings.iter().for_each(|finding| {
-            say(text::indent(
-                &text::join([Some(&finding.message), finding.detail.as_ref()].into_iter().flatten(), "\n"),
-                2,
-            ))
-        });
-        let (settings, qemu) = (
-            self.workspace.build_settings()?,
-            project.platform(if runner.platform.config.is_host() { "host" } else { "qemu" })?,
-        );
-        let device = project.device(&ready.test.device.name, &qemu)?;
-        let [target, host] =
-            [&qemu, host].map(|platform| Target::for_kernels(&settings, platform, &device, Instrument::default()));
-        write_reproducer(&self.folder(), &project.root, &ready, &result, [&target?, &host?])?;
+    fn shrink(&mut self, plan: &BuiltPlan<'_>) -> Result<Exit> {
+        let batch =
+            BatchRun { plan, environment: &self.environment, builds: self.builds, fail_fast: false, listener: &|_| {} };
+        let result = batch.run().remove(0);
+        let test = plan.tests[0].test;
+        let kernels_fault = result.findings.first().filter(|finding| is_kernels_fault(finding));
+        let (Some(kernel_test), Some(fault)) = (test.as_kernel(), kernels_fault) else {
+            return Ok(self.nothing_to_shrink(&result));
+        };
+        if fault.kind == FindingKind::Timeout {
+            self.environment.options.timeout /= HANG_DIVISOR;
+        }
+
+        let planner = self.workspace.planner();
+        let shrinker = SweepShrinker {
+            environment: &self.environment,
+            planner: &planner,
+            builds: self.builds,
+            info: &test.info,
+            test: kernel_test,
+        };
+        let failing = FailingPoint { point: test.cases[0].point.clone(), result };
+        let smallest = shrinker.shrink(failing, Instant::now() + SWEEP_TIME)?;
+        say(format!("the smallest case that fails alike:\n\n{}\n", self.show(&smallest.result)));
+
+        let smallest_plan = planner.plan_points(&test.info, kernel_test, &[smallest.point]);
+        let smallest_built = build_plan(self.builds, &smallest_plan)?;
+        let built = smallest_built.tests.first().ok_or_else(not_a_kernel)?;
+        let (mut executor, ready) = self.start_only_case(built)?;
+        let (ready, result) = shrink_data(&mut executor, ready, smallest.result, Instant::now() + DATA_TIME);
+        drop(executor);
+        show_simplest(&ready, &result);
+        self.write_reproducer(&ready, &result)?;
+        Ok(Exit::unless_interrupted(Exit::Failed))
+    }
+
+    /// Starts the program of a test that has one case, and gives that case with its expectation.
+    fn start_only_case<'k>(&self, built: &'k BuiltTest<'_>) -> Result<(Executor<'_>, ReadyCase<'k>)> {
+        let failed = |finding: &Finding| Diagnostic::new(&finding.message);
+        let test = built.test.as_kernel().ok_or_else(not_a_kernel)?;
+        let kernel = built.kernel().ok_or_else(|| built.failure().map_or_else(not_a_kernel, failed))?;
+        let mut executor = Executor::start(&self.environment, &kernel.program);
+        let case = &built.test.cases[0];
+        let spec = test.specs(&kernel.test.variant, &[case]).remove(0)?;
+        let prepared = Prepared::new(&kernel.test, &case.point, spec, self.environment.options.seed);
+        let ready = executor.expect(kernel, vec![prepared]).pop().ok_or_else(|| Diagnostic::new("interrupted"))?;
+        Ok((executor, ready.map_err(|finding| failed(&finding))?))
+    }
+
+    fn show(&self, result: &CaseResult) -> String {
+        failure_block(&Report { again: workspace::again(self.workspace), ..Report::default() }, result)
+    }
+
+    fn nothing_to_shrink(&self, result: &CaseResult) -> Exit {
+        say(format!("{}\nthere is nothing to shrink", self.show(result)));
+        if result.status.is_bad() {
+            return Exit::Failed;
+        }
+        note("to see an earlier failure, repeat that run's --platform, --seed and --sanitizer");
+        Exit::Success
+    }
+
+    fn write_reproducer(&self, ready: &ReadyCase<'_>, result: &CaseResult) -> Result<()> {
+        let Workspace { project, platform, host, .. } = self.workspace;
+        let platform = project.platform(platform.reproducer_platform())?;
+        let device = project.device(&ready.kernel.test.device.name, &platform)?;
+        let target = Target::for_kernels(&self.builds.settings, &platform, &device, &Flavor::default())?;
+        let host = Target::for_kernels(&self.builds.settings, host, &device, &Flavor::default())?;
+        write_reproducer(&self.folder(), &project.root, ready, result, [&target, &host])?;
         let folder = self.workspace.shown(&self.folder());
-        say(format!(
-            "\nwrote {folder}/reproducer.c; to build and run it: {}",
-            text::shell_word(&format!("{folder}/run.sh"))
-        ));
+        let script = text::shell_word(&format!("{folder}/run.sh"));
+        say(format!("\nwrote {folder}/reproducer.c; to build and run it: {script}"));
         Ok(())
     }
 }
 
-/// The plan's one case, with its expectation.
-fn the_case<'a>(runner: &'a Runner<'a>) -> Result<(Examiner<'a>, Ready<'a>)> {
-    let (test, failed) = (&runner.plan.tests[0], |finding: &crate::base::Finding| Diagnostic::new(&finding.message));
-    let runnable = runner.programs.tests[0]
-        .as_ref()
-        .ok_or_else(|| Diagnostic::new("that case is skipped, or is not a kernel's"))?
-        .as_ref()
-        .map_err(failed)?;
-    let (planned, mut examiner) = (&test.cases[0], Examiner::new(runner, runnable.kernel.clone()));
-    let spec = test.testset.resolve(&test.variant, &[&planned.point]).remove(0)?;
-    let ready = examiner
-        .prepare(test, runnable, vec![(planned, Prepared::new(test, &planned.point, spec, runner.options.seed))])
-        .pop();
-    Ok((examiner, ready.ok_or_else(|| Diagnostic::new("interrupted"))?.map_err(|finding| failed(&finding))?))
+fn not_a_kernel() -> Diagnostic {
+    Diagnostic::new("that case is skipped, or is not a kernel's")
 }
 
-fn inputs(Ready { case, .. }: &Ready<'_>) -> String {
-    const SHOWN: usize = 32;
-    let line = |(index, arg): (usize, &crate::spec::Arg)| {
-        let of_array = arg.array().filter(|array| array.is_read()).map(|array| {
-            let (element, bytes) = (array.ty.element, case.loaded(index));
-            let values = (0..bytes.len() / element.bytes()).map(|at| element.show(element.load(&bytes, at)));
-            format!(
-                "[{}{}]",
-                text::join(values.clone().take(SHOWN), ", "),
-                if values.len() > SHOWN { ", ..." } else { "" }
-            )
-        });
-        let values = of_array.or(arg.scalar().map(|scalar| scalar.ty.element.show(case.start.scalars[index])))?;
-        Some(format!("{} = {values}", arg.name))
-    };
-    text::join(case.spec.args.iter().enumerate().filter_map(line), "\n")
+/// Only what the kernel does wrong can be shrunk, and not a fault of a tool or of the reference.
+fn is_kernels_fault(finding: &Finding) -> bool {
+    !matches!(finding.kind, FindingKind::Build | FindingKind::Reference | FindingKind::Platform)
 }
 
-pub fn debug(args: &DebugArgs) -> Result<Exit> {
-    let mut workspace = Workspace::open(&args.paths, &args.setup)?;
-    // Known failures are failures here.
-    (workspace.platform.repeats, workspace.project.known_failures) = (0, Vec::new());
-    let options = RunOptions {
-        is_report_only: false,
-        ..workspace.run_options(args.case.seed.unwrap_or(0), args.case.timeout, false)
-    };
-    let mut this = Debugger { args, workspace, options };
-    super::commands::catch_signals()?;
-    let built = this.build(vec![args.id.clone()])?;
-    if built.0.tests.is_empty() {
-        show_issues(&this.workspace, &built.0);
-        return Ok(Exit::Failed);
+fn show_simplest(ready: &ReadyCase<'_>, result: &CaseResult) {
+    say(format!("with the simplest data found:\n{}\n", text::indent(&show_inputs(&ready.case), 2)));
+    for finding in &result.findings {
+        let lines = std::iter::once(&finding.message).chain(&finding.detail);
+        say(text::indent(&text::join(lines, "\n"), 2));
     }
-    if args.gdb {
-        install::require([debugger()].into_iter(), args.setup.install_tools)?;
-        note(format!("the program and gdb's commands are in {}", this.workspace.shown(&this.folder())));
-        let is_done = this.workspace.with_runner((&built.0, &built.1), &this.options, &|_| {}, |runner| {
-            let (_, ready) = the_case(runner)?;
-            let (job, function) = (ready.job(runner).encode(1, 0), &ready.test.variant.function);
-            run_gdb(&this.folder(), runner.platform.config, &ready.runnable.kernel.elf, &job, function)
-        });
-        return Ok(if is_done?? { Exit::Success } else { Exit::Failed });
-    }
-    let first = this.run(&built)?.remove(0);
-    let is_kernels = |kind| {
-        ![FindingKind::Build, FindingKind::Reference, FindingKind::Platform, FindingKind::State, FindingKind::Step]
-            .contains(&kind)
-    };
-    if !built.0.tests[0].has_work() || !first.findings.first().is_some_and(|finding| is_kernels(finding.kind)) {
-        say(format!("{}\nthere is nothing to shrink", this.show(&first)));
-        if !first.status.is_bad() {
-            note("to see an earlier failure, repeat that run's --platform, --seed and --sanitizer");
-        }
-        return Ok(if first.status.is_bad() { Exit::Failed } else { Exit::Success });
-    }
-    if first.findings[0].kind == FindingKind::Timeout {
-        this.options.timeout /= 10;
-    }
-    let smallest = this.shrink_sweeps(&built, first)?;
-    let built = this.build(vec![smallest.id.to_string()])?;
-    this.workspace
-        .with_runner((&built.0, &built.1), &this.options, &|_| {}, |runner| this.finish(runner, smallest))??;
-    Ok(interrupt::signal().map_or(Exit::Failed, Exit::Interrupted))
 }

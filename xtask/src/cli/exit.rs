@@ -1,4 +1,9 @@
-//! The exit codes.
+//! The exit codes, and which of them an outcome earns.
+
+use crate::base::interrupt;
+use crate::judge::Status;
+use crate::plan::Plan;
+use crate::report::Report;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -6,14 +11,42 @@ pub enum Exit {
     Success,
     /// A case did not pass, or a testset could not be read, planned or built.
     Failed,
-    /// Usage, the project's settings, or a missing tool.
+    /// The flags or the project's settings are wrong, or a tool is missing.
     CannotStart,
-    /// `bench compare --fail-above` found one.
+    /// `bench compare --fail-above` has found a regression.
     Regression,
     /// No case ran, or no benchmark rows paired.
     NothingRan,
-    /// By the signal with this number.
+    /// The signal with this number has ended the command.
     Interrupted(u8),
+}
+
+impl Exit {
+    pub fn unless_interrupted(exit: Self) -> Self {
+        interrupt::signal().map_or(exit, Self::Interrupted)
+    }
+
+    /// The exit of a command that has run cases.
+    pub fn of_report(report: &Report) -> Self {
+        Self::unless_interrupted(if report.has_failure() || report.interrupted {
+            Self::Failed
+        } else if report.count(Status::Skipped) == report.cases.len() {
+            Self::NothingRan
+        } else {
+            Self::Success
+        })
+    }
+
+    /// The exit of a command that has planned cases, and has not run them.
+    pub fn of_plan(plan: &Plan, has_failure: bool) -> Self {
+        Self::unless_interrupted(if has_failure {
+            Self::Failed
+        } else if plan.tests.is_empty() && !plan.others_have_work {
+            Self::NothingRan
+        } else {
+            Self::Success
+        })
+    }
 }
 
 impl From<Exit> for std::process::ExitCode {

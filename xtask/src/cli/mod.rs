@@ -1,26 +1,23 @@
-//! Arguments become calls into the other stages, and an exit code.
+//! The command line: arguments go in, and an exit code comes out.
+//!
+//! `commands` parses the arguments and calls the file of the chosen command. A command turns its flags into a
+//! `workspace::Request`, has the work done by the stages, and prints the outcome.
 
 mod args;
 mod bench;
 mod check;
 mod commands;
 mod debug;
+mod doctor;
 mod exit;
 mod init;
-mod install;
+mod issues;
 mod new;
-mod origin;
-mod output;
 mod report;
-mod rerun;
 mod shards;
-mod survey;
 mod test;
 mod untested;
-mod unused;
 mod vectors;
-mod venv;
 mod watch;
-mod workspace;
 
 pub use commands::main;

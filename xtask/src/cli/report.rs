@@ -1,4 +1,4 @@
-//! `report`
+//! `report` writes a run's results as one HTML page, and on request serves that page.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,13 +7,13 @@ use std::sync::atomic::AtomicBool;
 use clap::Args;
 
 use super::exit::Exit;
-use super::output::say;
-use super::workspace::current_folder;
+use crate::base::output::say;
 use crate::base::{Diagnostic, Result, files, interrupt};
-use crate::bench;
 use crate::config::Project;
-use crate::page::{self, Baseline};
+use crate::report::bench;
+use crate::report::page::{self, Baseline};
 use crate::report::{PAGE, Report};
+use crate::workspace::current_folder;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The page")]
@@ -50,6 +50,7 @@ impl PageArgs {
     }
 }
 
+/// Finds the folder of the newest report under target/crosscheck.
 fn newest(here: &Path) -> Result<PathBuf> {
     let results = Project::find(here)?.results_folder();
     let folders = std::fs::read_dir(&results).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -67,11 +68,11 @@ pub fn report(args: &ReportArgs) -> Result<Exit> {
     page::write(&Report::read(&folder)?, args.page.baseline()?.as_ref(), None, &folder)?;
     say(format!("wrote {}", files::relative(&folder.join(PAGE), &here)));
     if args.page.serve {
-        super::commands::catch_signals()?;
+        interrupt::catch()?;
         args.page.start_server(&folder, Arc::default())?;
         while !interrupt::requested() {
             std::thread::sleep(interrupt::POLL);
         }
     }
-    Ok(interrupt::signal().map_or(Exit::Success, Exit::Interrupted))
+    Ok(Exit::unless_interrupted(Exit::Success))
 }

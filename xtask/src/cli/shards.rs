@@ -6,11 +6,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::exit::Exit;
-use super::output::{self, say};
-use super::workspace::current_folder;
+use crate::base::output::{self, say};
 use crate::base::{Diagnostic, Result};
 use crate::config::Project;
 use crate::report::{self, Actions, Report, summary};
+use crate::workspace::current_folder;
 
 /// GitHub's limit for one matrix.
 const MOST_JOBS: usize = 256;
@@ -42,9 +42,13 @@ pub fn matrix(args: &MatrixArgs) -> Result<Exit> {
         if !project.platform_names().contains(&name.as_str()) {
             return Err(Diagnostic::new(format!("unknown platform `{name}`")).suggest(name, project.platform_names()));
         }
-        platforms.extend((!platforms.contains(&name.as_str())).then_some(name.as_str()));
+        if !platforms.contains(&name.as_str()) {
+            platforms.push(name);
+        }
     }
-    platforms.extend(args.platform.is_empty().then(|| project.default_platform()));
+    if platforms.is_empty() {
+        platforms.push(project.default_platform());
+    }
     let job = |platform, shard| json!({ "platform": platform, "shard": shard, "shards": args.shards });
     let jobs: Vec<_> = platforms.iter().flat_map(|name| (1..=args.shards).map(move |shard| job(name, shard))).collect();
     if jobs.len() > MOST_JOBS {
@@ -61,6 +65,7 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
     };
     let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder).map_err(hint)?));
     let shards = args.folders.iter().map(read).collect::<Result<_>>();
+    // An earlier report goes even if a shard cannot be read, unless that report is one of the shards.
     let is_a_shard = args.folders.iter().any(|folder| folder.canonicalize().ok() == args.out.canonicalize().ok());
     if !is_a_shard {
         report::retire(&args.out)?;
@@ -70,5 +75,5 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
     let said = summary(&whole, false);
     say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });
     say(format!("reports are in {}", args.out.display()));
-    Ok(super::test::exit_of(&whole))
+    Ok(Exit::of_report(&whole))
 }

@@ -1,60 +1,99 @@
-//! `check --untested`
+//! `check --untested` lists the functions in the headers that no testset calls.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::args::SelectArgs;
-use super::check::{exit_for, show_issues};
 use super::exit::Exit;
-use super::output::{self, note};
-use super::survey::Survey;
-use super::workspace::Workspace;
+use super::issues::show_issues;
+use crate::base::output::{self, note};
 use crate::base::{Diagnostic, Result, text};
 use crate::config::Sources;
-use crate::headers::require_libclang;
+use crate::input::headers::{Prototype, require_libclang};
+use crate::plan::{Plan, Test};
+use crate::scaffold::RepositoryFiles;
+use crate::workspace::{self, Workspace, install};
+
+/// The functions that the user's own headers declare.
+struct Declared {
+    by_name: BTreeMap<String, Arc<Prototype>>,
+    /// Why some headers could not be read.
+    errors: Vec<String>,
+}
 
 pub fn untested(args: &SelectArgs) -> Result<Exit> {
-    super::install::offer_libclang(args.setup.install_tools)?;
+    install::offer_libclang(args.setup.install_tools)?;
     require_libclang()?;
-    let args = &super::rerun::selection(args)?;
-    let workspace = Workspace::open(&args.paths, &args.setup)?;
-    let (plan, _) = workspace.plan(&SelectArgs { max_samples: Some(2), shard: None, ..args.clone() }, None)?;
-    let (headers, library, none) = (workspace.headers(), &workspace.project.library, Sources::default());
-    let mut read = vec![headers.of_testset(&none)?];
-    let mut others: Vec<_> = plan.tests.iter().map(|test| headers.of_testset(&test.testset.info().sources)).collect();
-    // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
-    for folder in library.include.iter().filter(|_| library.headers.is_empty()) {
-        let read = |path: &PathBuf| headers.read(&[folder.join(path).display().to_string()], &none);
-        others.extend(Survey::of(folder).files("h").map(read));
-    }
-    let mut unreadable: Vec<String> = others.iter().filter_map(|one| Some(one.as_ref().err()?.summary())).collect();
-    unreadable.dedup();
-    for why in &unreadable {
+    let mut request = args.selecting_request()?;
+    // The first and the last case of each test are enough to show what it calls.
+    request.choice.max_samples = Some(2);
+    request.choice.shard = None;
+    let workspace = Workspace::open(&request)?;
+    let plan = workspace::plan(&workspace)?;
+
+    let declared = declared_functions(&workspace, &plan)?;
+    for why in &declared.errors {
         note(format!("error: {}", text::printable(why)));
     }
-    read.extend(others.into_iter().flatten());
-
-    let declared: BTreeMap<_, _> = read.iter().flat_map(|all| all.iter()).filter(|(_, one)| one.is_own).collect();
-    if declared.is_empty() {
+    if declared.by_name.is_empty() {
         return Err(Diagnostic::new("no header declares a function").hint("name them in `headers` under [library]"));
     }
-    let signatures = plan.tests.iter().flat_map(|test| &test.signatures);
-    let code = text::join(signatures.flat_map(|one| one.custom.iter().map(|(_, code)| code).chain(&one.setup)), "\n");
+    let code = testsets_code(&plan);
     let is_called = |name: &str| {
-        plan.tests.iter().any(|test| test.variant.function == name) || text::find_word(&code, name).is_some()
+        plan.tests.iter().any(|test| test.info.variant.function == name) || text::find_word(&code, name).is_some()
     };
-    let mut left: Vec<_> = declared.values().filter(|one| !is_called(&one.name)).collect();
-    left.sort_by_key(|one| (&one.file, one.line));
+    let mut untested: Vec<&Arc<Prototype>> = declared.by_name.values().filter(|one| !is_called(&one.name)).collect();
+    untested.sort_by_key(|one| (&one.file, one.line));
     output::data(|out| {
-        left.iter().try_for_each(|one| writeln!(out, "{}:{}: {}", workspace.shown(&one.file), one.line, one.name))
+        for prototype in &untested {
+            writeln!(out, "{}:{}: {}", workspace.shown(&prototype.file), prototype.line, prototype.name)?;
+        }
+        Ok(())
     })?;
-    show_issues(&workspace, &plan);
-    note(format!("no testset calls {} of {} in the headers", left.len(), text::count(declared.len(), "function")));
-    if !unreadable.is_empty() {
+    show_issues(&workspace, &plan.issues);
+    let all = text::count(declared.by_name.len(), "function");
+    note(format!("no testset calls {} of {all} in the headers", untested.len()));
+    if !declared.errors.is_empty() {
         note("the list is not whole, since some headers could not be read");
     }
-    Ok(match exit_for(&workspace, &plan, !unreadable.is_empty()) {
-        Exit::NothingRan => Exit::Success,
-        exit => exit,
-    })
+    let has_failure = !declared.errors.is_empty() || !workspace.excuses_all(&plan.issues);
+    Ok(Exit::unless_interrupted(if has_failure { Exit::Failed } else { Exit::Success }))
+}
+
+/// Reads the library's headers, and those of the testsets. An error means that the library's own cannot be read.
+fn declared_functions(workspace: &Workspace, plan: &Plan) -> Result<Declared> {
+    let headers = workspace.headers();
+    let library = &workspace.project.library;
+    let mut read = vec![Ok(headers.of_testset(&Sources::default())?)];
+    read.extend(plan.tests.iter().map(|test| headers.of_testset(&test.info.testset.sources)));
+    // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
+    if library.headers.is_empty() {
+        for folder in &library.include {
+            for header in RepositoryFiles::of(folder).files("h") {
+                read.push(headers.read(&[folder.join(header).display().to_string()], &Sources::default()));
+            }
+        }
+    }
+    let mut declared = Declared { by_name: BTreeMap::new(), errors: Vec::new() };
+    for prototypes in read {
+        match prototypes {
+            Ok(prototypes) => {
+                let own = prototypes.values().filter(|prototype| prototype.is_own);
+                declared.by_name.extend(own.map(|prototype| (prototype.name.clone(), prototype.clone())));
+            }
+            Err(error) => declared.errors.push(error.summary()),
+        }
+    }
+    declared.errors.dedup();
+    Ok(declared)
+}
+
+/// All the C that the testsets have written: their custom arguments and their setups.
+fn testsets_code(plan: &Plan) -> String {
+    let mut pieces: Vec<&str> = Vec::new();
+    for signature in plan.tests.iter().filter_map(Test::as_kernel).flat_map(|kernel| &kernel.signatures) {
+        pieces.extend(signature.custom.iter().map(|(_, code)| code.as_str()));
+        pieces.extend(signature.setup.as_deref());
+    }
+    pieces.join("\n")
 }

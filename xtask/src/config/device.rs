@@ -2,7 +2,8 @@
 
 use super::layers::{Layer, flatten};
 use super::tools::Tool;
-use crate::base::{Key, Node, Result, Table};
+use crate::arch::{self, Arch};
+use crate::base::{Key, Node, Result, Table, text};
 
 /// What a testset may ask for with `requires`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +36,7 @@ pub struct Device {
     pub name: String,
     /// Where the user names one.
     pub compiler: Option<Tool>,
+    pub arch: &'static Arch,
     pub march: String,
     /// Says that the core has Xpulp. It replaces `march` where the compiler that the user names knows it.
     pub xpulp_march: Option<String>,
@@ -88,15 +90,17 @@ impl Device {
         }
         table.only(Self::KEYS)?;
         let march = table.require("march")?;
-        if !march.text()?.starts_with("rv32") {
-            return Err(march.at.error("only rv32 devices are supported"));
-        }
+        let Some(arch) = Arch::of_march(march.text()?) else {
+            let supported = text::join(arch::SUPPORTED.map(|arch| arch.name), " and ");
+            return Err(march.at.error(format!("only {supported} devices are supported")));
+        };
         let bytes = |key: &str, range, default: u32| -> Result<u32> {
             Ok(table.optional(key, |node| node.integer_in(range))?.unwrap_or(default) / 16 * 16)
         };
         let mut device = Self {
             name: name.to_owned(),
             compiler: table.optional("compiler", |node| Tool::read("compiler", node))?,
+            arch,
             march: march.string()?,
             xpulp_march: table.optional("xpulp_march", Node::string)?,
             mabi: table.or_default("mabi", Node::string)?,
@@ -136,7 +140,7 @@ impl Device {
 
     /// Whether `march` names a single-letter extension.
     pub fn has_extension(&self, letter: char) -> bool {
-        let letters = self.march["rv32".len()..].split(['_', 'x', 'z']).next().unwrap_or("");
+        let letters = self.march[self.arch.name.len()..].split(['_', 'x', 'z']).next().unwrap_or("");
         letters.contains(letter) || (letters.contains('g') && "imafd".contains(letter))
     }
 }

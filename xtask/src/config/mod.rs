@@ -1,6 +1,7 @@
 //! Settings: the project, its devices and platforms, and `--config` values.
 
 mod board;
+mod capabilities;
 mod device;
 mod known;
 mod layers;

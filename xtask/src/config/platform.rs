@@ -1,6 +1,6 @@
 //! What runs the cases, described as data.
 
-use super::device::{Device, Feature};
+use super::device::Device;
 use super::layers::{Layer, flatten};
 use super::tools::Tool;
 use super::{Board, Launch, LogRule, Sdk};
@@ -185,36 +185,12 @@ impl PlatformConfig {
         matches!(self.kind, PlatformKind::Boards(_)).then(|| (self.ram.bytes / 256 * 16).clamp(512, 256 << 10))
     }
 
-    /// How many programs can run at once, where that is limited.
-    pub fn most_sessions(&self) -> Option<usize> {
-        match &self.kind {
-            PlatformKind::Boards(boards) if !boards.iter().any(Board::is_virtual) => Some(boards.len()),
-            _ => None,
-        }
-    }
-
     pub fn csr(&self, counter: Counter) -> Option<u32> {
         self.counters.iter().find(|(known, _)| *known == counter).map(|(_, csr)| *csr)
     }
 
     pub fn is_host(&self) -> bool {
         matches!(self.kind, PlatformKind::Host)
-    }
-
-    /// Whether a boot is slow enough, and memory large enough, to put many testsets in one program.
-    pub fn shares_boots(&self) -> bool {
-        self.launch().is_some() && self.boot_seconds >= 0.2 && self.ram.bytes >= 1 << 20
-    }
-
-    pub fn has(&self, device: &Device, feature: Feature) -> bool {
-        match feature {
-            Feature::Fpu => device.has_extension('f'),
-            Feature::Atomics => device.has_extension('a'),
-            Feature::Cluster => device.cores > 1,
-            Feature::L1 => device.l1_bytes > 0,
-            Feature::Cycles => self.csr(Counter::Cycles).is_some(),
-            Feature::Gdb => self.gdb_platform.is_some() || matches!(self.kind, PlatformKind::Boards(_)),
-        }
     }
 
     /// What builds for `device` here.

@@ -17,9 +17,9 @@ pub fn debugger() -> Tool {
 
 /// Leaves the program, its job and gdb's commands in `folder`. QEMU speaks to gdb through a pipe, so no port is open.
 pub fn run_gdb(folder: &Path, platform: &PlatformConfig, elf: &Path, job: &[u8], function: &str) -> Result<bool> {
-    let launch = platform.launch().filter(|launch| launch.tool.name().to_string_lossy().contains("qemu-system"));
-    let launch =
-        launch.ok_or_else(|| Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)))?;
+    let launch = platform
+        .launch_for_gdb()
+        .ok_or_else(|| Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)))?;
     let qemu = launch.tool.require()?;
     files::write_bytes(
         &folder.join("program.elf"),

@@ -1,9 +1,9 @@
-//! One failing case: its smallest form, a stand-alone program, and gdb.
+//! Lets the user look at one failing case outside crosscheck: as a stand-alone C program, or in gdb.
 
 mod gdb;
+mod inputs;
 mod reproducer;
-mod shrink;
 
 pub use gdb::{debugger, run_gdb};
+pub use inputs::show_inputs;
 pub use reproducer::write_reproducer;
-pub use shrink::{fails_alike, shrink_data, smaller_points};

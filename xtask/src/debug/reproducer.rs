@@ -7,8 +7,8 @@ use minijinja::{Value, context};
 use crate::base::{FindingKind, Result, assets, files, text};
 use crate::build::Target;
 use crate::codegen::{self, render};
+use crate::exec::{CaseResult, ReadyCase};
 use crate::reference::{Expected, Subject};
-use crate::run::{CaseResult, Ready};
 use crate::spec::{ArgKind, ArrayRole, Element, Signature};
 
 fn literal(element: Element, bits: u64) -> String {
@@ -30,7 +30,7 @@ fn literals(element: Element, bytes: &[u8]) -> Value {
     (0..bytes.len() / element.bytes()).map(|index| literal(element, element.load(bytes, index))).collect()
 }
 
-fn check(ready: &Ready<'_>, expected: &Expected) -> Value {
+fn check(ready: &ReadyCase<'_>, expected: &Expected) -> Value {
     let (spec, element) = (&ready.case.spec, expected.element);
     let row = |index: usize| {
         let one = expected.interval(index);
@@ -57,7 +57,7 @@ fn check(ready: &Ready<'_>, expected: &Expected) -> Value {
     }
 }
 
-fn program(ready: &Ready<'_>, result: &CaseResult, headers: Vec<&str>) -> Result<String> {
+fn program(ready: &ReadyCase<'_>, result: &CaseResult, headers: Vec<&str>) -> Result<String> {
     let (case, spec, start) = (&ready.case, &ready.case.spec, &ready.case.start);
     let variable = |(index, arg): (usize, &crate::spec::Arg)| match &arg.kind {
         ArgKind::Scalar(scalar) => Some(
@@ -74,13 +74,9 @@ fn program(ready: &Ready<'_>, result: &CaseResult, headers: Vec<&str>) -> Result
         }
         ArgKind::Custom { .. } => None,
     };
-    let calls = ready
-        .standard
-        .of_reference(spec)
-        .calls
-        .iter()
-        .map(|call| call.iter().map(|one| check(ready, one)).collect::<Value>());
-    let signature = Signature::of_kernel(&case.spec, &ready.test.variant.function);
+    let calls =
+        ready.expectation().calls.iter().map(|call| call.iter().map(|one| check(ready, one)).collect::<Value>());
+    let signature = Signature::of_kernel(&case.spec, &ready.kernel.test.variant.function);
     let mut includes = Vec::new();
     let stubs = codegen::Stubs { testset: &result.testset, signatures: &[], declare: headers.is_empty(), headers };
     let stub = stubs.describe(&signature, &mut includes);
@@ -107,7 +103,7 @@ fn program(ready: &Ready<'_>, result: &CaseResult, headers: Vec<&str>) -> Result
 pub fn write_reproducer(
     folder: &Path,
     root: &Path,
-    ready: &Ready<'_>,
+    ready: &ReadyCase<'_>,
     result: &CaseResult,
     [target, host]: [&Target<'_>; 2],
 ) -> Result<()> {
@@ -116,7 +112,7 @@ pub fn write_reproducer(
         Some(FindingKind::Operation) => Some("-fno-wrapv -fsanitize=undefined -fno-sanitize-recover"),
         _ => None,
     };
-    let (target, own) = (if sanitizer.is_some() { host } else { target }, &ready.test.testset.info().sources);
+    let (target, own) = (if sanitizer.is_some() { host } else { target }, &ready.kernel.test.testset.sources);
     files::write_bytes(&folder.join("reproducer.c"), program(ready, result, target.headers(own))?)?;
     for file in assets::files_under(&assets::HARNESS) {
         let name = ["pulp", "standalone"].iter().find_map(|part| file.path().strip_prefix(part).ok());
@@ -132,7 +128,7 @@ pub fn write_reproducer(
             root => text::shell_word(&root.to_string_lossy()),
             libraries => target.libraries_flag(&command[1..]).map(|flag| text::shell_word(&flag)),
             command => words(command),
-            sources => words(ready.runnable.sources.clone()),
+            sources => words(ready.kernel.sources.clone()),
             cores => target.device.cores,
             l1_bytes => target.device.l1_bytes,
             is_host => target.toolchain.is_host,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::comparison::Comparison;
 use crate::base::Finding;
-use crate::platform::{EndState, trespasses};
-use crate::reference::{Expectation, Expected, Prepared, Standard};
+use crate::platform::{EndState, illegal_writes};
+use crate::reference::{Criteria, Expectation, Expected, Prepared};
 
 /// How close one checked result came to failing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,17 +34,20 @@ pub enum NanInputs {
     NotFinite,
 }
 
-pub fn judge(case: &Prepared, standard: &Standard, end: &EndState) -> Vec<Finding> {
-    let mut findings = trespasses(&case.spec, &case.start, end);
-    findings.extend(mismatches(case, &standard.expectation, end));
-    for opinion in &standard.opinions {
-        let against =
-            |finding: Finding| Finding { message: format!("{}, against {}", finding.message, opinion.name), ..finding };
-        findings
-            .extend(opinion.expectation.iter().flat_map(|expectation| mismatches(case, expectation, end)).map(against));
+pub fn judge(case: &Prepared, criteria: &Criteria, end: &EndState) -> Vec<Finding> {
+    let mut findings = illegal_writes(&case.spec, &case.start, end);
+    findings.extend(mismatches(case, &criteria.expectation, end));
+    for oracle_result in &criteria.oracle_results {
+        let against = |finding: Finding| Finding {
+            message: format!("{}, against {}", finding.message, oracle_result.name),
+            ..finding
+        };
+        findings.extend(
+            oracle_result.expectation.iter().flat_map(|expectation| mismatches(case, expectation, end)).map(against),
+        );
     }
     if findings.is_empty() {
-        findings.extend(standard.opinions.iter().filter_map(|opinion| opinion.fault.clone()));
+        findings.extend(criteria.oracle_results.iter().filter_map(|oracle_result| oracle_result.fault.clone()));
     }
     findings
 }

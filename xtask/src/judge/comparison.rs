@@ -233,7 +233,7 @@ impl Comparison<'_> {
             index: wrong.first().filter(|_| is_array).map(|&index| index as i64),
             expected: rows.get(1).map(|row| row[1].clone()),
             actual: rows.get(1).map(|row| row[2].clone()),
-            source: subject.location(self.spec).map(ToString::to_string),
+            source: subject.location(self.spec).map(Into::into),
             message: format!("{}: {summary}", subject.name(self.spec)),
             detail: (is_array && self.spec.table != MismatchTable::None).then(|| text::table(&rows)),
             plot: (!matches!(subject, Subject::Pointer(_))).then(|| Box::new(self.plot(wrong))),

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Finding, FindingKind};
-
+/// Of the first five, a later one is the graver. `exec::Verdicts` gives a case its status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -19,16 +18,6 @@ pub enum Status {
 impl Status {
     pub const ALL: [Self; 7] =
         [Self::Passed, Self::Failed, Self::Crashed, Self::TimedOut, Self::Error, Self::Skipped, Self::KnownFailure];
-
-    pub fn of(findings: &[Finding]) -> Self {
-        let of_one = |finding: &Finding| match finding.kind {
-            FindingKind::Trap => Self::Crashed,
-            FindingKind::Timeout => Self::TimedOut,
-            FindingKind::Build | FindingKind::Reference | FindingKind::Platform => Self::Error,
-            _ => Self::Failed,
-        };
-        findings.iter().map(of_one).max().unwrap_or(Self::Passed)
-    }
 
     /// Whether it makes the run fail.
     pub fn is_bad(self) -> bool {

@@ -1,13 +1,25 @@
-//! Testsets and a selection become tests and cases with stable ids. Nothing here touches the outside.
+//! Turns testsets and a selection into a [`Plan`]: tests, and their cases with stable ids.
+//!
+//! The [`Planner`] chooses the points of each test's sweeps, and tries every point before anything is built. So a
+//! mistake in a testset shows at once, as a [`PlanningIssue`]. Nothing here touches the outside.
 
-mod expand;
+mod case;
+mod kernel;
 mod model;
+mod outline;
+mod overrides;
 mod planner;
+mod run_platforms;
 mod selection;
 mod shard;
 mod stepped;
+mod test;
 
-pub use model::{Case, CaseId, Oracle, Plan, PlanningIssue, Skip, SkipReason, Test};
+pub use case::{Case, CaseId, Skip, SkipReason};
+pub use model::{Plan, PlanningIssue};
+pub use overrides::Override;
 pub use planner::Planner;
-pub use selection::{Override, Selection};
-pub use shard::{Shard, Whole};
+pub use run_platforms::RunPlatforms;
+pub use selection::Selection;
+pub use shard::{Shard, WholePlan};
+pub use test::{CReference, InstructionTest, InterleavingTest, KernelTest, Site, Test, TestInfo, TestKind};

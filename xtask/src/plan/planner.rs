@@ -1,122 +1,175 @@
-//! Chooses the tests and their points, within the limit of a plan.
+//! Makes a plan: chooses the tests and their points within the plan's limit, and has each test's points admitted.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::expand::{Outline, Rejected};
-use super::model::test_name;
-use super::selection::{MAX_CASES, params_of};
-use super::{Plan, PlanningIssue, Selection, Test};
+use super::RunPlatforms;
+use super::kernel::{self, KeptSpecs};
+use super::model::MAX_CASES;
+use super::outline::{Expanded, Outline, Rejected};
+use super::selection::ChosenPoints;
+use super::test::test_name;
+use super::{KernelTest, Plan, PlanningIssue, Selection, Test, TestInfo, stepped};
 use crate::base::{Diagnostic, Result, text};
-use crate::config::{Device, PlatformConfig, Project};
-use crate::testset::Testset;
+use crate::config::Device;
+use crate::input::testset::{Axis, Testset, Variant};
+use crate::spec::Point;
 
 pub struct Planner<'a> {
-    pub platform: &'a PlatformConfig,
+    pub platforms: RunPlatforms<'a>,
+    /// The project's devices, as the run's platform has them.
     pub devices: &'a [Arc<Device>],
-    pub selection: &'a Selection,
-    /// The platforms of `--oracle`.
-    pub oracles: &'a [String],
-    pub project: &'a Project,
+}
+
+/// The tests of one testset that the selection takes, before their points are admitted.
+#[derive(Default)]
+struct Outlined {
+    outlines: Vec<Outline>,
+    errors: Vec<Diagnostic>,
+    /// The names of all of the testset's sweeps, whether or not their tests are taken.
+    sweeps: Vec<Arc<str>>,
 }
 
 impl Planner<'_> {
-    /// `unreadable` are the testsets that did not load. An error means that the flags are wrong.
-    pub fn plan(&self, testsets: &[Arc<dyn Testset>], unreadable: Vec<PlanningIssue>) -> Result<Plan> {
-        let mut plan = Plan { issues: unreadable, is_partial: self.selection.is_partial(), ..Plan::default() };
-        let (mut outlines, mut room) = (Vec::new(), MAX_CASES);
-        let mut sweeps: Vec<Arc<str>> = Vec::new();
+    /// `unreadable` are the issues of the testsets that did not load. An error means that the flags are wrong.
+    pub fn plan(&self, selection: &Selection, testsets: &[Testset], unreadable: Vec<PlanningIssue>) -> Result<Plan> {
+        let mut plan = Plan { issues: unreadable, is_partial: selection.is_partial(), ..Plan::default() };
+        let mut room = MAX_CASES;
+        let mut sweeps = BTreeSet::new();
+        let mut outlines = Vec::new();
         for testset in testsets {
-            let info = testset.info();
-            let mut errors: Vec<Diagnostic> = Vec::new();
-            for variant in &info.variants {
-                let mut axes = match testset.axes(variant) {
-                    Ok(axes) => axes,
-                    Err(error) => {
-                        errors.extend(self.selection.takes(variant).then_some(error));
-                        continue;
-                    }
-                };
-                sweeps.extend(axes.iter().map(|axis| axis.name.clone()));
-                if !self.selection.takes(variant) {
-                    continue;
-                }
-                self.selection.apply_overrides(&mut axes);
-                let chosen = if self.selection.takes_whole(&info.id) {
-                    self.selection.choose(&axes)
-                } else {
-                    Some(self.selection.named_points(&test_name(&info.id, variant), &axes).map_err(Diagnostic::new)?)
-                };
-                match chosen.filter(|chosen| chosen.count() <= room) {
-                    Some(chosen) => {
-                        room -= chosen.count();
-                        outlines.push(Outline { testset: testset.clone(), variant: variant.clone(), axes, chosen });
-                    }
-                    None => {
-                        errors.push(
-                            (info.at.error(format!("these sweeps take the plan past its limit of {MAX_CASES} cases")))
-                                .hint("shorten them, or pass --max-samples"),
-                        );
-                        outlines.retain(|outline| outline.testset.info().id != info.id);
-                        break;
-                    }
-                }
+            let outlined = self.outline(selection, testset, &mut room)?;
+            sweeps.extend(outlined.sweeps);
+            for diagnostic in outlined.errors {
+                plan.issues.push(PlanningIssue { testset: testset.info().id.clone(), diagnostic });
             }
-            errors.dedup_by(|a, b| a.message == b.message);
-            plan.issues
-                .extend(errors.into_iter().map(|diagnostic| PlanningIssue { testset: info.id.clone(), diagnostic }));
+            outlines.push(outlined.outlines);
         }
-        self.check_flags(testsets, sweeps, &plan.issues)?;
+        // A flag that matches nothing is a mistake, unless what it means may be in a testset that was not read.
+        if plan.issues.is_empty() && !selection.is_partial() {
+            check_overrides(selection, &sweeps)?;
+            check_case_ids(selection, testsets)?;
+        }
 
-        let kept = 0.into();
-        let planned: Vec<(Test, Vec<Rejected>)> =
-            outlines.into_par_iter().map(|outline| self.expand(outline, &kept)).collect();
-        for of_testset in planned.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.testset, &b.testset)) {
-            let rejected = of_testset.iter().flat_map(|(_, rejected)| rejected);
-            plan.issues.extend(summarise(&of_testset[0].0.testset.info().id, rejected));
+        let kept = KeptSpecs::default();
+        let expand_testset = |(testset, outlines): (&Testset, Vec<Outline>)| -> Vec<Expanded> {
+            outlines.into_par_iter().map(|outline| self.expand(testset, outline, &kept)).collect()
+        };
+        let expanded: Vec<Vec<Expanded>> = testsets.par_iter().zip(outlines).map(expand_testset).collect();
+        for (testset, tests) in testsets.iter().zip(expanded) {
+            let rejected = tests.iter().flat_map(|test| &test.rejected);
+            plan.issues.extend(summarise(&testset.info().id, rejected));
+            plan.tests.extend(tests.into_iter().filter_map(|expanded| expanded.test));
         }
-        plan.tests = planned.into_iter().map(|(test, _)| test).filter(|test| !test.cases.is_empty()).collect();
         plan.issues.sort_by(|a, b| a.testset.cmp(&b.testset));
+        number_cases(&mut plan.tests);
         Ok(plan)
     }
 
-    /// A flag that matches nothing is a mistake, unless what it means may be in a testset that is broken.
-    fn check_flags(
-        &self,
-        testsets: &[Arc<dyn Testset>],
-        mut sweeps: Vec<Arc<str>>,
-        issues: &[PlanningIssue],
-    ) -> Result<()> {
-        if !issues.is_empty() || self.selection.is_partial() {
-            return Ok(());
+    /// Plans a kernel test again, with other points than its sweeps list. Points that cannot be planned are left out.
+    pub fn plan_points(&self, info: &TestInfo, test: &KernelTest, points: &[Point]) -> Plan {
+        let points = ChosenPoints::Listed(points.iter().map(|point| (point.clone(), None)).collect());
+        let outline = Outline { info: info.clone(), axes: Vec::new(), points };
+        let expanded = kernel::expand(&self.platforms, &test.testset, outline, &KeptSpecs::default());
+        let mut tests = Vec::from_iter(expanded.test);
+        number_cases(&mut tests);
+        Plan { tests, ..Plan::default() }
+    }
+
+    /// Chooses the points of a testset's tests. `room` is the number of cases that the plan can still take.
+    fn outline(&self, selection: &Selection, testset: &Testset, room: &mut u128) -> Result<Outlined> {
+        let info = testset.info();
+        let mut outlined = Outlined::default();
+        for variant in &info.variants {
+            let axes = testset.axes(variant);
+            outlined.sweeps.extend(axes.iter().flatten().map(|axis| axis.name.clone()));
+            if !selection.takes(variant) {
+                continue;
+            }
+            let mut axes = match axes {
+                Ok(axes) => axes,
+                Err(error) => {
+                    outlined.errors.push(error);
+                    continue;
+                }
+            };
+            selection.apply_overrides(&mut axes);
+            let points = choose_points(selection, &info.id, variant, &axes)?;
+            let Some(points) = points.filter(|points| points.count() <= *room) else {
+                let error = info.at.error(format!("these sweeps take the plan past its limit of {MAX_CASES} cases"));
+                outlined.errors.push(error.hint("shorten them, or pass --max-samples"));
+                outlined.outlines.clear();
+                break;
+            };
+            *room -= points.count();
+            let info = TestInfo { testset: info.clone(), variant: variant.clone(), device: self.device_of(variant) };
+            outlined.outlines.push(Outline { info, axes, points });
         }
-        sweeps.sort();
-        sweeps.dedup();
-        if let Some(name) = self
-            .selection
-            .overrides
-            .iter()
-            .map(|set| &set.name)
-            .find(|name| !sweeps.iter().any(|known| **known == ***name))
-        {
-            return Err(
-                Diagnostic::new(format!("--set {name}: no testset has a sweep named `{name}`")).suggest(name, &sweeps)
-            );
-        }
-        let infos = testsets.iter().map(|testset| testset.info());
-        let tests: Vec<String> =
-            infos.flat_map(|info| info.variants.iter().map(|variant| test_name(&info.id, variant))).collect();
-        let mut ids = self.selection.cases.iter().flatten().filter(|_| self.selection.cases_must_exist);
-        match ids.find(|id| !tests.iter().any(|test| params_of(id, test).is_some())) {
-            Some(id) => Err(Diagnostic::new(format!("{id}: there is no such test"))
-                .hint("an id is TESTSET:DEVICE:FUNCTION:PARAMS, as `list` prints it")),
-            None => Ok(()),
+        outlined.errors.dedup_by(|a, b| a.message == b.message);
+        Ok(outlined)
+    }
+
+    fn device_of(&self, variant: &Variant) -> Arc<Device> {
+        self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0]).clone()
+    }
+
+    fn expand(&self, testset: &Testset, outline: Outline, kept: &KeptSpecs) -> Expanded {
+        match testset {
+            Testset::Kernel(testset) => kernel::expand(&self.platforms, testset, outline, kept),
+            Testset::Instructions(testset) => stepped::expand_instructions(&self.platforms, testset, outline),
+            Testset::Interleaving(testset) => stepped::expand_interleaving(&self.platforms, testset, outline),
         }
     }
 }
 
-/// One issue for each place in the file, however many cases it spoils.
+/// Gives `None` where the sweeps have more points than can be numbered.
+fn choose_points(
+    selection: &Selection,
+    testset: &str,
+    variant: &Variant,
+    axes: &[Axis],
+) -> Result<Option<ChosenPoints>> {
+    if selection.takes_whole(testset) {
+        return Ok(selection.choose(axes));
+    }
+    selection.named_points(&test_name(testset, variant), axes).map(Some).map_err(Diagnostic::new)
+}
+
+fn number_cases(tests: &mut [Test]) {
+    for (position, case) in tests.iter_mut().flat_map(|test| &mut test.cases).enumerate() {
+        case.position = position;
+    }
+}
+
+/// Every `--set` must name a sweep of some testset.
+fn check_overrides(selection: &Selection, sweeps: &BTreeSet<Arc<str>>) -> Result<()> {
+    for name in selection.overrides.iter().map(|chosen| chosen.name.as_str()) {
+        if !sweeps.contains(name) {
+            let error = Diagnostic::new(format!("--set {name}: no testset has a sweep named `{name}`"));
+            return Err(error.suggest(name, sweeps));
+        }
+    }
+    Ok(())
+}
+
+/// Every `--case` must name a test of some testset.
+fn check_case_ids(selection: &Selection, testsets: &[Testset]) -> Result<()> {
+    let mut test_names = Vec::new();
+    for info in testsets.iter().map(Testset::info) {
+        test_names.extend(info.variants.iter().map(|variant| test_name(&info.id, variant)));
+    }
+    for id in selection.cases.iter().flatten() {
+        if !test_names.iter().any(|name| id.params_in(name).is_some()) {
+            let error = Diagnostic::new(format!("{id}: there is no such test"));
+            return Err(error.hint("an id is TESTSET:DEVICE:FUNCTION:PARAMS, as `list` prints it"));
+        }
+    }
+    Ok(())
+}
+
+/// Gives one issue for each place in a testset's file, however many cases that place spoils.
 fn summarise<'a>(testset: &str, rejected: impl Iterator<Item = &'a Rejected>) -> Vec<PlanningIssue> {
     let place = |rejected: &Rejected| rejected.diagnostic.at.as_ref().map(|at| at.span.clone());
     let mut groups: Vec<(&Rejected, usize)> = Vec::new();
@@ -126,11 +179,12 @@ fn summarise<'a>(testset: &str, rejected: impl Iterator<Item = &'a Rejected>) ->
             None => groups.push((one, 0)),
         }
     }
-    let issue = |(first, more): (&Rejected, usize)| {
-        let mut diagnostic = first.diagnostic.clone();
+    let mut issues = Vec::new();
+    for (first, more) in groups {
         let others = if more == 0 { String::new() } else { format!(" and {}", text::count(more, "more case")) };
+        let mut diagnostic = first.diagnostic.clone();
         diagnostic.message += &format!(" (in {}{others})", first.case_id);
-        PlanningIssue { testset: testset.to_owned(), diagnostic }
-    };
-    groups.into_iter().map(issue).collect()
+        issues.push(PlanningIssue { testset: testset.to_owned(), diagnostic });
+    }
+    issues
 }

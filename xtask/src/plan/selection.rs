@@ -1,107 +1,38 @@
-//! Which points of a test's sweeps the flags choose.
+//! Which tests the flags choose, and which points of each test's sweeps.
 
-use std::collections::{BTreeMap, HashSet};
-use std::str::FromStr;
+use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::CaseId;
+use super::overrides::value_of;
+use super::{CaseId, Override};
 use crate::base::text;
-use crate::spec::{Param, Point};
-use crate::testset::{Axis, Values, Variant};
+use crate::input::testset::{Axis, Variant};
+use crate::spec::Point;
 
-/// The most cases in a plan.
-pub const MAX_CASES: u128 = 2_000_000;
-
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Selection {
     pub function: Option<Regex>,
     pub device: Option<Regex>,
     /// Where this is given, only these cases run, and those of `whole_testsets`.
     pub cases: Option<Vec<CaseId>>,
     pub whole_testsets: Vec<String>,
-    /// Whether an id that names no test is an error. One from an old report may be stale.
+    /// Whether an id that names no test is an error. An id from an old report may be stale.
     pub cases_must_exist: bool,
     pub sample: Option<u64>,
     pub max_samples: Option<u64>,
     pub overrides: Vec<Override>,
 }
 
-/// `--set NAME=1,2,8..12`
-#[derive(Debug, Clone)]
-pub struct Override {
-    pub name: String,
-    /// The flag's value, as it was typed.
-    pub written: String,
-    parts: Vec<Part>,
-}
-
-#[derive(Debug, Clone)]
-enum Part {
-    One(String),
-    Range(Values),
-}
-
-impl FromStr for Override {
-    type Err = String;
-
-    fn from_str(written: &str) -> Result<Self, String> {
-        let (name, values) = written.split_once('=').ok_or("expected NAME=1,2,8 or NAME=1..40")?;
-        let part = |part: &str| match part.split_once("..").map(|(from, to)| (Param::parse(from), Param::parse(to))) {
-            _ if part.is_empty() => Err("a value is empty".to_owned()),
-            None => Ok(Part::One(part.to_owned())),
-            Some((Param::Integer(from), Param::Integer(to))) => {
-                Values::range(from, to, 1).map(Part::Range).ok_or(format!("the range {part} has no values"))
-            }
-            Some(_) => Err(format!("the range {part} needs an integer at each end")),
-        };
-        let parts: Vec<Part> = values.split(',').map(str::trim).map(part).collect::<Result<_, _>>()?;
-        let count = |part: &Part| if let Part::Range(range) = part { range.count() } else { 1 };
-        if parts.len() > 1 && parts.iter().map(count).fold(0, u128::saturating_add) > MAX_CASES {
-            return Err(format!("these are more values than the limit of {MAX_CASES} cases"));
-        }
-        Ok(Self { name: name.trim().to_owned(), written: written.to_owned(), parts })
-    }
-}
-
-impl Override {
-    fn values(&self, original: &Values) -> Values {
-        if let [Part::Range(range)] = &self.parts[..] {
-            return range.clone();
-        }
-        let mut values = Vec::new();
-        for part in &self.parts {
-            match part {
-                Part::One(written) => values.push(value_of(original, written).0),
-                Part::Range(range) => values.extend((0..range.count()).map(|index| range.get(index))),
-            }
-        }
-        let mut seen = HashSet::new();
-        values.retain(|value| seen.insert(value.to_string()));
-        Values::List(values)
-    }
-}
-
-/// The sweep's own value that is spelled so, with its index; or else whatever the text reads as among such values.
-fn value_of(values: &Values, written: &str) -> (Param, Option<u128>) {
-    match values.position(written) {
-        Some(index) => (values.get(index), Some(index)),
-        None if values.is_text() => (Param::Text(written.into()), None),
-        None => (Param::parse(written), None),
-    }
-}
-
-/// Chosen points, not yet expanded.
-pub enum Chosen {
+/// The chosen points of one test. They are made one at a time, so that a huge sweep costs nothing until it is taken.
+pub enum ChosenPoints {
     /// `count` of the `total` samples, spread evenly.
-    Spread {
-        count: u128,
-        total: u128,
-    },
+    Spread { count: u128, total: u128 },
+    /// Points with their sample numbers.
     Listed(Vec<(Point, Option<u64>)>),
 }
 
-impl Chosen {
+impl ChosenPoints {
     pub fn count(&self) -> u128 {
         match self {
             Self::Spread { count, .. } => *count,
@@ -109,18 +40,20 @@ impl Chosen {
         }
     }
 
-    /// A point, with its sample number.
+    /// Gives a point with its sample number.
     pub fn get(&self, axes: &[Axis], index: usize) -> (Point, Option<u64>) {
         match *self {
             Self::Listed(ref points) => points[index].clone(),
             Self::Spread { count, total } => {
-                let sample = (index as u128 * (total - 1) + (count - 1) / 2) / (count - 1).max(1);
+                let gaps = count - 1;
+                let sample = (index as u128 * (total - 1) + gaps / 2) / gaps.max(1);
                 (point_at(axes, sample), Some(sample as u64))
             }
         }
     }
 }
 
+/// The last sweep varies fastest.
 fn point_at(axes: &[Axis], mut sample: u128) -> Point {
     let mut values = Vec::with_capacity(axes.len());
     for axis in axes.iter().rev() {
@@ -142,10 +75,9 @@ impl Selection {
             && self.device.as_ref().is_none_or(|regex| regex.is_match(&variant.device))
     }
 
-    /// Whether any case of a testset can be chosen, judged by its id alone.
+    /// Whether any case of a testset can be chosen, judged by the testset's id alone.
     pub fn may_take_from(&self, testset: &str) -> bool {
-        let names_it = |id: &CaseId| id.as_str().strip_prefix(testset).is_some_and(|rest| rest.starts_with(':'));
-        self.takes_whole(testset) || self.cases.iter().flatten().any(names_it)
+        self.takes_whole(testset) || self.cases.iter().flatten().any(|id| id.is_of_testset(testset))
     }
 
     /// Whether an earlier run has chosen, so that testsets which the flags are meant for may not have been read.
@@ -157,6 +89,7 @@ impl Selection {
         self.cases.is_none() || self.whole_testsets.iter().any(|whole| whole == testset)
     }
 
+    /// Of two overrides for one sweep, the last counts.
     pub fn apply_overrides(&self, axes: &mut [Axis]) {
         for axis in axes {
             if let Some(chosen) = self.overrides.iter().rfind(|chosen| *chosen.name == *axis.name) {
@@ -165,66 +98,74 @@ impl Selection {
         }
     }
 
-    /// `None` where the sweeps have more points than can be numbered.
-    pub fn choose(&self, axes: &[Axis]) -> Option<Chosen> {
-        let total =
-            axes.iter().try_fold(1u64, |total, axis| total.checked_mul(axis.values.count().try_into().ok()?))?;
+    /// Applies `--sample` and `--max-samples`. Gives `None` where the sweeps have more points than can be numbered.
+    pub fn choose(&self, axes: &[Axis]) -> Option<ChosenPoints> {
+        let mut total = 1_u64;
+        for axis in axes {
+            total = total.checked_mul(axis.values.count().try_into().ok()?)?;
+        }
         Some(match self.sample {
-            Some(sample) => {
-                Chosen::Listed(Vec::from_iter((sample < total).then(|| (point_at(axes, sample.into()), Some(sample)))))
+            Some(sample) if sample < total => ChosenPoints::Listed(vec![(point_at(axes, sample.into()), Some(sample))]),
+            Some(_) => ChosenPoints::Listed(Vec::new()),
+            None => {
+                let count = total.min(self.max_samples.unwrap_or(total));
+                ChosenPoints::Spread { count: count.into(), total: total.into() }
             }
-            None => Chosen::Spread { count: total.min(self.max_samples.unwrap_or(total)).into(), total: total.into() },
         })
     }
 
-    /// The points that `--case` names in the test `name`, in the sweep's order.
-    pub fn named_points(&self, name: &str, axes: &[Axis]) -> Result<Chosen, String> {
+    /// Gives the points that `--case` names in one test, in the order of the sweeps.
+    pub fn named_points(&self, test_name: &str, axes: &[Axis]) -> Result<ChosenPoints, String> {
         let mut points = BTreeMap::new();
         for id in self.cases.iter().flatten() {
-            let Some(params) = params_of(id, name) else { continue };
+            let Some(params) = id.params_in(test_name) else { continue };
             match parse_point(params, axes) {
                 Some((point, sample)) => {
-                    drop(points.insert((sample.unwrap_or(u64::MAX), point.to_string()), (point, sample)))
+                    let order = (sample.unwrap_or(u64::MAX), point.to_string());
+                    points.insert(order, (point, sample));
                 }
                 None if self.cases_must_exist => {
                     let form = text::join(axes.iter().map(|axis| format!("{}=VALUE", axis.name)), ",");
-                    return Err(format!("--case {id}: this test's ids have the form {name}:{form}"));
+                    return Err(format!("--case {id}: this test's ids have the form {test_name}:{form}"));
                 }
                 // The test's sweeps have changed since this case failed, so any of its cases may be that one now.
-                None => return Ok(self.choose(axes).unwrap_or(Chosen::Listed(Vec::new()))),
+                None => return Ok(self.choose(axes).unwrap_or(ChosenPoints::Listed(Vec::new()))),
             }
         }
-        Ok(Chosen::Listed(points.into_values().collect()))
+        Ok(ChosenPoints::Listed(points.into_values().collect()))
     }
 }
 
-/// What follows the test's name in `id`, if it is that test's.
-pub fn params_of<'a>(id: &'a CaseId, test: &str) -> Option<&'a str> {
-    let rest = id.as_str().strip_prefix(test)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') }
-}
-
-/// A value ends where the next sweep's name begins, so text with commas in it survives.
+/// Reads the parameters of a case id. Also gives the point's sample number, if the sweeps list all of its values.
 fn parse_point(params: &str, axes: &[Axis]) -> Option<(Point, Option<u64>)> {
-    let (mut rest, mut point, mut sample) = (params, Point::default(), Some(0u128));
+    let mut rest = params;
+    let mut point = Point::default();
+    let mut sample = Some(0_u128);
     for (position, axis) in axes.iter().enumerate() {
         rest = rest.strip_prefix(&*axis.name)?.strip_prefix('=')?;
-        let end = axes.get(position + 1).map_or(Some(rest.len()), |next| rest.find(&format!(",{}=", next.name)))?;
-        let (value, index) = value_of(&axis.values, &rest[..end]);
-        if index.is_none() && rest[..end].contains(',') && rest[..end].contains('=') {
+        // A value ends where the next sweep's name begins, so that text with commas in it survives.
+        let end = match axes.get(position + 1) {
+            Some(next) => rest.find(&format!(",{}=", next.name))?,
+            None => rest.len(),
+        };
+        let written = &rest[..end];
+        let index = axis.values.position(written);
+        let holds_another_param = index.is_none() && written.contains(',') && written.contains('=');
+        if holds_another_param {
             return None;
         }
-        sample =
-            sample.zip(index).and_then(|(sample, index)| sample.checked_mul(axis.values.count())?.checked_add(index));
-        point.0.push((axis.name.clone(), value));
+        sample = sample.and_then(|sample| sample.checked_mul(axis.values.count())?.checked_add(index?));
+        point.0.push((axis.name.clone(), value_of(&axis.values, written)));
         rest = rest.get(end + 1..).unwrap_or("");
     }
-    rest.is_empty().then(|| (point, sample.and_then(|sample| sample.try_into().ok())))
+    let sample = sample.and_then(|sample| u64::try_from(sample).ok());
+    rest.is_empty().then_some((point, sample))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::testset::Values;
 
     #[test]
     fn any_override_is_refused_or_gives_ids_that_name_its_points() {

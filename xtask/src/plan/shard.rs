@@ -1,11 +1,13 @@
 //! `--shard K/N`: one of N stretches of the plan, of about equal cost.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Case, Plan};
+use super::{Case, Plan, Test};
 use crate::base::Key;
 use crate::config::Device;
 
@@ -14,7 +16,7 @@ const LEEWAY: u128 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
-    /// From 1.
+    /// The first shard is 1.
     pub index: u32,
     pub count: u32,
 }
@@ -23,79 +25,96 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(written: &str) -> Result<Self, Self::Err> {
-        let parse =
-            |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
-        let shard = written.split_once('/').and_then(parse);
-        shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected K/N, with K from 1 to N")
+        const EXPECTED: &str = "expected K/N, with K from 1 to N";
+        let (index, count) = written.split_once('/').ok_or(EXPECTED)?;
+        let index = index.parse().map_err(|_| EXPECTED)?;
+        let count = count.parse().map_err(|_| EXPECTED)?;
+        if (1..=count).contains(&index) { Ok(Self { index, count }) } else { Err(EXPECTED) }
     }
 }
 
+/// Even a case that costs nothing has a weight, so that it falls into exactly one shard.
 fn weight(case: &Case) -> u128 {
     u128::from(case.cost) + 1
 }
 
-/// What a shard keeps of the whole plan.
-pub struct Whole {
+/// What a shard keeps of the whole plan, so that `merge` can tell whether shards belong together.
+pub struct WholePlan {
+    /// The identity is equal in two runs that would judge the same cases.
     pub identity: Key,
-    /// The sources, references and vectors that its testsets list.
+    /// The sources, references and vectors that the plan's testsets list.
     pub files: BTreeSet<PathBuf>,
-    /// Its testsets' own include folders.
+    /// The testsets' own include folders.
     pub include: BTreeSet<PathBuf>,
     pub devices: Vec<Arc<Device>>,
 }
 
-impl Plan {
-    /// `flags` is whatever else shapes the cases.
-    pub fn whole(&self, flags: impl std::hash::Hash) -> Whole {
-        let mut whole = Whole {
-            identity: self.identity(flags),
+impl WholePlan {
+    fn of(tests: &[Test], flags: impl Hash) -> Self {
+        let identities: Vec<Key> = tests.iter().map(identity).collect();
+        let mut whole = Self {
+            identity: Key::of((flags, identities)),
             files: BTreeSet::new(),
             include: BTreeSet::new(),
             devices: Vec::new(),
         };
-        for test in &self.tests {
-            let own = &test.testset.info().sources;
-            let of_reference = test.c_reference.iter().flat_map(|reference| &reference.sources.files);
-            whole.files.extend(own.files.iter().chain(of_reference).chain(test.testset.vector_files()).cloned());
-            whole.files.extend(test.script.as_deref().map(PathBuf::from));
-            whole.include.extend(own.include.iter().cloned());
-            whole.devices.push(test.device.clone());
-            whole.devices.extend(test.elsewhere().map(|oracle| oracle.device.clone()));
+        for test in tests {
+            let sources = &test.info.testset.sources;
+            whole.files.extend(sources.files.iter().cloned());
+            whole.include.extend(sources.include.iter().cloned());
+            whole.devices.push(test.info.device.clone());
+            whole.devices.extend(test.other_sites().iter().map(|site| site.device.clone()));
+            if let Some(kernel) = test.as_kernel() {
+                whole.files.extend(kernel.c_reference.iter().flat_map(|reference| &reference.sources.files).cloned());
+                whole.files.extend(kernel.python_reference.as_deref().map(PathBuf::from));
+                whole.files.extend(kernel.testset.vector_files().iter().cloned());
+            }
         }
         whole
     }
+}
 
-    /// Equal in two runs that would judge the same cases.
-    fn identity(&self, flags: impl std::hash::Hash) -> Key {
-        let of_test = |test: &super::Test| {
-            let cases: Vec<_> = test.cases.iter().map(|case| (case.point.to_string(), case.cost)).collect();
-            Key::of((test.name(), test.testset.info().at.file.text.replace("\r\n", "\n"), cases))
+/// A checkout with other line ends has the same tests.
+fn identity(test: &Test) -> Key {
+    let text = test.info.testset.at.file.text.replace("\r\n", "\n");
+    let cases: Vec<(String, u64)> = test.cases.iter().map(|case| (case.point.to_string(), case.cost)).collect();
+    Key::of((test.info.name(), text, cases))
+}
+
+impl Shard {
+    /// The stretch of the plan's total weight that belongs to this shard.
+    fn stretch(self, tests: &[Test]) -> Range<u128> {
+        let mut total = 0;
+        let mut ends_of_tests = vec![0];
+        for test in tests {
+            total += test.cases.iter().map(weight).sum::<u128>();
+            ends_of_tests.push(total);
+        }
+        let count = u128::from(self.count);
+        let cut_after = |shards: u32| {
+            let ideal = total * u128::from(shards) / count;
+            let nearest = ends_of_tests.iter().copied().min_by_key(|end| end.abs_diff(ideal)).unwrap_or(ideal);
+            if nearest.abs_diff(ideal) * LEEWAY * count <= total { nearest } else { ideal }
         };
-        Key::of((flags, self.tests.iter().map(of_test).collect::<Vec<_>>()))
+        cut_after(self.index - 1)..cut_after(self.index)
     }
 
-    /// The shards' cases, one shard after the other, are the plan's in their order.
-    pub fn keep_shard(&mut self, shard: Shard) {
-        let mut total = 0;
-        let mut ends = vec![0];
-        for test in &self.tests {
-            total += test.cases.iter().map(weight).sum::<u128>();
-            ends.push(total);
-        }
-        let cut = |after: u32| {
-            let ideal = total * u128::from(after) / u128::from(shard.count);
-            let nearest = ends.iter().copied().min_by_key(|end| end.abs_diff(ideal)).unwrap_or(ideal);
-            if nearest.abs_diff(ideal) * LEEWAY * u128::from(shard.count) <= total { nearest } else { ideal }
-        };
-        let (own, mut passed) = (cut(shard.index - 1)..cut(shard.index), 0);
-        for test in &mut self.tests {
+    /// Cuts a plan down to this shard. The shards' cases, one shard after the other, are the plan's in their order.
+    ///
+    /// `flags` is whatever else shapes the cases, and must be equal in all shards of a run.
+    pub fn of(self, mut plan: Plan, flags: impl Hash) -> Plan {
+        plan.shard = Some((self, WholePlan::of(&plan.tests, flags)));
+        let own = self.stretch(&plan.tests);
+        let mut weight_so_far = 0;
+        for test in &mut plan.tests {
             test.cases.retain(|case| {
-                let middle = passed + weight(case) / 2;
-                passed += weight(case);
-                self.others_have_work |= !own.contains(&middle) && case.skip.is_none();
-                own.contains(&middle)
+                let is_own = own.contains(&(weight_so_far + weight(case) / 2));
+                weight_so_far += weight(case);
+                plan.others_have_work |= !is_own && case.skip.is_none();
+                is_own
             });
         }
-        self.tests.retain(|test| !test.cases.is_empty());
+        plan.tests.retain(|test| !test.cases.is_empty());
+        plan
     }
 }

@@ -1,66 +1,115 @@
-//! Where instruction tests and interleaving tests run, and whether they can.
+//! Plans instruction tests and interleaving tests: where they run, and whether they can.
 
 use std::sync::Arc;
 
-use super::{Case, Oracle, Planner, SkipReason, Test};
-use crate::base::Result;
+use rayon::prelude::*;
+
+use super::outline::{Admission, Expanded, Outline, lacks};
+use super::{Case, InstructionTest, InterleavingTest, RunPlatforms, Site, Skip, SkipReason, TestKind};
+use crate::base::{Diagnostic, Result};
 use crate::config::{Feature, PlatformConfig};
-use crate::spec::stepped::Stepped;
-use crate::testset::Kind;
+use crate::input::testset::{InterleaveTestset, IsaTestset};
 
-impl Planner<'_> {
-    /// A platform that has a twin behind a gdb stub runs them there.
-    fn stepper(&self, platform: PlatformConfig, test: &Test) -> Result<Oracle> {
-        let platform =
-            platform.gdb_platform.as_ref().map_or(Ok(platform.clone()), |twin| self.project.platform(twin))?;
-        let device = Arc::new(self.project.device(&test.device.name, &platform)?);
-        Ok(Oracle { platform: Arc::new(platform), device })
-    }
+const INSTRUCTION_CASE_COST: u64 = 200_000;
+const INTERLEAVING_CASE_COST: u64 = 100_000_000;
 
-    pub(super) fn admit_stepped(&self, test: &mut Test, case: &mut Case) -> Result<()> {
-        if test.stepper.is_none() {
-            let oracles = self.oracles.iter().filter(|_| test.testset.info().kind == Kind::Isa);
-            test.oracles =
-                oracles.map(|name| self.stepper(self.project.platform(name)?, test)).collect::<Result<_>>()?;
-            test.stepper = Some(self.stepper(self.platform.clone(), test)?);
+pub fn expand_instructions(run: &RunPlatforms<'_>, testset: &Arc<IsaTestset>, outline: Outline) -> Expanded {
+    let sites = match instruction_sites(run, &outline.info.device.name) {
+        Ok(sites) => sites,
+        Err(error) => return reject_all(&outline, &error),
+    };
+    let variant = &outline.info.variant;
+    let admission = admit_all(&outline, |case| {
+        let instructions = testset.resolve(variant, &case.point, sites[0].platform.ram.start)?;
+        if instructions.end.is_none() && run.oracles.is_empty() {
+            let error = instructions.at.error("this case checks nothing: it has no `end`");
+            return Err(error.hint("give it one, which is `end = {}` if nothing may change, or pass --oracle"));
         }
-        let places: Vec<&Oracle> = test.stepper.iter().chain(&test.oracles).collect();
-        let stepped = test.testset.resolve_stepped(&test.variant, &case.point, places[0].platform.ram.start)?;
-        case.cost = match &stepped {
-            Stepped::Instructions(case) if case.end.is_none() && test.oracles.is_empty() => {
-                return Err((case.at.error("this case checks nothing: it has no `end`"))
-                    .hint("give it one, which is `end = {}` if nothing may change, or pass --oracle"));
-            }
-            Stepped::Instructions(_) => 200_000,
-            Stepped::Interleaving(_) => 100_000_000,
-        };
-        let requires: Vec<Feature> = test.testset.requires(&test.variant).into_iter().chain(stepped.needs()).collect();
-        let obstacle = |(position, Oracle { platform, device }): (usize, &&Oracle)| {
-            let has_gdb = platform.has(device, Feature::Gdb);
-            // Without a debugger, a routine loads and saves the state, and it knows no float registers.
-            let lacking = requires
-                .iter()
-                .find(|&&feature| !platform.has(device, feature) || (feature == Feature::Fpu && !has_gdb));
-            match lacking {
-                Some(Feature::Gdb) => Some(
-                    SkipReason::Unsupported
-                        .because(format!("{} cannot step: that needs gdb's remote protocol", platform.name)),
-                ),
-                _ if !has_gdb && platform.launch().is_none() => {
-                    Some(SkipReason::Unsupported.because(format!("{} runs no instruction tests", platform.name)))
-                }
-                Some(feature) => Some(SkipReason::Requires.because(format!(
-                    "requires {}, which {} on {} lacks",
-                    feature.name(),
-                    device.name,
-                    platform.name
-                ))),
-                None => (position > 0 && platform.name == places[0].platform.name).then(|| {
-                    SkipReason::OwnOracle.because(format!("the oracle {} is where the case itself runs", platform.name))
-                }),
-            }
-        };
-        case.skip = places.iter().enumerate().find_map(obstacle);
+        let mut requires = testset.requires(variant);
+        if instructions.names_float_register() {
+            requires.push(Feature::Fpu);
+        }
+        case.cost = INSTRUCTION_CASE_COST;
+        case.skip = skip(&sites, &requires);
         Ok(())
+    });
+    admission.into_test(outline.info, TestKind::Instructions(InstructionTest { testset: testset.clone(), sites }))
+}
+
+pub fn expand_interleaving(run: &RunPlatforms<'_>, testset: &Arc<InterleaveTestset>, outline: Outline) -> Expanded {
+    let site = match stepping_site(run, run.platform.clone(), &outline.info.device.name) {
+        Ok(site) => site,
+        Err(error) => return reject_all(&outline, &error),
+    };
+    let mut requires = outline.info.testset.requires.clone();
+    requires.push(Feature::Gdb);
+    let admission = admit_all(&outline, |case| {
+        case.cost = INTERLEAVING_CASE_COST;
+        case.skip = obstacle(&site, &requires);
+        Ok(())
+    });
+    admission.into_test(outline.info, TestKind::Interleaving(InterleavingTest { testset: testset.clone(), site }))
+}
+
+/// `admit` gives a case its cost and its skip, or rejects it with an error.
+fn admit_all(outline: &Outline, admit: impl Fn(&mut Case) -> Result<()> + Sync) -> Admission {
+    let try_case = |index: usize| {
+        let mut case = outline.case(index);
+        let check = admit(&mut case);
+        (case, check)
+    };
+    let tried: Vec<(Case, Result<()>)> = (0..outline.case_count()).into_par_iter().map(try_case).collect();
+    let mut admission = Admission::default();
+    for (case, check) in tried {
+        admission.add(&outline.info, case, check);
     }
+    admission
+}
+
+fn reject_all(outline: &Outline, error: &Diagnostic) -> Expanded {
+    Expanded { test: None, rejected: admit_all(outline, |_| Err(error.clone())).rejected }
+}
+
+/// A platform that has a twin behind a gdb stub steps there.
+fn stepping_site(run: &RunPlatforms<'_>, platform: PlatformConfig, device: &str) -> Result<Site> {
+    match &platform.gdb_platform {
+        Some(twin) => run.site(run.project.platform(twin)?, device),
+        None => run.site(platform, device),
+    }
+}
+
+/// Gives the site under test, and then those of `--oracle`.
+fn instruction_sites(run: &RunPlatforms<'_>, device: &str) -> Result<Vec<Site>> {
+    let mut sites = vec![stepping_site(run, run.platform.clone(), device)?];
+    for name in run.oracles {
+        sites.push(stepping_site(run, run.project.platform(name)?, device)?);
+    }
+    Ok(sites)
+}
+
+/// Says why a case cannot run on the first of `sites`, or on one of the oracles that follow it.
+fn skip(sites: &[Site], requires: &[Feature]) -> Option<Skip> {
+    let (own, oracles) = sites.split_first()?;
+    let same_as_own = |oracle: &Site| {
+        let name = &oracle.platform.name;
+        let is_own = *name == own.platform.name;
+        is_own.then(|| SkipReason::OwnOracle.because(format!("the oracle {name} is where the case itself runs")))
+    };
+    let obstacle_at_oracle = |oracle: &Site| obstacle(oracle, requires).or_else(|| same_as_own(oracle));
+    obstacle(own, requires).or_else(|| oracles.iter().find_map(obstacle_at_oracle))
+}
+
+fn obstacle(Site { platform, device }: &Site, requires: &[Feature]) -> Option<Skip> {
+    let has_gdb = platform.has(device, Feature::Gdb);
+    // Without a debugger, a routine loads and saves the state, and that routine knows no float registers.
+    let is_lacking = |feature: &Feature| !platform.has(device, *feature) || (*feature == Feature::Fpu && !has_gdb);
+    let lacking = requires.iter().copied().find(is_lacking);
+    if lacking == Some(Feature::Gdb) {
+        let message = format!("{} cannot step: that needs gdb's remote protocol", platform.name);
+        return Some(SkipReason::Unsupported.because(message));
+    }
+    if !has_gdb && !platform.runs_state_routine() {
+        return Some(SkipReason::Unsupported.because(format!("{} runs no instruction tests", platform.name)));
+    }
+    lacking.map(|feature| lacks(feature, platform, device))
 }

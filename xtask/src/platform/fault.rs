@@ -16,8 +16,9 @@ const DEADLOCK: u32 = 6;
 const FORK: u32 = 7;
 const MEMORY: u32 = 9;
 
-/// What the message of such a fault starts with.
-pub const DEADLOCK_WORDS: &str = "deadlock at a barrier";
+pub fn is_deadlock(fault: &Fault) -> bool {
+    fault.kind == DEADLOCK
+}
 
 /// By `mcause`, with whether `mtval` is an address.
 const TRAPS: &[(&str, bool)] = &[
@@ -71,7 +72,7 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
         }
         DEADLOCK => (
             FindingKind::Timeout,
-            DEADLOCK_WORDS.to_owned(),
+            "deadlock at a barrier".to_owned(),
             match cause {
                 0 => ": a core returned without reaching it".to_owned(),
                 cores => format!(": {cores} of the cores returned without reaching it"),

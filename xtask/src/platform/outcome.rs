@@ -51,4 +51,12 @@ pub struct Outcome {
     pub output: String,
     pub seconds: f64,
     pub notes: Vec<super::Note>,
+    pub(super) is_deadlock: bool,
+}
+
+impl Outcome {
+    /// Whether the case has no end state because a core waits at a barrier that another core will never reach.
+    pub fn is_deadlock(&self) -> bool {
+        self.is_deadlock
+    }
 }

@@ -58,10 +58,6 @@ impl<'a> Session<'a> {
         Self { repeats: 0, ..self }
     }
 
-    pub fn program(&self) -> &Program {
-        &self.program
-    }
-
     /// Stops the target, and gives back its board. The next job boots it again.
     pub fn rest(&mut self) {
         self.boot = None;
@@ -83,6 +79,7 @@ impl<'a> Session<'a> {
         let mut submitted = 0;
         for (index, job) in jobs.iter().enumerate() {
             let (mut transcript, mut started) = (Transcript::default(), Instant::now());
+            let mut is_deadlock = false;
             let end = self.take_boot().and_then(|mut boot| {
                 for (later, job) in jobs.iter().enumerate().skip(submitted) {
                     boot.link.submit(job.encode(first_tag + later as u32, self.repeats));
@@ -93,7 +90,11 @@ impl<'a> Session<'a> {
                         self.boot = Some(boot);
                         Ok(end)
                     }
-                    Err(failure) => Err(self.explain(boot, job, failure)),
+                    Err(failure) => {
+                        is_deadlock =
+                            boot.is_ready && matches!(&failure, Failure::Fault(fault) if fault::is_deadlock(fault));
+                        Err(self.explain(boot, job, failure))
+                    }
                 }
             });
             if interrupt::requested() {
@@ -106,6 +107,7 @@ impl<'a> Session<'a> {
                     output: transcript.output(),
                     seconds: started.elapsed().as_secs_f64(),
                     notes: transcript.notes,
+                    is_deadlock,
                 },
             );
             if flow != Flow::Continue || self.boot.is_none() {

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSymbol};
 
-use crate::base::files;
+use crate::base::{SourceLine, files};
 
 #[derive(Debug, Clone)]
 pub struct Place {
     pub function: String,
-    /// `file:line`
-    pub source: Option<String>,
+    pub source: Option<SourceLine>,
     /// Whether it lies in the user's sources, and not in the harness or the C library.
     pub is_users: bool,
     /// The functions that are inlined there, the innermost first.
@@ -41,7 +40,9 @@ impl<'a> Symbolizer<'a> {
         let users = |location: addr2line::Location<'_>| {
             let file = files::join(self.root, location.file?);
             let is_users = file.exists() && self.cache.is_none_or(|cache| !file.starts_with(cache));
-            is_users.then(|| Some(format!("{}:{}", files::relative(&file, self.root), location.line?))).flatten()
+            is_users
+                .then(|| Some(SourceLine::new(files::relative(&file, self.root), location.line? as usize)))
+                .flatten()
         };
         // Where one of our headers is inlined, the line that counts is the one that called it.
         let (mut source, mut inlined, mut frames) = (None, Vec::new(), loader.find_frames(address).ok());
@@ -58,13 +59,13 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// Where a function starts.
-    pub fn definition(&self, function: &str) -> Option<String> {
+    pub fn definition(&self, function: &str) -> Option<SourceLine> {
         let bytes = std::fs::read(&self.elf).ok()?;
         self.find(object::File::parse(&*bytes).ok()?.symbol_by_name(function)?.address() as u32)?.source
     }
 
     /// Words for where the code was, and the nearest line of the user's. `caller` is a return address.
-    pub fn describe(&self, pc: Option<u32>, caller: Option<u32>) -> (String, Option<String>) {
+    pub fn describe(&self, pc: Option<u32>, caller: Option<u32>) -> (String, Option<SourceLine>) {
         let caller = caller.and_then(|address| self.find(address.wrapping_sub(1))).filter(|place| place.is_users);
         match (pc.and_then(|pc| self.find(pc)), caller) {
             (Some(here), Some(caller)) if !here.is_users => {

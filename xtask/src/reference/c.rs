@@ -8,8 +8,8 @@ use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
 use crate::codegen::StubId;
-use crate::plan::Test;
-use crate::platform::{EndState, Foreseen, Job, Outcome, Platform, Session, trespasses};
+use crate::plan::TestInfo;
+use crate::platform::{EndState, Foreseen, Job, Outcome, Platform, Session, illegal_writes};
 use crate::spec::{ArrayRole, CaseSpec, Reference, Signature};
 use crate::stimulus::StartState;
 
@@ -26,7 +26,7 @@ impl<'a> HostReferences<'a> {
 
     pub fn expect(
         &mut self,
-        test: &'a Test,
+        test: &TestInfo,
         program: &Arc<Program>,
         cases: &[Prepared],
     ) -> Vec<Result<Expectation, Finding>> {
@@ -66,14 +66,14 @@ impl<'a> HostReferences<'a> {
 
     fn run(
         &mut self,
-        test: &'a Test,
+        test: &TestInfo,
         program: &Arc<Program>,
         cases: &[(&CaseSpec, &StartState)],
     ) -> Vec<Result<EndState, Finding>> {
         let job = |&(spec, start): &(&CaseSpec, &'_ StartState)| {
             let signature = Signature::of_reference(spec)?;
             let foreseen = Expectation { calls: vec![Vec::new(); spec.calls as usize] }.foreseen(start);
-            Some((StubId::of(&test.testset.info().id, &signature), Foreseen::all(foreseen), signature.has_setup()))
+            Some((StubId::of(&test.testset.id, &signature), Foreseen::all(foreseen), signature.has_setup()))
         };
         let jobs: Vec<Job<'_>> = (cases.iter().filter_map(|case| Some((job(case)?, case.1))))
             .map(|((stub, foreseen, has_setup), start)| Job {
@@ -89,11 +89,11 @@ impl<'a> HostReferences<'a> {
             })
             .collect();
         let session = self.sessions.entry(program.key).or_insert_with(|| self.host.session(program.clone()));
-        let first_trespass =
-            |index: usize, end: &EndState| trespasses(cases[index].0, cases[index].1, end).into_iter().next();
+        let first_illegal_write =
+            |index: usize, end: &EndState| illegal_writes(cases[index].0, cases[index].1, end).into_iter().next();
         let mut ends = Vec::new();
         session.run(&jobs, |index, Outcome { end, output, .. }| {
-            let end = end.and_then(|end| first_trespass(index, &end).map_or(Ok(end), Err));
+            let end = end.and_then(|end| first_illegal_write(index, &end).map_or(Ok(end), Err));
             let flow = if end.is_ok() { crate::platform::Flow::Continue } else { crate::platform::Flow::Reboot };
             ends.push(end.map_err(|finding| blame(cases[index].0, finding, &output)));
             flow
@@ -106,13 +106,8 @@ fn blame(spec: &CaseSpec, finding: Finding, output: &str) -> Finding {
     let Reference::C { function, at, .. } = &spec.reference else { return finding };
     let message = format!("the reference {function} is at fault: {}", finding.message);
     let detail = finding.detail.clone().unwrap_or_default() + output;
-    Finding {
-        kind: FindingKind::Reference,
-        message,
-        source: finding.source.clone().or(Some(at.to_string())),
-        ..finding
-    }
-    .with_detail(&detail)
+    Finding { kind: FindingKind::Reference, message, source: finding.source.clone().or(Some(at.into())), ..finding }
+        .with_detail(&detail)
 }
 
 /// Marks as unwritten what still has the value that was last loaded there.

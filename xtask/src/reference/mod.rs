@@ -11,4 +11,4 @@ mod source;
 pub use expectation::{Expectation, Expected, Subject};
 pub use python::{InputsByScript, PythonReferences};
 pub use rust::{Call, Error, Number, RustReferences};
-pub use source::{Prepared, ReferencePrograms, References, Standard};
+pub use source::{Criteria, Prepared, ReferencePrograms, References};

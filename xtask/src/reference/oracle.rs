@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
-use crate::plan::{Oracle, Test};
-use crate::platform::{EndState, Flow, Job, Platforms, Session, trespasses};
+use crate::plan::{Site, TestInfo};
+use crate::platform::{EndState, Flow, Job, Platforms, Session, illegal_writes};
 use crate::stimulus::StartState;
 
 /// What one oracle says of one case.
-pub struct Opinion {
+pub struct OracleResult {
     pub name: String,
     pub expectation: Option<Expectation>,
     /// What went wrong there. It counts only if the case has no fault of its own to show.
@@ -30,8 +30,14 @@ impl<'a> Oracles<'a> {
         Self { platforms, timeout, sessions: HashMap::new() }
     }
 
-    /// One opinion for each case, or fewer after an interrupt.
-    pub fn ask(&mut self, test: &Test, oracle: &Oracle, program: &Arc<Program>, cases: &[Prepared]) -> Vec<Opinion> {
+    /// One oracle_result for each case, or fewer after an interrupt.
+    pub fn ask(
+        &mut self,
+        test: &TestInfo,
+        oracle: &Site,
+        program: &Arc<Program>,
+        cases: &[Prepared],
+    ) -> Vec<OracleResult> {
         let starts: Vec<StartState> =
             cases.iter().map(|case| StartState::new(&case.spec, oracle.device.l1_bytes > 0, &case.streams)).collect();
         let jobs: Vec<Job<'_>> = (cases.iter().zip(&starts))
@@ -42,25 +48,25 @@ impl<'a> Oracles<'a> {
             .collect();
         let (platform, key) = (self.platforms.get(&oracle.platform.name), (oracle.platform.name.clone(), program.key));
         let mut session = self.sessions.remove(&key).unwrap_or_else(|| platform.session(program.clone()).uncounted());
-        let mut opinions = Vec::new();
+        let mut oracle_results = Vec::new();
         session.run(&jobs, |index, outcome| {
             let (spec, start) = (&cases[index].spec, &starts[index]);
             let expectation = outcome.end.as_ref().ok().map(|end| results(&cases[index], start, end));
-            let fault = outcome.end.map_or_else(Some, |end| trespasses(spec, start, &end).into_iter().next());
+            let fault = outcome.end.map_or_else(Some, |end| illegal_writes(spec, start, &end).into_iter().next());
             let blamed = |fault: Finding| Finding {
                 kind: FindingKind::Reference,
-                message: format!("{oracle} is at fault: {}", fault.message),
+                message: format!("{} is at fault: {}", oracle.name_as_oracle(), fault.message),
                 ..fault
             };
             let flow = if fault.is_some() { Flow::Reboot } else { Flow::Continue };
-            opinions.push(Opinion { name: oracle.to_string(), expectation, fault: fault.map(blamed) });
+            oracle_results.push(OracleResult { name: oracle.name_as_oracle(), expectation, fault: fault.map(blamed) });
             flow
         });
         // Others may be waiting for a board.
-        if oracle.platform.mailbox_bytes().is_none() {
+        if !oracle.platform.sessions_hold_a_board() {
             self.sessions.insert(key, session);
         }
-        opinions
+        oracle_results
     }
 }
 
@@ -75,7 +81,7 @@ fn results(case: &Prepared, start: &StartState, end: &EndState) -> Expectation {
     Expectation { calls: end.calls.iter().map(of_call).collect() }
 }
 
-impl Opinion {
+impl OracleResult {
     /// Two floats agree too if both lie in the reference's own interval.
     pub fn within(mut self, reference: &Expectation) -> Self {
         let own = self.expectation.iter_mut().flat_map(|all| all.calls.iter_mut().flatten());

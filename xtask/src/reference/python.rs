@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, interrupt};
-use crate::python::Python;
+use crate::input::python::Python;
 use crate::spec::{Arg, ArgKind, ArrayRole, CaseSpec, Reference, ReturnKind, ScalarRole};
 
 pub struct PythonReferences<'a> {
@@ -189,7 +189,10 @@ fn pointer(arg: &Arg, index: &[u8]) -> Vec<u8> {
 }
 
 /// The arguments, and their bytes. Where there are several calls, `per_call` arrays and results are joined.
-fn describe<'a>(case @ Prepared { spec, start, streams }: &'a Prepared, env: &'a Value) -> (Described<'a>, Vec<u8>) {
+fn describe<'a>(
+    case @ Prepared { spec, start, streams, .. }: &'a Prepared,
+    env: &'a Value,
+) -> (Described<'a>, Vec<u8>) {
     let (mut args, mut data) = (Vec::new(), Vec::new());
     for (index, arg) in spec.args.iter().enumerate() {
         let named = Argument { name: &arg.name, passed: arg.in_function, ..Argument::default() };

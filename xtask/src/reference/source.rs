@@ -4,26 +4,33 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::c::HostReferences;
-use super::oracle::{Opinion, Oracles};
+use super::oracle::{OracleResult, Oracles};
 use super::{Expectation, Expected, PythonReferences, Subject, exact, rust};
 use crate::base::{Finding, Inputs, interrupt};
 use crate::build::Program;
-use crate::plan::Test;
+use crate::plan::{Site, TestInfo};
 use crate::platform::Platforms;
 use crate::spec::{ArgKind, CaseSpec, Point, Reference, Stored};
 use crate::stimulus::{StartState, Streams};
 
 /// A case that is ready to run.
 pub struct Prepared {
+    pub point: Point,
     pub spec: CaseSpec,
     pub start: StartState,
     pub streams: Streams,
 }
 
 impl Prepared {
-    pub fn new(test: &Test, point: &Point, spec: CaseSpec, seed: u64) -> Self {
+    pub fn new(test: &TestInfo, point: &Point, spec: CaseSpec, seed: u64) -> Self {
         let streams = Streams::new(seed, &test.variant.function, point);
-        Self { start: StartState::new(&spec, test.device.l1_bytes > 0, &streams), spec, streams }
+        Self { start: StartState::new(&spec, test.device.l1_bytes > 0, &streams), point: point.clone(), spec, streams }
+    }
+
+    /// The same case with another spec, such as one with other data. Its random streams stay the same.
+    pub fn with_spec(&self, test: &TestInfo, spec: CaseSpec) -> Self {
+        let start = StartState::new(&spec, test.device.l1_bytes > 0, &self.streams);
+        Self { point: self.point.clone(), spec, start, streams: self.streams.clone() }
     }
 
     /// Whether no scalar, and no element of an array that is read, is NaN or infinite.
@@ -51,17 +58,17 @@ impl Prepared {
 #[derive(Clone, Default)]
 pub struct ReferencePrograms {
     pub c: Option<Arc<Program>>,
-    /// One for each of the test's oracles.
-    pub oracles: Vec<Arc<Program>>,
+    /// Each of the test's oracles, with the kernel as it is built for that site.
+    pub oracles: Vec<(Site, Arc<Program>)>,
     /// What went into them.
     pub inputs: Vec<Arc<Inputs>>,
     pub warnings: Vec<String>,
 }
 
 /// All that a case is held against.
-pub struct Standard {
+pub struct Criteria {
     pub expectation: Expectation,
-    pub opinions: Vec<Opinion>,
+    pub oracle_results: Vec<OracleResult>,
 }
 
 /// One worker's references. It keeps their processes between calls.
@@ -83,43 +90,45 @@ impl<'a> References<'a> {
     /// One result for each case, or fewer after an interrupt.
     pub fn expect(
         &mut self,
-        test: &'a Test,
+        test: &TestInfo,
         programs: &ReferencePrograms,
         cases: &[Prepared],
-    ) -> Vec<Result<Standard, Finding>> {
-        let ask = |(oracle, program)| self.oracles.ask(test, oracle, program, cases).into_iter();
-        let mut opinions: Vec<_> = test.oracles.iter().zip(&programs.oracles).map(ask).collect();
+    ) -> Vec<Result<Criteria, Finding>> {
+        let ask = |(oracle, program): &(Site, Arc<Program>)| self.oracles.ask(test, oracle, program, cases).into_iter();
+        let mut oracle_results: Vec<_> = programs.oracles.iter().map(ask).collect();
         let mut from_c =
             programs.c.iter().flat_map(|program| self.c.expect(test, program, cases)).collect::<Vec<_>>().into_iter();
-        let mut standard = |(case, from_python): (&Prepared, Option<_>)| {
-            let opinions: Vec<Opinion> = opinions.iter_mut().map(Iterator::next).collect::<Option<_>>()?;
+        let mut criteria = |(case, from_python): (&Prepared, Option<_>)| {
+            let oracle_results: Vec<OracleResult> =
+                oracle_results.iter_mut().map(Iterator::next).collect::<Option<_>>()?;
             let expectation = match &case.spec.reference {
                 Reference::C { .. } => from_c.next()?,
                 Reference::Python { .. } => from_python?,
                 Reference::Rust { name, at } => rust::expect(name, at, &test.variant.version, case),
                 Reference::Exact(exact) => Ok(exact::expect(exact, case)),
                 Reference::Stored(outputs) => Ok(stored(&case.spec, outputs)),
-                // The opinion is what judges. Without results, the case still runs, to show its own fault.
+                // The oracle's result is what judges. Without results, the case still runs, to show its own fault.
                 Reference::Oracle { .. } => Ok(Expectation { calls: vec![Vec::new(); case.spec.calls as usize] }),
             };
-            Some(expectation.map(|expectation| Standard {
-                opinions: opinions.into_iter().map(|opinion| opinion.within(&expectation)).collect(),
+            Some(expectation.map(|expectation| Criteria {
+                oracle_results:
+                    oracle_results.into_iter().map(|oracle_result| oracle_result.within(&expectation)).collect(),
                 expectation,
             }))
         };
         cases
             .iter()
             .zip(self.python.expect(cases))
-            .map_while(|case| standard(case).filter(|_| !interrupt::requested()))
+            .map_while(|case| criteria(case).filter(|_| !interrupt::requested()))
             .collect()
     }
 }
 
-impl Standard {
+impl Criteria {
     /// The results that the testset's own reference gives.
     pub fn of_reference(&self, spec: &CaseSpec) -> &Expectation {
-        let oracle = self.opinions.first().filter(|_| matches!(spec.reference, Reference::Oracle { .. }));
-        oracle.and_then(|opinion| opinion.expectation.as_ref()).unwrap_or(&self.expectation)
+        let oracle = self.oracle_results.first().filter(|_| matches!(spec.reference, Reference::Oracle { .. }));
+        oracle.and_then(|oracle_result| oracle_result.expectation.as_ref()).unwrap_or(&self.expectation)
     }
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Report;
 use crate::base::text;
+use crate::exec::CaseResult;
 use crate::judge::Status;
-use crate::run::CaseResult;
 
 const OUTPUT_LINES: usize = 20;
 

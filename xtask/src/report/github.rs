@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::summary::alike;
 use super::{Issue, Report, failure};
-use crate::base::{Key, files, text};
+use crate::base::{Key, SourceLine, files, text};
 
 /// GitHub shows this many errors of one step, and drops the rest without a word.
 const MOST_SHOWN: usize = 10;
@@ -15,8 +15,7 @@ const MESSAGE_LINES: usize = 200;
 pub struct Annotation {
     pub testset: String,
     pub title: String,
-    /// `file:line`
-    pub source: Option<String>,
+    pub source: Option<SourceLine>,
     pub message: String,
 }
 
@@ -50,8 +49,7 @@ impl Actions {
     }
 
     fn command(&self, annotation: &Annotation) -> String {
-        let place = annotation.source.as_deref().and_then(|source| source.rsplit_once(':'));
-        let place = place.filter(|(_, line)| line.parse::<u32>().is_ok()).map_or(String::new(), |(file, line)| {
+        let place = annotation.source.as_ref().map_or(String::new(), |SourceLine { file, line }| {
             format!("file={},line={line},", property(&files::join(&self.prefix, file).to_string_lossy()))
         });
         let message = text::head(&annotation.message, MESSAGE_LINES);

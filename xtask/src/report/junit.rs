@@ -7,8 +7,8 @@ use junit_report::{Duration, TestCase, TestCaseBuilder, TestSuite};
 
 use super::{Report, failure};
 use crate::base::text;
+use crate::exec::CaseResult;
 use crate::judge::Status;
-use crate::run::CaseResult;
 
 /// junit-report writes control characters and `]]>` as they are.
 fn clean(text: &str) -> String {

@@ -8,7 +8,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
 use super::Report;
 use super::summary::grouped;
 use crate::base::{Diagnostic, FindingKind, Result, files, text};
-use crate::run::CaseResult;
+use crate::exec::CaseResult;
 
 fn kinds(case: &CaseResult) -> BTreeSet<FindingKind> {
     case.findings.iter().filter(|finding| !finding.report_only).map(|finding| finding.kind).collect()

@@ -1,5 +1,6 @@
 //! Results become terminal text, JSON, JUnit XML and CSV.
 
+pub mod bench;
 mod csv;
 mod failure;
 mod failures;
@@ -10,6 +11,7 @@ mod known;
 mod merge;
 mod model;
 mod origin;
+pub mod page;
 mod progress;
 mod summary;
 mod warnings;

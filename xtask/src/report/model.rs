@@ -6,16 +6,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Again, Conditions, Failures};
+use crate::base::SourceLine;
+use crate::exec::CaseResult;
 use crate::judge::Status;
 use crate::plan::PlanningIssue;
-use crate::run::{CaseResult, ToolRecord};
+use crate::programs::ToolRecord;
 
 pub(super) const FORMAT: &str = "crosscheck.report.v1";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Issue {
     pub testset: String,
-    pub source: Option<String>,
+    pub source: Option<SourceLine>,
     pub message: String,
     /// The message with the line that it is about.
     pub detail: String,
@@ -28,7 +30,7 @@ impl Issue {
     pub fn new(PlanningIssue { testset, diagnostic }: &PlanningIssue, excuse: Option<&str>) -> Self {
         Self {
             testset: testset.clone(),
-            source: diagnostic.at.as_ref().map(ToString::to_string),
+            source: diagnostic.at.as_ref().map(SourceLine::from),
             message: diagnostic.summary(),
             detail: diagnostic.to_string(),
             known_failure: excuse.map(str::to_owned),

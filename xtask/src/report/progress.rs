@@ -8,10 +8,10 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::summary::tally;
-use crate::base::text;
+use crate::base::{text, verbose};
+use crate::drivers::Event;
 use crate::judge::Status;
-use crate::plan::Plan;
-use crate::run::Event;
+use crate::plan::Test;
 
 #[derive(Default)]
 struct Testset {
@@ -26,20 +26,22 @@ pub struct Progress {
 
 impl Progress {
     pub fn building() -> Self {
-        let bar = std::io::stderr().is_terminal().then(|| ProgressBar::new_spinner().with_message("building"));
+        // The lines of `-v` would tear a bar apart.
+        let has_bar = std::io::stderr().is_terminal() && !verbose::is_on();
+        let bar = has_bar.then(|| ProgressBar::new_spinner().with_message("building"));
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(100)));
         Self { bar, testsets: Mutex::default() }
     }
 
-    pub fn running(&self, plan: &Plan) {
+    pub fn running<'a>(&self, tests: impl Iterator<Item = &'a Test>) {
         let mut testsets = self.testsets.lock().unwrap_or_else(PoisonError::into_inner);
-        for test in &plan.tests {
-            testsets.entry(test.testset.info().id.clone()).or_default().left += test.cases.len();
+        for test in tests {
+            testsets.entry(test.info.testset.id.clone()).or_default().left += test.cases.len();
         }
         if let (Some(bar), Ok(style)) =
             (&self.bar, ProgressStyle::with_template("{elapsed:>4} {wide_bar} {pos}/{len} {msg}"))
         {
-            bar.set_length(plan.case_count() as u64);
+            bar.set_length(testsets.values().map(|testset| testset.left as u64).sum());
             bar.set_message("");
             bar.set_style(style);
         }

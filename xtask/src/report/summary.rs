@@ -6,8 +6,8 @@ use std::hash::Hash;
 use super::{Failures, Report, failure};
 use crate::base::text::without_numbers;
 use crate::base::{Finding, FindingKind, text};
+use crate::exec::CaseResult;
 use crate::judge::Status;
-use crate::run::CaseResult;
 
 /// Groups by `key`, in the order of each group's first member.
 pub(super) fn grouped<'a, K: Hash + Eq>(
@@ -32,7 +32,11 @@ fn likeness(case: &CaseResult) -> impl Hash + Eq {
         .all(|finding| matches!(finding.kind, FindingKind::Build | FindingKind::Platform | FindingKind::Reference));
     let of_finding = |finding: &Finding| {
         let is_placed = !is_shared || (finding.kind == FindingKind::Reference && finding.source.is_some());
-        let place = if is_placed { finding.source.clone() } else { finding.detail.as_deref().map(without_numbers) };
+        let place = if is_placed {
+            finding.source.as_ref().map(ToString::to_string)
+        } else {
+            finding.detail.as_deref().map(without_numbers)
+        };
         (finding.kind, without_numbers(&finding.message), finding.is_slight, place)
     };
     let function = (!is_shared).then_some((&case.testset, &case.function));

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::text;
 use crate::config::KnownFailure;
+use crate::exec::CaseResult;
 use crate::judge::{NanInputs, Status};
 use crate::plan::CaseId;
 use crate::platform::{BadCounter, Reading};
-use crate::run::CaseResult;
 
 /// How the cases fared that one known failure matches.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,5 +4,5 @@ mod notes;
 mod operations;
 mod value;
 
-pub use notes::{Located, describe};
+pub use notes::{SanitizerFinding, describe};
 pub use value::{dependences, non_finite};

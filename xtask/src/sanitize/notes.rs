@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use super::operations;
-use crate::base::{Finding, FindingKind, files, text};
+use crate::base::{Finding, FindingKind, SourceLine, files, text};
 use crate::config::Operation;
 use crate::platform::{Note, Symbolizer};
 use crate::spec::CaseSpec;
 
 /// A finding, with what a suppression may name.
-pub struct Located {
+pub struct SanitizerFinding {
     pub finding: Finding,
     pub functions: Vec<String>,
-    pub file: String,
     /// What was undefined, for a finding of the sanitizer `operation`.
     pub operation: Option<Operation>,
     /// Whether it was a write, which may have damaged the target.
@@ -59,7 +58,7 @@ fn register(place: u32) -> String {
     }
 }
 
-pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &Path) -> Located {
+pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &Path) -> SanitizerFinding {
     let place = |pc: u32| symbols.find(pc.wrapping_sub(1));
     let (here, [first, second, third, other_pc, other_core, other_is_write]) = (place(note.pc), note.values);
     let mut source = here.as_ref().and_then(|place| place.source.clone());
@@ -69,10 +68,9 @@ pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &P
         2 => {
             let undefined = operations::describe(note);
             operation = undefined.operation;
-            source = source.filter(|_| !Path::new(&note.text).exists()).or(Some(format!(
-                "{}:{}",
+            source = source.filter(|_| !Path::new(&note.text).exists()).or(Some(SourceLine::new(
                 files::relative(&files::join(root, &note.text), root),
-                undefined.line
+                undefined.line as usize,
             )));
             let finding = Finding::new(FindingKind::Operation, undefined.message);
             if operation == Some(Operation::ShiftOfNegative) {
@@ -82,7 +80,7 @@ pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &P
             }
         }
         3 => {
-            let line = |source: Option<String>| source.map_or(String::new(), |source| format!(" at {source}"));
+            let line = |source: Option<SourceLine>| source.map_or(String::new(), |source| format!(" at {source}"));
             let (earlier, later) = (line(place(other_pc).and_then(|place| place.source)), line(source.clone()));
             let message = format!(
                 "a {} by core {other_core}{earlier} and a {} by core {second}{later} touch {first:#x} with no barrier between them,",
@@ -101,11 +99,9 @@ pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &P
         Some(function) => format!("{} in {function}", finding.message),
         None => finding.message.trim_end_matches(',').to_owned(),
     };
-    let file = source.as_deref().and_then(|source| source.rsplit_once(':')).map_or("", |(file, _)| file).to_owned();
-    Located {
+    SanitizerFinding {
         finding: Finding { message, source, ..finding },
         functions,
-        file,
         operation,
         is_damaging: note.kind == 1 && other_is_write != 0,
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::base::{Diagnostic, Result};
-use crate::headers::{Parameter, Prototype, Prototypes};
+use crate::input::headers::{Parameter, Prototype, Prototypes};
 
 static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(.+?)_((?:[iuq][0-9]+|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::family::{Family, Slot};
 use crate::base::{Result, text};
 use crate::codegen::render;
-use crate::headers::{Base, Layout, Type};
+use crate::input::headers::{Base, Layout, Type};
+use crate::input::testset::RESERVED_NAMES;
 use crate::spec::Number;
-use crate::testset::RESERVED_NAMES;
 
 /// An integer with one of these in its name is taken to be no size.
 const NO_SIZE: &[&str] = &[

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::base::Location;
-use crate::config::Feature;
 
 /// Where an instruction test lies, from the start of RAM. harness-c/stepped/state.S has the same numbers.
 pub const CODE_AT: u32 = 0x1a00;
@@ -105,17 +104,10 @@ pub struct Interleaving {
     pub rest_after: usize,
 }
 
-#[derive(Debug, Clone)]
-pub enum Stepped {
-    Instructions(Instructions),
-    Interleaving(Interleaving),
-}
-
-impl Stepped {
-    /// What it needs, whatever its testset says.
-    pub fn needs(&self) -> Option<Feature> {
-        let Self::Instructions(case) = self else { return Some(Feature::Gdb) };
-        let mut named = case.start.registers.keys().chain(case.end.iter().flat_map(|end| end.registers.keys()));
-        named.any(|register| register.is_float()).then_some(Feature::Fpu)
+impl Instructions {
+    /// Whether the case names a float register, and so needs an FPU whatever its testset says.
+    pub fn names_float_register(&self) -> bool {
+        let mut named = self.start.registers.keys().chain(self.end.iter().flat_map(|end| end.registers.keys()));
+        named.any(|register| register.is_float())
     }
 }

@@ -10,7 +10,7 @@ use crate::base::{Finding, FindingKind, Result, text};
 use crate::build::{Builder, Built, Program, Request, Role, Target};
 use crate::codegen::render;
 use crate::config::Sources;
-use crate::plan::Test;
+use crate::plan::TestInfo;
 use crate::platform::{Client, GdbError, Image, Platform, Symbolizer};
 use crate::spec::Signature;
 use crate::spec::stepped::Interleaving;
@@ -24,8 +24,8 @@ const STEPS_SHOWN: usize = 6;
 const LEAST_STEPS_A_SECOND: f64 = 100.0;
 
 /// The harness boots it, and its stub is there only to bring the function and the hooks into the program.
-pub fn build_interleaving(target: &Target<'_>, test: &Test, rules: &Interleaving) -> Result<Built> {
-    let info = test.testset.info();
+pub fn build_interleaving(target: &Target<'_>, test: &TestInfo, rules: &Interleaving) -> Result<Built> {
+    let info = &test.testset;
     let flags =
         info.sources.flags.iter().cloned().chain(rules.optimize.split_whitespace().map(str::to_owned)).collect();
     let (symbol, setup) = (test.variant.function.clone(), Some(render("hooks.c", context! {})?));
@@ -47,7 +47,7 @@ pub fn build_interleaving(target: &Target<'_>, test: &Test, rules: &Interleaving
     };
     let mut built = Builder::build(target, &[request]).remove(0);
     if let Err(finding) = &mut built.program {
-        Arc::make_mut(finding).source.get_or_insert_with(|| info.at.to_string());
+        Arc::make_mut(finding).source.get_or_insert_with(|| (&info.at).into());
     }
     Ok(built)
 }
@@ -188,7 +188,11 @@ impl Interleaver<'_> {
                 .disassemble(&self.program.elf, pc, pc + 4)
                 .remove(&pc)
                 .unwrap_or_else(|| format!("{pc:#x}"));
-            format!("step {:<4} {instruction:28} {}", index + 1, source(pc).unwrap_or_default())
+            format!(
+                "step {:<4} {instruction:28} {}",
+                index + 1,
+                source(pc).map_or(String::new(), |source| source.to_string())
+            )
         };
         let finding = Finding {
             source: steps.iter().rev().find_map(|pc| source(*pc)),

@@ -37,7 +37,7 @@ pub fn assemble_all(target: &Target<'_>, cases: &[&Instructions]) -> Result<Vec<
         let skipped = usize::from(written.trim_start_matches(['"', '\'']).starts_with(['\n', '\r']));
         let line = case.at.line() + if written.contains('\n') { skipped + line.max(1) - 1 } else { 0 };
         Err(Finding::new(FindingKind::Build, format!("the assembler says: {words}"))
-            .with_source(format!("{}:{line}", case.at.file.name)))
+            .with_source(crate::base::SourceLine::new(&case.at.file.name, line)))
     };
     Ok(cases.iter().map(code).collect())
 }

@@ -9,4 +9,4 @@ mod verdict;
 pub use coverage::uncovered;
 pub use interleave::{Interleaver, build_interleaving};
 pub use isa::{Implementation, assemble_all};
-pub use verdict::compare;
+pub use verdict::compare_states;

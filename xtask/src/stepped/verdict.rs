@@ -46,7 +46,7 @@ impl Part {
 
 /// The first of `all` is the run's own platform. Without an expectation, values also agree where they lie equally far
 /// from the start of each one's RAM, since those are addresses.
-pub fn compare(all: &[Observed], at: &Location) -> Vec<Finding> {
+pub fn compare_states(all: &[Observed], at: &Location) -> Vec<Finding> {
     let ends: Result<Vec<&State>, &Finding> = all.iter().map(|one| one.end.as_ref()).collect();
     let ends = match ends {
         Ok(ends) => ends,

@@ -1,4 +1,4 @@
-//! Waits for files to be saved.
+//! Waits for files to be saved, made or removed in the folders that it watches.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ impl Changes {
         Ok(())
     }
 
-    /// Gives the files in it. Each folder is listed after its watch has begun, so that none is missed.
+    /// Watches a folder and those below it, and gives their files. Each folder is listed after its watch has begun, so that none is missed.
     fn add_tree(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         if self.is_ignored(folder) {
@@ -57,15 +57,16 @@ impl Changes {
         }
         self.add(folder)?;
         for entry in WalkDir::new(folder).min_depth(1).max_depth(1).into_iter().flatten() {
-            match entry.file_type().is_dir() {
-                true => files.extend(self.add_tree(entry.path())?),
-                false => files.push(entry.into_path()),
+            if entry.file_type().is_dir() {
+                files.extend(self.add_tree(entry.path())?);
+            } else {
+                files.push(entry.into_path());
             }
         }
         Ok(files)
     }
 
-    /// The files that were written, made or removed since the last call. `None` after an interrupt.
+    /// The files that were written, made or removed since the last call. There are none after an interrupt.
     pub fn next(&mut self) -> Result<Option<BTreeSet<PathBuf>>> {
         let mut changed = BTreeSet::new();
         while !interrupt::requested() {
@@ -83,9 +84,10 @@ impl Changes {
             for path in event.paths {
                 // A folder that was removed or replaced has lost its watch.
                 self.watched.retain(|folder| !folder.starts_with(&path));
-                match path.is_dir() {
-                    true => changed.extend(self.add_tree(&path)?),
-                    false => drop(changed.insert(path)),
+                if path.is_dir() {
+                    changed.extend(self.add_tree(&path)?);
+                } else {
+                    changed.insert(path);
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::digest;
 use crate::codegen::StubId;
 use crate::config::Device;
-use crate::plan::Test;
+use crate::plan::TestInfo;
 use crate::spec::{BlockLayout, CaseSpec, Signature, Space};
 use crate::stimulus::{Load, StartState};
 
@@ -87,7 +87,7 @@ fn place(block: &BlockLayout, at: usize) -> u32 {
 
 impl<'a> Job<'a> {
     pub fn of_kernel(
-        test: &Test,
+        test: &TestInfo,
         device: &'a Device,
         spec: &CaseSpec,
         start: &'a StartState,
@@ -95,7 +95,7 @@ impl<'a> Job<'a> {
         timeout: Duration,
     ) -> Self {
         let signature = Signature::of_kernel(spec, &test.variant.function);
-        let stub = StubId::of(&test.testset.info().id, &signature);
+        let stub = StubId::of(&test.testset.id, &signature);
         Self {
             device,
             stub,

@@ -1,0 +1,103 @@
+//! The facts about a processor architecture, as data: its triples, the widths of C's types, its registers by role and
+//! the names of its traps.
+//!
+//! A device's `march` chooses its [`Arch`]. The other stages ask the `Arch` instead of assuming a width or a number.
+
+/// One architecture that devices can have.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Arch {
+    /// The word that a device's `march` starts with, before the letters of the extensions.
+    pub name: &'static str,
+    /// The triple under which libclang reads headers.
+    pub clang_triple: &'static str,
+    /// The triple that tells the `cc` crate what the cross compiler builds for.
+    pub rust_triple: &'static str,
+    /// The `mabi` that passes floats in integer registers. The other ABIs add a letter to it.
+    pub integer_abi: &'static str,
+    pub type_widths: TypeWidths,
+    pub registers: Registers,
+    pub traps: &'static [Trap],
+}
+
+/// The widths, in bytes, of the C types that differ between architectures.
+#[derive(Debug, PartialEq, Eq)]
+pub struct TypeWidths {
+    pub long: usize,
+    /// The width of pointers, `size_t`, `ptrdiff_t` and `intptr_t`.
+    pub pointer: usize,
+    /// The width of `int_fast8_t`, `int_fast16_t` and `int_fast32_t`.
+    pub fast_integer: usize,
+}
+
+/// The integer registers by role. The numbers are those of gdb's remote protocol.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Registers {
+    /// The width of one register.
+    pub bytes: usize,
+    pub return_address: usize,
+    pub stack_pointer: usize,
+    /// The register of the first argument, which also holds the returned value.
+    pub first_argument: usize,
+    /// The program counter follows the last general register.
+    pub pc: usize,
+}
+
+/// One cause of a trap.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Trap {
+    /// The value of `mcause`.
+    pub cause: u32,
+    /// The trap's name in messages.
+    pub name: &'static str,
+    /// Whether `mtval` holds the address that was accessed.
+    pub has_address: bool,
+}
+
+impl Trap {
+    const fn new(cause: u32, name: &'static str) -> Self {
+        Self { cause, name, has_address: false }
+    }
+
+    const fn at_address(cause: u32, name: &'static str) -> Self {
+        Self { cause, name, has_address: true }
+    }
+}
+
+const RISCV_TRAPS: &[Trap] = &[
+    Trap::at_address(0, "misaligned instruction"),
+    Trap::at_address(1, "instruction access fault"),
+    Trap::new(2, "illegal instruction"),
+    Trap::new(3, "breakpoint"),
+    Trap::at_address(4, "misaligned load"),
+    Trap::at_address(5, "load access fault"),
+    Trap::at_address(6, "misaligned store"),
+    Trap::at_address(7, "store access fault"),
+    Trap::new(8, "environment call"),
+    Trap::new(9, "environment call"),
+    Trap::new(10, "reserved trap"),
+    Trap::new(11, "environment call"),
+];
+
+pub static RV32: Arch = Arch {
+    name: "rv32",
+    clang_triple: "riscv32-unknown-elf",
+    rust_triple: "riscv32imc-unknown-none-elf",
+    integer_abi: "ilp32",
+    type_widths: TypeWidths { long: 4, pointer: 4, fast_integer: 4 },
+    registers: Registers { bytes: 4, return_address: 1, stack_pointer: 2, first_argument: 10, pc: 32 },
+    traps: RISCV_TRAPS,
+};
+
+/// Every architecture that a device may have.
+pub static SUPPORTED: [&Arch; 1] = [&RV32];
+
+impl Arch {
+    /// Finds the architecture that a `march` such as `rv32imc` belongs to.
+    pub fn of_march(march: &str) -> Option<&'static Self> {
+        SUPPORTED.into_iter().find(|arch| march.starts_with(arch.name))
+    }
+
+    pub fn trap(&self, cause: u32) -> Option<&Trap> {
+        self.traps.iter().find(|trap| trap.cause == cause)
+    }
+}

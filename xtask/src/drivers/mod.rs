@@ -1,0 +1,19 @@
+//! The ways of choosing cases. Each driver gives its cases to an executor, and leaves their verdicts to that.
+//!
+//! - `batch` runs every case of a built plan, on all threads. `schedule` shares the kernels' cases out for it, and
+//!   `kernels` and `stepped` do one thread's share of each kind of test.
+//! - `shrink_sweeps` and `shrink_data` make up ever smaller forms of one failing case.
+
+mod alike;
+mod batch;
+mod kernels;
+mod results;
+mod schedule;
+mod shrink_data;
+mod shrink_sweeps;
+mod stepped;
+
+pub use batch::{BatchRun, not_run};
+pub use results::Event;
+pub use shrink_data::shrink_data;
+pub use shrink_sweeps::{FailingPoint, SweepShrinker};

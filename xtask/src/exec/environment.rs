@@ -1,0 +1,45 @@
+//! What all the executors of a run share.
+
+use std::time::Duration;
+
+use super::Verdicts;
+use crate::config::Sanitizers;
+use crate::plan::TestInfo;
+use crate::platform::{Platform, Platforms};
+use crate::reference::PythonReferences;
+use crate::spec::Point;
+
+/// A case that is known to hang gets one part in this many of the time limit.
+const KNOWN_HANG_DIVISOR: u32 = 10;
+
+/// The user's choices for how cases run.
+#[derive(Clone)]
+pub struct RunOptions {
+    /// The seed of all random inputs.
+    pub seed: u64,
+    /// How long one case may take.
+    pub timeout: Duration,
+    pub sanitizers: Sanitizers,
+}
+
+#[derive(Clone)]
+pub struct Environment<'a> {
+    /// The platform that runs the kernels under test.
+    pub platform: &'a Platform<'a>,
+    /// Every platform of the run, the host and the oracles among them.
+    pub platforms: &'a Platforms<'a>,
+    pub python: &'a PythonReferences<'a>,
+    pub verdicts: Verdicts<'a>,
+    pub options: RunOptions,
+}
+
+impl Environment<'_> {
+    /// How long one case may take. A case that is known to hang is not waited for as long as the others.
+    pub fn timeout(&self, test: &TestInfo, point: &Point) -> Duration {
+        if self.verdicts.is_known_to_hang(test, point) {
+            self.options.timeout / KNOWN_HANG_DIVISOR
+        } else {
+            self.options.timeout
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! A case that has its expectation: the job that it sends to the target, and the judging of what comes back.
+
+use super::Environment;
+use super::verdict::Evidence;
+use crate::base::Finding;
+use crate::judge::{judge, margins};
+use crate::platform::{Job, Outcome};
+use crate::programs::BuiltKernel;
+use crate::reference::{Criteria, Expectation, Prepared};
+use crate::spec::{Data, MismatchTable};
+
+/// A prepared case, with all that its results are held against. [`super::Executor::expect`] makes one.
+pub struct ReadyCase<'k> {
+    pub kernel: &'k BuiltKernel,
+    pub case: Prepared,
+    pub criteria: Criteria,
+}
+
+impl ReadyCase<'_> {
+    /// The results that the testset's own reference gives.
+    pub fn expectation(&self) -> &Expectation {
+        self.criteria.of_reference(&self.case.spec)
+    }
+
+    /// The job of the case's judged run.
+    pub fn job(&self, environment: &Environment<'_>) -> Job<'_> {
+        let test = &self.kernel.test;
+        let Prepared { point, spec, start, .. } = &self.case;
+        let foreseen = self.expectation().foreseen(start);
+        let job = Job::of_kernel(test, &test.device, spec, start, foreseen, environment.timeout(test, point));
+        Job { is_sanitized: environment.options.sanitizers.is_on(), ..job }
+    }
+
+    /// Holds the outcome of the judged run against the criteria.
+    pub(super) fn evidence(&self, outcome: &Outcome) -> Evidence {
+        let mut evidence = Evidence {
+            output: outcome.output.clone(),
+            seconds: outcome.seconds,
+            is_deadlock: outcome.is_deadlock(),
+            ..Evidence::default()
+        };
+        match &outcome.end {
+            Ok(end) => {
+                evidence.findings = judge(&self.case, &self.criteria, end);
+                evidence.margins = margins(&self.case, self.expectation(), end);
+                evidence.counters = end.counters;
+                evidence.bad_counters = end.bad_counters.clone();
+                evidence.stack_bytes = end.stack_bytes;
+            }
+            Err(fault) => evidence.findings = vec![fault.clone()],
+        }
+        if let Some(first) = evidence.findings.first_mut() {
+            self.add_drawn_scalars(first);
+        }
+        evidence
+    }
+
+    /// Adds the values of the random scalars to a finding, since the case's id does not show them.
+    fn add_drawn_scalars(&self, finding: &mut Finding) {
+        let Prepared { spec, start, .. } = &self.case;
+        if spec.table == MismatchTable::None {
+            return;
+        }
+        let mut drawn = Vec::new();
+        for (arg, bits) in spec.args.iter().zip(&start.scalars) {
+            if let Some(scalar) = arg.scalar()
+                && matches!(scalar.data, Data::Random { .. })
+            {
+                drawn.push(format!("{} = {}", arg.name, scalar.ty.element.show(*bits)));
+            }
+        }
+        if drawn.is_empty() {
+            return;
+        }
+        let line = format!("with {}", drawn.join(", "));
+        finding.detail = Some(match &finding.detail {
+            Some(detail) => format!("{detail}\n{line}"),
+            None => line,
+        });
+    }
+}

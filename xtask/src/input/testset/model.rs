@@ -1,0 +1,160 @@
+//! What the planner may ask of a testset, whatever its format.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::toml::{InterleaveTestset, IsaTestset};
+use crate::base::{Location, Result};
+use crate::config::{ConfigValues, Feature, Project, Sources};
+use crate::input::headers::Headers;
+use crate::input::python::Python;
+use crate::spec::{CaseSpec, Param, Point};
+
+/// What a testset may depend on, besides its own files.
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub config: &'a ConfigValues,
+    pub python: &'a Arc<Python>,
+    pub headers: &'a Headers,
+    /// The names that a plugin has registered.
+    pub rust_references: &'a [String],
+    pub seed: u64,
+}
+
+/// A testset of any kind. Each kind resolves its points into another kind of case.
+#[derive(Clone)]
+pub enum Testset {
+    Kernel(Arc<dyn KernelTestset>),
+    Instructions(Arc<IsaTestset>),
+    Interleaving(Arc<InterleaveTestset>),
+}
+
+impl Testset {
+    pub fn info(&self) -> &Arc<TestsetInfo> {
+        match self {
+            Self::Kernel(testset) => testset.info(),
+            Self::Instructions(testset) => &testset.info,
+            Self::Interleaving(testset) => &testset.info,
+        }
+    }
+
+    /// The active sweeps of one of its tests. The last sweep varies fastest.
+    pub fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
+        match self {
+            Self::Kernel(testset) => testset.axes(variant),
+            Self::Instructions(testset) => testset.axes(variant),
+            Self::Interleaving(testset) => Ok(testset.axes()),
+        }
+    }
+}
+
+/// The testset of a kernel, which is either a testset.toml or one of PULP-DSP's testset.cfg files.
+pub trait KernelTestset: Send + Sync {
+    fn info(&self) -> &Arc<TestsetInfo>;
+
+    /// The active sweeps of one of its tests. The last sweep varies fastest.
+    fn axes(&self, variant: &Variant) -> Result<Vec<Axis>>;
+
+    /// Gives one result for each point. A point's values need not be ones that [`Self::axes`] lists.
+    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>>;
+
+    /// The testset's `expect_error`, if it has one.
+    fn expected_error(&self) -> Option<&ExpectedError>;
+
+    /// The files of golden vectors that the testset reads.
+    fn vector_files(&self) -> &[PathBuf];
+}
+
+/// What the compiler must say when it refuses a testset's tests.
+pub struct ExpectedError {
+    pub pattern: regex::Regex,
+    /// Where the testset says so.
+    pub at: Location,
+}
+
+/// What every kind of testset has.
+pub struct TestsetInfo {
+    pub id: String,
+    /// Where the testset names its function.
+    pub at: Location,
+    /// The testset's own sources, beside the project's library.
+    pub sources: Arc<Sources>,
+    pub requires: Vec<Feature>,
+    pub variants: Vec<Variant>,
+}
+
+/// One version of the function on one device.
+#[derive(Debug, Clone)]
+pub struct Variant {
+    pub device: String,
+    /// Empty where the testset has no versions.
+    pub version: String,
+    /// With the version's suffix.
+    pub function: String,
+}
+
+impl Variant {
+    pub fn is_parallel(&self) -> bool {
+        self.function.ends_with("_parallel")
+    }
+
+    /// The version without `_parallel`.
+    pub fn base(&self) -> &str {
+        let base = self.version.strip_suffix("parallel").unwrap_or(&self.version);
+        base.strip_suffix('_').unwrap_or(base)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub name: Arc<str>,
+    pub values: Values,
+}
+
+#[derive(Debug, Clone)]
+pub enum Values {
+    List(Vec<Param>),
+    /// Not expanded, so that a huge one is refused or sampled at no cost.
+    Range {
+        from: i128,
+        step: i128,
+        count: u128,
+    },
+}
+
+impl Values {
+    /// Both ends included. `None` if that leaves no value.
+    pub fn range(from: i128, to: i128, step: i128) -> Option<Self> {
+        let distance = to.checked_sub(from).filter(|distance| *distance == 0 || (*distance < 0) == (step < 0))?;
+        Some(Self::Range { from, step, count: distance.checked_div(step)?.unsigned_abs() + 1 })
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::List(values) if values.iter().all(|value| matches!(value, Param::Text(_))))
+    }
+
+    pub fn count(&self) -> u128 {
+        match self {
+            Self::List(values) => values.len() as u128,
+            Self::Range { count, .. } => *count,
+        }
+    }
+
+    pub fn get(&self, index: u128) -> Param {
+        match self {
+            Self::List(values) => values[index as usize].clone(),
+            Self::Range { from, step, .. } => Param::Integer(from + step * index as i128),
+        }
+    }
+
+    /// The index of the value that a case id spells as `written`.
+    pub fn position(&self, written: &str) -> Option<u128> {
+        match self {
+            Self::List(values) => values.iter().position(|value| value.to_string() == written).map(|at| at as u128),
+            Self::Range { from, step, count } => {
+                let distance = written.parse::<i128>().ok()?.checked_sub(*from)?;
+                u128::try_from(distance / step).ok().filter(|index| distance % step == 0 && index < count)
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! One line of a benchmark file.
+
+use std::fmt;
+
+use regex::Regex;
+
+/// What pairs a row with its counterpart in another file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub name: String,
+    pub device: String,
+    pub dimension: String,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.name, self.device)?;
+        if self.dimension.is_empty() { Ok(()) } else { write!(f, " ({})", self.dimension) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counter {
+    Cycles,
+    Instructions,
+    Imiss,
+    LdStall,
+    TcdmCont,
+    Ops,
+}
+
+impl Counter {
+    pub const ALL: [Self; 6] =
+        [Self::Cycles, Self::Instructions, Self::Imiss, Self::LdStall, Self::TcdmCont, Self::Ops];
+
+    pub fn column(self) -> &'static str {
+        match self {
+            Self::Cycles => "cycles",
+            Self::Instructions => "instructions",
+            Self::Imiss => "imiss",
+            Self::LdStall => "ld_stall",
+            Self::TcdmCont => "tcdm_cont",
+            Self::Ops => "ops",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub key: Key,
+    /// In the order of `Counter::ALL`. Not integers, because a file may hold averages of several runs.
+    pub(super) counters: [Option<f64>; Counter::ALL.len()],
+}
+
+impl Row {
+    /// The row that a run's CSV has for the case, if any.
+    pub fn of_case(case: &crate::exec::CaseResult) -> Option<Self> {
+        let (bench, counted) = (case.bench.as_ref()?, case.counters);
+        let counters =
+            [counted.cycles, counted.instructions, counted.imiss, counted.ld_stall, counted.tcdm_cont, bench.ops];
+        let key = Key { name: case.function.clone(), device: case.device.clone(), dimension: bench.dimension.clone() };
+        Some(Self { key, counters: counters.map(|count| count.map(|count| count as f64)) })
+    }
+
+    pub fn get(&self, counter: Counter) -> Option<f64> {
+        self.counters[counter as usize]
+    }
+
+    pub fn per_cycle(&self, counter: Counter) -> Option<f64> {
+        Some(self.get(counter)? / self.get(Counter::Cycles).filter(|&cycles| cycles > 0.0)?)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Filter<'a> {
+    pub function: Option<&'a Regex>,
+    pub device: Option<&'a Regex>,
+}
+
+impl Filter<'_> {
+    pub fn keeps(&self, row: &Row) -> bool {
+        self.function.is_none_or(|regex| regex.is_match(&row.key.name))
+            && self.device.is_none_or(|regex| regex.is_match(&row.key.device))
+    }
+}

@@ -1,0 +1,128 @@
+//! Builds a plan, runs it as a batch, and puts its results and all that surrounds them into a report.
+
+use std::collections::BTreeMap;
+
+use super::conditions::{again, conditions};
+use super::{Purpose, RunResources, Workspace, origin, require_tools, unused};
+use crate::base::{Inputs, Result, interrupt};
+use crate::drivers::{BatchRun, not_run};
+use crate::exec::CaseResult;
+use crate::plan::Plan;
+use crate::platform::Platform;
+use crate::programs::{BuildContext, BuiltPlan, build_plan};
+use crate::reference::InputsByScript;
+use crate::report::{Issue, Observations, Progress, Report, ShardRecord, known_tallies};
+
+/// A plan after its run.
+pub struct Executed<'p> {
+    pub report: Report,
+    pub built: BuiltPlan<'p>,
+    /// What the Python references have read.
+    pub python_inputs: InputsByScript,
+    /// The `--config` keys that nothing has read.
+    pub unread_config: Vec<String>,
+    /// How many files had to be compiled.
+    pub compiled: usize,
+}
+
+/// What running a built plan gives.
+struct Ran {
+    cases: Vec<CaseResult>,
+    python_inputs: InputsByScript,
+}
+
+/// An interrupted run is no error: its report says which cases did not run.
+pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>> {
+    require_tools(workspace, plan, Purpose::Run)?;
+    interrupt::catch()?;
+    let cache = workspace.cache()?;
+    let builds = workspace.build_context()?;
+
+    let progress = Progress::building();
+    let (built, simulator) =
+        rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, &cache));
+    let built = unless_interrupted(built, || BuiltPlan::unbuilt(plan))?;
+    let compiled = builds.settings.compiled();
+    progress.running(built.planned_tests());
+    let ran = run(workspace, &builds, &built, &progress);
+    let ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
+    drop(progress);
+
+    let observations = observe(workspace, plan, &built, &ran);
+    let shard = plan.shard.as_ref().map(|(shard, whole)| ShardRecord {
+        index: shard.index,
+        count: shard.count,
+        plan: whole.identity.to_string(),
+        observations: observations.clone(),
+        origin: Some(origin::origin(workspace, whole, &all_inputs(&built, &ran))),
+    });
+    let warnings = match shard {
+        Some(_) => observations.of_one_shard().all_warnings(&ran.cases),
+        None => observations.all_warnings(&ran.cases),
+    };
+    let report = Report {
+        platform: workspace.platform.name.clone(),
+        seed: workspace.request.seed(),
+        interrupted: interrupt::requested(),
+        sanitizers: workspace.sanitizers.kinds().to_vec(),
+        simulator,
+        uncovered: built.uncovered.clone(),
+        compilers: built.compilers.clone(),
+        defined_in: built.defined_in(),
+        again: again(workspace),
+        conditions: Some(conditions(workspace)),
+        warnings,
+        shard,
+        planning_issues: built.issues.iter().map(|issue| Issue::new(issue, workspace.excuse(issue))).collect(),
+        cases: ran.cases,
+        ..Report::default()
+    };
+    let unread_config = observations.unread_config;
+    Ok(Executed { report: report.completed(), built, python_inputs: ran.python_inputs, unread_config, compiled })
+}
+
+/// An interrupt cuts short whatever is under way, so an error after one says nothing.
+fn unless_interrupted<T>(outcome: Result<T>, otherwise: impl FnOnce() -> T) -> Result<T> {
+    match outcome {
+        Err(_) if interrupt::requested() => Ok(otherwise()),
+        outcome => outcome,
+    }
+}
+
+fn run(workspace: &Workspace, builds: &BuildContext<'_>, plan: &BuiltPlan<'_>, progress: &Progress) -> Result<Ran> {
+    let resources = RunResources::open(workspace, plan.planned_tests(), plan.has_kernels())?;
+    let batch = BatchRun {
+        plan,
+        environment: &resources.environment(),
+        builds,
+        fail_fast: workspace.request.run.fail_fast,
+        listener: &|event| progress.hear(event),
+    };
+    Ok(Ran { cases: batch.run(), python_inputs: resources.python.inputs() })
+}
+
+/// Gathers what the run's warnings are made from.
+fn observe(workspace: &Workspace, plan: &Plan, built: &BuiltPlan<'_>, ran: &Ran) -> Observations {
+    let mut observations = warnings_of(plan, &built.warnings());
+    observations.known_failures =
+        known_tallies(&workspace.project.known_failures, &workspace.platform.name, &ran.cases);
+    // Code that did not build, or was not planned, may be what reads a key.
+    let has_read_all = built.is_all_built() && !plan.is_partial && !interrupt::requested();
+    if has_read_all && !workspace.config.is_empty() && workspace.excuses_all(&built.issues) {
+        observations.unread_config = unused::unread_config(workspace, plan, &all_inputs(built, ran));
+    }
+    observations
+}
+
+/// The warnings of planning, and then those of building, which `by_test` has by the tests' names.
+pub fn warnings_of(plan: &Plan, by_test: &BTreeMap<String, Vec<String>>) -> Observations {
+    let warnings = plan.warnings.iter().chain(by_test.values().flatten()).cloned().collect();
+    Observations { warnings, ..Observations::default() }
+}
+
+/// All that the compilers, the linkers and the Python references have read.
+fn all_inputs<'a>(built: &'a BuiltPlan<'_>, ran: &'a Ran) -> Vec<&'a Inputs> {
+    let mut inputs = built.inputs();
+    inputs.extend(ran.python_inputs.values().flatten().map(AsRef::as_ref));
+    inputs
+}

@@ -1,0 +1,26 @@
+//! What the commands share: from a [`Request`] to a project, a plan, a run and its report.
+//!
+//! A command opens a [`Workspace`], makes a [`plan`], and then builds it or lets [`execute`] run it. Nothing here
+//! knows the command line's parser, so another front end could ask for the same work.
+
+mod conditions;
+mod execute;
+pub mod install;
+mod open;
+mod origin;
+mod planning;
+mod request;
+mod rerun;
+mod resources;
+mod tools;
+mod unused;
+pub mod venv;
+
+pub use conditions::{again, program_name};
+pub use execute::{Executed, execute, warnings_of};
+pub use open::{Workspace, current_folder, likely_out};
+pub use planning::{plan, plan_testsets};
+pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, Setup};
+pub use rerun::{LastFailures, with_last_failures};
+pub use resources::RunResources;
+pub use tools::{Purpose, require_tools};

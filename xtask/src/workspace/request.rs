@@ -1,0 +1,87 @@
+//! What the user has asked for, as plain data. docs/command-line.md explains the flag behind each field.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regex::Regex;
+
+use crate::config::Sanitizers;
+use crate::plan::{CaseId, Override, Shard};
+use crate::report::Failures;
+
+/// How long one case may take, unless the user says otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// Where to look for testsets. Without any path, the settings or the current folder decide.
+    pub paths: Vec<PathBuf>,
+    pub choice: CaseChoice,
+    pub setup: Setup,
+    pub run: RunChoice,
+}
+
+/// Which cases of the testsets are taken.
+#[derive(Debug, Clone, Default)]
+pub struct CaseChoice {
+    pub function: Option<Regex>,
+    pub device: Option<Regex>,
+    pub cases: Vec<CaseId>,
+    pub sample: Option<u64>,
+    pub max_samples: Option<u64>,
+    pub overrides: Vec<Override>,
+    pub shard: Option<Shard>,
+    /// The failures that `--rerun-failed` has chosen.
+    pub earlier_failures: Option<Failures>,
+}
+
+/// What the cases are built for and with.
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    pub platform: Option<String>,
+    pub oracles: Vec<String>,
+    pub sanitizers: Vec<Sanitizers>,
+    /// Whether the sanitizers' findings are only listed, and leave the verdicts alone.
+    pub is_report_only: bool,
+    pub jobs: Option<usize>,
+    /// The folder of the reports.
+    pub out: Option<PathBuf>,
+    /// The values of `--config`, each as `KEY=VALUE`.
+    pub config: Vec<String>,
+    pub config_files: Vec<PathBuf>,
+    /// An archive that stands in for the library's sources.
+    pub library: Option<PathBuf>,
+    /// The flags that `TFLAGS` adds to the library's.
+    pub tflags: Option<String>,
+    pub install_tools: bool,
+}
+
+/// How the cases run.
+#[derive(Debug, Clone)]
+pub struct RunChoice {
+    pub seed: Option<u64>,
+    pub timeout: Duration,
+    pub fail_fast: bool,
+    pub no_counters: bool,
+}
+
+impl Default for RunChoice {
+    fn default() -> Self {
+        Self { seed: None, timeout: DEFAULT_TIMEOUT, fail_fast: false, no_counters: false }
+    }
+}
+
+impl RunChoice {
+    /// The time limit in seconds, unless it is the default.
+    pub fn chosen_timeout(&self) -> Option<f64> {
+        (self.timeout != DEFAULT_TIMEOUT).then_some(self.timeout.as_secs_f64())
+    }
+}
+
+impl Request {
+    /// The seed that the user has given, or else that of the failures which are repeated, or else 0.
+    pub fn seed(&self) -> u64 {
+        let earlier = self.choice.earlier_failures.as_ref().map(|failures| failures.conditions.seed);
+        self.run.seed.or(earlier).unwrap_or(0)
+    }
+}

@@ -1,0 +1,44 @@
+//! What a run holds while it lasts: its platforms with their boards, and the Python references.
+
+use super::Workspace;
+use crate::base::Result;
+use crate::exec::{Environment, RunOptions, Verdicts};
+use crate::plan::Test;
+use crate::platform::Platforms;
+use crate::reference::PythonReferences;
+
+/// Dropping the resources gives the boards back.
+pub struct RunResources<'w> {
+    workspace: &'w Workspace,
+    pub platforms: Platforms<'w>,
+    pub python: PythonReferences<'w>,
+}
+
+impl<'w> RunResources<'w> {
+    /// Opens the platforms that `tests` run on. Without `runs_kernels`, no board is taken for the run's own platform.
+    pub fn open(workspace: &'w Workspace, tests: impl Iterator<Item = &'w Test>, runs_kernels: bool) -> Result<Self> {
+        let own = [(&workspace.platform, runs_kernels), (&workspace.host, false)];
+        let others = tests.flat_map(Test::other_sites).map(|site| (&*site.platform, true));
+        let platforms = Platforms::open(own.into_iter().chain(others), &workspace.project.root)?;
+        let python = PythonReferences::new(&workspace.python, workspace.cache()?, workspace.request.run.timeout);
+        Ok(Self { workspace, platforms, python })
+    }
+
+    /// What an executor needs, as the request and the project's settings have it.
+    pub fn environment(&self) -> Environment<'_> {
+        let Workspace { request, project, platform, sanitizers, .. } = self.workspace;
+        Environment {
+            platform: self.platforms.get(&platform.name),
+            platforms: &self.platforms,
+            python: &self.python,
+            options: RunOptions { seed: request.seed(), timeout: request.run.timeout, sanitizers: sanitizers.clone() },
+            verdicts: Verdicts {
+                platform: &platform.name,
+                known_failures: &project.known_failures,
+                sanitizers,
+                suppressions: &project.suppressions,
+                is_report_only: request.setup.is_report_only,
+            },
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Works out which tools a plan needs: compilers, simulators, gdb servers and Python.
+
+use super::{Workspace, install};
+use crate::base::Result;
+use crate::config::{Device, PlatformConfig};
+use crate::plan::Plan;
+
+/// What a plan is wanted for, which decides the tools that must be there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Everything is built, and nothing runs.
+    Check,
+    Run,
+    /// Only the references run.
+    Export,
+}
+
+/// Checks for the tools that the plan needs, and installs them if the request says so.
+pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Result<()> {
+    let will_run = purpose != Purpose::Check;
+    let mut tools = Vec::new();
+    for (platform, device) in sites(workspace, plan, purpose) {
+        tools.push(platform.compiler(device));
+        if will_run {
+            tools.extend(platform.tools());
+        }
+    }
+    let mut kernels = plan.tests.iter().filter(|test| test.has_work()).filter_map(|test| test.as_kernel());
+    let needs_python = will_run && kernels.any(|kernel| kernel.python_reference.is_some());
+    if needs_python {
+        tools.push(workspace.python.tool.clone());
+    }
+    install::require(tools, workspace.request.setup.install_tools)?;
+    if needs_python {
+        workspace.python.require_numpy()?;
+    }
+    Ok(())
+}
+
+/// Everything that the plan's code is built for: the run's own platform, then the host, then the other sites.
+fn sites<'a>(workspace: &'a Workspace, plan: &'a Plan, purpose: Purpose) -> Vec<(&'a PlatformConfig, &'a Device)> {
+    let mut own = Vec::new();
+    let mut on_host = Vec::new();
+    let mut others = Vec::new();
+    for test in plan.tests.iter().filter(|test| test.has_work()) {
+        if let Some(kernel) = test.as_kernel() {
+            if purpose != Purpose::Export {
+                own.push((&workspace.platform, &*test.info.device));
+            }
+            if kernel.c_reference.is_some() {
+                on_host.push((&workspace.host, &*test.info.device));
+            }
+        }
+        others.extend(test.other_sites().iter().map(|site| (&*site.platform, &*site.device)));
+    }
+    [own, on_host, others].concat()
+}
