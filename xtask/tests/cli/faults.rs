@@ -51,13 +51,14 @@ fn moments(most_milliseconds: u32) -> impl Iterator<Item = Duration> {
     std::iter::repeat_with(move || Duration::from_millis((random.next_u32() % most_milliseconds).into()))
 }
 
-/// Runs the tests while the first start of `wrapper` for which `when` holds is killed after `delay`.
-fn with_kill(project: &Project, (wrapper, program, when): (&str, &str, &str), delay: Duration) -> Outcome {
-    let (mark, seconds) = (project.path("killed"), delay.as_secs_f64());
+/// Runs the tests while the first simulator that starts is killed after `delay`.
+fn with_killed_simulator(project: &Project, delay: Duration) -> Outcome {
+    let mark = project.path("killed");
     let _ = std::fs::remove_dir(&mark);
+    let seconds = delay.as_secs_f64();
     let kill =
         format!("mkdir '{}' 2>/dev/null && {{ sleep {seconds}; kill -9 $$; }} >/dev/null 2>&1 &", mark.display());
-    project.script(wrapper, &format!("case \"$*\" in {when}) {kill};; esac\nexec {program} \"$@\""));
+    project.script("simulator", &format!("{kill}\nexec qemu-system-riscv32 \"$@\""));
     project.test("")
 }
 
@@ -68,7 +69,7 @@ fn a_killed_simulator_costs_one_case() {
     project.edit("neg/testset.toml", "to = 5", "to = 20");
     project.edit("neg/kernel.c", "{ while", "{ for (volatile int k = 0; k < 4000000; k++); while");
     for delay in [Duration::ZERO].into_iter().chain(moments(120).take(2)) {
-        let run = with_kill(&project, ("simulator", "qemu-system-riscv32", "*"), delay);
+        let run = with_killed_simulator(&project, delay);
         run.check(1, &["19 passed, 1 error", "SIGKILL"]);
         assert_clean(&project);
     }
@@ -78,10 +79,26 @@ fn a_killed_simulator_costs_one_case() {
 fn a_killed_compiler_is_not_remembered() {
     let project = alone();
     project.write("crosscheck.toml", "[devices.riscy]\ncompiler = './compiler'\n");
-    let slow = "sh -c 'riscv64-unknown-elf-gcc \"$@\"; s=$?; case \"$*\" in *kernel.c*) sleep 0.5;; esac; exit $s' gcc";
-    for (round, delay) in moments(80).take(2).enumerate() {
+    let before_the_compiler_starts = ":";
+    let while_the_compiler_runs = r#"riscv64-unknown-elf-gcc "$@" &"#;
+    let after_the_object_is_written = r#"riscv64-unknown-elf-gcc "$@""#;
+    let rounds = [before_the_compiler_starts, while_the_compiler_runs, after_the_object_is_written];
+    for (round, last_act) in rounds.into_iter().enumerate() {
         project.edit("neg/kernel.c", "void", &format!("int round{round}; void"));
-        with_kill(&project, ("compiler", slow, "*kernel.c*"), delay).check(1, &["5 errors", "was ended from outside"]);
+        // The wrapper kills itself the first time that it gets the kernel, so it cannot finish ahead of the kill.
+        let mark = project.path(&format!("killed{round}"));
+        let wrapper = format!(
+            r#"case "$*" in *kernel.c*)
+                if mkdir '{mark}' 2>/dev/null; then
+                    {last_act}
+                    kill -9 $$
+                fi
+            esac
+            exec riscv64-unknown-elf-gcc "$@""#,
+            mark = mark.display(),
+        );
+        project.script("compiler", &wrapper);
+        project.test("").check(1, &["5 errors", "was ended from outside"]);
         project.run("test").check(0, &["5 passed"]);
         assert_clean(&project);
     }
@@ -91,20 +108,21 @@ fn a_killed_compiler_is_not_remembered() {
 fn a_killed_python_worker_costs_one_case() {
     let project = alone();
     project.edit("neg/testset.toml", r#"c = "expected", sources = ["reference.c"]"#, "python = 'reference.py'");
-    for delay in moments(100).take(2) {
+    // The worker kills itself in the first case, in one that has cases on both sides, and in the last.
+    for fatal_len in [1, 2, 5] {
         let script = format!(
-            "import os, threading, time
+            "import os
 def compute_result(result, inputs, env, fix_point):
-    if env['len'] == 2 and not os.path.exists({mark:?}):
+    if env['len'] == {fatal_len} and not os.path.exists({mark:?}):
         os.mkdir({mark:?})
-        threading.Timer({seconds}, os.kill, [os.getpid(), 9]).start()
-    time.sleep(0.06)
+        os.kill(os.getpid(), 9)
     return -inputs['a'].value",
-            mark = project.path(&format!("killed{delay:?}")),
-            seconds = delay.as_secs_f64(),
+            mark = project.path(&format!("killed{fatal_len}")),
         );
         project.write("neg/reference.py", script);
-        project.run("test").check(1, &["4 passed, 1 error"]);
+        let run = project.test("");
+        run.check(1, &["4 passed, 1 error"]);
+        assert_eq!(run.statuses(&format!("len={fatal_len}")), "error");
         project.run("test").check(0, &["5 passed"]);
         assert_clean(&project);
     }
