@@ -166,8 +166,15 @@ returns = { type = "int" }"#;
     }
 
     pub fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
-        command.args(shlex::split(args).unwrap()).current_dir(self.path(""));
+        let mut command = self.program(env!("CARGO_BIN_EXE_crosscheck"));
+        command.args(shlex::split(args).unwrap());
+        command
+    }
+
+    /// Any program, in the project's folder and with the project's environment.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path(""));
         for name in ["CARGO_MANIFEST_DIR", "TEST_PLATFORM", "PULP_CURRENT_CONFIG_ARGS", "GITHUB_ACTIONS", "TFLAGS"] {
             command.env_remove(name);
         }

@@ -1,0 +1,236 @@
+//! One test for the README, and one for each reference page that has code.
+
+use serde_json::Value;
+
+use super::page::Page;
+use crate::support::{KERNEL, Outcome, Project, Running, eventually, repository};
+
+const SETTINGS: &str = "crosscheck.toml";
+
+fn repository_file(name: &str) -> String {
+    std::fs::read_to_string(repository().join(name)).unwrap()
+}
+
+/// [`Project::simple`], with its function under another name.
+fn simple_project_for(function: &str) -> Project {
+    let project = Project::simple();
+    project.edit("neg/testset.toml", "negate", function);
+    project.edit("neg/kernel.c", "negate", function);
+    project
+}
+
+#[test]
+fn readme() {
+    let mut page = Page::open("README.md", Project::simple());
+    page.project.script("tools/test", "");
+    page.shell("install", &["5 passed"]);
+    page.save(&["add/add.c", "add/testset.toml"]);
+    page.console("add-fails", &[1]);
+}
+
+#[test]
+fn getting_started() {
+    let mut page = Page::open("docs/getting-started.md", Project::bare());
+    for folder in ["src", "include"] {
+        page.project.copy_in(&repository().join("testsets/dsp").join(folder), folder);
+    }
+    page.shell("install", &[]);
+    page.console("draft", &[0, 0, 0, 0]);
+    page.shell("untested", &["dsp_conv_i8"]);
+
+    let watch_line = page.take("watch");
+    let watch = Running::start(page.command(&format!("exec {} --port 0", watch_line.trim())));
+    eventually(|| watch.get("/", "localhost").contains(r#""passed":160"#));
+
+    page.shell("editors", &[]);
+    assert_eq!(page.take("plain-xtask"), repository_file("xtask/src/main.rs"));
+    assert_eq!(page.take("xtask-with-reference"), repository_file("examples/plugin/xtask/src/main.rs"));
+}
+
+#[test]
+fn ci() {
+    let mut page = Page::open("docs/ci.md", Project::simple());
+    page.console("shards", &[0, 0, 0, 0]);
+    page.console("github", &[0, 0]);
+
+    std::fs::remove_dir_all(page.project.path("shards")).unwrap();
+    page.save(&["shard.sbatch"]);
+    let job_array = r#"count=$(sed -n 's/^#SBATCH --array=1-//p' "$2")
+        for id in $(seq $count); do SLURM_ARRAY_TASK_ID=$id SLURM_ARRAY_TASK_COUNT=$count sh "$2"; done"#;
+    page.project.script(".bin/sbatch", job_array);
+    page.shell("slurm", &["5 passed"]);
+}
+
+#[test]
+fn testsets() {
+    let mut page = Page::open("docs/testsets.md", Project::fixture("manual"));
+    page.save(&["scale/testset.toml"]);
+    page.console("scale-passes", &[0, 0]);
+
+    let sweeps = page.project.read("head.toml") + &page.take("sweeps");
+    page.project.write("sweeps/testset.toml", sweeps);
+    page.project.run("test sweeps").check(0, &["30 passed"]);
+
+    // The fixture's keys and arguments go between the block's top-level keys and its argument.
+    let rest = page.project.read("fir/head.toml");
+    let with_state = page.take("state").replacen("\n\n", &format!("\n{rest}"), 1);
+    page.project.write("fir/testset.toml", with_state);
+    page.project.run("test fir").check(0, &["1 passed"]);
+
+    page.save_as("expected-error", "odd/testset.toml");
+    page.project.run("test odd").check(0, &["1 passed"]);
+}
+
+#[test]
+fn references() {
+    let mut page = Page::open("docs/references.md", Project::fixture("manual"));
+    page.save(&["mean/mean.c", "mean/testset.toml"]);
+    page.console("mean-fails", &[1]);
+
+    page.save_as("vectors", "golden/dot.json");
+    page.project.run("test golden").check(0, &["1 passed"]);
+}
+
+#[test]
+fn settings() {
+    let mut page = Page::open("docs/settings.md", Project::simple());
+    let kernel = page.project.read("neg/kernel.c");
+    page.project.edit("neg/testset.toml", "sources = [\"kernel.c\"]", "");
+    page.project.write("src/new/kernel.c", &kernel);
+    page.save_as("first", SETTINGS);
+    page.project.write("include/dsp.h", "");
+    std::fs::create_dir(page.project.path("tests")).unwrap();
+    page.project.copy_in(&page.project.path("neg"), "tests/neg");
+    page.console("both-devices", &[0]);
+
+    std::fs::remove_dir_all(page.project.path("tests")).unwrap();
+    page.project.write("src/old/kernel.c", &kernel);
+    page.project.write("Makefile", "SOURCES = src/new/kernel.c");
+    page.save_as("library", SETTINGS);
+    page.project.run("test").check(0, &["5 passed"]);
+
+    page.move_to(simple_project_for("dsp_power_q8"));
+    page.project.edit("neg/kernel.c", "{ while", "{ len -= len == 3; while");
+    page.save_as("known-failure", SETTINGS);
+    page.project.run("test").check(0, &["4 passed, 1 known failure"]);
+
+    page.move_to(Project::simple());
+    page.project.edit("neg/testset.toml", "ops =", "devices = ['mine']\nops =");
+    page.project.script(".bin/riscv32-unknown-elf-gcc", "exec riscv64-unknown-elf-gcc \"$@\"");
+    let search_path = page.search_path();
+    page.project.env.push(("PATH", search_path));
+    page.save_as("device", SETTINGS);
+    page.project.test("").check(0, &["5 passed", "-march=rv32imac"]);
+}
+
+#[test]
+fn building() {
+    let mut page = Page::open("docs/building.md", Project::new());
+    page.save(&["abs/abs.c", "abs/testset.toml"]);
+    page.console("c-library-stands-in", &[0]);
+}
+
+#[test]
+fn command_line() {
+    let mut page = Page::open("docs/command-line.md", Project::simple());
+    page.console("select", &[0, 0]);
+}
+
+#[test]
+fn platforms() {
+    let mut page = Page::open("docs/platforms.md", Project::simple());
+    page.console("host", &[0]);
+    page.save_as("board", SETTINGS);
+    page.project.run("check --platform board").check(0, &["built 1 of 1"]);
+    page.save_as("pulp-sdk", SETTINGS);
+    page.project.run("list --platform pulp-sdk").check(0, &["len=5"]);
+    page.save_as("own-platform", SETTINGS);
+    page.console("own-platform-passes", &[0]);
+}
+
+#[test]
+fn checks() {
+    let mut page = Page::open("docs/checks.md", Project::new());
+    page.save(&["twice/twice.c", "twice/testset.toml"]);
+    page.console("guard", &[1]);
+}
+
+#[test]
+fn sanitizers() {
+    let mut page = Page::open("docs/sanitizers.md", Project::new());
+    page.save(&["sum/sum.c", "sum/testset.toml"]);
+    page.console("read-past-the-end", &[0, 1]);
+
+    page.move_to(simple_project_for("conv_valid_i32"));
+    page.project.edit("neg/kernel.c", "{ while", "{ (void)((const volatile int32_t *)a)[len]; while");
+    page.project.run("test --sanitizer access").check(1, &["5 failed"]);
+    page.save_as("suppressions", SETTINGS);
+    page.project.run("test --sanitizer access").check(0, &["5 passed"]);
+}
+
+#[test]
+fn instruction_tests() {
+    let mut page = Page::open("docs/instruction-tests.md", Project::new());
+    page.save(&["core/testset.toml"]);
+    page.console("core-passes", &[0]);
+}
+
+#[test]
+fn interleaving() {
+    let mut page = Page::open("docs/interleaving.md", Project::new());
+    page.save(&["counter/counter.c", "counter/testset.toml"]);
+    page.console("counter-passes", &[0]);
+
+    page.project.edit("counter/counter.c", "__atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED)", "counter++");
+    let run = page.project.test("");
+    run.check(1, &["2 failed"]);
+    run.finds("O2", "step", "final_verify");
+}
+
+#[test]
+fn teams() {
+    let mut page = Page::open("docs/teams.md", Project::new());
+    page.save(&["add/add.c", "add/testset.toml"]);
+    page.console("add-passes", &[0]);
+}
+
+#[test]
+fn reports() {
+    let mut page = Page::open("docs/reports.md", Project::simple());
+    page.console("reports", &[0, 0]);
+    let shown: Value = serde_json::from_str(&page.take("counts")).unwrap();
+    let report: Value = serde_json::from_str(&page.project.read("out/report.json")).unwrap();
+    assert_eq!(shown, report["counts"]);
+    for file in ["out/junit.xml", "out/bench.csv", "out/report.html"] {
+        assert!(page.project.path(file).is_file(), "{file}");
+    }
+}
+
+#[test]
+fn benchmark_files() {
+    let mut page = Page::open("docs/benchmark-files.md", Project::simple());
+    page.shell("before", &["5 passed"]);
+    page.project.run("bench compare old.csv --fail-above 2").check(0, &["negate"]);
+    page.project.edit("neg/kernel.c", "{ while", "{ __asm__ volatile(\"nop; nop\"); while");
+    page.console_with_counts("after", &[0, 3]);
+
+    page.project.write("old.csv", "name;device;dimension;cycles\nf;d;;1\nf;d;;2\nf;d;;1.234\n");
+    page.console("ambiguous-number", &[2]);
+}
+
+/// On a tree of our own in PULP-DSP's form. It installs numpy from the package index.
+#[test]
+fn pulp_dsp() {
+    let mut page = Page::open("docs/pulp-dsp.md", Project::fixture("pulp"));
+    std::fs::remove_file(page.project.path(SETTINGS)).unwrap();
+    page.project.env.retain(|(name, _)| *name != "CROSSCHECK_PYTHON");
+    // Recording failures exits with 1.
+    let script = page.take("adopt").replace("--write-known-failures", "--write-known-failures || [ $? = 1 ]");
+    Outcome::of(&mut page.command(&script)).check(0, &["pip install", " passed"]);
+
+    page.move_to(Project::new());
+    page.project.write(SETTINGS, "[library]\nsources = ['negate.c']\n");
+    page.project.write("negate.c", KERNEL.replace("negate", "negate_i32"));
+    page.save(&["negate/testset.cfg", "negate/gen_stimuli.py"]);
+    page.console("negate-passes", &[0]);
+}
