@@ -82,7 +82,10 @@ pub fn bench(command: &BenchCommand) -> Result<Exit> {
 fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
     match command {
         BenchCommand::View { file, bench_file, options } => {
-            let file = file.clone().or_else(|| bench_file.clone()).map_or_else(|| bench::newest(results, None), Ok)?;
+            let file = match file.as_ref().or(bench_file.as_ref()) {
+                Some(named) => named.clone(),
+                None => bench::newest(results, None)?,
+            };
             let rows = options.read(&file)?;
             print(out, &bench::view_page(&file, &rows, options.format))?;
             Ok(if rows.is_empty() { Exit::NothingRan } else { Exit::Success })
@@ -109,8 +112,10 @@ impl TwoFiles {
     ) -> Result<Exit, BenchError> {
         let old = self.old.as_ref().or(self.old_bench_file.as_ref()).expect("clap requires one of the two");
         let old_rows = options.read(old)?;
-        let named = self.new.clone().or_else(|| self.new_bench_file.clone());
-        let new = named.map_or_else(|| bench::newest(results, Some(old)), Ok)?;
+        let new = match self.new.as_ref().or(self.new_bench_file.as_ref()) {
+            Some(named) => named.clone(),
+            None => bench::newest(results, Some(old))?,
+        };
         let new_rows = options.read(&new)?;
         if new_rows.is_empty() && options.function.is_none() && options.device.is_none() {
             text::warn(&format!(

@@ -1,11 +1,11 @@
-//! gdb, on a QEMU that has one case loaded.
+//! Starts gdb on a QEMU that has one case loaded, and is stopped at the function under test.
 
 use std::path::Path;
 use std::process::Command;
 
-use crate::base::{Diagnostic, Result, files, text};
-use crate::config::PlatformConfig;
+use crate::base::{Diagnostic, Result, files, text, verbose};
 use crate::config::tools::Tool;
+use crate::config::{Launch, PlatformConfig};
 
 pub fn debugger() -> Tool {
     Tool::packaged(
@@ -15,28 +15,38 @@ pub fn debugger() -> Tool {
     )
 }
 
-/// Leaves the program, its job and gdb's commands in `folder`. QEMU speaks to gdb through a pipe, so no port is open.
+/// Leaves the program, its job and gdb's commands in `folder`. Gives whether gdb has ended with success.
 pub fn run_gdb(folder: &Path, platform: &PlatformConfig, elf: &Path, job: &[u8], function: &str) -> Result<bool> {
-    let launch = platform
-        .launch_for_gdb()
-        .ok_or_else(|| Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)))?;
-    let qemu = launch.tool.require()?;
-    files::write_bytes(
-        &folder.join("program.elf"),
-        std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?,
-    )?;
+    let Some(launch) = platform.launch_for_gdb() else {
+        return Err(Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)));
+    };
+    let qemu = qemu_command(launch)?;
+    let program = std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?;
+    files::write_bytes(&folder.join("program.elf"), program)?;
     files::write_bytes(&folder.join("jobs"), job)?;
-    let args = launch.args(&qemu).iter().map(|arg| {
-        if arg == "stdio" { "none".to_owned() } else { arg.replace("{elf}", "program.elf").replace("{dir}", ".") }
-    });
-    let words = [qemu.to_string_lossy().into_owned()].into_iter().chain(args).map(|word| text::shell_word(&word));
-    let script = format!(
-        "file program.elf\ntarget remote | exec {} -S -gdb stdio\ntbreak *{function}\ncontinue\n",
-        text::join(words, " ")
-    );
+    // QEMU speaks to gdb through a pipe, so no port is open.
+    let script = format!("file program.elf\ntarget remote | exec {qemu} -S -gdb stdio\ntbreak *{function}\ncontinue\n");
     files::write_bytes(&folder.join("commands.gdb"), script)?;
+
     let gdb = debugger().require()?;
-    // In the terminal's own process group, so that Ctrl-C reaches it.
-    let status = Command::new(&gdb).args(["-q", "-x", "commands.gdb"]).current_dir(folder).status();
-    status.map(|status| status.success()).map_err(|error| Diagnostic::io("run", &gdb, error))
+    // gdb runs in the terminal's own process group, so that Ctrl-C reaches it.
+    let mut command = Command::new(&gdb);
+    command.args(["-q", "-x", "commands.gdb"]).current_dir(folder);
+    verbose::command(&command);
+    let status = command.status().map_err(|error| Diagnostic::io("run", &gdb, error))?;
+    Ok(status.success())
+}
+
+/// The platform's own command for a shell, but with its standard input and output left to gdb.
+fn qemu_command(launch: &Launch) -> Result<String> {
+    let qemu = launch.tool.require()?;
+    let mut words = vec![qemu.to_string_lossy().into_owned()];
+    for arg in launch.args(&qemu) {
+        words.push(if arg == "stdio" {
+            "none".to_owned()
+        } else {
+            arg.replace("{elf}", "program.elf").replace("{dir}", ".")
+        });
+    }
+    Ok(text::join(words.iter().map(|word| text::shell_word(word)), " "))
 }

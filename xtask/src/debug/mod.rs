@@ -2,8 +2,9 @@
 
 mod gdb;
 mod inputs;
+mod program;
 mod reproducer;
 
 pub use gdb::{debugger, run_gdb};
 pub use inputs::show_inputs;
-pub use reproducer::write_reproducer;
+pub use reproducer::{ReproducerTargets, write_reproducer};

@@ -132,3 +132,31 @@ fn smaller_sizes(size: i128, few: bool) -> Vec<i128> {
     sizes.dedup();
     sizes
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::smaller_points;
+    use crate::spec::{Param, Point};
+
+    fn check(name: &str, value: &str, few: bool, expected: Expect) {
+        let point = Point(vec![(name.into(), Param::parse(value))]);
+        let values: Vec<String> = smaller_points(&point, 0, few).iter().map(|point| point.0[0].1.to_string()).collect();
+        expected.assert_eq(&values.join(" "));
+    }
+
+    #[test]
+    fn a_parameter_moves_towards_zero_and_keeps_its_sign() {
+        check("len", "5", false, expect!["0 1 2 3 4"]);
+        check("shift", "-3", false, expect!["0 -1 -2"]);
+        check("len", "1000", true, expect!["0 1 2 500 999"]);
+        check("len", "0", false, expect![""]);
+    }
+
+    #[test]
+    fn what_is_no_size_stays() {
+        check("trial", "5", false, expect![""]);
+        check("gain", "2.5", false, expect![""]);
+    }
+}

@@ -162,3 +162,6 @@ fn as_report_only(findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
     };
     findings.into_iter().filter(is_new).take(MOST_LISTED).map(|finding| Finding { report_only: true, ..finding })
 }
+
+#[cfg(test)]
+mod tests;

@@ -14,6 +14,8 @@ mod selection;
 mod shard;
 mod stepped;
 mod test;
+#[cfg(test)]
+mod tests;
 
 pub use case::{Case, CaseId, Skip, SkipReason};
 pub use model::{Plan, PlanningIssue};

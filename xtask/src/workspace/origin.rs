@@ -14,7 +14,7 @@ use crate::report::Origin;
 /// Files with these extensions may be included or imported by a test of any shard.
 const INCLUDED: [&str; 3] = ["h", "inc", "py"];
 
-/// A checkout with other line ends has the same sources.
+/// Gives a digest of a file. A checkout with other line ends has the same sources.
 fn content(path: &Path) -> Option<String> {
     let bytes = std::fs::read(path).ok()?;
     let key = match std::str::from_utf8(&bytes) {
@@ -24,6 +24,7 @@ fn content(path: &Path) -> Option<String> {
     Some(key.to_string())
 }
 
+/// Lists the files that a test may include or import, down to `depth` folders below `folder`.
 fn included_files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "target")

@@ -35,7 +35,7 @@ pub fn unmatched_known_failures(project: &Project, plan: &Plan, testsets: &[&str
     warnings
 }
 
-/// The keys that no expression names, and whose macros stand in no file that the run has `read`.
+/// Gives the `--config` keys that no expression names, and whose macros stand in no file that the run has `read`.
 pub fn unread_config(workspace: &Workspace, plan: &Plan, read: &[&Inputs]) -> Vec<String> {
     let mut unread = workspace.config.unread_by_expressions();
     if unread.is_empty() {

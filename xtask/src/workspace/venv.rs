@@ -26,7 +26,7 @@ fn minor_version(python: &Path) -> Option<u32> {
     process::first_line(python, &["-c", "import sys; print(sys.version_info.minor)"]).ok()?.parse().ok()
 }
 
-/// `python3`, unless that is too new and an older one is installed.
+/// Gives the `usual` interpreter, unless that is too new and an older one is installed.
 fn fittest_interpreter(usual: PathBuf) -> PathBuf {
     let is_fit = |python: &Path| minor_version(python).is_some_and(|minor| minor <= LAST_FIT_MINOR);
     if is_fit(&usual) {
@@ -43,44 +43,59 @@ fn fittest_interpreter(usual: PathBuf) -> PathBuf {
 pub fn make(folder: &Path, root: &Path) -> Result<()> {
     let python = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-venv"]);
     install::require([python.clone()], true)?;
-    let run = |program: &Path, args: &[&str]| {
-        let words = text::join(args.iter().map(|arg| text::shell_word(arg)), " ");
-        note(format!("$ {} {words}", files::relative(program, root)));
-        let mut command = Command::new(program);
-        command.args(args).current_dir(root);
-        match process::run(command).map_err(|error| Diagnostic::io("run", program, error))? {
-            finished if finished.status.success() => Ok(()),
-            finished => Err(Diagnostic::new(format!("that failed:\n{}", text::tail(&finished.output, 10)))),
-        }
-    };
-    let interpreter = fittest_interpreter(python.require()?);
     let existed = folder.exists();
-    let create = || run(&interpreter, &["-m", "venv", &files::relative(folder, root)]);
-    let fill = || {
-        // Debian packages the venv module apart from Python.
-        create().or_else(|error| install::apt_install(&python.packages).map_err(|_| error).and_then(|()| create()))?;
-        files::write_bytes(&folder.join(".gitignore"), "*\n")?;
-        for version in std::fs::read_dir(folder.join("lib")).into_iter().flatten().flatten() {
-            files::write_bytes(&version.path().join("site-packages/crosscheck_numpy_rules.pth"), OLD_RULES)?;
-        }
-        run(&folder.join("bin/python"), &[&["-m", "pip", "install", "--quiet"][..], &PACKAGES].concat())
-    };
+    let made = create(&python, folder, root).and_then(|()| fill(folder, root));
     // The next run would take half an environment for a whole one.
-    fill().inspect_err(|_| drop((!existed).then(|| std::fs::remove_dir_all(folder))))
+    if made.is_err() && !existed {
+        let _ = std::fs::remove_dir_all(folder);
+    }
+    made
+}
+
+fn create(python: &Tool, folder: &Path, root: &Path) -> Result<()> {
+    let interpreter = fittest_interpreter(python.require()?);
+    let attempt = || run(&interpreter, &["-m", "venv", &files::relative(folder, root)], root);
+    let Err(error) = attempt() else { return Ok(()) };
+    // Debian packages the venv module apart from Python.
+    match install::apt_install(&python.packages) {
+        Ok(()) => attempt(),
+        Err(_) => Err(error),
+    }
+}
+
+fn fill(folder: &Path, root: &Path) -> Result<()> {
+    files::write_bytes(&folder.join(".gitignore"), "*\n")?;
+    for version in std::fs::read_dir(folder.join("lib")).into_iter().flatten().flatten() {
+        files::write_bytes(&version.path().join("site-packages/crosscheck_numpy_rules.pth"), OLD_RULES)?;
+    }
+    let args = [&["-m", "pip", "install", "--quiet"][..], &PACKAGES].concat();
+    run(&folder.join("bin/python"), &args, root)
+}
+
+fn run(program: &Path, args: &[&str], root: &Path) -> Result<()> {
+    let words = text::join(args.iter().map(|arg| text::shell_word(arg)), " ");
+    note(format!("$ {} {words}", files::relative(program, root)));
+    let mut command = Command::new(program);
+    command.args(args).current_dir(root);
+    let finished = process::run(command).map_err(|error| Diagnostic::io("run", program, error))?;
+    if !finished.status.success() {
+        return Err(Diagnostic::new(format!("that failed:\n{}", text::tail(&finished.output, 10))));
+    }
+    Ok(())
 }
 
 /// Makes the environment that the settings name if it is missing, as it is in a fresh checkout. Where they name no
-/// interpreter and the usual one lacks numpy, it makes one under target/.
+/// interpreter and the usual one lacks numpy, this makes an environment under target/.
 pub fn provide(project: &Project) -> Result<()> {
     let tool = project.python();
-    let folder = match tool.find() {
-        None => project.venv_of(&tool).map(Path::to_owned),
-        Some(python) if !tool.packages.is_empty() => {
-            let has_numpy =
-                process::first_line(&python, &["-c", "import numpy; print('yes')"]).is_ok_and(|said| said == "yes");
-            (!has_numpy).then(|| project.own_venv())
-        }
-        _ => None,
-    };
-    folder.map_or(Ok(()), |folder| make(&folder, &project.root))
+    let is_usual = !tool.packages.is_empty();
+    match tool.find() {
+        None => project.venv_of(&tool).map_or(Ok(()), |folder| make(folder, &project.root)),
+        Some(python) if is_usual && !has_numpy(&python) => make(&project.own_venv(), &project.root),
+        Some(_) => Ok(()),
+    }
+}
+
+fn has_numpy(python: &Path) -> bool {
+    process::first_line(python, &["-c", "import numpy; print('yes')"]).is_ok_and(|said| said == "yes")
 }
