@@ -14,6 +14,8 @@ pub struct Arch {
     pub rust_triple: &'static str,
     /// The `mabi` that passes floats in integer registers. The other ABIs add a letter to it.
     pub integer_abi: &'static str,
+    /// What the header of a linked program says.
+    pub elf_architecture: object::Architecture,
     pub type_widths: TypeWidths,
     pub registers: Registers,
     pub traps: &'static [Trap],
@@ -40,6 +42,23 @@ pub struct Registers {
     pub first_argument: usize,
     /// The program counter follows the last general register.
     pub pc: usize,
+    /// The names of the registers that a call must preserve, in the order of `xc_context` in harness-c/arch. The
+    /// return address stands before them there.
+    pub preserved: &'static [&'static str],
+    /// The preserved float registers follow the others in `xc_context`. Each has this name, with its number behind it.
+    pub preserved_float_prefix: &'static str,
+}
+
+impl Registers {
+    /// The number of general registers, with the program counter.
+    pub fn count(&self) -> usize {
+        self.pc + 1
+    }
+
+    /// The register of an argument. The first argument has the index 0.
+    pub fn argument(&self, index: usize) -> usize {
+        self.first_argument + index
+    }
 }
 
 /// One cause of a trap.
@@ -78,13 +97,25 @@ const RISCV_TRAPS: &[Trap] = &[
     Trap::new(11, "environment call"),
 ];
 
+const RISCV_PRESERVED: &[&str] =
+    &["sp", "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "gp", "tp"];
+
 pub static RV32: Arch = Arch {
     name: "rv32",
     clang_triple: "riscv32-unknown-elf",
     rust_triple: "riscv32imc-unknown-none-elf",
     integer_abi: "ilp32",
+    elf_architecture: object::Architecture::Riscv32,
     type_widths: TypeWidths { long: 4, pointer: 4, fast_integer: 4 },
-    registers: Registers { bytes: 4, return_address: 1, stack_pointer: 2, first_argument: 10, pc: 32 },
+    registers: Registers {
+        bytes: 4,
+        return_address: 1,
+        stack_pointer: 2,
+        first_argument: 10,
+        pc: 32,
+        preserved: RISCV_PRESERVED,
+        preserved_float_prefix: "fs",
+    },
     traps: RISCV_TRAPS,
 };
 
@@ -95,6 +126,11 @@ impl Arch {
     /// Finds the architecture that a `march` such as `rv32imc` belongs to.
     pub fn of_march(march: &str) -> Option<&'static Self> {
         SUPPORTED.into_iter().find(|arch| march.starts_with(arch.name))
+    }
+
+    /// Finds the architecture that a program was linked for.
+    pub fn of_elf(architecture: object::Architecture) -> Option<&'static Self> {
+        SUPPORTED.into_iter().find(|arch| arch.elf_architecture == architecture)
     }
 
     pub fn trap(&self, cause: u32) -> Option<&Trap> {

@@ -75,7 +75,8 @@ impl<'a> Executor<'a> {
             let ready = &cases[index];
             let mut evidence = ready.evidence(&outcome);
             for note in &outcome.notes {
-                evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, &symbols, root));
+                let arch = ready.kernel.test.device.arch;
+                evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, arch, &symbols, root));
             }
             let flow = if evidence.shows_damage() { Flow::Reboot } else { Flow::Continue };
             if has_repeats {

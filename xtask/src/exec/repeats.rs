@@ -136,7 +136,8 @@ fn look_for_races(environment: &Environment<'_>, sessions: &mut Sessions<'_>, ru
         let ReadyCase { kernel, case, .. } = run.ready;
         let symbols = LazyCell::new(|| Symbolizer::new(&kernel.flavors[&flavor].elf, None, root));
         for note in &outcome.notes {
-            run.evidence.sanitizer_findings.push(sanitize::describe(note, &case.spec, &symbols, root));
+            let arch = kernel.test.device.arch;
+            run.evidence.sanitizer_findings.push(sanitize::describe(note, &case.spec, arch, &symbols, root));
         }
         if let Err(fault) = outcome.end {
             let message = format!("in the build that looks for races: {}", fault.message);

@@ -7,60 +7,78 @@ use std::time::{Duration, Instant};
 use object::{Object, ObjectSymbol};
 
 use super::Job;
-use super::link::{Ending, Link};
+use super::link::{Link, Termination, describe_status};
 use crate::base::process::{Child, wait_for};
 use crate::base::{Diagnostic, Result};
 use crate::build::Application;
 use crate::config::Sdk;
 
-/// What `malloc` has, beside the buffers of the largest case.
+/// The memory that `malloc` has, beside the buffers of the largest case.
 const HEAP_BYTES: usize = 4096;
+/// An application gets this much memory even if its jobs fill the budget.
+const LEAST_MEMORY_BYTES: usize = 16;
+/// A frame is this text, bytes in hex, and a closing brace. The other side is harness-c/ports/console.c.
+const FRAME_START: &str = "XC{";
+/// A frame stands within this many bytes of its line's end.
+const KEPT_LINE_BYTES: usize = 512;
 
-struct Run<'a> {
+/// The link to a target that the PULP SDK builds for and starts. The jobs are compiled into the application.
+pub struct Console<'a> {
+    sdk: &'a Sdk,
+    /// The object file with the kernels and their stubs.
+    tests: PathBuf,
+    /// The bytes that one application may use for its jobs and their buffers.
+    budget: usize,
+    /// The harness keeps a copy of the statics, to reset them.
+    statics_bytes: usize,
+    unsent: VecDeque<Vec<u8>>,
+    running: Option<RunningApplication<'a>>,
+    /// The time that was spent on building since [`Link::overhead`] last asked.
+    build_time: Duration,
+}
+
+/// An application that make is building or running.
+struct RunningApplication<'a> {
     make: Child,
     application: Application<'a>,
-    /// When make started, until the first frame has come.
+    /// When make started. It is absent once the first frame has come.
     building_since: Option<Instant>,
     frames: Frames,
 }
 
-pub struct Console<'a> {
-    sdk: &'a Sdk,
-    tests: PathBuf,
-    budget: usize,
-    /// The harness keeps a copy of the statics, to reset them.
-    statics: usize,
-    unsent: VecDeque<Vec<u8>>,
-    run: Option<Run<'a>>,
-    building: Duration,
-}
-
-/// Picks `XC{hex}` out of the console's text.
+/// Picks the frames out of the console's text.
 #[derive(Default)]
 struct Frames {
     line: Vec<u8>,
+    /// Whether the empty frame has come, with which an application ends.
     has_ended: bool,
 }
 
 impl Frames {
+    /// Gives the bytes of the frames whose lines `text` completes.
     fn push(&mut self, text: &[u8]) -> Vec<u8> {
         let mut bytes = Vec::new();
         for piece in text.split_inclusive(|byte| *byte == b'\n') {
             self.line.extend(piece);
-            self.line.drain(..self.line.len().saturating_sub(512));
-            if piece.ends_with(b"\n") {
-                let frame = Self::of_line(&String::from_utf8_lossy(&std::mem::take(&mut self.line)));
-                self.has_ended |= frame.as_ref().is_some_and(Vec::is_empty);
-                bytes.extend(frame.unwrap_or_default());
+            self.line.drain(..self.line.len().saturating_sub(KEPT_LINE_BYTES));
+            if !piece.ends_with(b"\n") {
+                continue;
             }
+            if let Some(frame) = frame_in(&String::from_utf8_lossy(&self.line)) {
+                self.has_ended |= frame.is_empty();
+                bytes.extend(frame);
+            }
+            self.line.clear();
         }
         bytes
     }
+}
 
-    /// A kernel's text, or a simulator's prefix, may stand before it.
-    fn of_line(line: &str) -> Option<Vec<u8>> {
-        hex::decode(line.rsplit_once("XC{")?.1.split_once('}')?.0).ok()
-    }
+/// A kernel's text, or a simulator's prefix, may stand before the frame in its line.
+fn frame_in(line: &str) -> Option<Vec<u8>> {
+    let (_, rest) = line.rsplit_once(FRAME_START)?;
+    let (digits, _) = rest.split_once('}')?;
+    hex::decode(digits).ok()
 }
 
 impl<'a> Console<'a> {
@@ -72,28 +90,36 @@ impl<'a> Console<'a> {
             sdk,
             tests: tests.to_owned(),
             budget: budget as usize,
-            statics: address("xc_statics_end") - address("xc_statics_start"),
+            statics_bytes: address("xc_statics_end") - address("xc_statics_start"),
             unsent: VecDeque::new(),
-            run: None,
-            building: Duration::ZERO,
+            running: None,
+            build_time: Duration::ZERO,
         })
     }
 
-    /// The first job is always taken. If it is too large, the harness says so.
-    fn start(&mut self) -> Result<Run<'a>> {
-        let (mut jobs, mut memory) = (Vec::new(), 0);
+    /// Starts an application with as many jobs as fit. The first job is always taken: if it is too large, the harness
+    /// says so.
+    fn start_application(&mut self) -> Result<RunningApplication<'a>> {
+        let mut jobs = Vec::new();
+        let mut memory = 0;
         while let Some(job) = self.unsent.front() {
             let needed = memory.max(Job::memory_bytes(job) + HEAP_BYTES);
             if !jobs.is_empty() && jobs.len() + job.len() + needed > self.budget {
                 break;
             }
-            jobs.extend(self.unsent.pop_front().unwrap_or_default());
-            memory = needed.min(self.budget.saturating_sub(jobs.len()).max(16));
+            jobs.extend_from_slice(job);
+            self.unsent.pop_front();
+            let available = self.budget.saturating_sub(jobs.len()).max(LEAST_MEMORY_BYTES);
+            memory = needed.min(available);
         }
-        let application = Application::new(self.sdk, Some(&self.tests), &jobs, memory + self.statics)?;
-        let make = Child::spawn(application.make(&["clean", "all", "run"]));
-        let make = make.map_err(|error| Diagnostic::io("run", Sdk::make().name(), error))?;
-        Ok(Run { make, application, building_since: Some(Instant::now()), frames: Frames::default() })
+        let application = Application::new(self.sdk, Some(&self.tests), &jobs, memory + self.statics_bytes)?;
+        let command = application.make(&["clean", "all", "run"]);
+        let make = Child::spawn(command).map_err(|error| Diagnostic::io("run", Sdk::make().name(), error))?;
+        Ok(RunningApplication { make, application, building_since: Some(Instant::now()), frames: Frames::default() })
+    }
+
+    fn termination(&mut self, message: String) -> Termination {
+        Termination { log: self.log(), ..Termination::new(message) }
     }
 }
 
@@ -102,45 +128,49 @@ impl Link for Console<'_> {
         self.unsent.push_back(job);
     }
 
-    fn exchange(&mut self, deadline: Instant) -> Result<Vec<u8>, Ending> {
+    fn exchange(&mut self, deadline: Instant) -> Result<Vec<u8>, Termination> {
         let entered = Instant::now();
-        let run = match self.run.take().filter(|run| !run.frames.has_ended) {
-            Some(run) => run,
-            None if self.unsent.is_empty() => return Err(Ending::new("the application ended")),
-            None => self.start().map_err(|error| Ending::new(error.summary()))?,
+        let unfinished = self.running.take().filter(|running| !running.frames.has_ended);
+        let running = match unfinished {
+            Some(running) => running,
+            None if self.unsent.is_empty() => return Err(Termination::new("the application ended")),
+            None => self.start_application().map_err(|error| Termination::new(error.summary()))?,
         };
-        let run = self.run.insert(run);
-        wait_for(run.make.output().as_slice(), &[], deadline);
-        let has_ended = run.make.has_ended();
-        let text = run.make.read_output();
-        let bytes = run.frames.push(&text);
-        let ending = match run.building_since {
-            _ if has_ended && text.is_empty() => {
-                format!("make ended ({})", run.make.kill().map_or("no status".to_owned(), |status| status.to_string()))
+        let running = self.running.insert(running);
+
+        wait_for(running.make.output().as_slice(), &[], deadline);
+        let has_ended = running.make.has_ended();
+        let text = running.make.read_output();
+        let bytes = running.frames.push(&text);
+        if has_ended && text.is_empty() {
+            let status = describe_status(running.make.kill());
+            return Err(self.termination(format!("make ended ({status})")));
+        }
+        if let Some(since) = running.building_since {
+            let limit = self.sdk.build_seconds;
+            if since.elapsed().as_secs_f64() > limit {
+                return Err(self.termination(format!("the application did not start within `build_seconds = {limit}`")));
             }
-            Some(since) if since.elapsed().as_secs_f64() > self.sdk.build_seconds => {
-                format!("the application did not start within `build_seconds = {}`", self.sdk.build_seconds)
+            self.build_time += entered.elapsed();
+            if !bytes.is_empty() {
+                running.building_since = None;
             }
-            building => {
-                self.building += building.map_or(Duration::ZERO, |_| entered.elapsed());
-                run.building_since = building.filter(|_| bytes.is_empty());
-                return Ok(bytes);
-            }
-        };
-        Err(Ending { log: self.log(), ..Ending::new(ending) })
+        }
+        Ok(bytes)
     }
 
     fn overhead(&mut self) -> Duration {
-        std::mem::take(&mut self.building)
+        std::mem::take(&mut self.build_time)
     }
 
     fn elf(&self) -> Option<PathBuf> {
-        self.run.as_ref()?.application.elf()
+        self.running.as_ref()?.application.elf()
     }
 
     fn log(&mut self) -> String {
-        let log = self.run.as_mut().map(|run| run.make.take_log()).unwrap_or_default();
-        log.split_inclusive('\n').filter(|line| !line.contains("XC{")).collect()
+        let Some(running) = &mut self.running else { return String::new() };
+        let log = running.make.take_log();
+        log.split_inclusive('\n').filter(|line| !line.contains(FRAME_START)).collect()
     }
 }
 

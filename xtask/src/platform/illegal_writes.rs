@@ -1,19 +1,27 @@
-//! Writes where no call may write. They need no expectation, so references are held to this too.
+//! Finds writes where no call may write: in an input, or in the guards around a buffer.
+//!
+//! The check needs no expectation, so references are held to it too.
+
+use std::ops::Range;
 
 use super::EndState;
 use crate::base::{Finding, FindingKind, text};
-use crate::spec::{ArrayRole, BlockLayout, CaseSpec};
+use crate::spec::{Arg, ArrayRole, BlockLayout, CaseSpec, Element};
 use crate::stimulus::StartState;
 
-/// Those of the first call that has any.
+/// The illegal writes of the first call that makes any.
 pub fn illegal_writes(spec: &CaseSpec, start: &StartState, end: &EndState) -> Vec<Finding> {
     for (call, ended) in end.calls.iter().enumerate() {
-        let later = (call > 0).then(|| start.before(call, &end.calls[call - 1].blocks));
+        // The first call's blocks are compared where they lie, which spares most cases a copy.
+        let before_later_call = (call > 0).then(|| start.before(call, &end.calls[call - 1].blocks));
         let mut findings = Vec::new();
-        for (index, (block, after)) in start.layout.blocks.iter().zip(&ended.blocks).enumerate() {
-            let before = later.as_ref().map_or(&start.loads[0][index].bytes, |blocks| &blocks[index]);
+        for (index, (layout, after)) in start.layout.blocks.iter().zip(&ended.blocks).enumerate() {
+            let before = match &before_later_call {
+                Some(blocks) => &blocks[index],
+                None => &start.loads[0][index].bytes,
+            };
             if before != after {
-                findings.extend(in_block(spec, block, before, after));
+                findings.extend(ChangedBlock { spec, layout, before, after }.findings());
             }
         }
         if !findings.is_empty() {
@@ -23,48 +31,111 @@ pub fn illegal_writes(spec: &CaseSpec, start: &StartState, end: &EndState) -> Ve
     Vec::new()
 }
 
-fn in_block(spec: &CaseSpec, block: &BlockLayout, before: &[u8], after: &[u8]) -> Vec<Finding> {
-    let is_writable = |arg: usize| spec.args[arg].array().is_some_and(|array| array.role != ArrayRole::Input);
-    let mut edges: Vec<usize> =
-        block.members.iter().flat_map(|(_, range)| [range.start, range.end]).chain([0, block.bytes]).collect();
-    edges.sort_unstable();
-    let mut findings = Vec::new();
-    for stretch in edges.windows(2).map(|pair| pair[0]..pair[1]) {
-        let mut owners = block.members.iter().filter(|(_, range)| range.contains(&stretch.start));
-        if owners.clone().any(|(arg, _)| is_writable(*arg)) || before[stretch.clone()] == after[stretch.clone()] {
-            continue;
-        }
-        let changed: Vec<usize> = stretch.clone().filter(|&at| before[at] != after[at]).collect();
-        let owner = owners.next();
-        let distance = |(arg, range): &&(usize, std::ops::Range<usize>)| {
-            (range.start.abs_diff(changed[0]).min(range.end.abs_diff(changed[0])), !is_writable(*arg))
-        };
-        let Some((arg, range)) = owner.or(block.members.iter().min_by_key(distance)) else { continue };
-        let (arg, element) =
-            (&spec.args[*arg], spec.args[*arg].array().map_or(crate::spec::Element::U8, |array| array.ty.element));
-        let mut elements: Vec<i64> =
-            changed.iter().map(|&at| (at as i64 - range.start as i64).div_euclid(element.bytes() as i64)).collect();
-        elements.dedup();
-        let (name, first, len) = (&arg.name, elements[0], range.len() / element.bytes());
-        let which = match elements[1..].last() {
-            None => format!("{name}[{first}]"),
-            Some(last) => format!("{} from {name}[{first}] to {name}[{last}]", text::count(elements.len(), "element")),
-        };
-        let mut finding = match owner {
-            Some(_) => Finding::new(FindingKind::InputModified, format!("{name}: this input was changed, at {which}")),
-            None if first < 0 => {
-                Finding::new(FindingKind::Guard, format!("{name}: a write before its start, to {which}"))
-            }
-            None => Finding::new(
-                FindingKind::Guard,
-                format!("{name}: a write past its {}, to {which}", text::count(len, "element")),
-            ),
-        };
-        if owner.is_some() {
-            let show = |bytes: &[u8]| Some(element.show(element.load(&bytes[range.clone()], first as usize)));
-            (finding.expected, finding.actual) = (show(before), show(after));
-        }
-        findings.push(Finding { arg: Some(name.to_string()), index: Some(first), ..finding.with_source(&arg.at) });
+/// One block, before and after a call that has changed it.
+struct ChangedBlock<'a> {
+    spec: &'a CaseSpec,
+    layout: &'a BlockLayout,
+    before: &'a [u8],
+    after: &'a [u8],
+}
+
+/// An array argument within its block.
+struct Member<'a> {
+    arg: &'a Arg,
+    bytes: &'a Range<usize>,
+}
+
+impl ChangedBlock<'_> {
+    fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.layout.members.iter().map(|(arg, bytes)| Member { arg: &self.spec.args[*arg], bytes })
     }
-    findings
+
+    /// Cuts the block wherever an array starts or ends, so that all bytes of a stretch belong to the same arrays.
+    fn findings(&self) -> Vec<Finding> {
+        let mut edges: Vec<usize> = self
+            .members()
+            .flat_map(|member| [member.bytes.start, member.bytes.end])
+            .chain([0, self.layout.bytes])
+            .collect();
+        edges.sort_unstable();
+        edges.windows(2).filter_map(|pair| self.check_stretch(pair[0]..pair[1])).collect()
+    }
+
+    fn check_stretch(&self, stretch: Range<usize>) -> Option<Finding> {
+        let is_writable = self.members().any(|member| member.bytes.contains(&stretch.start) && member.is_writable());
+        if is_writable || self.before[stretch.clone()] == self.after[stretch.clone()] {
+            return None;
+        }
+        let input = self.members().find(|member| member.bytes.contains(&stretch.start));
+        let changed: Vec<usize> = stretch.filter(|&at| self.before[at] != self.after[at]).collect();
+        match input {
+            Some(input) => Some(self.input_finding(&input, &changed)),
+            None => {
+                // Of two arrays that are equally near, the writable one is the likelier target.
+                let nearest =
+                    self.members().min_by_key(|member| (member.distance_to(changed[0]), !member.is_writable()))?;
+                Some(guard_finding(&nearest, &changed))
+            }
+        }
+    }
+
+    fn input_finding(&self, input: &Member<'_>, changed: &[usize]) -> Finding {
+        let indices = input.element_indices(changed);
+        let element = input.element();
+        let show_first = |block: &[u8]| element.show(element.load(&block[input.bytes.clone()], indices[0] as usize));
+        Finding {
+            expected: Some(show_first(self.before)),
+            actual: Some(show_first(self.after)),
+            ..input.finding(FindingKind::InputModified, "this input was changed, at", &indices)
+        }
+    }
+}
+
+fn guard_finding(nearest: &Member<'_>, changed: &[usize]) -> Finding {
+    let indices = nearest.element_indices(changed);
+    let what = if indices[0] < 0 {
+        "a write before its start, to".to_owned()
+    } else {
+        let length = nearest.bytes.len() / nearest.element().bytes();
+        format!("a write past its {}, to", text::count(length, "element"))
+    };
+    nearest.finding(FindingKind::Guard, &what, &indices)
+}
+
+impl Member<'_> {
+    fn is_writable(&self) -> bool {
+        self.arg.array().is_some_and(|array| array.role != ArrayRole::Input)
+    }
+
+    fn element(&self) -> Element {
+        self.arg.array().map_or(Element::U8, |array| array.ty.element)
+    }
+
+    /// How far a byte of the block lies from the nearer end of the array.
+    fn distance_to(&self, at: usize) -> usize {
+        self.bytes.start.abs_diff(at).min(self.bytes.end.abs_diff(at))
+    }
+
+    /// The indices of the elements that hold these bytes of the block. Before the array they are negative.
+    fn element_indices(&self, bytes: &[usize]) -> Vec<i64> {
+        let start = self.bytes.start as i64;
+        let element_bytes = self.element().bytes() as i64;
+        let mut indices: Vec<i64> = bytes.iter().map(|&at| (at as i64 - start).div_euclid(element_bytes)).collect();
+        indices.dedup();
+        indices
+    }
+
+    /// A finding whose message is the array's name, `what`, and the elements.
+    fn finding(&self, kind: FindingKind, what: &str, indices: &[i64]) -> Finding {
+        let name = &self.arg.name;
+        let first = indices[0];
+        let elements = match indices {
+            [_, .., last] => {
+                format!("{} from {name}[{first}] to {name}[{last}]", text::count(indices.len(), "element"))
+            }
+            _ => format!("{name}[{first}]"),
+        };
+        let finding = Finding::new(kind, format!("{name}: {what} {elements}")).with_source(&self.arg.at);
+        Finding { arg: Some(name.to_string()), index: Some(first), ..finding }
+    }
 }

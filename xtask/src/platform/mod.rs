@@ -1,7 +1,16 @@
-//! A program and start states become end states, counters and faults.
+//! Runs a program on a target, and turns start states into end states, counters and faults.
+//!
+//! `open` holds the [`Platforms`] of a run. A platform gives a [`Session`], which sends [`Job`]s to one program and
+//! gives an [`Outcome`] for each. `wire` has the bytes of jobs and records, and a [`Link`] carries those bytes:
+//! `pipes` to a simulator or a host process, `console` to an application of the PULP SDK, and `board` to a chip behind
+//! a gdb server, through the client in `gdb`.
+//!
+//! Where a job has no end state, `failure` says why. It uses `fault` for the words and `symbolizer` for the place.
+//! `illegal_writes` checks an end state for writes that no call may make.
 
 mod board;
 mod console;
+mod failure;
 mod fault;
 mod gdb;
 mod illegal_writes;
@@ -11,14 +20,16 @@ mod outcome;
 mod pipes;
 mod session;
 mod symbolizer;
+#[cfg(test)]
+pub mod testing;
 mod wire;
 
-pub use board::{Image, Loan};
-pub use gdb::{Client, GdbError, GdbRegister};
+pub use board::{BorrowedBoard, LoadableProgram};
+pub use gdb::{GdbClient, GdbError, GdbRegister, RegisterAccess};
 pub use illegal_writes::illegal_writes;
 pub use link::Link;
 pub use open::{Platform, Platforms};
 pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
 pub use session::{Flow, Session};
 pub use symbolizer::Symbolizer;
-pub use wire::{Foreseen, Job, Note};
+pub use wire::{Foreseen, Job, Note, NoteKind};

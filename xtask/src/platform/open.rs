@@ -1,29 +1,36 @@
-//! A platform for the length of a run.
+//! Opens the platforms of a run, and chooses the link that suits each.
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Session;
-use super::board::{Image, Loan, Mailbox, Rack};
+use super::board::{BoardPool, BorrowedBoard, LoadableProgram, Mailbox};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use crate::base::{Cache, Key, Result, interrupt, process, text};
+use crate::base::{Cache, Key, Result, interrupt, process};
 use crate::build::Program;
 use crate::config::{PlatformConfig, PlatformKind};
 
+/// A simulator whose file is no larger than this may be a script.
+const LARGEST_SCRIPT_BYTES: u64 = 1 << 20;
+
+/// A platform that is open for the length of a run.
 pub struct Platform<'a> {
     pub config: &'a PlatformConfig,
-    /// What the files in findings are relative to.
+    /// The folder that the files in findings are relative to.
     pub root: &'a Path,
-    rack: Rack,
+    /// The pool is empty unless the platform has boards and the run needs them.
+    boards: BoardPool,
 }
 
-/// Those of one run.
+/// The open platforms of one run. Dropping them releases their boards.
 pub struct Platforms<'a>(Vec<Platform<'a>>);
 
 impl<'a> Platforms<'a> {
-    /// Takes the boards of those that are `needed`, until it is dropped. Of two with one name, the first counts.
+    /// Opens each platform, and takes its boards if the flag beside it says that they are needed. Of two platforms
+    /// with one name, the first counts.
     pub fn open(all: impl IntoIterator<Item = (&'a PlatformConfig, bool)>, root: &'a Path) -> Result<Self> {
         let all: Vec<_> = all.into_iter().collect();
         let mut platforms: Vec<Platform<'a>> = Vec::new();
@@ -32,13 +39,8 @@ impl<'a> Platforms<'a> {
                 continue;
             }
             let is_needed = all.iter().any(|(other, is_needed)| *is_needed && other.name == config.name);
-            let rack = match &config.kind {
-                PlatformKind::Boards(boards) if is_needed => Rack::open(boards, root, rayon::current_num_threads()),
-                _ => Ok(Rack::default()),
-            };
-            // An interrupted run still writes its reports.
-            let rack = rack.or_else(|error| if interrupt::requested() { Ok(Rack::default()) } else { Err(error) })?;
-            platforms.push(Platform { config, root, rack });
+            let boards = if is_needed { take_boards(config, root)? } else { BoardPool::default() };
+            platforms.push(Platform { config, root, boards });
         }
         Ok(Self(platforms))
     }
@@ -48,37 +50,66 @@ impl<'a> Platforms<'a> {
     }
 }
 
+fn take_boards(config: &PlatformConfig, root: &Path) -> Result<BoardPool> {
+    let PlatformKind::Boards(boards) = &config.kind else { return Ok(BoardPool::default()) };
+    match BoardPool::open(boards, root, rayon::current_num_threads()) {
+        // An interrupted run still writes its reports.
+        Err(_) if interrupt::requested() => Ok(BoardPool::default()),
+        opened => opened,
+    }
+}
+
 impl<'a> Platform<'a> {
     /// The simulator's path and version.
     pub fn describe(config: &PlatformConfig, cache: &Cache) -> Option<String> {
         let path = config.tools().first()?.find()?;
-        let version_args = config.launch().map(|launch| &launch.version_args).filter(|args| !args.is_empty());
-        // Asking QEMU costs most of a boot. A script may start anything, so only a large program's answer is kept.
-        let program = path.metadata().ok().filter(|file| file.len() > 1 << 20);
-        let key = program.map(|file| Key::of((&path, version_args, file.len(), file.modified().ok())));
-        let version = key.and_then(|key| cache.get(key)).or_else(|| {
-            let version = process::first_line(&path, version_args?).ok()?;
-            let _ = key.map(|key| cache.put(key, &version));
-            Some(version)
-        });
-        Some(text::join([path.to_string_lossy().into_owned()].into_iter().chain(version), ": "))
+        Some(match simulator_version(config, &path, cache) {
+            Some(version) => format!("{}: {version}", path.display()),
+            None => path.display().to_string(),
+        })
+    }
+
+    /// The time that a boot may take on top of a case's limit, which is ten times what a boot should take.
+    pub fn boot_allowance(&self) -> Duration {
+        Duration::from_secs_f64(self.config.boot_seconds * 10.0)
     }
 
     pub fn session(&'a self, program: Arc<Program>) -> Session<'a> {
         Session::new(self, program)
     }
 
-    /// One of its boards, reset and loaded.
-    pub fn board(&self, image: &Image) -> Result<Loan<'_>> {
-        self.rack.boot(image)
+    /// Waits for one of the platform's boards, resets it and loads the program.
+    pub fn boot_board(&self, program: &LoadableProgram) -> Result<BorrowedBoard<'_>> {
+        self.boards.boot(program)
     }
 
+    /// Starts a target with the program `elf`.
     pub fn link(&'a self, elf: &Path) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
-        Ok(match (config.mailbox_bytes(), config.sdk()) {
-            (Some(capacity), _) => Box::new(Mailbox::start(&self.rack, elf, capacity)?),
-            (_, Some(sdk)) => Box::new(Console::new(sdk, elf, config.ram.bytes)?),
-            _ => Box::new(Pipes::start(config.launch(), elf)?),
-        })
+        if let Some(capacity) = config.mailbox_bytes() {
+            Ok(Box::new(Mailbox::start(&self.boards, elf, capacity)?))
+        } else if let Some(sdk) = config.sdk() {
+            Ok(Box::new(Console::new(sdk, elf, config.ram.bytes)?))
+        } else {
+            Ok(Box::new(Pipes::start(config.launch(), elf)?))
+        }
     }
+}
+
+/// Asking QEMU costs most of a boot, so the answer is cached. A script may start anything, so only a large program's
+/// answer is kept.
+fn simulator_version(config: &PlatformConfig, path: &Path, cache: &Cache) -> Option<String> {
+    let args = &config.launch()?.version_args;
+    if args.is_empty() {
+        return None;
+    }
+    let ask = || process::first_line(path, args).ok();
+    let Some(file) = path.metadata().ok().filter(|file| file.len() > LARGEST_SCRIPT_BYTES) else { return ask() };
+    let key = Key::of((path, Some(args), file.len(), file.modified().ok()));
+    if let Some(version) = cache.get(key) {
+        return Some(version);
+    }
+    let version = ask()?;
+    let _ = cache.put(key, &version);
+    Some(version)
 }

@@ -1,10 +1,11 @@
-//! What a platform says of a case.
+//! What a platform says of a case: its end state and counters, or why it has none.
 
 use serde::{Deserialize, Serialize};
 
+use super::wire::{FaultKind, Note};
 use crate::base::Finding;
 
-/// A counter that the platform cannot measure is absent.
+/// What a case has cost. A counter that the platform cannot measure is absent.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
     pub cycles: Option<u64>,
@@ -21,6 +22,7 @@ pub struct BadCounter {
     pub reads: Reading,
 }
 
+/// What a bad counter gives instead of a count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reading {
@@ -30,12 +32,15 @@ pub enum Reading {
     Noise,
 }
 
+/// What one call has left behind.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct CallEnd {
+    /// The bytes of each block of the layout, with its guards.
     pub blocks: Vec<Vec<u8>>,
     pub returned: u64,
 }
 
+/// What all the calls of a case have left behind, and what they cost.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct EndState {
     pub calls: Vec<CallEnd>,
@@ -44,19 +49,21 @@ pub struct EndState {
     pub stack_bytes: Option<u32>,
 }
 
+/// Everything that came of one job.
 #[derive(Debug, Clone)]
 pub struct Outcome {
     pub end: Result<EndState, Finding>,
     /// What the code printed.
     pub output: String,
     pub seconds: f64,
-    pub notes: Vec<super::Note>,
-    pub(super) is_deadlock: bool,
+    pub notes: Vec<Note>,
+    /// The fault with which the harness has ended the case. A fault during the boot is not the case's.
+    pub(super) fault: Option<FaultKind>,
 }
 
 impl Outcome {
     /// Whether the case has no end state because a core waits at a barrier that another core will never reach.
     pub fn is_deadlock(&self) -> bool {
-        self.is_deadlock
+        self.fault.is_some_and(FaultKind::is_deadlock)
     }
 }

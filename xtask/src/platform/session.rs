@@ -1,20 +1,21 @@
-//! Runs jobs on one program, and boots it afresh after each one that goes wrong.
+//! Runs jobs on one program, and boots the program afresh after each job that goes wrong.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::link::{Ending, Link};
-use super::symbolizer::Symbolizer;
-use super::wire::{Decoder, Record, Transcript};
-use super::{EndState, Job, Outcome, Platform, fault};
-use crate::base::{Finding, FindingKind, Result, interrupt, text};
+use super::failure::{FailedJob, JobFailure};
+use super::link::Link;
+use super::wire::{Decoder, FaultKind, Record, Transcript};
+use super::{EndState, Job, Outcome, Platform};
+use crate::base::{Finding, FindingKind, Result, interrupt};
 use crate::build::Program;
 
-const LOG_LINES: usize = 20;
 /// The least time that a boot is given, however short the cases' limit.
 const BOOT_TIME: Duration = Duration::from_secs(20);
+/// The tag of the records that come before the first job. No job has it.
+const BOOT_TAG: u32 = 0;
 
-/// What to do after a case.
+/// What a session does after a case.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Continue,
@@ -23,188 +24,215 @@ pub enum Flow {
     Stop,
 }
 
-struct Boot<'a> {
-    link: Box<dyn Link + 'a>,
-    decoder: Decoder,
-    is_ready: bool,
-}
-
+/// One program on one platform. The session keeps the target running between calls of [`Self::run`].
 pub struct Session<'a> {
     platform: &'a Platform<'a>,
     program: Arc<Program>,
-    boot: Option<Boot<'a>>,
+    target: Option<RunningTarget<'a>>,
+    /// Each job has a tag of its own, which its records carry.
     next_tag: u32,
+    /// The most extra passes that the harness may make to warm the caches.
     repeats: u32,
     /// Why the program does not boot. Trying again for each case would only take time.
-    dead: Option<Finding>,
+    boot_failure: Option<Finding>,
 }
 
-/// Why a job has no end state.
-enum Failure {
-    Fault(super::wire::Fault),
-    Ended(Ending),
-    Garbled(&'static str),
-    TimedOut,
-    Interrupted,
+/// One boot of the program. Dropping it stops the target.
+struct RunningTarget<'a> {
+    link: Box<dyn Link + 'a>,
+    decoder: Decoder,
+    /// Whether the harness has said that it is ready for jobs.
+    has_booted: bool,
+}
+
+/// A job whose records are being awaited.
+struct PendingJob<'j> {
+    job: &'j Job<'j>,
+    tag: u32,
+    transcript: Transcript,
+    /// When the job's time began. The boot and the link's overhead move this forward.
+    started: Instant,
+    fault: Option<FaultKind>,
 }
 
 impl<'a> Session<'a> {
     pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>) -> Self {
-        Self { platform, program, boot: None, next_tag: 1, repeats: platform.config.repeats, dead: None }
+        let repeats = platform.config.repeats;
+        Self { platform, program, target: None, next_tag: BOOT_TAG + 1, repeats, boot_failure: None }
     }
 
-    /// For jobs whose counters are not wanted.
+    /// Makes no passes to warm the caches, for jobs whose counters are not wanted.
     pub fn uncounted(self) -> Self {
         Self { repeats: 0, ..self }
     }
 
-    /// Stops the target, and gives back its board. The next job boots it again.
+    /// Stops the target, and gives back its board. The next job boots the program again.
     pub fn rest(&mut self) {
-        self.boot = None;
+        self.target = None;
     }
 
-    fn start(&self) -> Result<Boot<'a>> {
-        Ok(Boot { link: self.platform.link(&self.program.elf)?, decoder: Decoder::default(), is_ready: false })
-    }
-
-    /// Starts the target ahead of its first job, so that it boots while that is prepared.
+    /// Starts the target ahead of its first job, so that it boots while the job is prepared.
     pub fn warm_up(&mut self) {
-        self.boot = self.boot.take().or_else(|| self.start().ok());
+        if self.target.is_none() {
+            self.target = self.start_target().ok();
+        }
     }
 
-    /// Calls `each` with the jobs' outcomes in order, unless it says to stop or the run is interrupted.
+    /// Calls `each` with the jobs' indices and outcomes in order, until it says to stop or the run is interrupted.
     pub fn run(&mut self, jobs: &[Job<'_>], mut each: impl FnMut(usize, Outcome) -> Flow) {
         let first_tag = self.next_tag;
         self.next_tag += jobs.len() as u32;
-        let mut submitted = 0;
+        // A target gets all remaining jobs at once, so that it never waits for the next.
+        let mut target_has_jobs = false;
         for (index, job) in jobs.iter().enumerate() {
-            let (mut transcript, mut started) = (Transcript::default(), Instant::now());
-            let mut is_deadlock = false;
-            let end = self.take_boot().and_then(|mut boot| {
-                for (later, job) in jobs.iter().enumerate().skip(submitted) {
-                    boot.link.submit(job.encode(first_tag + later as u32, self.repeats));
-                }
-                submitted = jobs.len();
-                match self.receive(&mut boot, job, first_tag + index as u32, &mut transcript, &mut started) {
-                    Ok(end) => {
-                        self.boot = Some(boot);
-                        Ok(end)
-                    }
-                    Err(failure) => {
-                        is_deadlock =
-                            boot.is_ready && matches!(&failure, Failure::Fault(fault) if fault::is_deadlock(fault));
-                        Err(self.explain(boot, job, failure))
-                    }
-                }
-            });
+            let tag = first_tag + index as u32;
+            let mut pending = PendingJob::new(job, tag);
+            let unsent = if target_has_jobs { &[] } else { &jobs[index..] };
+            let end = self.run_job(&mut pending, unsent);
             if interrupt::requested() {
                 return;
             }
-            let flow = each(
-                index,
-                Outcome {
-                    end,
-                    output: transcript.output(),
-                    seconds: started.elapsed().as_secs_f64(),
-                    notes: transcript.notes,
-                    is_deadlock,
-                },
-            );
-            if flow != Flow::Continue || self.boot.is_none() {
-                (self.boot, submitted) = (None, index + 1);
+            let flow = each(index, pending.into_outcome(end));
+            if flow != Flow::Continue {
+                self.target = None;
             }
             if flow == Flow::Stop {
                 return;
             }
+            target_has_jobs = self.target.is_some();
         }
     }
 
-    fn take_boot(&mut self) -> Result<Boot<'a>, Finding> {
-        match (&self.dead, self.boot.take()) {
-            (Some(finding), _) => Err(finding.clone()),
-            (None, Some(boot)) => Ok(boot),
-            (None, None) => self.start().map_err(|error| Finding::new(FindingKind::Platform, error.summary())),
+    /// Sends `unsent`, which is empty or starts with the pending job, and waits for that job's end state. The session
+    /// keeps the target only if the end state comes.
+    fn run_job(&mut self, pending: &mut PendingJob<'_>, unsent: &[Job<'_>]) -> Result<EndState, Finding> {
+        let mut target = self.take_target()?;
+        for (job, tag) in unsent.iter().zip(pending.tag..) {
+            target.link.submit(job.encode(tag, self.repeats));
+        }
+        match self.receive(&mut target, pending) {
+            Ok(end) => {
+                self.target = Some(target);
+                Ok(end)
+            }
+            Err(failure) => Err(self.explain(target, pending.job, failure)),
         }
     }
 
-    fn receive(
-        &self,
-        boot: &mut Boot<'_>,
-        job: &Job<'_>,
-        tag: u32,
-        transcript: &mut Transcript,
-        started: &mut Instant,
-    ) -> Result<EndState, Failure> {
-        let config = self.platform.config;
-        let boot_time = BOOT_TIME.max(job.timeout) + Duration::from_secs_f64(config.boot_seconds * 10.0);
-        let mut is_late = false;
+    fn start_target(&self) -> Result<RunningTarget<'a>> {
+        let link = self.platform.link(&self.program.elf)?;
+        Ok(RunningTarget { link, decoder: Decoder::default(), has_booted: false })
+    }
+
+    fn take_target(&mut self) -> Result<RunningTarget<'a>, Finding> {
+        let running = self.target.take();
+        if let Some(finding) = &self.boot_failure {
+            return Err(finding.clone());
+        }
+        match running {
+            Some(target) => Ok(target),
+            None => self.start_target().map_err(|error| Finding::new(FindingKind::Platform, error.summary())),
+        }
+    }
+
+    fn receive(&self, target: &mut RunningTarget<'_>, pending: &mut PendingJob<'_>) -> Result<EndState, JobFailure> {
+        let mut was_late = false;
         loop {
-            while let Some((of, record)) = boot.decoder.next().map_err(Failure::Garbled)? {
-                match record {
-                    Record::Ready => (boot.is_ready, *started) = (true, Instant::now()),
-                    Record::Fault(fault) => return Err(Failure::Fault(fault)),
-                    // A constructor may print before the first job.
-                    Record::Output(_) if of == 0 => {}
-                    _ if of != tag || !boot.is_ready => return Err(Failure::Garbled("a record of another case")),
-                    record => {
-                        if let Some(end) = transcript.take(job, config, record).map_err(Failure::Garbled)? {
-                            return Ok(end);
-                        }
-                    }
-                }
+            if let Some(end) = self.read_records(target, pending)? {
+                return Ok(end);
             }
-            let passes = if transcript.has_all_calls(job) { 1 + 2 * self.repeats } else { 1 };
-            let deadline = *started + if boot.is_ready { job.timeout * passes } else { boot_time };
             if interrupt::requested() {
-                return Err(Failure::Interrupted);
+                return Err(JobFailure::Interrupted);
             }
-            // One more look after the deadline, in case it was this process that was held up.
-            if std::mem::replace(&mut is_late, Instant::now() > deadline) && is_late {
-                return Err(Failure::TimedOut);
+            // The target gets one more look after the deadline, in case it was this process that was held up.
+            let deadline = pending.started + self.time_limit(target, pending);
+            let is_late = Instant::now() > deadline;
+            if was_late && is_late {
+                return Err(JobFailure::TimedOut);
             }
-            let bytes = boot.link.exchange(deadline).map_err(Failure::Ended)?;
-            *started += boot.link.overhead();
-            boot.decoder.push(&bytes);
+            was_late = is_late;
+
+            let bytes = target.link.exchange(deadline).map_err(JobFailure::Terminated)?;
+            pending.started += target.link.overhead();
+            target.decoder.push(&bytes);
         }
     }
 
-    fn explain(&mut self, mut boot: Boot<'_>, job: &Job<'_>, failure: Failure) -> Finding {
-        let (config, running) = (self.platform.config, boot.link.elf());
-        let symbols = || Symbolizer::new(&self.program.elf, running.as_deref(), self.platform.root);
-        let placed = |kind, what: &str, pc| {
-            let (place, source) = symbols().describe(pc, None);
-            Finding { source, ..Finding::new(kind, format!("{what}{place}")) }
-        };
-        let with_log = |finding: Finding, log: &str| finding.with_detail(&text::tail(&text::printable(log), LOG_LINES));
-        let of_platform = |message: &str, log: &str| with_log(Finding::new(FindingKind::Platform, message), log);
-        let is_killed = matches!(failure, Failure::Ended(Ending { is_killed: true, .. }));
-        let finding = match failure {
-            Failure::Fault(fault) => fault::describe(fault, job.device, &symbols()),
-            Failure::Ended(ending) => {
-                let (unexplained, ending) = (ending.message.clone(), ending.explained(&config.errors));
-                match &ending {
-                    Ending { is_trap: true, log, .. } => {
-                        with_log(fault::of_ending(&ending, config, job.device, &symbols()), log)
+    /// Reads the records that have arrived, up to the job's last. Gives the end state if that record is among them.
+    fn read_records(
+        &self,
+        target: &mut RunningTarget<'_>,
+        pending: &mut PendingJob<'_>,
+    ) -> Result<Option<EndState>, JobFailure> {
+        while let Some((tag, record)) = target.decoder.next().map_err(JobFailure::Garbled)? {
+            match record {
+                Record::Ready => {
+                    target.has_booted = true;
+                    pending.started = Instant::now();
+                }
+                Record::Fault(fault) => {
+                    if target.has_booted {
+                        pending.fault = Some(fault.kind);
                     }
-                    Ending { message, log, .. } if boot.is_ready && *message == unexplained => {
-                        of_platform(&format!("{message} without this case's result"), log)
+                    return Err(JobFailure::Fault(fault));
+                }
+                // A constructor may print before the first job.
+                Record::Output(_) if tag == BOOT_TAG => {}
+                _ if tag != pending.tag || !target.has_booted => {
+                    return Err(JobFailure::Garbled("a record of another case"));
+                }
+                record => {
+                    let added = pending.transcript.add(pending.job, self.platform.config, record);
+                    if let Some(end) = added.map_err(JobFailure::Garbled)? {
+                        return Ok(Some(end));
                     }
-                    Ending { message, log, .. } => of_platform(message, log),
                 }
             }
-            Failure::Garbled(what) => of_platform(&format!("the target sent {what}"), &boot.link.log()),
-            Failure::TimedOut if boot.is_ready => {
-                let pc = boot.link.find_pc();
-                let what = format!("no result within {} s", job.timeout.as_secs_f64());
-                placed(FindingKind::Timeout, &if pc.is_some() { format!("{what}; it was") } else { what }, pc)
-            }
-            Failure::TimedOut => of_platform("the target never answered", &boot.link.log()),
-            Failure::Interrupted => of_platform("interrupted", ""),
-        };
-        if boot.is_ready || is_killed {
+        }
+        Ok(None)
+    }
+
+    /// The time for the boot, for the judged pass, or for that pass and the repeats, whichever is under way.
+    fn time_limit(&self, target: &RunningTarget<'_>, pending: &PendingJob<'_>) -> Duration {
+        let timeout = pending.job.timeout;
+        if !target.has_booted {
+            BOOT_TIME.max(timeout) + self.platform.boot_allowance()
+        } else if pending.transcript.has_all_calls(pending.job) {
+            timeout * (1 + 2 * self.repeats)
+        } else {
+            timeout
+        }
+    }
+
+    /// Puts a failure into words and stops the target. A failure to boot is kept for all later jobs.
+    fn explain(&mut self, mut target: RunningTarget<'_>, job: &Job<'_>, failure: JobFailure) -> Finding {
+        let has_booted = target.has_booted;
+        let is_killed = failure.is_killed();
+        let link = &mut *target.link;
+        let finding =
+            FailedJob { platform: self.platform, program: &self.program, job, link, has_booted }.explain(failure);
+        if has_booted || is_killed {
             return finding;
         }
-        let message = format!("{} did not boot: {}", config.name, finding.message);
-        self.dead.insert(Finding { kind: FindingKind::Platform, message, ..finding }).clone()
+        let message = format!("{} did not boot: {}", self.platform.config.name, finding.message);
+        let finding = Finding { kind: FindingKind::Platform, message, ..finding };
+        self.boot_failure = Some(finding.clone());
+        finding
+    }
+}
+
+impl<'j> PendingJob<'j> {
+    fn new(job: &'j Job<'j>, tag: u32) -> Self {
+        Self { job, tag, transcript: Transcript::default(), started: Instant::now(), fault: None }
+    }
+
+    fn into_outcome(self, end: Result<EndState, Finding>) -> Outcome {
+        Outcome {
+            end,
+            output: self.transcript.output(),
+            seconds: self.started.elapsed().as_secs_f64(),
+            notes: self.transcript.notes,
+            fault: self.fault,
+        }
     }
 }

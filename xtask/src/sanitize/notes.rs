@@ -1,108 +1,136 @@
-//! Puts the notes of harness-c/sanitize into words.
+//! Puts the notes of harness-c/sanitize into words, and places them in the user's code.
+//!
+//! A message ends with the function, as in "… in main". Where a comma must stand before those words, the message of
+//! that kind of note ends with the comma.
 
 use std::path::Path;
 
-use super::operations;
-use crate::base::{Finding, FindingKind, SourceLine, files, text};
+use super::access::{BadAccess, Direction};
+use super::operations::UndefinedOperation;
+use crate::arch::Arch;
+use crate::base::{Finding, FindingKind, SourceLine, files};
 use crate::config::Operation;
-use crate::platform::{Note, Symbolizer};
+use crate::platform::{Note, NoteKind, Symbolizer};
 use crate::spec::CaseSpec;
-
-/// A finding, with what a suppression may name.
-pub struct SanitizerFinding {
-    pub finding: Finding,
-    pub functions: Vec<String>,
-    /// What was undefined, for a finding of the sanitizer `operation`.
-    pub operation: Option<Operation>,
-    /// Whether it was a write, which may have damaged the target.
-    pub is_damaging: bool,
-}
 
 const NEGATIVE_SHIFT_ADVICE: &str = "C leaves this undefined, though GCC computes the product.
 To allow it, add [[suppressions]] with kind = \"operation\" and check = \"shift_of_negative\".";
 
-fn verb(is_write: u32) -> &'static str {
-    if is_write != 0 { "write" } else { "read" }
+/// A finding, with what a suppression may name.
+pub struct SanitizerFinding {
+    pub finding: Finding,
+    /// The function in which it happened, and then the functions that are inlined there.
+    pub functions: Vec<String>,
+    /// What was undefined, for a finding of the sanitizer `operation`.
+    pub operation: Option<Operation>,
+    /// Whether the finding is about a write, which may have damaged the target.
+    pub is_damaging: bool,
 }
 
-fn access(note: &Note, spec: &CaseSpec) -> Finding {
-    let [object, index, offset, size, bytes, is_write] = note.values;
-    let (offset, what) = (offset as i32, format!("a {} of {}", verb(is_write), text::count(bytes as usize, "byte")));
-    let arg = spec.args.get(index as usize).filter(|_| object == 0);
-    let name = match (object & 7, arg) {
-        (0, Some(arg)) => format!("`{}`", arg.name),
-        (1, _) => "an L1 allocation".to_owned(),
-        (2, _) => "a heap allocation".to_owned(),
-        (3, _) => format!("the global `{}`", note.text),
-        (4, _) => "a local array".to_owned(),
-        _ => return Finding::new(FindingKind::Access, format!("{what} of L1 that is not allocated")),
-    };
-    let state =
-        if object & 8 != 0 { "was freed".to_owned() } else { format!("has {}", text::count(size as usize, "byte")) };
-    // The first element that is outside.
-    let outside = if offset < 0 { offset } else { offset.max(size as i32) };
-    Finding {
-        arg: arg.map(|arg| arg.name.to_string()),
-        index: arg.and_then(|arg| arg.array()).map(|array| outside.div_euclid(array.ty.element.bytes() as i32).into()),
-        ..Finding::new(FindingKind::Access, format!("{what} at offset {offset} of {name}, which {state},"))
+/// Describes one note of a case. `symbols` are those of the program that sent it.
+pub fn describe(note: &Note, spec: &CaseSpec, arch: &Arch, symbols: &Symbolizer<'_>, root: &Path) -> SanitizerFinding {
+    let mut functions = Vec::new();
+    let mut source = None;
+    if let Some(place) = symbols.find_call(note.pc) {
+        functions.push(place.function);
+        functions.extend(place.inlined);
+        source = place.source;
     }
-}
 
-fn register(place: u32) -> String {
-    match place {
-        1 => "sp".to_owned(),
-        2..14 => format!("s{}", place - 2),
-        14 => "gp".to_owned(),
-        15 => "tp".to_owned(),
-        _ => format!("fs{}", place.saturating_sub(16)),
-    }
-}
-
-pub fn describe(note: &Note, spec: &CaseSpec, symbols: &Symbolizer<'_>, root: &Path) -> SanitizerFinding {
-    let place = |pc: u32| symbols.find(pc.wrapping_sub(1));
-    let (here, [first, second, third, other_pc, other_core, other_is_write]) = (place(note.pc), note.values);
-    let mut source = here.as_ref().and_then(|place| place.source.clone());
     let mut operation = None;
+    let mut is_damaging = false;
     let finding = match note.kind {
-        1 => access(note, spec),
-        2 => {
-            let undefined = operations::describe(note);
-            operation = undefined.operation;
-            source = source.filter(|_| !Path::new(&note.text).exists()).or(Some(SourceLine::new(
-                files::relative(&files::join(root, &note.text), root),
-                undefined.line as usize,
-            )));
-            let finding = Finding::new(FindingKind::Operation, undefined.message);
-            if operation == Some(Operation::ShiftOfNegative) {
-                finding.with_detail(NEGATIVE_SHIFT_ADVICE)
-            } else {
-                finding
+        NoteKind::Access => {
+            let access = BadAccess::unpack(note, spec);
+            is_damaging = access.direction == Direction::Write;
+            access.finding()
+        }
+        NoteKind::Operation => {
+            let undefined = UndefinedOperation::unpack(note);
+            operation = undefined.operation();
+            // A note has room only for the end of a long path, and then the debug information knows better.
+            if source.is_none() || Path::new(&note.text).exists() {
+                let file = files::relative(&files::join(root, &note.text), root);
+                source = Some(SourceLine::new(file, undefined.line as usize));
             }
+            operation_finding(&undefined)
         }
-        3 => {
-            let line = |source: Option<SourceLine>| source.map_or(String::new(), |source| format!(" at {source}"));
-            let (earlier, later) = (line(place(other_pc).and_then(|place| place.source)), line(source.clone()));
-            let message = format!(
-                "a {} by core {other_core}{earlier} and a {} by core {second}{later} touch {first:#x} with no barrier between them,",
-                verb(other_is_write),
-                verb(third)
-            );
-            Finding::new(FindingKind::Race, message)
+        NoteKind::Race => Race::unpack(note).finding(symbols),
+        NoteKind::Abi => {
+            let [place_in_context, ..] = note.values;
+            let register = preserved_register(place_in_context as usize, arch);
+            Finding::new(FindingKind::Abi, format!("{register} is not preserved"))
         }
-        4 => Finding::new(FindingKind::Abi, format!("{} is not preserved", register(first))),
-        5 => Finding::new(FindingKind::Race, "there is too little memory to follow the team's accesses"),
-        _ => Finding::new(FindingKind::Access, "memory is freed twice, or by the wrong call,"),
+        NoteKind::Full => Finding::new(FindingKind::Race, "there is too little memory to follow the team's accesses"),
+        NoteKind::BadFree | NoteKind::Unknown(_) => {
+            Finding::new(FindingKind::Access, "memory is freed twice, or by the wrong call,")
+        }
     };
-    let functions: Vec<String> =
-        here.into_iter().flat_map(|place| [place.function].into_iter().chain(place.inlined)).collect();
+
     let message = match functions.first() {
         Some(function) => format!("{} in {function}", finding.message),
         None => finding.message.trim_end_matches(',').to_owned(),
     };
-    SanitizerFinding {
-        finding: Finding { message, source, ..finding },
-        functions,
-        operation,
-        is_damaging: note.kind == 1 && other_is_write != 0,
+    SanitizerFinding { finding: Finding { message, source, ..finding }, functions, operation, is_damaging }
+}
+
+fn operation_finding(undefined: &UndefinedOperation) -> Finding {
+    let finding = Finding::new(FindingKind::Operation, undefined.message());
+    match undefined.operation() {
+        Some(Operation::ShiftOfNegative) => finding.with_detail(NEGATIVE_SHIFT_ADVICE),
+        _ => finding,
+    }
+}
+
+/// Names the register at a place of `xc_context`, which has the return address, the integers and then the floats.
+fn preserved_register(place: usize, arch: &Arch) -> String {
+    let integers = arch.registers.preserved;
+    let first_float = 1 + integers.len();
+    if (1..first_float).contains(&place) {
+        integers[place - 1].to_owned()
+    } else {
+        format!("{}{}", arch.registers.preserved_float_prefix, place.saturating_sub(first_float))
+    }
+}
+
+/// The values of an `XC_NOTE_RACE`: two cores touch one address with no barrier between them.
+struct Race {
+    address: u32,
+    earlier: RacingAccess,
+    later: RacingAccess,
+}
+
+struct RacingAccess {
+    core: u32,
+    direction: Direction,
+    /// A return address.
+    pc: u32,
+}
+
+impl Race {
+    fn unpack(note: &Note) -> Self {
+        let [address, core, is_write, other_pc, other_core, other_is_write] = note.values;
+        Self {
+            address,
+            earlier: RacingAccess { core: other_core, direction: Direction::unpack(other_is_write), pc: other_pc },
+            later: RacingAccess { core, direction: Direction::unpack(is_write), pc: note.pc },
+        }
+    }
+
+    fn finding(&self, symbols: &Symbolizer<'_>) -> Finding {
+        let earlier = self.earlier.describe(symbols);
+        let later = self.later.describe(symbols);
+        let message = format!("{earlier} and {later} touch {:#x} with no barrier between them,", self.address);
+        Finding::new(FindingKind::Race, message)
+    }
+}
+
+impl RacingAccess {
+    fn describe(&self, symbols: &Symbolizer<'_>) -> String {
+        let access = format!("a {} by core {}", self.direction, self.core);
+        match symbols.find_call(self.pc).and_then(|place| place.source) {
+            Some(source) => format!("{access} at {source}"),
+            None => access,
+        }
     }
 }

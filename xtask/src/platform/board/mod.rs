@@ -1,10 +1,13 @@
-//! Chips behind gdb servers.
+//! Runs programs on chips behind gdb servers.
+//!
+//! A `probe` is one board with its lock, its server and its connection. The `pool` lends the probes of a run to one
+//! user at a time, with a `program` loaded. The `mailbox` is the link to the harness on a borrowed board.
 
-mod image;
 mod mailbox;
+mod pool;
 mod probe;
-mod rack;
+mod program;
 
-pub use image::Image;
 pub use mailbox::Mailbox;
-pub use rack::{Loan, Rack};
+pub use pool::{BoardPool, BorrowedBoard};
+pub use program::LoadableProgram;

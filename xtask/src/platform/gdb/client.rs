@@ -1,278 +1,218 @@
-//! The commands of the gdb remote protocol, with a second way for those that some servers lack.
+//! The remote protocol's commands for memory, breakpoints and running, with a second way for those that some servers
+//! lack.
 
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use super::connection::{Connection, GdbError, Result};
-use super::registers::{Register, Registers};
-use crate::base::text;
+use super::connection::Connection;
+use super::description::TargetDescription;
+use super::error::{GdbError, MemoryAccess, Result, is_error_reply};
+use super::registers::RegisterAccess;
+use crate::arch::Arch;
 
-/// Memory moves in pieces of at most this many bytes.
-const PIECE: usize = 1024;
 /// probe-rs refuses a `qSupported` without features.
 const GREETING: &str = "qSupported:swbreak+;hwbreak+";
-/// The hex digits of x0 to x31 and the pc.
-const GENERAL_DIGITS: usize = 33 * 8;
+/// Memory moves in pieces of at most this many bytes.
+const LARGEST_PIECE: usize = 1024;
+const SMALLEST_PIECE: usize = 16;
+/// The size of a piece where the server does not say how long its packets may be.
+const DEFAULT_PIECE: usize = 128;
+/// The room in a packet for its command, address and length.
+const PACKET_OVERHEAD: usize = 32;
+/// Reading a file of the target's description stops at this length.
+const LONGEST_DESCRIPTION: usize = 4 << 20;
 
-pub struct Client {
-    connection: Connection,
-    piece: usize,
-    registers: Registers,
-    /// What `g` gives after the pc, which `G` needs back.
-    beyond_general: Option<String>,
+/// A connection to a gdb server, with what the server has said of itself.
+pub struct GdbClient {
+    pub(super) connection: Connection,
+    /// The most bytes of memory in one packet.
+    piece_bytes: usize,
+    pub(super) description: TargetDescription,
+    /// The digits that `g` gives after the pc, which `G` needs back.
+    pub(super) digits_after_pc: Option<String>,
     /// The addresses of the breakpoints that had to be set in hardware.
     hardware_breakpoints: Vec<u32>,
 }
 
-fn refused(what: impl Into<String>, reply: &[u8]) -> GdbError {
-    let words = reply.strip_prefix(b"E.").unwrap_or(reply);
-    GdbError::Refused(what.into(), text::printable(&String::from_utf8_lossy(&words[..words.len().min(200)])))
+/// What a server's reply to the greeting offers.
+struct ServerFeatures {
+    packet_bytes: Option<usize>,
+    can_skip_acknowledgements: bool,
+    has_description: bool,
 }
 
-/// An error is `E` with two digits, or `E.` with words.
-fn is_error(reply: &[u8]) -> bool {
-    matches!(reply, [b'E', _, _] | [b'E', b'.', ..])
-}
-
-fn is_stop(packet: &[u8]) -> bool {
-    matches!(packet, [b'S' | b'T', a, b, ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit())
-}
-
-impl Client {
-    pub fn dial(address: &str, patience: Duration) -> io::Result<TcpStream> {
-        let mut attempts = address.to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, patience));
-        attempts
-            .try_fold(io::ErrorKind::NotFound.into(), |_, attempt| attempt.map_or_else(Ok, Err))
-            .map_or_else(Ok, Err)
+impl ServerFeatures {
+    fn parse(reply: &str) -> Self {
+        let packet_bytes = |feature: &str| usize::from_str_radix(feature.strip_prefix("PacketSize=")?, 16).ok();
+        Self {
+            packet_bytes: reply.split(';').find_map(packet_bytes),
+            can_skip_acknowledgements: reply.contains("QStartNoAckMode+"),
+            has_description: reply.contains("qXfer:features:read+"),
+        }
     }
 
-    /// Leaves the target halted.
+    /// A piece is whole words, and each word takes eight hex digits.
+    fn piece_bytes(&self) -> usize {
+        let Some(packet_bytes) = self.packet_bytes else { return DEFAULT_PIECE };
+        let words = packet_bytes.saturating_sub(PACKET_OVERHEAD) / 8;
+        (words * 4).clamp(SMALLEST_PIECE, LARGEST_PIECE)
+    }
+}
+
+fn is_stop_reply(packet: &[u8]) -> bool {
+    matches!(packet, [b'S' | b'T', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit())
+}
+
+impl GdbClient {
+    /// Connects to the first of the host's addresses that accepts.
+    pub fn dial(address: &str, patience: Duration) -> io::Result<TcpStream> {
+        let mut last_error = io::Error::from(io::ErrorKind::NotFound);
+        for address in address.to_socket_addrs()? {
+            match TcpStream::connect_timeout(&address, patience) {
+                Ok(stream) => return Ok(stream),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
+    }
+
+    /// Learns what the server can do, and leaves the target halted.
     pub fn greet(stream: TcpStream, patience: Duration) -> Result<Self> {
+        let mut connection = Connection::new(stream, patience)?;
+        let mut reply = connection.ask(GREETING)?;
+        // QEMU reports a stop when a connection halts it.
+        if is_stop_reply(&reply) {
+            reply = connection.reply()?;
+        }
+        let features = ServerFeatures::parse(&String::from_utf8_lossy(&reply));
+        if features.can_skip_acknowledgements {
+            connection.acknowledges = connection.ask("QStartNoAckMode")? != b"OK";
+        }
+        connection.ask("?")?;
+
         let mut client = Self {
-            connection: Connection::new(stream, patience)?,
-            piece: PIECE,
-            registers: Registers::default(),
-            beyond_general: None,
+            connection,
+            piece_bytes: features.piece_bytes(),
+            description: TargetDescription::default(),
+            digits_after_pc: None,
             hardware_breakpoints: Vec::new(),
         };
-        let mut features = client.ask(GREETING)?;
-        // QEMU reports a stop when a connection halts it.
-        if is_stop(&features) {
-            features = client.connection.reply()?;
-        }
-        let features = String::from_utf8_lossy(&features).into_owned();
-        let size = features
-            .split(';')
-            .find_map(|feature| usize::from_str_radix(feature.strip_prefix("PacketSize=")?, 16).ok());
-        client.piece = size.map_or(128, |size| (size.saturating_sub(32) / 8 * 4).clamp(16, PIECE));
-        if features.contains("QStartNoAckMode+") {
-            client.connection.acknowledges = client.ask("QStartNoAckMode")? != b"OK";
-        }
-        client.ask("?")?;
-        // Until this has been read, QEMU refuses `p` and `P`.
-        if features.contains("qXfer:features:read+") {
-            client.registers = Registers::read(|file| client.description(file))?;
+        // Until its description has been read, QEMU refuses `p` and `P`.
+        if features.has_description {
+            client.description = TargetDescription::read(|file| client.read_description_file(file))?;
         }
         Ok(client)
     }
 
-    fn description(&mut self, file: &str) -> Result<String> {
+    /// Each reply starts with `m` if more follows, and with `l` if it is the last.
+    fn read_description_file(&mut self, file: &str) -> Result<String> {
         let mut text = Vec::new();
         loop {
-            let reply = self.ask(&format!("qXfer:features:read:{file}:{:x},{:x}", text.len(), self.piece * 2))?;
-            if !is_error(&reply) {
+            let request = format!("qXfer:features:read:{file}:{:x},{:x}", text.len(), self.piece_bytes * 2);
+            let reply = self.connection.ask(&request)?;
+            if !is_error_reply(&reply) {
                 text.extend(reply.iter().skip(1));
             }
-            if reply.first() != Some(&b'm') || reply.len() == 1 || text.len() > 4 << 20 {
+            let has_more = matches!(reply[..], [b'm', _, ..]);
+            if !has_more || text.len() > LONGEST_DESCRIPTION {
                 return Ok(String::from_utf8_lossy(&text).into_owned());
             }
         }
     }
 
-    fn ask(&mut self, payload: &str) -> Result<Vec<u8>> {
-        self.connection.ask(payload)
+    /// The registers of the halted core, which has the architecture `arch`.
+    pub fn registers(&mut self, arch: &'static Arch) -> RegisterAccess<'_> {
+        RegisterAccess::new(self, &arch.registers)
     }
 
-    fn order(&mut self, payload: &str, what: impl FnOnce() -> String) -> Result<()> {
-        let reply = self.ask(payload)?;
-        if reply == b"OK" { Ok(()) } else { Err(refused(what(), &reply)) }
-    }
-
+    /// Reads memory.
     pub fn read(&mut self, address: u32, bytes: usize) -> Result<Vec<u8>> {
         let mut data = Vec::with_capacity(bytes);
         while data.len() < bytes {
             let at = address.wrapping_add(data.len() as u32);
-            let count = self.piece.min(bytes - data.len());
-            let reply = self.ask(&format!("m{at:x},{count:x}"))?;
-            // A server may give fewer bytes than it was asked for.
-            let piece = hex::decode(&reply).ok().filter(|piece| (1..=count).contains(&piece.len()));
-            data.extend(piece.ok_or_else(|| refused(format!("read memory at {at:#x}"), &reply))?);
+            let count = self.piece_bytes.min(bytes - data.len());
+            let reply = self.connection.ask(&format!("m{at:x},{count:x}"))?;
+            match hex::decode(&reply) {
+                // A server may give fewer bytes than it was asked for.
+                Ok(piece) if (1..=count).contains(&piece.len()) => data.extend(piece),
+                _ => return Err(GdbError::memory_refused(MemoryAccess::Read, at.into(), &reply)),
+            }
         }
         Ok(data)
     }
 
-    /// Not with `X`: QEMU lacks it, and OpenOCD reports its failure one packet late.
+    /// Writes memory with `M`. QEMU lacks the binary `X`, and OpenOCD reports its failure one packet late.
     pub fn write(&mut self, address: u32, data: &[u8]) -> Result<()> {
-        for (at, piece) in (u64::from(address)..).step_by(self.piece).zip(data.chunks(self.piece)) {
-            let packet = format!("M{at:x},{:x}:{}", piece.len(), hex::encode(piece));
-            self.order(&packet, || format!("write memory at {at:#x}"))?;
+        let mut at = u64::from(address);
+        for piece in data.chunks(self.piece_bytes) {
+            let reply = self.connection.ask(&format!("M{at:x},{:x}:{}", piece.len(), hex::encode(piece)))?;
+            if reply != b"OK" {
+                return Err(GdbError::memory_refused(MemoryAccess::Write, at, &reply));
+            }
+            at += piece.len() as u64;
         }
         Ok(())
     }
 
-    /// OpenOCD drops the connection when asked for a register that it does not have.
-    fn known(&self, name: &str) -> Result<Register> {
-        self.registers.get(name).ok_or_else(|| refused(format!("describe the register {name}"), b""))
-    }
-
-    /// The lowest 32 bits of a register.
-    pub fn register(&mut self, name: &str) -> Result<u32> {
-        Ok(self.words(&[self.known(name)?])?[0])
-    }
-
-    pub fn set_register(&mut self, name: &str, value: u32) -> Result<()> {
-        self.set_words(&[(self.known(name)?, value)])
-    }
-
-    /// The first of `names` that the server describes.
-    pub fn find(&self, names: &[&str]) -> Result<Register> {
-        names.iter().find_map(|name| self.registers.get(name)).map_or_else(|| self.known(names[0]), Ok)
-    }
-
-    /// Servers number CSRs in a row, and QEMU 7.2 leaves those of the FPU out of its description.
-    pub fn csr(&self, name: &str, number: u32) -> Result<Register> {
-        let by_number =
-            |mcause: Register| Register { number: (mcause.number + number).saturating_sub(0x342), bytes: 4 };
-        self.known(name).or_else(|_| self.known("mcause").map(by_number))
-    }
-
-    /// The lowest 32 bits of each.
-    pub fn words(&mut self, registers: &[Register]) -> Result<Vec<u32>> {
-        let requests: Vec<String> = registers.iter().map(|register| format!("p{:x}", register.number)).collect();
-        let mut replies = self.connection.ask_all(&requests)?;
-        // An empty reply means that the server lacks the packet.
-        if replies.iter().any(Vec::is_empty) {
-            let all = self.ask("g")?;
-            replies = Vec::new();
-            for register in registers {
-                replies.push(all[self.place_among_all(*register, &all)?].to_vec());
-            }
-        }
-        let word = |reply: &Vec<u8>| {
-            hex::decode(reply)
-                .ok()
-                .and_then(|bytes| Some(u32::from_le_bytes(*bytes.first_chunk()?)))
-                .ok_or_else(|| refused("read a register", reply))
-        };
-        replies.iter().map(word).collect()
-    }
-
-    /// A wider register is filled with ones, as a float in it must be.
-    pub fn set_words(&mut self, values: &[(Register, u32)]) -> Result<()> {
-        let digits = |register: &Register, value: &u32| {
-            hex::encode(value.to_le_bytes()) + &"ff".repeat(register.bytes.saturating_sub(4))
-        };
-        let request =
-            |(register, value): &(Register, u32)| format!("P{:x}={}", register.number, digits(register, value));
-        let replies = self.connection.ask_all(&values.iter().map(request).collect::<Vec<_>>())?;
-        if !replies.iter().any(Vec::is_empty) {
-            let refusal = replies.iter().find(|reply| *reply != b"OK");
-            return refusal.map_or(Ok(()), |reply| Err(refused("set a register", reply)));
-        }
-        let mut all = self.ask("g")?;
-        for (register, value) in values {
-            all.splice(self.place_among_all(*register, &all)?, digits(register, value).into_bytes());
-        }
-        let all = String::from_utf8_lossy(&all).replace('x', "0");
-        self.beyond_general = all.get(GENERAL_DIGITS..).map(str::to_owned);
-        self.order(&format!("G{all}"), || "set the registers".to_owned())
-    }
-
-    /// Where a register's digits stand in `all`, which is the reply to `g`.
-    fn place_among_all(&self, register: Register, all: &[u8]) -> Result<std::ops::Range<usize>> {
-        let start = 2 * self.registers.bytes_before(register);
-        let place = start..start + 2 * register.bytes;
-        if is_error(all) {
-            return Err(refused("read the registers", all));
-        }
-        if place.end > all.len() {
-            let what =
-                format!("reach register {}, since it lacks `p` or `P` and leaves it out of `g`", register.number);
-            return Err(refused(what, b""));
-        }
-        Ok(place)
-    }
-
-    /// x0 to x31, then the pc.
-    pub fn general(&mut self) -> Result<[u32; 33]> {
-        let reply = self.ask("g")?;
-        let bytes = reply
-            .get(..GENERAL_DIGITS)
-            .and_then(|digits| hex::decode(digits).ok())
-            .ok_or_else(|| refused("read 33 registers", &reply))?;
-        self.beyond_general = Some(String::from_utf8_lossy(&reply[GENERAL_DIGITS..]).replace('x', "0"));
-        Ok(std::array::from_fn(|at| u32::from_le_bytes(bytes.as_chunks().0[at])))
-    }
-
-    pub fn set_general(&mut self, values: &[u32; 33]) -> Result<()> {
-        if self.beyond_general.is_none() {
-            self.general()?;
-        }
-        let packet = format!(
-            "G{}{}",
-            hex::encode(values.map(u32::to_le_bytes).as_flattened()),
-            self.beyond_general.as_deref().unwrap_or("")
-        );
-        self.order(&packet, || "set the registers".to_owned())
-    }
-
-    pub fn step(&mut self) -> Result<()> {
-        let reply = self.ask("s")?;
-        if is_stop(&reply) { Ok(()) } else { Err(refused("step", &reply)) }
-    }
-
-    /// Runs the target until it stops. At the deadline it is halted, and this gives false.
-    pub fn run_until(&mut self, deadline: Instant) -> Result<bool> {
-        self.resume()?;
-        if self.stops_by(deadline)? { Ok(true) } else { self.halt().map(|()| false) }
-    }
-
-    /// On an uncompressed instruction. probe-rs has breakpoints in hardware only.
-    pub fn breakpoint(&mut self, address: u32, is_set: bool) -> Result<()> {
-        let what = || format!("change a breakpoint at {address:#x}");
-        if !is_set {
-            let is_in_hardware = self.hardware_breakpoints.extract_if(.., |at| *at == address).count() > 0;
-            return self.order(&format!("z{},{address:x},4", u8::from(is_in_hardware)), what);
-        }
-        let in_software = self.ask(&format!("Z0,{address:x},4"))?;
-        if in_software == b"OK" {
+    /// Sets a breakpoint on an uncompressed instruction. probe-rs has breakpoints in hardware only.
+    pub fn set_breakpoint(&mut self, address: u32) -> Result<()> {
+        let software_reply = self.connection.ask(&format!("Z0,{address:x},4"))?;
+        if software_reply == b"OK" {
             return Ok(());
         }
-        let in_hardware = self.ask(&format!("Z1,{address:x},4"))?;
-        if in_hardware != b"OK" {
-            return Err(refused(what(), if in_hardware.is_empty() { &in_software } else { &in_hardware }));
+        let hardware_reply = self.connection.ask(&format!("Z1,{address:x},4"))?;
+        if hardware_reply != b"OK" {
+            let reply = if hardware_reply.is_empty() { software_reply } else { hardware_reply };
+            return Err(breakpoint_refused(address, &reply));
         }
         self.hardware_breakpoints.push(address);
         Ok(())
     }
 
-    /// The final reply is `OK`, or the command's output.
-    pub fn monitor(&mut self, command: &str) -> Result<()> {
-        let reply = self.ask(&format!("qRcmd,{}", hex::encode(command)))?;
-        let is_refusal = reply.is_empty() || is_error(&reply);
-        if is_refusal { Err(refused(format!("run `monitor {command}`"), &reply)) } else { Ok(()) }
+    pub fn clear_breakpoint(&mut self, address: u32) -> Result<()> {
+        let command = if self.hardware_breakpoints.contains(&address) { "z1" } else { "z0" };
+        self.hardware_breakpoints.retain(|at| *at != address);
+        let reply = self.connection.ask(&format!("{command},{address:x},4"))?;
+        if reply == b"OK" { Ok(()) } else { Err(breakpoint_refused(address, &reply)) }
     }
 
+    /// Runs one of the server's own commands. The final reply is `OK`, or the command's output.
+    pub fn monitor(&mut self, command: &str) -> Result<()> {
+        let reply = self.connection.ask(&format!("qRcmd,{}", hex::encode(command)))?;
+        if reply.is_empty() || is_error_reply(&reply) {
+            return Err(GdbError::refused(format!("run `monitor {command}`"), &reply));
+        }
+        Ok(())
+    }
+
+    /// Executes one instruction.
+    pub fn step(&mut self) -> Result<()> {
+        let reply = self.connection.ask("s")?;
+        if is_stop_reply(&reply) { Ok(()) } else { Err(GdbError::refused("step", &reply)) }
+    }
+
+    /// Runs the target, and says whether it stopped by itself. At the deadline it is halted.
+    pub fn run_until(&mut self, deadline: Instant) -> Result<bool> {
+        self.resume()?;
+        let has_stopped = self.stops_by(deadline)?;
+        if !has_stopped {
+            self.halt()?;
+        }
+        Ok(has_stopped)
+    }
+
+    /// Lets the target run, without waiting for it.
     pub fn resume(&mut self) -> Result<()> {
         self.connection.send("c")
     }
 
-    /// Whether the running target stopped before the deadline.
+    /// Waits for the running target, and says whether it stopped before the deadline.
     pub fn stops_by(&mut self, deadline: Instant) -> Result<bool> {
         match self.connection.receive(deadline)? {
-            Some(reply) if !is_stop(&reply) => Err(refused("keep the target running", &reply)),
-            reply => Ok(reply.is_some()),
+            None => Ok(false),
+            Some(reply) if is_stop_reply(&reply) => Ok(true),
+            Some(reply) => Err(GdbError::refused("keep the target running", &reply)),
         }
     }
 
@@ -282,4 +222,8 @@ impl Client {
         let patience = self.connection.patience;
         if self.stops_by(Instant::now() + patience)? { Ok(()) } else { Err(GdbError::Silent(patience)) }
     }
+}
+
+fn breakpoint_refused(address: u32, reply: &[u8]) -> GdbError {
+    GdbError::refused(format!("change a breakpoint at {address:#x}"), reply)
 }

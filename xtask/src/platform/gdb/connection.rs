@@ -1,43 +1,30 @@
-//! Packets to and from a gdb server: acknowledgements, resends and deadlines.
+//! Sends packets to a gdb server and awaits its replies, with acknowledgements, resends and deadlines.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
+use super::error::{GdbError, Result};
 use super::packet::{Deframer, Message, frame};
 use crate::base::interrupt;
 use crate::base::process::wait_for;
 
 /// A link that damages one packet this many times in a row is of no use.
 const MOST_RESENDS: usize = 10;
-
-#[derive(Debug, thiserror::Error)]
-pub enum GdbError {
-    #[error("the connection to the gdb server broke ({0})")]
-    Broken(#[from] io::Error),
-    #[error("the gdb server closed the connection")]
-    Closed,
-    #[error("the gdb server did not answer within {} s", .0.as_secs_f64())]
-    Silent(Duration),
-    #[error("the gdb server sent {0}")]
-    Garbled(&'static str),
-    #[error("the gdb server could not {0} (it said `{1}`)")]
-    Refused(String, String),
-    #[error("interrupted")]
-    Interrupted,
-}
-
-pub type Result<T> = std::result::Result<T, GdbError>;
+/// The byte that asks the server to stop the running target.
+const INTERRUPT: u8 = 3;
 
 pub struct Connection {
     stream: TcpStream,
     deframer: Deframer,
     /// How long the server may take to answer.
     pub patience: Duration,
+    /// Whether each packet is answered with `+` or `-`, as it is until both sides agree otherwise.
     pub acknowledges: bool,
     /// The server may ask for this packet again.
     last_sent: String,
+    /// How often a packet has been repeated, either way, since the last request.
     resends: usize,
 }
 
@@ -69,10 +56,10 @@ impl Connection {
 
     /// Asks the server to stop the running target.
     pub fn send_interrupt(&mut self) -> Result<()> {
-        Ok(self.stream.write_all(&[3])?)
+        Ok(self.stream.write_all(&[INTERRUPT])?)
     }
 
-    /// `None` at the deadline.
+    /// The next message that is not console output, or `None` at the deadline. The socket is read at least once.
     fn next_message(&mut self, deadline: Instant) -> Result<Option<Message>> {
         let mut buffer = [0; 8192];
         let mut has_looked = false;
@@ -86,9 +73,10 @@ impl Connection {
             if interrupt::requested() {
                 return Err(GdbError::Interrupted);
             }
-            if std::mem::replace(&mut has_looked, true) && Instant::now() > deadline {
+            if has_looked && Instant::now() > deadline {
                 return Ok(None);
             }
+            has_looked = true;
             if wait_for(&[self.stream.as_fd()], &[], deadline) {
                 match self.stream.read(&mut buffer)? {
                     0 => return Err(GdbError::Closed),
@@ -108,8 +96,11 @@ impl Connection {
     /// The answer to the last packet, or `None` at the deadline.
     pub fn receive(&mut self, deadline: Instant) -> Result<Option<Vec<u8>>> {
         while let Some(message) = self.next_message(deadline)? {
-            let again = match message {
-                Message::Packet(packet) => return self.acknowledge().map(|()| Some(packet)),
+            let retry = match message {
+                Message::Packet(packet) => {
+                    self.acknowledge()?;
+                    return Ok(Some(packet));
+                }
                 Message::Damaged if !self.acknowledges => {
                     return Err(GdbError::Garbled("a packet with a wrong checksum"));
                 }
@@ -120,11 +111,12 @@ impl Connection {
             if self.resends > MOST_RESENDS {
                 return Err(GdbError::Garbled("nothing but damaged packets, and requests to send ours again"));
             }
-            self.stream.write_all(again.as_bytes())?;
+            self.stream.write_all(retry.as_bytes())?;
         }
         Ok(None)
     }
 
+    /// The answer to the last packet, which must come within the server's time.
     pub fn reply(&mut self) -> Result<Vec<u8>> {
         self.receive(Instant::now() + self.patience)?.ok_or(GdbError::Silent(self.patience))
     }
@@ -137,7 +129,7 @@ impl Connection {
     /// Sends several requests at once. They must do no harm when they are repeated, since all are sent again, one by
     /// one, if the link damages any.
     pub fn ask_all(&mut self, payloads: &[String]) -> Result<Vec<Vec<u8>>> {
-        // Each is followed by its reply's acknowledgement, for a stub that waits for one.
+        // Each request is followed by its reply's acknowledgement, for a stub that waits for one.
         let acknowledgement = if self.acknowledges { "+" } else { "" };
         let text: String = payloads.iter().map(|payload| frame(payload) + acknowledgement).collect();
         self.stream.write_all(text.as_bytes())?;

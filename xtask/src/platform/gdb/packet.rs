@@ -1,7 +1,13 @@
-//! The framing of the remote protocol: `$payload#checksum`.
+//! Frames the remote protocol's packets as `$payload#checksum`, and finds such packets in a stream of bytes.
 
 /// No server's packet comes near this.
-const LONGEST: usize = 1 << 20;
+const LONGEST_PACKET: usize = 1 << 20;
+/// The `#` and the two digits of the checksum.
+const TRAILER_BYTES: usize = 3;
+/// The byte after a `}` has this bit flipped.
+const ESCAPE_BIT: u8 = 0x20;
+/// The byte after a `*` is this much more than the number of times that the byte before the `*` repeats.
+const RUN_LENGTH_BIAS: u8 = 29;
 
 fn checksum(bytes: &[u8]) -> u8 {
     bytes.iter().fold(0, |sum, byte| sum.wrapping_add(*byte))
@@ -11,6 +17,7 @@ pub fn frame(payload: &str) -> String {
     format!("${payload}#{:02x}", checksum(payload.as_bytes()))
 }
 
+/// One thing that a server has sent.
 #[derive(Debug, PartialEq)]
 pub enum Message {
     /// A payload, with its escapes and runs undone.
@@ -21,6 +28,7 @@ pub enum Message {
     Resend,
 }
 
+/// Takes bytes in pieces of any size, and gives whole messages.
 #[derive(Default)]
 pub struct Deframer(Vec<u8>);
 
@@ -37,23 +45,33 @@ impl Deframer {
             self.0.remove(0);
             return Ok(Some(Message::Resend));
         }
-        let Some(end) = self.0.iter().position(|byte| *byte == b'#').filter(|end| end + 3 <= self.0.len()) else {
-            return if self.0.len() > LONGEST { Err("a packet without an end") } else { Ok(None) };
+        let trailer_at = self.0.iter().position(|byte| *byte == b'#');
+        let Some(trailer_at) = trailer_at.filter(|at| at + TRAILER_BYTES <= self.0.len()) else {
+            return if self.0.len() > LONGEST_PACKET { Err("a packet without an end") } else { Ok(None) };
         };
-        let packet: Vec<u8> = self.0.drain(..end + 3).collect();
-        if hex::decode(&packet[end + 1..]).ok() != Some(vec![checksum(&packet[1..end])]) {
+        let packet: Vec<u8> = self.0.drain(..trailer_at + TRAILER_BYTES).collect();
+        let packed = &packet[1..trailer_at];
+        let claimed_checksum = hex::decode(&packet[trailer_at + 1..]);
+        if !claimed_checksum.is_ok_and(|claimed| claimed == [checksum(packed)]) {
             return Ok(Some(Message::Damaged));
         }
-        expand(&packet[1..end]).map(|payload| Some(Message::Packet(payload))).ok_or("a packet with a broken escape")
+        let payload = expand(packed).ok_or("a packet with a broken escape")?;
+        Ok(Some(Message::Packet(payload)))
     }
 }
 
+/// Undoes the escapes and the runs of a payload.
 fn expand(packed: &[u8]) -> Option<Vec<u8>> {
-    let (mut bytes, mut rest) = (Vec::with_capacity(packed.len()), packed.iter().copied());
+    let mut bytes = Vec::with_capacity(packed.len());
+    let mut rest = packed.iter().copied();
     while let Some(byte) = rest.next() {
         match byte {
-            b'}' => bytes.push(rest.next()? ^ 0x20),
-            b'*' => bytes.resize(bytes.len() + usize::from(rest.next()?.checked_sub(29)?), *bytes.last()?),
+            b'}' => bytes.push(rest.next()? ^ ESCAPE_BIT),
+            b'*' => {
+                let repeats = rest.next()?.checked_sub(RUN_LENGTH_BIAS)?;
+                let repeated = *bytes.last()?;
+                bytes.resize(bytes.len() + usize::from(repeats), repeated);
+            }
             _ => bytes.push(byte),
         }
     }

@@ -1,34 +1,53 @@
-//! A start state, as the harness reads it.
+//! Encodes a start state as the job that the harness reads. The structs named `xc_…` are in
+//! harness-c/core/protocol.h.
 
 use std::time::Duration;
 
-use super::digest;
+use super::{Digest, HEADER_BYTES, WORD_BYTES, WordReader, digest};
 use crate::codegen::StubId;
 use crate::config::Device;
 use crate::plan::TestInfo;
 use crate::spec::{BlockLayout, CaseSpec, Signature, Space};
 use crate::stimulus::{Load, StartState};
 
+/// `XC_JOB_MAGIC`
 const MAGIC: u32 = 0x424f_4a58;
+/// `XC_PLACE_L1`
 const PLACE_L1: u32 = 0x8000_0000;
+/// `XC_JOB_HAS_SETUP`
 const HAS_SETUP: u32 = 1;
+/// `XC_JOB_IS_SANITIZED`
 const IS_SANITIZED: u32 = 2;
+/// The offset of the header's word that counts the bytes after the header.
+const BODY_BYTES_AT: usize = WORD_BYTES;
+/// The offset of the header's word that says how much main memory the job needs.
+const MEMORY_BYTES_AT: usize = 3 * WORD_BYTES;
+/// With this value as both `keep` and `set`, an `xc_load` is followed by its bytes.
+const LITERAL: u32 = u32::MAX;
 /// A pattern costs five words, and so does the load that follows it.
-const SHORTEST_PATTERN: usize = 48;
+const SHORTEST_PATTERN_BYTES: usize = 48;
+/// Room for all of a usual job but its buffers.
+const USUAL_OVERHEAD_BYTES: usize = 512;
 
+/// A block as it will probably be after a call.
 #[derive(Clone)]
 pub struct Foreseen {
     pub bytes: Vec<u8>,
-    pub(super) digest: [u32; 2],
+    pub(super) digest: Digest,
 }
 
 impl Foreseen {
+    fn new(bytes: Vec<u8>) -> Self {
+        Self { digest: digest(&bytes), bytes }
+    }
+
+    /// Takes the bytes of each block, for each call.
     pub fn all(calls: Vec<Vec<Vec<u8>>>) -> Vec<Vec<Self>> {
-        let one = |bytes: Vec<u8>| Self { digest: digest(&bytes), bytes };
-        calls.into_iter().map(|blocks| blocks.into_iter().map(one).collect()).collect()
+        calls.into_iter().map(|blocks| blocks.into_iter().map(Self::new).collect()).collect()
     }
 }
 
+/// One run of one case, as a session is asked for it.
 pub struct Job<'a> {
     pub device: &'a Device,
     pub stub: StubId,
@@ -39,53 +58,15 @@ pub struct Job<'a> {
     /// Whether the call may be inlined, and so may cost nothing.
     pub is_inline: bool,
     pub timeout: Duration,
-    /// What unused stack and L1 hold.
+    /// The word that unused stack and L1 hold.
     pub fill: u32,
     pub is_sanitized: bool,
 }
 
-struct Words(Vec<u8>);
-
-impl Words {
-    fn put(&mut self, words: &[u32]) {
-        words.iter().for_each(|word| self.0.extend_from_slice(&word.to_le_bytes()));
-    }
-
-    fn set(&mut self, at: usize, word: usize) {
-        self.0[at..at + 4].copy_from_slice(&(word as u32).to_le_bytes());
-    }
-
-    /// Gives the number of loads that it took.
-    fn put_load(&mut self, block: &BlockLayout, load: &Load) -> usize {
-        let (mut count, mut sent) = (0, 0);
-        let patterns =
-            load.patterns.iter().map(|(range, pattern)| (range.start.next_multiple_of(4)..range.end / 4 * 4, pattern));
-        let patterns = patterns.filter(|(range, pattern)| {
-            range.len() >= SHORTEST_PATTERN && pattern.matches(range.start / 4, &load.bytes[range.clone()])
-        });
-        let end = load.bytes.len();
-        for (range, pattern) in patterns.map(|(range, pattern)| (range, Some(pattern))).chain([(end..end, None)]) {
-            if sent < range.start {
-                self.put(&[place(block, load.at + sent), (range.start - sent) as u32, 0, !0, !0]);
-                self.0.extend(&load.bytes[sent..range.start]);
-                self.0.resize(self.0.len().next_multiple_of(4), 0);
-                count += 1;
-            }
-            if let Some(pattern) = pattern.map(|pattern| pattern.skip(range.start / 4)) {
-                self.put(&[place(block, range.start), range.len() as u32, pattern.seed, pattern.keep, pattern.set]);
-                count += 1;
-            }
-            sent = range.end;
-        }
-        count
-    }
-}
-
-fn place(block: &BlockLayout, at: usize) -> u32 {
-    (block.offset + at) as u32 | if block.space == Space::L1 { PLACE_L1 } else { 0 }
-}
-
 impl<'a> Job<'a> {
+    /// A value for [`Self::fill`] that is no small number and no address, and as a float is huge.
+    pub const FILL: u32 = 0x5eed_c0de;
+
     pub fn of_kernel(
         test: &TestInfo,
         device: &'a Device,
@@ -109,50 +90,155 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// A value for [`Self::fill`] that is no small number and no address, and as a float is huge.
-    pub const FILL: u32 = 0x5eed_c0de;
-
     /// The main memory that an encoded job needs.
     pub fn memory_bytes(encoded: &[u8]) -> usize {
-        u32::from_le_bytes(encoded.as_chunks().0[3]) as usize
+        WordReader(&encoded[MEMORY_BYTES_AT..]).word() as usize
     }
 
     /// `repeats` is the most extra passes that the harness may make to warm the caches.
     pub fn encode(&self, tag: u32, repeats: u32) -> Vec<u8> {
-        let (StartState { layout, scalars, loads }, device) = (self.start, self.device);
-        let mut words = Words(Vec::with_capacity(512 + layout.main_bytes + layout.l1_bytes));
-        words.put(&[MAGIC, 0, tag, 0]);
-        words.put(&self.stub.0);
-        words.put(&[loads.len() as u32, repeats, scalars.len() as u32, layout.blocks.len() as u32, device.cores]);
-        words.put(&[
-            u32::from(self.has_setup) * HAS_SETUP + u32::from(self.is_sanitized) * IS_SANITIZED,
+        let layout = &self.start.layout;
+        let mut out = JobWriter(Vec::with_capacity(USUAL_OVERHEAD_BYTES + layout.main_bytes + layout.l1_bytes));
+        // The header's two sizes are known only at the end.
+        out.put(&[MAGIC, 0, tag, 0]);
+        self.put_settings(&mut out, repeats);
+        self.put_slots(&mut out);
+        for block in &layout.blocks {
+            out.put(&[place(block, 0), block.bytes as u32]);
+        }
+        if self.is_sanitized {
+            self.put_extents(&mut out);
+        }
+        for (loads, foreseen) in self.start.loads.iter().zip(&self.foreseen) {
+            self.put_call(&mut out, loads, foreseen);
+        }
+
+        let body_bytes = out.0.len() - HEADER_BYTES;
+        out.overwrite(BODY_BYTES_AT, body_bytes);
+        out.overwrite(MEMORY_BYTES_AT, body_bytes + layout.main_bytes);
+        out.0
+    }
+
+    /// Writes the `xc_job`.
+    fn put_settings(&self, out: &mut JobWriter, repeats: u32) {
+        let layout = &self.start.layout;
+        let mut flags = 0;
+        let mut extents = 0;
+        if self.has_setup {
+            flags |= HAS_SETUP;
+        }
+        if self.is_sanitized {
+            flags |= IS_SANITIZED;
+            extents = layout.blocks.iter().map(|block| block.members.len()).sum();
+        }
+        out.put(&self.stub.0);
+        out.put(&[
+            self.start.loads.len() as u32,
+            repeats,
+            self.start.scalars.len() as u32,
+            layout.blocks.len() as u32,
+            self.device.cores,
+            flags,
             layout.main_bytes as u32,
             layout.l1_bytes as u32,
+            self.device.l1_bytes,
+            self.fill,
+            extents as u32,
         ]);
-        let members = layout
-            .blocks
-            .iter()
-            .filter(|_| self.is_sanitized)
-            .flat_map(|block| block.members.iter().map(move |member| (block, member)));
-        words.put(&[device.l1_bytes, self.fill, members.clone().count() as u32]);
-        for (arg, scalar) in scalars.iter().enumerate() {
-            let slot =
-                layout.find(arg).map_or(*scalar, |(block, range)| place(&layout.blocks[block], range.start).into());
-            words.put(&[slot as u32, (slot >> 32) as u32]);
+    }
+
+    /// Writes two words for each argument: an array's place, or a scalar's bits.
+    fn put_slots(&self, out: &mut JobWriter) {
+        let layout = &self.start.layout;
+        for (arg, scalar) in self.start.scalars.iter().enumerate() {
+            let slot = match layout.find(arg) {
+                Some((block, bytes)) => u64::from(place(&layout.blocks[block], bytes.start)),
+                None => *scalar,
+            };
+            out.put(&[slot as u32, (slot >> 32) as u32]);
         }
-        layout.blocks.iter().for_each(|block| words.put(&[place(block, 0), block.bytes as u32]));
-        members
-            .for_each(|(block, (arg, range))| words.put(&[place(block, range.start), range.len() as u32, *arg as u32]));
-        for (loads, foreseen) in loads.iter().zip(&self.foreseen) {
-            let count_at = words.0.len();
-            words.put(&[0]);
-            let count = loads.iter().map(|load| words.put_load(&layout.blocks[load.block], load)).sum();
-            words.set(count_at, count);
-            foreseen.iter().for_each(|block| words.put(&block.digest));
+    }
+
+    /// Writes an `xc_extent` for each array.
+    fn put_extents(&self, out: &mut JobWriter) {
+        for block in &self.start.layout.blocks {
+            for (arg, bytes) in &block.members {
+                out.put(&[place(block, bytes.start), bytes.len() as u32, *arg as u32]);
+            }
         }
-        let body = words.0.len() - 16;
-        words.set(4, body);
-        words.set(12, body + layout.main_bytes);
-        words.0
+    }
+
+    /// Writes the number of `xc_load`s, those loads, and the digest of each block.
+    fn put_call(&self, out: &mut JobWriter, loads: &[Load], foreseen: &[Foreseen]) {
+        let count_at = out.0.len();
+        out.put(&[0]);
+        let mut count = 0;
+        for load in loads {
+            count += out.put_load(&self.start.layout.blocks[load.block], load);
+        }
+        out.overwrite(count_at, count);
+        for block in foreseen {
+            out.put(&block.digest);
+        }
+    }
+}
+
+/// How the harness names the byte at `offset` of a block.
+fn place(block: &BlockLayout, offset: usize) -> u32 {
+    let in_arena = (block.offset + offset) as u32;
+    match block.space {
+        Space::Main => in_arena,
+        Space::L1 => in_arena | PLACE_L1,
+    }
+}
+
+/// The bytes of a job that is being encoded.
+struct JobWriter(Vec<u8>);
+
+impl JobWriter {
+    fn put(&mut self, words: &[u32]) {
+        for word in words {
+            self.0.extend_from_slice(&word.to_le_bytes());
+        }
+    }
+
+    fn overwrite(&mut self, at: usize, word: usize) {
+        self.0[at..at + WORD_BYTES].copy_from_slice(&(word as u32).to_le_bytes());
+    }
+
+    /// Writes a load as patterns where it can, and as bytes between them. Gives the number of `xc_load`s that it took.
+    fn put_load(&mut self, block: &BlockLayout, load: &Load) -> usize {
+        let mut count = 0;
+        let mut sent = 0;
+        for (range, pattern) in &load.patterns {
+            let whole_words = range.start.next_multiple_of(WORD_BYTES)..range.end / WORD_BYTES * WORD_BYTES;
+            let first_word = whole_words.start / WORD_BYTES;
+            if whole_words.len() < SHORTEST_PATTERN_BYTES
+                || !pattern.matches(first_word, &load.bytes[whole_words.clone()])
+            {
+                continue;
+            }
+            if sent < whole_words.start {
+                self.put_literal(place(block, load.at + sent), &load.bytes[sent..whole_words.start]);
+                count += 1;
+            }
+            let pattern = pattern.skip(first_word);
+            self.put(&[place(block, whole_words.start), whole_words.len() as u32]);
+            self.put(&[pattern.seed, pattern.keep, pattern.set]);
+            count += 1;
+            sent = whole_words.end;
+        }
+        if sent < load.bytes.len() {
+            self.put_literal(place(block, load.at + sent), &load.bytes[sent..]);
+            count += 1;
+        }
+        count
+    }
+
+    /// Writes one `xc_load` with its bytes, padded to whole words.
+    fn put_literal(&mut self, place: u32, bytes: &[u8]) {
+        self.put(&[place, bytes.len() as u32, 0, LITERAL, LITERAL]);
+        self.0.extend_from_slice(bytes);
+        self.0.resize(self.0.len().next_multiple_of(WORD_BYTES), 0);
     }
 }

@@ -1,170 +1,271 @@
-//! Cuts the target's byte stream into checked records.
+//! The records that the harness sends, as types. Each type names the enum or struct of harness-c that it mirrors.
 
-use super::digest;
-use crate::spec::MAX_CASE_BYTES;
+use super::{Digest, WordReader};
+use crate::config::Counter;
 
-const MAGIC: u32 = 0x4345_5258;
+/// `XC_COUNTERS`
+const COUNTERS: usize = 5;
 
+/// One record with its payload. The variants mirror `enum xc_record` in harness-c/core/protocol.h.
+#[derive(Debug, PartialEq)]
+pub enum Record {
+    /// The harness has booted.
+    Ready,
+    /// Text that the code has printed.
+    Output(Vec<u8>),
+    /// A block's bytes. They come before its digest, where that is not the digest which the job foresaw.
+    Block(Vec<u8>),
+    /// A block's digest after a call.
+    Digest(Digest),
+    /// A call's return value.
+    Return(u64),
+    /// The last record of a case that has come to its end.
+    Done(CaseSummary),
+    /// The last record of a boot.
+    Fault(Fault),
+    Note(Note),
+}
+
+/// The number of a record in its header. It mirrors `enum xc_record` in harness-c/core/protocol.h.
+#[derive(Clone, Copy)]
+enum RecordKind {
+    Ready,
+    Output,
+    Block,
+    Digest,
+    Return,
+    Done,
+    Fault,
+    Note,
+}
+
+impl RecordKind {
+    fn decode(number: u32) -> Option<Self> {
+        match number {
+            1 => Some(Self::Ready),
+            2 => Some(Self::Output),
+            3 => Some(Self::Block),
+            4 => Some(Self::Digest),
+            5 => Some(Self::Return),
+            6 => Some(Self::Done),
+            7 => Some(Self::Fault),
+            8 => Some(Self::Note),
+            _ => None,
+        }
+    }
+
+    fn allows_payload_of(self, bytes: usize) -> bool {
+        match self {
+            Self::Ready => bytes == 0,
+            Self::Output | Self::Block => true,
+            Self::Digest => bytes == size_of::<Digest>(),
+            Self::Return => bytes == size_of::<u64>(),
+            Self::Done => bytes == CaseSummary::BYTES,
+            Self::Fault => bytes == Fault::BYTES,
+            Self::Note => bytes >= Note::BYTES_BEFORE_TEXT,
+        }
+    }
+}
+
+impl Record {
+    /// Gives nothing for an unknown kind, or for a payload whose length does not suit its kind.
+    pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Self> {
+        let kind = RecordKind::decode(kind)?;
+        if !kind.allows_payload_of(payload.len()) {
+            return None;
+        }
+        let mut reader = WordReader(payload);
+        Some(match kind {
+            RecordKind::Ready => Self::Ready,
+            RecordKind::Output => Self::Output(payload.to_vec()),
+            RecordKind::Block => Self::Block(payload.to_vec()),
+            RecordKind::Digest => Self::Digest(reader.words()),
+            RecordKind::Return => Self::Return(reader.double_word()),
+            RecordKind::Done => Self::Done(CaseSummary::read(reader)),
+            RecordKind::Fault => Self::Fault(Fault::decode(reader.words())),
+            RecordKind::Note => Self::Note(Note::read(reader)),
+        })
+    }
+}
+
+/// What a case has cost. It mirrors `summary` in harness-c/core/main.c.
+#[derive(Debug, PartialEq)]
+pub struct CaseSummary {
+    /// The counts, in the order of [`Counter`].
+    pub counters: [u64; COUNTERS],
+    pub stack_bytes: u32,
+    /// How much the code has printed, which may be more than the harness has sent.
+    pub printed_bytes: u32,
+    /// The counters that do not move.
+    pub dead: CounterSet,
+    /// The counters that give widely different counts for the same empty call.
+    pub noisy: CounterSet,
+}
+
+impl CaseSummary {
+    const BYTES: usize = 56;
+
+    fn read(mut reader: WordReader<'_>) -> Self {
+        let counters = std::array::from_fn(|_| reader.double_word());
+        let [stack_bytes, printed_bytes, dead, noisy] = reader.words();
+        Self { counters, stack_bytes, printed_bytes, dead: CounterSet(dead), noisy: CounterSet(noisy) }
+    }
+}
+
+/// A bit for each member of `enum xc_counter` in harness-c/core/protocol.h.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct CounterSet(u32);
+
+impl CounterSet {
+    pub fn contains(self, counter: Counter) -> bool {
+        self.0 & (1 << counter as u32) != 0
+    }
+}
+
+/// What has stopped the harness, and where. It mirrors `xc_fault` in harness-c/core/protocol.h.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Fault {
-    pub kind: u32,
-    pub cause: u32,
+    pub kind: FaultKind,
     pub pc: u32,
-    pub address: u32,
+    /// A return address.
     pub caller: u32,
     pub core: u32,
     pub in_setup: bool,
 }
 
-/// What a sanitizer's run time has seen.
+impl Fault {
+    const BYTES: usize = 28;
+
+    pub fn decode([kind, cause, pc, address, caller, core, in_setup]: [u32; 7]) -> Self {
+        Self { kind: FaultKind::decode(kind, cause, address), pc, caller, core, in_setup: in_setup != 0 }
+    }
+}
+
+/// The variants mirror `enum xc_fault_kind` in harness-c/core/protocol.h. Their fields are what a fault's `cause` and
+/// `address` mean for that kind.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FaultKind {
+    /// The core has trapped, with these values of `mcause` and `mtval`.
+    Trap {
+        cause: u32,
+        address: u32,
+    },
+    /// The host process has got a signal.
+    Signal {
+        number: i32,
+        address: u32,
+    },
+    Exit {
+        status: i32,
+    },
+    Abort,
+    /// The first core has a stack of its own size, and the others have team stacks.
+    StackOverflow {
+        is_team_stack: bool,
+    },
+    /// Some cores wait at a barrier, and others have returned. A real cluster does not count those.
+    Deadlock {
+        returned_cores: Option<u32>,
+    },
+    NestedFork,
+    /// A fork asks for more cores than the device has.
+    OversizedFork {
+        cores: u32,
+    },
+    /// The harness could not read its job. A kind that is not known counts as this one.
+    BadJob,
+    TooLittleMemory {
+        needed: u32,
+        available: u32,
+    },
+}
+
+impl FaultKind {
+    fn decode(number: u32, cause: u32, address: u32) -> Self {
+        match number {
+            1 => Self::Trap { cause, address },
+            2 => Self::Signal { number: cause as i32, address },
+            3 => Self::Exit { status: cause as i32 },
+            4 => Self::Abort,
+            5 => Self::StackOverflow { is_team_stack: cause != 0 },
+            6 => Self::Deadlock { returned_cores: (cause != 0).then_some(cause) },
+            7 if cause == 0 => Self::NestedFork,
+            7 => Self::OversizedFork { cores: cause },
+            9 => Self::TooLittleMemory { needed: cause, available: address },
+            _ => Self::BadJob,
+        }
+    }
+
+    pub fn is_deadlock(self) -> bool {
+        matches!(self, Self::Deadlock { .. })
+    }
+}
+
+/// What a sanitizer's run time has seen. It mirrors `xc_note` in harness-c/sanitize/sanitize.h.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Note {
-    pub kind: u32,
+    pub kind: NoteKind,
     /// A return address.
     pub pc: u32,
+    /// The stage `sanitize` unpacks these words, whose meaning depends on the kind.
     pub values: [u32; 6],
     pub text: String,
 }
 
+/// The variants mirror `enum xc_note_kind` in harness-c/sanitize/sanitize.h.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum NoteKind {
+    /// An access outside an object.
+    Access,
+    /// An operation that C leaves undefined.
+    Operation,
+    Race,
+    /// A register that a call has not preserved.
+    Abi,
+    /// There is too little memory to go on looking for races.
+    Full,
+    BadFree,
+    Unknown(u32),
+}
+
+impl NoteKind {
+    fn decode(number: u32) -> Self {
+        match number {
+            1 => Self::Access,
+            2 => Self::Operation,
+            3 => Self::Race,
+            4 => Self::Abi,
+            5 => Self::Full,
+            6 => Self::BadFree,
+            _ => Self::Unknown(number),
+        }
+    }
+}
+
+/// Notes with the same site are one finding.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct NoteSite {
+    kind: NoteKind,
+    pc: u32,
+    /// Operations share calls, and registers share a pc, so the first values of those notes tell them apart.
+    values: Option<[u32; 2]>,
+}
+
 impl Note {
-    /// Notes with the same site are one finding. Operations share calls, and registers a pc, so their values count.
-    pub fn site(&self) -> [u32; 4] {
-        const OPERATION: u32 = 2;
-        const ABI: u32 = 4;
-        match self.kind {
-            OPERATION | ABI => [self.kind, self.pc, self.values[0], self.values[1]],
-            _ => [self.kind, self.pc, 0, 0],
-        }
-    }
-}
+    const BYTES_BEFORE_TEXT: usize = 32;
 
-#[derive(Debug, PartialEq)]
-pub enum Record {
-    Ready,
-    Output(Vec<u8>),
-    Block(Vec<u8>),
-    Digest([u32; 2]),
-    Return(u64),
-    /// `dead` and `noisy` have a bit for each of the counters.
-    Done {
-        counters: [u64; 5],
-        stack: u32,
-        printed: u32,
-        dead: u32,
-        noisy: u32,
-    },
-    Fault(Fault),
-    Note(Note),
-}
-
-#[derive(Default)]
-pub struct Decoder {
-    bytes: Vec<u8>,
-    at: usize,
-}
-
-impl Decoder {
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.bytes.drain(..std::mem::take(&mut self.at));
-        self.bytes.extend(bytes);
+    fn read(mut reader: WordReader<'_>) -> Self {
+        let [kind, pc] = reader.words();
+        let values = reader.words();
+        let text = String::from_utf8_lossy(reader.0).into_owned();
+        Self { kind: NoteKind::decode(kind), pc, values, text }
     }
 
-    /// The next record with its job's tag, once it is complete.
-    pub fn next(&mut self) -> Result<Option<(u32, Record)>, &'static str> {
-        let bytes = &self.bytes[self.at..];
-        if bytes.len() < 16 {
-            return Ok(None);
-        }
-        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
-        let long = |index: usize| u64::from(word(index)) | u64::from(word(index + 1)) << 32;
-        let length = word(3) as usize;
-        if word(0) != MAGIC || length > MAX_CASE_BYTES {
-            return Err("bytes that are no record");
-        }
-        let checked = 16 + length.next_multiple_of(4);
-        if bytes.len() < checked + 8 {
-            return Ok(None);
-        }
-        if digest(&bytes[..checked]) != [word(checked / 4), word(checked / 4 + 1)] {
-            return Err("a record with a wrong checksum");
-        }
-        let payload = || bytes[16..16 + length].to_vec();
-        let record = match (word(1), length) {
-            (1, 0) => Record::Ready,
-            (2, _) => Record::Output(payload()),
-            (3, _) => Record::Block(payload()),
-            (4, 8) => Record::Digest([word(4), word(5)]),
-            (5, 8) => Record::Return(long(4)),
-            (6, 56) => {
-                let [stack, printed, dead, noisy] = [14, 15, 16, 17].map(word);
-                Record::Done { counters: [4, 6, 8, 10, 12].map(long), stack, printed, dead, noisy }
-            }
-            (7, 28) => {
-                let [kind, cause, pc, address, caller, core, in_setup] = [4, 5, 6, 7, 8, 9, 10].map(word);
-                Record::Fault(Fault { kind, cause, pc, address, caller, core, in_setup: in_setup != 0 })
-            }
-            (8, 32..) => {
-                let text = String::from_utf8_lossy(&bytes[48..16 + length]).into_owned();
-                Record::Note(Note { kind: word(4), pc: word(5), values: [6, 7, 8, 9, 10, 11].map(word), text })
-            }
-            _ => return Err("a record of an unknown kind"),
+    pub(super) fn site(&self) -> NoteSite {
+        let values = match self.kind {
+            NoteKind::Operation | NoteKind::Abi => Some([self.values[0], self.values[1]]),
+            _ => None,
         };
-        let tag = word(2);
-        self.at += checked + 8;
-        Ok(Some((tag, record)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `body` is the kind, the tag and the payload.
-    fn sealed(body: &[u8]) -> Vec<u8> {
-        let (head, payload) = body.split_at(8);
-        let mut bytes = [&MAGIC.to_le_bytes(), head, &(payload.len() as u32).to_le_bytes(), payload].concat();
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
-        [bytes.clone(), digest(&bytes).map(u32::to_le_bytes).concat()].concat()
-    }
-
-    fn bodies() -> Vec<Vec<u8>> {
-        let body = |(kind, bytes): (u8, u8)| [kind, 0, 0, 0, 1, 0, 0, 0].into_iter().chain(0..bytes).collect();
-        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 56), (7, 28), (8, 35)].map(body).into()
-    }
-
-    fn decode(bytes: &[u8]) -> Vec<(u32, Record)> {
-        let (mut decoder, mut records) = (Decoder::default(), Vec::new());
-        for piece in bytes.chunks(13) {
-            decoder.push(piece);
-            records.extend(std::iter::from_fn(|| decoder.next().ok()?));
-        }
-        records
-    }
-
-    #[test]
-    fn damage_ends_the_stream_and_never_changes_a_record() {
-        let stream: Vec<u8> = bodies().iter().flat_map(|body| sealed(body)).collect();
-        let sent = decode(&stream);
-        assert_eq!(sent.len(), 8);
-        let is_cut_short = |bytes: &[u8]| sent[..7].starts_with(&decode(bytes));
-        for at in 0..stream.len() {
-            assert!(is_cut_short(&stream[..at]));
-            for bit in 0..8 {
-                let mut flipped = stream.clone();
-                flipped[at] ^= 1 << bit;
-                assert!(is_cut_short(&flipped), "bit {bit} of byte {at}");
-            }
-        }
-        crate::base::fuzz::mutations(&[&stream], |bytes| assert!(decode(bytes).iter().all(|one| sent.contains(one))));
-    }
-
-    #[test]
-    fn any_payload_under_a_right_checksum_is_read_or_refused() {
-        let bodies = bodies();
-        crate::base::fuzz::mutations(&bodies.iter().map(Vec::as_slice).collect::<Vec<_>>(), |body| {
-            let mut decoder = Decoder::default();
-            decoder.push(&sealed(&[body, &[0; 8][body.len().min(8)..]].concat()));
-            assert_ne!(decoder.next(), Ok(None));
-        });
+        NoteSite { kind: self.kind, pc: self.pc, values }
     }
 }
