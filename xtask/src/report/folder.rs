@@ -1,23 +1,34 @@
-//! The files of a run's reports, in their folder.
+//! Writes and reads the files in a run's folder of reports, and clears that folder when a new run starts.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde::Deserialize;
 
 use super::model::FORMAT;
-use super::{Report, csv, junit};
-use crate::base::{Diagnostic, Result, files};
+use super::{Report, bench_csv, junit};
+use crate::base::{Diagnostic, Result, files, scratch};
 
 const REPORT: &str = "report.json";
 const JUNIT: &str = "junit.xml";
-const TABLE: &str = "bench.csv";
+const BENCH_CSV: &str = "bench.csv";
 pub const PAGE: &str = "report.html";
-/// The last report lies here from the start of the next run until that writes its own. Only `--rerun-failed` reads it.
+/// The last report lies here from the start of the next run until that run writes its own. Only `--rerun-failed`
+/// reads this file.
 const RETIRED: &str = ".retired-report.json";
+/// A report's permissions, before the umask.
+const FILE_MODE: u32 = 0o666;
 
-/// A folder that cannot be changed, or is none, gets its error when the new reports are written.
+/// The one key that the reports of all releases share.
+#[derive(Deserialize)]
+struct FormatStamp {
+    format: String,
+}
+
+/// Ignores the error of removing a file that is not there. A folder that cannot be changed, or is no folder, gets
+/// its error when the new reports are written.
 fn unless_absent(outcome: std::io::Result<()>, path: &Path) -> Result<()> {
     match outcome {
         Err(error) if path.exists() && error.kind() != ErrorKind::NotFound => {
@@ -35,15 +46,21 @@ fn remove(path: &Path) -> Result<()> {
 pub fn retire(folder: &Path) -> Result<()> {
     let report = folder.join(REPORT);
     unless_absent(fs::rename(&report, folder.join(RETIRED)), &report)?;
-    [JUNIT, TABLE, PAGE].iter().try_for_each(|name| remove(&folder.join(name)))
+    for name in [JUNIT, BENCH_CSV, PAGE] {
+        remove(&folder.join(name))?;
+    }
+    Ok(())
 }
 
 impl Report {
+    /// Reads the report in `folder`. There is none from the start of a run until its end.
     pub fn read(folder: &Path) -> Result<Self> {
-        Self::read_file(&folder.join(REPORT)).map_err(|error| match folder.join(RETIRED).exists() {
-            true => error.hint("the last run there did not come to its end"),
-            false => error,
-        })
+        match Self::read_file(&folder.join(REPORT)) {
+            Err(error) if folder.join(RETIRED).exists() => {
+                Err(error.hint("the last run there did not come to its end"))
+            }
+            outcome => outcome,
+        }
     }
 
     /// The report of the last run that came to its end.
@@ -53,47 +70,49 @@ impl Report {
     }
 
     fn read_file(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Stamp {
-            format: String,
-        }
         // A report is as large as its plan allows, so the limit of other files does not hold.
         let text = fs::read_to_string(path).map_err(|error| Diagnostic::io("read", path, error))?;
         let text = text.trim_start_matches('\u{feff}');
         let unreadable = |error| Diagnostic::io("read", path, error);
-        match serde_json::from_str::<Stamp>(text).map_err(unreadable)?.format {
-            format if format == FORMAT => serde_json::from_str(text).map_err(unreadable),
-            other => Err(Diagnostic::io("read", path, format!("it is {other}, and this release reads {FORMAT}"))),
+        let FormatStamp { format } = serde_json::from_str(text).map_err(unreadable)?;
+        if format != FORMAT {
+            return Err(Diagnostic::io("read", path, format!("it is {format}, and this release reads {FORMAT}")));
         }
+        serde_json::from_str(text).map_err(unreadable)
     }
 
     /// When the report in `folder` was written.
-    pub fn written_at(folder: &Path) -> Option<std::time::SystemTime> {
+    pub fn written_at(folder: &Path) -> Option<SystemTime> {
         folder.join(REPORT).metadata().ok()?.modified().ok()
     }
 
-    /// Writes the three files, and a copy of the CSV under the present time. An earlier run's page goes.
+    /// Writes the JSON, the XML and the CSV, and a copy of the CSV under the present time. An earlier run's page goes.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let dated = format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"));
         remove(&folder.join(PAGE))?;
-        self.write_with(folder, &[&dated, TABLE])
+        self.write_files(folder, &[&dated, BENCH_CSV])
     }
 
-    /// Writes the three files, for a caller that writes the page too.
+    /// Writes the JSON, the XML and the CSV, for a caller that writes the page too.
     pub fn write_undated(&self, folder: &Path) -> Result<()> {
-        self.write_with(folder, &[TABLE])
+        self.write_files(folder, &[BENCH_CSV])
     }
 
-    fn write_with(&self, folder: &Path, tables: &[&str]) -> Result<()> {
-        crate::base::scratch::remove_abandoned(folder);
-        let json = || files::write_whole(&folder.join(REPORT), 0o666, |out| self.write_json(out));
-        let others = || {
-            files::write_whole(&folder.join(JUNIT), 0o666, |out| junit::write(self, out))?;
-            let table = csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join(TABLE), error))?;
-            tables.iter().try_for_each(|name| files::write_bytes(&folder.join(name), &table))
-        };
-        let (json, others) = rayon::join(json, others);
-        json.and(others)?;
+    fn write_files(&self, folder: &Path, csv_names: &[&str]) -> Result<()> {
+        scratch::remove_abandoned(folder);
+        let write_json = || files::write_whole(&folder.join(REPORT), FILE_MODE, |out| self.write_json(out));
+        let (json, others) = rayon::join(write_json, || self.write_xml_and_csv(folder, csv_names));
+        json?;
+        others?;
         remove(&folder.join(RETIRED))
+    }
+
+    fn write_xml_and_csv(&self, folder: &Path, csv_names: &[&str]) -> Result<()> {
+        files::write_whole(&folder.join(JUNIT), FILE_MODE, |out| junit::write(self, out))?;
+        let csv = bench_csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join(BENCH_CSV), error))?;
+        for name in csv_names {
+            files::write_bytes(&folder.join(name), &csv)?;
+        }
+        Ok(())
     }
 }

@@ -1,29 +1,37 @@
-//! Results become terminal text, JSON, JUnit XML and CSV.
+//! Turns a run's results into terminal text, JSON, JUnit XML, CSV, annotations and an HTML page.
+//!
+//! `model` has the [`Report`], from which every other form is made. `warnings` and `rerun` have two of its parts: what
+//! a run that passes should still say, and what `--rerun-failed` needs. `merge` joins the reports of shards, if their
+//! `origin`s agree.
+//!
+//! `folder` writes a report's files, with `junit` and `bench_csv`. The other forms are `terminal`, `github` and `page`.
+//! They show a case as its `failure_block`, and show only one of the cases that `grouping` finds alike.
+//! `known_failures` writes a report's failures into the project's settings, and `bench` reads CSV files back.
 
 pub mod bench;
-mod csv;
-mod failure;
-mod failures;
+mod bench_csv;
+mod failure_block;
 mod folder;
 mod github;
+mod grouping;
 mod junit;
-mod known;
+mod known_failures;
 mod merge;
 mod model;
 mod origin;
 pub mod page;
-mod progress;
-mod summary;
+mod rerun;
+mod terminal;
 mod warnings;
 
-pub use failure::{Again, block as failure_block};
-pub use failures::{Conditions, Failures};
+pub use failure_block::{Again, failure_block};
 pub use folder::{PAGE, retire};
 pub use github::{Actions, Annotation};
-pub use known::write_known_failures;
+pub use grouping::alike_findings;
+pub use known_failures::write_known_failures;
 pub use merge::{ShardRecord, merge};
 pub use model::{Issue, Report};
 pub use origin::Origin;
-pub use progress::Progress;
-pub use summary::{alike_findings, summary, tally};
+pub use rerun::{Conditions, Failures};
+pub use terminal::{Progress, summary, tally};
 pub use warnings::{Observations, known_tallies};

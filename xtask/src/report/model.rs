@@ -1,12 +1,12 @@
-//! report.json, from which every other report is made.
+//! The report of a run, as report.json stores it. Every other form of report is made from this one.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Again, Conditions, Failures};
-use crate::base::SourceLine;
+use super::{Again, Conditions, Failures, ShardRecord};
+use crate::base::{FindingKind, SourceLine};
 use crate::exec::CaseResult;
 use crate::judge::Status;
 use crate::plan::PlanningIssue;
@@ -14,6 +14,7 @@ use crate::programs::ToolRecord;
 
 pub(super) const FORMAT: &str = "crosscheck.report.v1";
 
+/// A planning issue: a mistake in a testset, which keeps some of its cases from running.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Issue {
     pub testset: String,
@@ -21,13 +22,15 @@ pub struct Issue {
     pub message: String,
     /// The message with the line that it is about.
     pub detail: String,
-    /// The project's reason for accepting it.
+    /// The project's reason for accepting the issue.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_failure: Option<String>,
 }
 
 impl Issue {
-    pub fn new(PlanningIssue { testset, diagnostic }: &PlanningIssue, excuse: Option<&str>) -> Self {
+    /// `excuse` is the reason of the known failure that covers the issue.
+    pub fn new(issue: &PlanningIssue, excuse: Option<&str>) -> Self {
+        let PlanningIssue { testset, diagnostic } = issue;
         Self {
             testset: testset.clone(),
             source: diagnostic.at.as_ref().map(SourceLine::from),
@@ -38,6 +41,15 @@ impl Issue {
     }
 }
 
+/// Why a case was skipped, or else why its failure is accepted.
+pub(super) fn excuse(case: &CaseResult) -> Option<&str> {
+    match &case.skip {
+        Some(skip) => Some(&skip.message),
+        None => case.known_failure.as_deref(),
+    }
+}
+
+/// Everything that a run has found, and what it ran with.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
@@ -45,18 +57,19 @@ pub struct Report {
     pub platform: String,
     pub seed: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub shard: Option<super::ShardRecord>,
+    pub shard: Option<ShardRecord>,
+    /// The number of cases in all, and of each status.
     pub counts: Map<String, Value>,
     pub interrupted: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub sanitizers: Vec<crate::base::FindingKind>,
+    pub sanitizers: Vec<FindingKind>,
     pub simulator: Option<String>,
-    /// By device.
+    /// The compiler of each device.
     pub compilers: BTreeMap<String, ToolRecord>,
-    /// By test.
+    /// The file that defines each test's function.
     pub defined_in: BTreeMap<String, String>,
     pub again: Again,
-    /// The first release did not record these.
+    /// The first release did not record the conditions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conditions: Option<Conditions>,
     /// Earlier failures that `--rerun-failed` has not repeated yet.
@@ -73,21 +86,25 @@ pub struct Report {
 impl Report {
     /// Fills in the format and the counts.
     pub fn completed(self) -> Self {
-        let by_status = Status::ALL.map(|status| (status.name(), self.count(status)));
-        let counts = [("total", self.cases.len())]
-            .into_iter()
-            .chain(by_status)
-            .map(|(name, count)| (name.to_owned(), count.into()));
-        Self { format: FORMAT.to_owned(), counts: counts.collect(), ..self }
+        let mut counts = Map::new();
+        counts.insert("total".to_owned(), self.cases.len().into());
+        for status in Status::ALL {
+            counts.insert(status.name().to_owned(), self.count(status).into());
+        }
+        Self { format: FORMAT.to_owned(), counts, ..self }
     }
 
     pub fn count(&self, status: Status) -> usize {
         self.cases.iter().filter(|case| case.status == status).count()
     }
 
+    /// The planning issues that no known failure covers.
+    pub(super) fn unexcused_issues(&self) -> impl Iterator<Item = &Issue> {
+        self.planning_issues.iter().filter(|issue| issue.known_failure.is_none())
+    }
+
     pub fn has_failure(&self) -> bool {
-        self.planning_issues.iter().any(|issue| issue.known_failure.is_none())
-            || self.cases.iter().any(|case| case.status.is_bad())
+        self.unexcused_issues().next().is_some() || self.cases.iter().any(|case| case.status.is_bad())
     }
 
     pub fn write_json(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {

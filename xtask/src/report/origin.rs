@@ -4,23 +4,25 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Each value is a hash.
+/// The hashes of what a shard depends on.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Origin {
+    /// The hash of the platform's settings.
     pub platform: String,
-    /// By name, every device of the whole plan.
+    /// The hash of each device of the whole plan, by name.
     pub devices: BTreeMap<String, String>,
-    /// The known failures and the suppressions.
+    /// The hash of the known failures and the suppressions.
     pub excuses: String,
-    /// All the sources, references and vectors that the whole plan lists.
+    /// The hash of all the sources, references and vectors that the whole plan lists.
     pub listed: String,
-    /// By path from the project's root: the listed files, the headers near them, and what else the shard has read.
+    /// The hashes of the listed files, the headers near them, and what else the shard has read. The paths start at the
+    /// project's root.
     pub files: BTreeMap<String, String>,
 }
 
 /// The first key that both have, with different values.
 fn first_difference<'a>(own: &'a BTreeMap<String, String>, other: &BTreeMap<String, String>) -> Option<&'a String> {
-    own.iter().find(|(key, value)| other.get(*key).is_some_and(|theirs| theirs != *value)).map(|(key, _)| key)
+    own.keys().find(|key| other.get(*key).is_some_and(|value| *value != own[*key]))
 }
 
 impl Origin {

@@ -18,10 +18,10 @@ pub enum BenchError {
     Line { path: PathBuf, line: usize, problem: String },
     #[error(
         "found no {}bench*.csv in the folders of {} or in the current folder; run `test`, or name a file",
-        if *other { "other " } else { "" },
+        if *has_old_file { "other " } else { "" },
         results.display()
     )]
-    NoFile { results: PathBuf, other: bool },
+    NoFile { results: PathBuf, has_old_file: bool },
     #[error(
         "--fail-above cannot judge {count} of the paired rows, first {first}: \
          a row needs cycles in both files, or cycles in neither and instructions in both"

@@ -1,9 +1,10 @@
-//! The decision behind `--fail-above`.
+//! Decides whether any row has become slower by more than the limit of `--fail-above`.
 
 use super::comparison::{Change, Comparison, Pair};
 use super::error::BenchError;
 use super::row::{Counter, Key};
 
+/// A row whose count has risen by more than the limit.
 #[derive(Debug)]
 pub struct Regression<'a> {
     pub key: &'a Key,
@@ -11,11 +12,15 @@ pub struct Regression<'a> {
     pub change: Change,
 }
 
+/// How the paired rows of a comparison stand against the limit.
 #[derive(Debug)]
 pub struct Verdict<'a> {
+    /// The greatest rise that is allowed, in percent.
     pub limit: f64,
+    /// The number of pairs that could be held against the limit.
     pub judged: usize,
     pub regressions: Vec<Regression<'a>>,
+    /// The pairs in which a row lacks the counter that decides.
     pub incomparable: Vec<&'a Key>,
 }
 
@@ -23,7 +28,8 @@ impl<'a> Verdict<'a> {
     pub fn new(comparison: &Comparison<'a>, limit: f64) -> Self {
         let mut verdict = Self { limit, judged: 0, regressions: Vec::new(), incomparable: Vec::new() };
         for pair in &comparison.pairs {
-            let (key, counter) = (&pair.new.key, gated_counter(pair));
+            let key = &pair.new.key;
+            let counter = gated_counter(pair);
             let Some(change) = pair.change(counter) else {
                 verdict.incomparable.push(key);
                 continue;
@@ -47,6 +53,7 @@ impl<'a> Verdict<'a> {
     }
 }
 
+/// Instructions decide only where neither row has cycles.
 fn gated_counter(pair: &Pair) -> Counter {
     match (pair.old.get(Counter::Cycles), pair.new.get(Counter::Cycles)) {
         (None, None) => Counter::Instructions,

@@ -1,4 +1,8 @@
 //! Reads benchmark CSV files, and shows, compares and scores them.
+//!
+//! `locate` chooses a file, and `read` turns it into `row`s, with `number` for its cells. A `comparison` pairs the
+//! rows of two files, `gate` holds the pairs against a limit, and `score` rates them. `render` says all that in the
+//! layout of `table`, and `error` has what can go wrong.
 
 mod comparison;
 mod error;

@@ -5,15 +5,14 @@ use std::path::Path;
 
 use super::error::BenchError;
 use super::number::{self, DecimalMark};
-use super::row::{Counter, Key, Row};
+use super::row::{Counter, KEY_COLUMNS, Key, RATIO_COLUMNS, Row};
+use crate::base::files;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-const KEY_COLUMNS: [&str; 3] = ["name", "device", "dimension"];
-/// These follow from the counters, so they are read only as evidence of the file's decimal mark.
-const RATIO_COLUMNS: [&str; 2] = ["ipc", "mpc"];
 
+/// Reads the rows below the first line that is a header, with whichever delimiter gives such a line.
 pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
-    let text = crate::base::files::read_text(path).map_err(|source| match source.kind() {
+    let text = files::read_text(path).map_err(|source| match source.kind() {
         io::ErrorKind::InvalidData => BenchError::NotText { path: path.into() },
         _ => BenchError::Read { path: path.into(), source },
     })?;
@@ -32,12 +31,14 @@ pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
     Err(BenchError::NoHeader { path: path.into() })
 }
 
+/// A line of the file that has a cell with text. The first line has the number 1.
 struct Record {
     line: usize,
     cells: Vec<String>,
 }
 
 impl Record {
+    /// The indices of the cells that name `column`, whatever their case and separators.
     fn positions(&self, column: &str) -> impl Iterator<Item = usize> {
         let names = self.cells.iter().map(|cell| cell.to_lowercase().replace([' ', '-'], "_"));
         names.enumerate().filter(move |(_, name)| name == column).map(|(index, _)| index)
@@ -63,16 +64,20 @@ fn records(text: &str, delimiter: u8) -> csv::Result<Vec<Record>> {
     let mut records = Vec::new();
     for record in reader.records() {
         let record = record?;
-        let line = record.position().map_or(0, |position| {
-            let skipped = text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
-            position.line() as usize + skipped.count()
-        });
+        let line = record.position().map_or(0, |position| line_number(text, position));
         let cells: Vec<String> = record.iter().map(|cell| cell.trim().to_owned()).collect();
         if cells.iter().any(|cell| !cell.is_empty()) {
             records.push(Record { line, cells });
         }
     }
     Ok(records)
+}
+
+/// The csv crate places a record at the first of the blank lines before it.
+fn line_number(text: &str, position: &csv::Position) -> usize {
+    let rest = &text.as_bytes()[position.byte() as usize..];
+    let blank_lines = rest.iter().take_while(|&&byte| byte == b'\n').count();
+    position.line() as usize + blank_lines
 }
 
 /// Where a file keeps each column, and how it writes numbers.
@@ -95,8 +100,13 @@ impl<'a> Sheet<'a> {
         }
         let keys = KEY_COLUMNS.map(|column| header.position(column));
         let counters = Counter::ALL.map(|counter| header.position(counter.column()));
-        let numeric: Vec<_> = counters.into_iter().chain(RATIO_COLUMNS.map(|column| header.position(column))).collect();
-        let mark = number::decimal_mark(body.iter().flat_map(|record| numeric.iter().map(|&at| record.cell(at))));
+        // The ratios follow from the counters, so they are read only as evidence of the file's decimal mark.
+        let ratios = RATIO_COLUMNS.map(|column| header.position(column));
+        let mut numeric_cells = Vec::new();
+        for record in body {
+            numeric_cells.extend(counters.iter().chain(&ratios).map(|&at| record.cell(at)));
+        }
+        let mark = number::decimal_mark(numeric_cells.into_iter());
         let min_cells = keys.iter().chain(&counters).flatten().max().map_or(0, |last| last + 1);
         Ok(Self { path, keys, counters, min_cells, max_cells: header.cells.len(), mark })
     }
@@ -109,10 +119,12 @@ impl<'a> Sheet<'a> {
     fn row(&self, record: &Record) -> Result<Row, String> {
         let cells = &record.cells;
         if cells.len() < self.min_cells || cells.iter().skip(self.max_cells).any(|cell| !cell.is_empty()) {
-            let (first, found, wanted) = (&cells[0], cells.len(), self.max_cells);
+            let first = &cells[0];
+            let found = cells.len();
+            let wanted = self.max_cells;
             return Err(format!("the row that starts with {first:?} has {found} cells, and the header has {wanted}"));
         }
-        let [name, device, dimension] = self.keys.map(|at| unguard(record.cell(at)));
+        let [name, device, dimension] = self.keys.map(|at| without_apostrophe(record.cell(at)));
         if name.is_empty() || device.is_empty() {
             return Err(format!("a row needs a name and a device, and this one has {name:?} and {device:?}"));
         }
@@ -120,9 +132,9 @@ impl<'a> Sheet<'a> {
         for counter in Counter::ALL {
             let cell = record.cell(self.counters[counter as usize]);
             if !cell.is_empty() {
-                let value = number::parse(cell, self.mark);
-                counters[counter as usize] =
-                    Some(value.map_err(|error| format!("{} {cell:?} {error}", counter.column()))?);
+                let value =
+                    number::parse(cell, self.mark).map_err(|error| format!("{} {cell:?} {error}", counter.column()))?;
+                counters[counter as usize] = Some(value);
             }
         }
         Ok(Row { key: Key { name, device, dimension }, counters })
@@ -130,6 +142,6 @@ impl<'a> Sheet<'a> {
 }
 
 /// The writer puts an apostrophe before text that a spreadsheet would take for a formula.
-fn unguard(cell: &str) -> String {
+fn without_apostrophe(cell: &str) -> String {
     cell.strip_prefix('\'').unwrap_or(cell).to_owned()
 }

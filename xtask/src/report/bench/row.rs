@@ -1,8 +1,15 @@
-//! One line of a benchmark file.
+//! One line of a benchmark file: its key, its counters, and the filter that chooses among lines.
 
 use std::fmt;
 
 use regex::Regex;
+
+use crate::exec::CaseResult;
+
+/// The columns of a [`Key`].
+pub const KEY_COLUMNS: [&str; 3] = ["name", "device", "dimension"];
+/// The columns of instructions per cycle and of operations per cycle.
+pub const RATIO_COLUMNS: [&str; 2] = ["ipc", "mpc"];
 
 /// What pairs a row with its counterpart in another file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +26,7 @@ impl fmt::Display for Key {
     }
 }
 
+/// A column that holds a count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {
     Cycles,
@@ -48,14 +56,16 @@ impl Counter {
 #[derive(Clone, Debug)]
 pub struct Row {
     pub key: Key,
-    /// In the order of `Counter::ALL`. Not integers, because a file may hold averages of several runs.
+    /// The counts, in the order of `Counter::ALL`. They are not integers, because
+    /// a file may hold averages of several runs.
     pub(super) counters: [Option<f64>; Counter::ALL.len()],
 }
 
 impl Row {
     /// The row that a run's CSV has for the case, if any.
-    pub fn of_case(case: &crate::exec::CaseResult) -> Option<Self> {
-        let (bench, counted) = (case.bench.as_ref()?, case.counters);
+    pub fn of_case(case: &CaseResult) -> Option<Self> {
+        let bench = case.bench.as_ref()?;
+        let counted = case.counters;
         let counters =
             [counted.cycles, counted.instructions, counted.imiss, counted.ld_stall, counted.tcdm_cont, bench.ops];
         let key = Key { name: case.function.clone(), device: case.device.clone(), dimension: bench.dimension.clone() };
@@ -67,10 +77,12 @@ impl Row {
     }
 
     pub fn per_cycle(&self, counter: Counter) -> Option<f64> {
-        Some(self.get(counter)? / self.get(Counter::Cycles).filter(|&cycles| cycles > 0.0)?)
+        let cycles = self.get(Counter::Cycles).filter(|&cycles| cycles > 0.0)?;
+        Some(self.get(counter)? / cycles)
     }
 }
 
+/// Chooses rows by their names. An absent regex matches every row.
 #[derive(Clone, Copy, Debug)]
 pub struct Filter<'a> {
     pub function: Option<&'a Regex>,

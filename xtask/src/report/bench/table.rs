@@ -1,5 +1,7 @@
 //! Lays out tables and notes for a terminal or as Markdown.
 
+use super::row::KEY_COLUMNS;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Human,
@@ -7,18 +9,22 @@ pub enum Format {
 }
 
 /// Every table starts with a row's key, which is text. The columns after it are numbers.
-const TEXT_COLUMNS: usize = 3;
+const TEXT_COLUMNS: usize = KEY_COLUMNS.len();
+/// The characters that Markdown would take for markup.
+const MARKUP: &str = "\\|*`<[";
 
-pub struct Page {
+/// Tables and notes, with an empty line between one and the next.
+pub struct Document {
     format: Format,
     blocks: Vec<String>,
 }
 
-impl Page {
+impl Document {
     pub fn new(format: Format) -> Self {
         Self { format, blocks: Vec::new() }
     }
 
+    /// Adds a block of lines, unless there are none.
     pub fn notes(&mut self, lines: impl IntoIterator<Item = String>) {
         let bullet = if self.format == Format::Markdown { "- " } else { "" };
         let block: String = lines.into_iter().map(|line| format!("{bullet}{}\n", self.escape(&line))).collect();
@@ -27,23 +33,26 @@ impl Page {
         }
     }
 
-    /// Numeric columns with no value in any row are left out.
+    /// Adds a table. Numeric columns with no value in any row are left out.
     pub fn table(&mut self, header: &[&str], rows: &[Vec<String>]) {
         if rows.is_empty() {
             return;
         }
-        let shown = (0..header.len()).filter(|&at| at < TEXT_COLUMNS || rows.iter().any(|row| !row[at].is_empty()));
-        let columns: Vec<Vec<String>> = shown
-            .map(|at| self.column(header[at], rows.iter().map(|row| row[at].as_str()), at < TEXT_COLUMNS))
-            .collect();
-        let line = |index: usize| {
+        let mut columns = Vec::new();
+        for (index, title) in header.iter().enumerate() {
+            let is_text = index < TEXT_COLUMNS;
+            if is_text || rows.iter().any(|row| !row[index].is_empty()) {
+                columns.push(self.column(title, rows.iter().map(|row| row[index].as_str()), is_text));
+            }
+        }
+        let mut block = String::new();
+        for index in 0..columns[0].len() {
             let cells: Vec<&str> = columns.iter().map(|column| column[index].as_str()).collect();
-            match self.format {
+            block += &match self.format {
                 Format::Human => format!("{}\n", cells.join("  ").trim_end()),
                 Format::Markdown => format!("| {} |\n", cells.join(" | ")),
-            }
-        };
-        let block = (0..columns[0].len()).map(line).collect();
+            };
+        }
         self.blocks.push(block);
     }
 
@@ -51,18 +60,24 @@ impl Page {
         self.blocks.join("\n")
     }
 
+    /// The cells of one column from its title down, with text aligned left and numbers aligned right.
     fn column<'a>(&self, title: &'a str, cells: impl Iterator<Item = &'a str>, is_text: bool) -> Vec<String> {
         let mut cells: Vec<String> = [title].into_iter().chain(cells).map(|cell| self.escape(cell)).collect();
         if self.format == Format::Markdown {
-            cells.insert(1, if is_text { "---" } else { "---:" }.to_owned());
+            let rule = if is_text { "---" } else { "---:" };
+            cells.insert(1, rule.to_owned());
             return cells;
         }
         let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
-        let pad = |cell: String| {
+        for cell in &mut cells {
             let padding = " ".repeat(width - cell.chars().count());
-            if is_text { cell + &padding } else { padding + &cell }
-        };
-        cells.into_iter().map(pad).collect()
+            if is_text {
+                cell.push_str(&padding);
+            } else {
+                cell.insert_str(0, &padding);
+            }
+        }
+        cells
     }
 
     fn escape(&self, text: &str) -> String {
@@ -72,7 +87,7 @@ impl Page {
                 escaped.extend(c.escape_default());
                 continue;
             }
-            if self.format == Format::Markdown && "\\|*`<[".contains(c) {
+            if self.format == Format::Markdown && MARKUP.contains(c) {
                 escaped.push('\\');
             }
             escaped.push(c);

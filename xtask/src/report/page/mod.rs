@@ -1,7 +1,11 @@
-//! A report becomes one HTML page, which a server on loopback can show.
+//! Turns a report into one HTML page.
+//!
+//! `render` writes the page, with the `data` that its script draws, and `serve` shows the page on loopback.
 
+mod data;
 mod render;
 mod serve;
 
-pub use render::{Baseline, write};
+pub use data::Baseline;
+pub use render::write;
 pub use serve::serve;

@@ -14,11 +14,11 @@ use crate::plan::CaseId;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Conditions {
-    /// Where the run looked for testsets. Without any, it looked where the settings say.
+    /// The paths in which the run looked for testsets. Without any, the run looked where the settings say.
     pub paths: Vec<PathBuf>,
     pub platform: String,
     pub seed: u64,
-    /// In seconds. It is absent for the default.
+    /// The time limit in seconds. It is absent for the default.
     pub timeout: Option<f64>,
     pub sanitizers: Vec<String>,
     pub is_report_only: bool,
@@ -43,18 +43,19 @@ pub struct Failures {
 }
 
 impl Failures {
+    /// The number of cases and testsets.
     pub fn len(&self) -> usize {
         self.cases.len() + self.testsets.len()
     }
 
-    /// A case that failed under several conditions counts once.
+    /// The number of cases and testsets in all groups. A case that failed under several conditions counts once.
     pub fn count(groups: &[Self]) -> usize {
         let cases = groups.iter().flat_map(|group| &group.cases).map(CaseId::as_str);
         let testsets = groups.iter().flat_map(|group| &group.testsets).map(String::as_str);
         cases.chain(testsets).collect::<HashSet<_>>().len()
     }
 
-    /// Adds these to the group in `all` that has the same conditions, or else as a new group.
+    /// Adds these failures to the group in `all` that has the same conditions, or else as a new group.
     pub fn add_to(self, all: &mut Vec<Self>) {
         match all.iter_mut().find(|known| known.conditions == self.conditions) {
             Some(known) => known.join(self),
@@ -63,6 +64,7 @@ impl Failures {
         }
     }
 
+    /// Adds the cases and testsets of `other` that are not here yet.
     pub fn join(&mut self, other: Self) {
         let known: HashSet<CaseId> = self.cases.iter().cloned().collect();
         self.cases.extend(other.cases.into_iter().filter(|id| !known.contains(id)));
@@ -82,8 +84,9 @@ impl Report {
         };
         own.testsets.dedup();
         let mut all = Vec::new();
-        for failures in [own].into_iter().chain(self.not_repeated.clone()) {
-            failures.add_to(&mut all);
+        own.add_to(&mut all);
+        for earlier in &self.not_repeated {
+            earlier.clone().add_to(&mut all);
         }
         all
     }

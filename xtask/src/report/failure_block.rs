@@ -1,0 +1,68 @@
+//! The text that shows one case: what went wrong, where, and the command to see it again.
+
+use serde::{Deserialize, Serialize};
+
+use super::Report;
+use crate::base::text;
+use crate::exec::CaseResult;
+use crate::judge::Status;
+
+/// A block shows this many lines of what the case printed.
+const OUTPUT_LINES: usize = 20;
+
+/// How to run one of this run's cases by itself.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Again {
+    /// The program is `cargo xtask` or `crosscheck`.
+    pub program: String,
+    /// The paths, and every flag that shaped the cases.
+    pub args: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tflags: Option<String>,
+}
+
+impl Again {
+    /// The command, quoted for a shell.
+    pub fn command(&self, case: &CaseResult) -> String {
+        let args = self.args.iter().map(String::as_str).chain(["--case", case.id.as_str()]);
+        let command = format!("{} test {}", self.program, text::join(args.map(text::shell_word), " "));
+        match &self.tflags {
+            Some(flags) => format!("TFLAGS={} {command}", text::shell_word(flags)),
+            None => command,
+        }
+    }
+}
+
+fn label(status: Status) -> &'static str {
+    match status {
+        Status::Passed => "PASS",
+        Status::Failed => "FAIL",
+        Status::Crashed => "CRASH",
+        Status::TimedOut => "TIMEOUT",
+        Status::Error => "ERROR",
+        Status::Skipped => "SKIP",
+        Status::KnownFailure => "KNOWN",
+    }
+}
+
+/// Shows a case's status, its findings and what it printed. Only a case that fails the run gets an `again:` line.
+pub fn failure_block(report: &Report, case: &CaseResult) -> String {
+    let mut lines = vec![format!("{} {}", label(case.status), case.id)];
+    for finding in case.findings.iter().filter(|finding| !finding.report_only) {
+        lines.push(text::indent(&finding.message, 2));
+        if let Some(detail) = &finding.detail {
+            lines.push(text::indent(detail, 4));
+        }
+        if let Some(source) = &finding.source {
+            lines.push(format!("  at {source}"));
+        }
+    }
+    if !case.output.is_empty() {
+        lines.push("  it printed:".to_owned());
+        lines.push(text::indent(&text::head(&case.output, OUTPUT_LINES), 4));
+    }
+    if case.status.is_bad() {
+        lines.push(format!("  again: {}", report.again.command(case)));
+    }
+    text::printable(&lines.join("\n"))
+}
