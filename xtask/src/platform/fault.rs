@@ -114,3 +114,6 @@ fn describe_signal(number: i32, address: u32) -> String {
         other => format!("signal {other}"),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -139,3 +139,6 @@ impl Member<'_> {
         Finding { arg: Some(name.to_string()), index: Some(first), ..finding }
     }
 }
+
+#[cfg(test)]
+mod tests;

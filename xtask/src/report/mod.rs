@@ -22,6 +22,8 @@ mod origin;
 pub mod page;
 mod rerun;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod warnings;
 
 pub use failure_block::{Again, failure_block};

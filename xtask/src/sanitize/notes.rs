@@ -134,3 +134,6 @@ impl RacingAccess {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -49,6 +49,8 @@ impl Decoder {
 
 #[cfg(test)]
 mod tests {
+    use expect_test::{Expect, expect};
+
     use super::*;
 
     /// `body` is the kind, the tag and the payload.
@@ -72,6 +74,100 @@ mod tests {
             records.extend(std::iter::from_fn(|| decoder.next().ok()?));
         }
         records
+    }
+
+    /// A record of the job with the tag 1.
+    fn record(kind: u32, words: &[u32], text: &str) -> Vec<u8> {
+        let mut body: Vec<u8> = [kind, 1].iter().chain(words).flat_map(|word| word.to_le_bytes()).collect();
+        body.extend(text.as_bytes());
+        sealed(&body)
+    }
+
+    /// Shows what a new decoder makes of each stream.
+    fn check(streams: &[Vec<u8>], expected: Expect) {
+        let mut shown = String::new();
+        for stream in streams {
+            let mut decoder = Decoder::default();
+            decoder.push(stream);
+            shown += &match decoder.next() {
+                Ok(Some((tag, record))) => format!("job {tag}: {record:?}\n"),
+                Ok(None) => "incomplete\n".to_owned(),
+                Err(what) => format!("the target sent {what}\n"),
+            };
+        }
+        expected.assert_eq(&shown);
+    }
+
+    #[test]
+    fn each_kind_of_record_has_its_fields() {
+        check(
+            &[
+                record(1, &[], ""),
+                record(2, &[], "abcde"),
+                record(3, &[0x0403_0201], ""),
+                record(4, &[1, 2], ""),
+                record(5, &[5, 1], ""),
+                record(6, &[1, 1, 2, 0, 3, 0, 4, 0, 5, 0, 64, 9, 0b100, 0b1], ""),
+                record(7, &[1, 5, 100, 200, 300, 2, 1], ""),
+                record(8, &[2, 100, 1, 2, 3, 4, 5, 6], "a.c"),
+            ],
+            expect![[r#"
+                job 1: Ready
+                job 1: Output([97, 98, 99, 100, 101])
+                job 1: Block([1, 2, 3, 4])
+                job 1: Digest([1, 2])
+                job 1: Return(4294967301)
+                job 1: Done(CaseSummary { counters: [4294967297, 2, 3, 4, 5], stack_bytes: 64, printed_bytes: 9, dead: CounterSet(4), noisy: CounterSet(1) })
+                job 1: Fault(Fault { kind: Trap { cause: 5, address: 200 }, pc: 100, caller: 300, core: 2, in_setup: true })
+                job 1: Note(Note { kind: Operation, pc: 100, values: [1, 2, 3, 4, 5, 6], text: "a.c" })
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_fault_or_a_note_of_an_unknown_kind_is_still_a_record() {
+        check(
+            &[record(7, &[99, 0, 0, 0, 0, 0, 0], ""), record(8, &[99, 0, 0, 0, 0, 0, 0, 0], "")],
+            expect![[r#"
+            job 1: Fault(Fault { kind: BadJob, pc: 0, caller: 0, core: 0, in_setup: false })
+            job 1: Note(Note { kind: Unknown(99), pc: 0, values: [0, 0, 0, 0, 0, 0], text: "" })
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_payload_must_suit_its_kind() {
+        check(
+            &[
+                record(0, &[], ""),
+                record(9, &[], ""),
+                record(1, &[0], ""),
+                record(7, &[1; 6], ""),
+                record(8, &[1; 7], ""),
+            ],
+            expect![[r#"
+                the target sent a record of an unknown kind
+                the target sent a record of an unknown kind
+                the target sent a record of an unknown kind
+                the target sent a record of an unknown kind
+                the target sent a record of an unknown kind
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_record_must_be_whole_and_unchanged() {
+        let whole = record(5, &[5, 1], "");
+        let mut changed = whole.clone();
+        changed[HEADER_BYTES] ^= 1;
+        check(
+            &[whole[..whole.len() - 1].to_vec(), changed, b"Segmentation fault".to_vec()],
+            expect![[r#"
+            incomplete
+            the target sent a record with a wrong checksum
+            the target sent bytes that are no record
+        "#]],
+        );
     }
 
     #[test]

@@ -242,3 +242,6 @@ impl JobWriter {
         self.0.resize(self.0.len().next_multiple_of(WORD_BYTES), 0);
     }
 }
+
+#[cfg(test)]
+mod tests;
