@@ -1,5 +1,7 @@
 //! One case with everything concrete. The stages below see nothing else of a testset.
 
+#[cfg(test)]
+pub mod builder;
 mod case;
 mod exact;
 mod interval;

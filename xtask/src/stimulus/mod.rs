@@ -3,6 +3,8 @@
 mod pattern;
 mod random;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub use pattern::Pattern;
 pub use random::Streams;
