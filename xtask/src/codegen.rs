@@ -1,4 +1,7 @@
-//! Signatures become C call stubs. Nothing here touches the outside.
+//! Generates the C stubs that call the functions under test, and renders the other templates.
+//!
+//! A stub fetches a case's arguments from the harness, runs the user's setup, and makes the call. The C itself is in
+//! templates/stubs.c.jinja. Nothing here reads or writes a file.
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
@@ -8,9 +11,9 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Value, context};
 
 use crate::base::{Diagnostic, Result, text};
-use crate::spec::{Returned, Signature};
+use crate::spec::{Returned, Signature, Variable};
 
-/// How a job names its stub.
+/// The number by which a job names its stub, as its low and its high word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct StubId(pub [u32; 2]);
 
@@ -24,43 +27,51 @@ impl StubId {
     }
 }
 
-/// The stubs of one function: one translation unit.
+/// The stubs of one function, which make one translation unit.
 pub struct Stubs<'a> {
     pub testset: &'a str,
-    /// At least one, and all of one symbol and with the same C at file scope.
+    /// There is at least one signature. All have the same symbol, and the same C at file scope.
     pub signatures: &'a [Signature],
     pub headers: Vec<&'a str>,
     /// Whether the stub declares the function from its arguments, instead of relying on a header.
     pub declare: bool,
 }
 
-static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
-    let mut templates = Environment::new();
-    templates
-        .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
-    let all = [
-        ("stubs", include_str!("../templates/stubs.c.jinja")),
-        ("application.c", include_str!("../templates/application.c.jinja")),
-        ("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja")),
-        ("testset.toml", include_str!("../templates/testset.toml.jinja")),
-        ("hooks.c", include_str!("../templates/hooks.c.jinja")),
-        ("cases.s", include_str!("../templates/cases.s.jinja")),
-        ("cases.ld", include_str!("../templates/cases.ld.jinja")),
-        ("Makefile", include_str!("../templates/Makefile.jinja")),
-        ("reproducer.c", include_str!("../templates/reproducer.c.jinja")),
-        ("reproduce.sh", include_str!("../templates/reproduce.sh.jinja")),
-    ];
-    all.into_iter().try_for_each(|(name, text)| templates.add_template(name, text))?;
-    Ok(templates)
-});
+/// The name and the text of each template.
+const TEMPLATES: &[(&str, &str)] = &[
+    ("stubs", include_str!("../templates/stubs.c.jinja")),
+    ("application.c", include_str!("../templates/application.c.jinja")),
+    ("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja")),
+    ("testset.toml", include_str!("../templates/testset.toml.jinja")),
+    ("hooks.c", include_str!("../templates/hooks.c.jinja")),
+    ("cases.s", include_str!("../templates/cases.s.jinja")),
+    ("cases.ld", include_str!("../templates/cases.ld.jinja")),
+    ("Makefile", include_str!("../templates/Makefile.jinja")),
+    ("reproducer.c", include_str!("../templates/reproducer.c.jinja")),
+    ("reproduce.sh", include_str!("../templates/reproduce.sh.jinja")),
+];
 
+fn load_templates() -> Result<Environment<'static>, minijinja::Error> {
+    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?;
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax);
+    for &(name, text) in TEMPLATES {
+        environment.add_template(name, text)?;
+    }
+    Ok(environment)
+}
+
+/// Renders the template with this name.
 pub fn render(template: &str, context: Value) -> Result<String> {
+    static ENVIRONMENT: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(load_templates);
     let failed = |error: &minijinja::Error| Diagnostic::new(format!("cannot generate {template}: {error:#}"));
-    let found = TEMPLATES.as_ref().map_err(failed)?.get_template(template);
-    found.and_then(|found| found.render(context)).map_err(|error| failed(&error))
+    let environment = ENVIRONMENT.as_ref().map_err(failed)?;
+    let found = environment.get_template(template).map_err(|error| failed(&error))?;
+    found.render(context).map_err(|error| failed(&error))
 }
 
 impl Stubs<'_> {
+    /// Gives the C of the translation unit.
     pub fn render(&self) -> Result<String> {
         let mut includes = Vec::new();
         let stubs: Vec<Value> =
@@ -77,48 +88,273 @@ impl Stubs<'_> {
         render("stubs", context)
     }
 
-    /// The user's C goes in the stub's body. Its `#include` lines move to the top of the file, and its
+    /// Describes one stub to a template.
+    ///
+    /// The user's C goes in the stub's body. Its `#include` lines move to `includes`, for the top of the file. Its
     /// macros end with the stub, since the next stub may define them otherwise.
     pub fn describe<'s>(&self, signature: &'s Signature, includes: &mut Vec<&'s str>) -> Value {
-        let custom = signature.custom.iter().map(|(name, code)| (format!("the code of `{name}`"), code));
-        let (mut texts, mut macros) = (Vec::new(), Vec::new());
-        for (title, code) in custom.chain(signature.setup.iter().map(|code| ("the setup".to_owned(), code))) {
-            let mut body = Vec::new();
-            for line in code.lines() {
-                let directive = line.trim_start().strip_prefix('#').unwrap_or("").trim_start();
-                let is_include = directive.starts_with("include");
-                // A header need not have a guard.
-                let named = directive.split(['"', '<', '>']).nth(1).unwrap_or("");
-                let is_known = includes.contains(&line)
-                    || self.headers.iter().any(|header| Path::new(header).ends_with(named) && !named.is_empty());
-                if is_include && !is_known {
-                    includes.push(line);
-                }
-                let defined = directive.strip_prefix("define").map(str::trim_start);
-                macros.extend(defined.and_then(|rest| rest.split(|c| !text::is_word_char(c)).next()));
-                body.push(if is_include { "" } else { line });
-            }
+        let mut texts = Vec::new();
+        let mut macros = Vec::new();
+        for (title, code) in users_code(signature) {
+            macros.extend(code.lines().filter_map(defined_macro));
             let title = text::c_escaped(&format!("{title} in {}", self.testset));
-            texts.push(context! { title => title, code => body.join("\n") });
+            texts.push(context! { title => title, code => self.move_includes(code, includes) });
         }
-        let variables = signature.variables.iter().map(|variable| {
-            let member = (!variable.is_array).then(|| variable.ty.element.member());
-            context! { name => &*variable.name, slot => variable.slot, type => variable.ty.name, member => member }
-        });
-        let returns = signature.returns.map(|returns| match returns {
-            Returned::Value(ty) => context! { type => ty.name, member => ty.element.member() },
-            Returned::PointerInto(slot) => context! { type => "const void *", slot => slot },
-        });
         let StubId([id_low, id_high]) = StubId::of(self.testset, signature);
         context! {
-            variables => variables.collect::<Value>(),
+            variables => signature.variables.iter().map(describe_variable).collect::<Value>(),
             texts => texts,
             macros => macros.into_iter().collect::<Value>(),
             passed => signature.passed.iter().map(|(operator, name)| format!("{operator}{name}")).collect::<Value>(),
-            returns => returns,
+            returns => signature.returns.map(describe_returned),
             inline => signature.inline,
             id_low => id_low,
             id_high => id_high,
         }
+    }
+
+    /// Gives `code` with an empty line in place of each `#include`. No header is included twice, since a header need
+    /// not have a guard.
+    fn move_includes<'s>(&self, code: &'s str, includes: &mut Vec<&'s str>) -> String {
+        let mut body = Vec::new();
+        for line in code.lines() {
+            let Some(operand) = directive(line, "include") else {
+                body.push(line);
+                continue;
+            };
+            body.push("");
+            let header = operand.split(['"', '<', '>']).nth(1).unwrap_or("");
+            if !includes.contains(&line) && !self.has_header(header) {
+                includes.push(line);
+            }
+        }
+        body.join("\n")
+    }
+
+    fn has_header(&self, name: &str) -> bool {
+        !name.is_empty() && self.headers.iter().any(|header| Path::new(header).ends_with(name))
+    }
+}
+
+/// Each piece of the user's C, after the title that the compiler's messages give the piece.
+fn users_code(signature: &Signature) -> Vec<(String, &str)> {
+    let mut pieces = Vec::new();
+    for (name, code) in &signature.custom {
+        pieces.push((format!("the code of `{name}`"), code.as_str()));
+    }
+    if let Some(code) = &signature.setup {
+        pieces.push(("the setup".to_owned(), code.as_str()));
+    }
+    pieces
+}
+
+/// The rest of `line`, if the line is the preprocessor's directive `name`.
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let after_hash = line.trim_start().strip_prefix('#')?;
+    after_hash.trim_start().strip_prefix(name)
+}
+
+fn defined_macro(line: &str) -> Option<&str> {
+    let definition = directive(line, "define")?.trim_start();
+    definition.split(|c| !text::is_word_char(c)).next()
+}
+
+fn describe_variable(variable: &Variable) -> Value {
+    let member = if variable.is_array { None } else { Some(variable.ty.element.member()) };
+    context! { name => &*variable.name, slot => variable.slot, type => variable.ty.name, member => member }
+}
+
+fn describe_returned(returned: Returned) -> Value {
+    match returned {
+        Returned::Value(ty) => context! { type => ty.name, member => ty.element.member() },
+        Returned::PointerInto(slot) => context! { type => "const void *", slot => slot },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::spec::CType;
+
+    /// The call `f(a, n)`, with an array and a scalar.
+    fn call() -> Signature {
+        let variable = |name: &str, slot, ty, is_array| Variable {
+            name: name.into(),
+            slot,
+            ty: CType::named(ty).unwrap(),
+            is_array,
+        };
+        Signature {
+            symbol: "f".to_owned(),
+            variables: vec![variable("a", 0, "int16_t", true), variable("n", 1, "uint32_t", false)],
+            custom: Vec::new(),
+            file_scope: None,
+            setup: None,
+            passed: vec![("", "a".into()), ("", "n".into())],
+            returns: None,
+            inline: false,
+        }
+    }
+
+    /// Without `headers`, the stubs declare the function. The snapshot has `ID` for each id, which is a hash.
+    fn check(signatures: &[Signature], headers: &[&str], expected: Expect) {
+        let stubs = Stubs { testset: "dsp/fir", signatures, headers: headers.to_vec(), declare: headers.is_empty() };
+        let mut code = stubs.render().unwrap();
+        for signature in signatures {
+            let StubId([low, high]) = StubId::of("dsp/fir", signature);
+            code = code.replace(&format!("{low}u, {high}u"), "ID");
+        }
+        expected.assert_eq(&code);
+    }
+
+    #[test]
+    fn without_a_header_the_stub_declares_the_function_under_another_name() {
+        let returns = Some(Returned::Value(CType::named("float").unwrap()));
+        check(
+            &[Signature { returns, ..call() }],
+            &[],
+            expect![[r#"
+            /* Generated by crosscheck: the calls of f. */
+            #include <crosscheck_stub.h>
+
+            static void xc_stub_0(void)
+            {
+                int16_t *a __attribute__((unused)) = xc_buffer(0);
+                uint32_t n __attribute__((unused)) = xc_scalar(1).u32;
+            #line 1 "the call of f"
+                extern float xc_callee_0(__typeof__((void)0, a), __typeof__((void)0, n)) __asm__("f");
+                for (;;) {
+                    xc_await_call();
+                    __typeof__(&xc_callee_0) xc_target = (__typeof__(&xc_callee_0))xc_metered((xc_function)xc_callee_0);
+                    float xc_result = xc_target(a, n);
+                    xc_returned.f32 = xc_result;
+                }
+            }
+            XC_STUB(ID, xc_stub_0);
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_returned_pointer_becomes_an_offset() {
+        check(
+            &[Signature { returns: Some(Returned::PointerInto(0)), ..call() }],
+            &["f.h"],
+            expect![[r#"
+            /* Generated by crosscheck: the calls of f. */
+            #include <crosscheck_stub.h>
+            #include "f.h"
+
+            static void xc_stub_0(void)
+            {
+                int16_t *a __attribute__((unused)) = xc_buffer(0);
+                uint32_t n __attribute__((unused)) = xc_scalar(1).u32;
+            #line 1 "the call of f"
+                for (;;) {
+                    xc_await_call();
+                    __typeof__(&f) xc_target = (__typeof__(&f))xc_metered((xc_function)f);
+                    const void * xc_result = xc_target(a, n);
+                    xc_returned.i64 = xc_result ? (intptr_t)((uintptr_t)xc_result - (uintptr_t)xc_buffer(0)) : XC_NULL_OFFSET;
+                }
+            }
+            XC_STUB(ID, xc_stub_0);
+        "#]],
+        );
+    }
+
+    #[test]
+    fn an_inline_function_is_called_between_pins() {
+        let returns = Some(Returned::Value(CType::named("int32_t").unwrap()));
+        check(
+            &[Signature { inline: true, returns, ..call() }],
+            &["f.h"],
+            expect![[r#"
+            /* Generated by crosscheck: the calls of f. */
+            #include <crosscheck_stub.h>
+            #include "f.h"
+
+            static void xc_stub_0(void)
+            {
+                int16_t *a __attribute__((unused)) = xc_buffer(0);
+                uint32_t n __attribute__((unused)) = xc_scalar(1).u32;
+            #line 1 "the call of f"
+                for (;;) {
+                    xc_await_call();
+                    xc_meter_start();
+                    XC_PIN(a);
+                    XC_PIN(n);
+                    int32_t xc_result = f(a, n);
+                    XC_PIN(xc_result);
+                    xc_meter_stop();
+                    xc_returned.i32 = xc_result;
+                }
+            }
+            XC_STUB(ID, xc_stub_0);
+        "#]],
+        );
+    }
+
+    #[test]
+    fn the_users_includes_move_to_the_top_once_and_macros_end_with_their_stub() {
+        let with_taps = |taps: u32| Signature {
+            variables: Vec::new(),
+            custom: vec![("s".into(), format!("#include <math.h>\n  # define TAPS {taps}\nstruct s s = {{TAPS}};"))],
+            file_scope: Some("struct s { int taps; };".to_owned()),
+            setup: Some("#include \"f.h\"\ninit(&s);".to_owned()),
+            passed: vec![("&", "s".into())],
+            ..call()
+        };
+        check(
+            &[with_taps(2), with_taps(4)],
+            &["/project/f.h"],
+            expect![[r#"
+            /* Generated by crosscheck: the calls of f. */
+            #include <crosscheck_stub.h>
+            #include "/project/f.h"
+            #include <math.h>
+            #line 1 "the custom arguments in dsp/fir"
+            struct s { int taps; };
+
+            static void xc_stub_0(void)
+            {
+            #line 1 "the code of `s` in dsp/fir"
+
+              # define TAPS 2
+            struct s s = {TAPS};
+            #line 1 "the setup in dsp/fir"
+
+            init(&s);
+            #line 1 "the call of f"
+                for (;;) {
+                    xc_await_call();
+                    __typeof__(&f) xc_target = (__typeof__(&f))xc_metered((xc_function)f);
+                    xc_target(&s);
+                }
+            #undef TAPS
+            }
+            XC_STUB(ID, xc_stub_0);
+
+            static void xc_stub_1(void)
+            {
+            #line 1 "the code of `s` in dsp/fir"
+
+              # define TAPS 4
+            struct s s = {TAPS};
+            #line 1 "the setup in dsp/fir"
+
+            init(&s);
+            #line 1 "the call of f"
+                for (;;) {
+                    xc_await_call();
+                    __typeof__(&f) xc_target = (__typeof__(&f))xc_metered((xc_function)f);
+                    xc_target(&s);
+                }
+            #undef TAPS
+            }
+            XC_STUB(ID, xc_stub_1);
+        "#]],
+        );
     }
 }

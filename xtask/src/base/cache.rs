@@ -1,6 +1,7 @@
-//! A folder that several runs may share, and that any of them may leave at any moment.
+//! The cache is a folder that several runs may share, and that any of those runs may leave at any moment.
 //!
-//! A blob is named by the hash of its bytes and an entry carries its own, so damage reads as a miss.
+//! It holds blobs, such as objects and programs, and entries, which are small records under a [`Key`]. A blob is named
+//! by the hash of its bytes and an entry ends with a checksum, so damage reads as a miss.
 
 use std::fmt;
 use std::fs;
@@ -12,6 +13,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, Result, cache_upkeep, files};
 
+/// The folders whose files are named by a hash of their contents, or are temporary.
+const OWN_FOLDERS: [&str; 4] = ["blobs", "generated", "harness", "scratch"];
+/// Backup tools skip a folder whose CACHEDIR.TAG starts with this line.
+const CACHEDIR_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
+const CHECKSUM_BYTES: usize = 16;
+const EXECUTABLE_MODE: u32 = 0o777;
+
+/// A hash of 128 bits, which names something in the cache or stands for a file's contents.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(u128);
 
@@ -25,17 +34,7 @@ impl Key {
     }
 
     pub fn of(value: impl Hash) -> Self {
-        struct Bytes(Vec<u8>);
-        impl Hasher for Bytes {
-            fn write(&mut self, bytes: &[u8]) {
-                self.0.extend(bytes);
-            }
-
-            fn finish(&self) -> u64 {
-                0
-            }
-        }
-        let mut bytes = Bytes(Vec::new());
+        let mut bytes = HashedBytes(Vec::new());
         value.hash(&mut bytes);
         Self::of_bytes(&bytes.0)
     }
@@ -53,12 +52,26 @@ impl Key {
     }
 }
 
+/// A hasher that only collects the bytes which a value's `Hash` writes.
+struct HashedBytes(Vec<u8>);
+
+impl Hasher for HashedBytes {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:032x}", self.0)
     }
 }
 
+/// An open cache. Nothing is removed from its folder before `cache_upkeep::release`.
 #[derive(Debug, Clone)]
 pub struct Cache {
     folder: PathBuf,
@@ -67,7 +80,7 @@ pub struct Cache {
 impl Cache {
     pub fn open(folder: PathBuf) -> Result<Self> {
         let cache = Self { folder };
-        let tagged = cache.keep_text(Path::new("CACHEDIR.TAG"), b"Signature: 8a477f597d28d172789f06886806bc55\n");
+        let tagged = cache.keep_text(Path::new("CACHEDIR.TAG"), CACHEDIR_TAG);
         tagged.map_err(|error| error.hint("CROSSCHECK_CACHE names another folder for the cache"))?;
         cache_upkeep::hold(&cache.folder)?;
         Ok(cache)
@@ -80,7 +93,7 @@ impl Cache {
     /// Whether `path` is one of the cache's own files. A project may lie within the cache's folder too.
     pub fn holds(&self, path: &Path) -> bool {
         let inner = path.strip_prefix(&self.folder);
-        inner.is_ok_and(|inner| ["blobs", "generated", "harness", "scratch"].iter().any(|own| inner.starts_with(own)))
+        inner.is_ok_and(|inner| OWN_FOLDERS.iter().any(|own| inner.starts_with(own)))
     }
 
     /// Makes sure that the file `name` has this content, and gives its path.
@@ -92,7 +105,7 @@ impl Cache {
         Ok(path)
     }
 
-    /// A place for a tool to write, on the cache's own disk.
+    /// Makes a temporary folder for a tool to write in, on the cache's own disk.
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
         let folder = self.folder.join("scratch");
         cache_upkeep::note_growth(&self.folder);
@@ -104,11 +117,12 @@ impl Cache {
         self.folder.join(format!("blobs/{key}"))
     }
 
+    /// Stores `bytes` under their own hash, and gives that hash.
     pub fn put_blob(&self, bytes: &[u8]) -> Result<Key> {
         let key = Key::of_bytes(bytes);
         if self.blob(key).is_none() {
             cache_upkeep::note_growth(&self.folder);
-            files::write_whole(&self.blob_path(key), 0o777, |out| out.write_all(bytes))?;
+            files::write_whole(&self.blob_path(key), EXECUTABLE_MODE, |out| out.write_all(bytes))?;
         }
         Ok(key)
     }
@@ -121,9 +135,10 @@ impl Cache {
         }
         // Only its owner could change the file's mode, but whoever shares the cache can replace it.
         let bytes = fs::read(&path).map_err(|error| Diagnostic::io("read", &path, error))?;
-        files::write_whole(&path, 0o777, |out| out.write_all(&bytes))
+        files::write_whole(&path, EXECUTABLE_MODE, |out| out.write_all(&bytes))
     }
 
+    /// The bytes of a blob, unless the blob is missing or damaged.
     pub fn blob(&self, key: Key) -> Option<Vec<u8>> {
         fs::read(self.blob_path(key)).ok().filter(|bytes| Key::of_bytes(bytes) == key)
     }
@@ -132,26 +147,30 @@ impl Cache {
         self.folder.join(format!("entries/{key}"))
     }
 
+    /// Stores an entry of raw bytes.
     pub fn put_bytes(&self, key: Key, bytes: &[u8]) -> Result<()> {
         cache_upkeep::note_growth(&self.folder);
-        files::write_bytes(&self.entry_path(key), [bytes, &Self::seal(key, bytes)].concat())
+        files::write_bytes(&self.entry_path(key), [bytes, &Self::checksum(key, bytes)].concat())
     }
 
+    /// The raw bytes of an entry, unless the entry is missing or damaged.
     pub fn bytes(&self, key: Key) -> Option<Vec<u8>> {
         let mut bytes = fs::read(self.entry_path(key)).ok()?;
-        let seal = bytes.split_off(bytes.len().checked_sub(16)?);
-        (seal == Self::seal(key, &bytes)).then_some(bytes)
+        let checksum = bytes.split_off(bytes.len().checked_sub(CHECKSUM_BYTES)?);
+        (checksum == Self::checksum(key, &bytes)).then_some(bytes)
     }
 
-    fn seal(key: Key, bytes: &[u8]) -> [u8; 16] {
+    fn checksum(key: Key, bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
         (key.0 ^ Key::of_bytes(bytes).0).to_le_bytes()
     }
 
+    /// Stores an entry as JSON.
     pub fn put(&self, key: Key, value: &impl Serialize) -> Result<()> {
         let bytes = serde_json::to_vec(value).map_err(|error| Diagnostic::io("write", &self.entry_path(key), error))?;
         self.put_bytes(key, &bytes)
     }
 
+    /// Reads an entry that [`Self::put`] has stored.
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         serde_json::from_slice(&self.bytes(key)?).ok()
     }

@@ -1,4 +1,4 @@
-//! Errors that point into a user's file.
+//! A [`Diagnostic`] is an error that can point into a user's file. It is shown with the line and a caret below it.
 
 use std::fmt;
 use std::ops::Range;
@@ -9,11 +9,12 @@ use super::{files, text};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
+/// The text of a user's file, which errors quote.
 #[derive(Debug)]
 pub struct SourceFile {
-    /// As messages show it.
+    /// The file's name as messages show it.
     pub name: String,
-    /// What the paths in it are relative to.
+    /// The folder that the paths in the file are relative to.
     pub folder: PathBuf,
     pub text: String,
 }
@@ -27,7 +28,8 @@ impl SourceFile {
             Ok(text) => Ok(Arc::new(Self { name, folder, text })),
             Err(error) => {
                 let message = format!("cannot read {name}: {error}");
-                Err(Arc::new(Self { name, folder, text: String::new() }).at(0..0).error(message))
+                let empty = Arc::new(Self { name, folder, text: String::new() });
+                Err(empty.at(0..0).error(message))
             }
         }
     }
@@ -36,7 +38,8 @@ impl SourceFile {
     pub fn at_line(self: &Arc<Self>, line: usize) -> Location {
         let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
         let text = self.text[start..].lines().next().unwrap_or("").trim_end();
-        self.at(start + text.len() - text.trim_start().len()..start + text.len())
+        let indentation = text.len() - text.trim_start().len();
+        self.at(start + indentation..start + text.len())
     }
 
     pub fn at(self: &Arc<Self>, span: Range<usize>) -> Location {
@@ -44,6 +47,7 @@ impl SourceFile {
     }
 }
 
+/// A span of bytes in a user's file.
 #[derive(Clone)]
 pub struct Location {
     pub file: Arc<SourceFile>,
@@ -51,6 +55,7 @@ pub struct Location {
 }
 
 impl Location {
+    /// The file's text up to the span.
     fn before(&self) -> &str {
         &self.file.text[..self.file.text.floor_char_boundary(self.span.start)]
     }
@@ -66,14 +71,13 @@ impl Location {
     /// Narrows to the first place where `word` stands as a whole word, if there is one.
     pub fn narrowed_to(&self, word: &str) -> Self {
         let within = self.file.text.get(self.span.clone()).unwrap_or("");
-        match text::find_word(within, word) {
-            Some(at) => self.file.at(self.span.start + at..self.span.start + at + word.len()),
-            None => self.clone(),
-        }
+        let Some(offset) = text::find_word(within, word) else { return self.clone() };
+        let start = self.span.start + offset;
+        self.file.at(start..start + word.len())
     }
 }
 
-/// `file:line`
+/// A location is shown as `file:line`.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file.name, self.line())
@@ -86,6 +90,7 @@ impl fmt::Debug for Location {
     }
 }
 
+/// An error for the user, with its place and a hint where those are known.
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
     pub message: String,
@@ -98,7 +103,7 @@ impl Diagnostic {
         Self { message: message.into(), at: None, hint: None }
     }
 
-    /// "cannot ACTION PATH: ERROR"
+    /// An error of the form "cannot ACTION PATH: ERROR".
     pub fn io(action: &str, path: &Path, error: impl fmt::Display) -> Self {
         Self::new(format!("cannot {action} {}: {error}", path.display()))
     }
@@ -130,22 +135,157 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const WIDEST: usize = 160;
         write!(f, "{}", self.message)?;
-        let Some(at) = &self.at else {
-            return self.hint.iter().try_for_each(|hint| write!(f, "\n  {hint}"));
-        };
-        let before = at.before();
-        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let line = at.file.text[start..].lines().next().unwrap_or("");
-        let column = before[start..].chars().count();
-        let skipped = column.saturating_sub(WIDEST / 2);
-        let shown: String = line.replace('\t', " ").chars().skip(skipped).take(WIDEST).collect();
-        let width = at.span.len().min(shown.chars().count().saturating_sub(column - skipped)).max(1);
-        let number = at.line().to_string();
-        let margin = " ".repeat(number.len());
-        write!(f, "\n{margin}--> {at}:{}\n{margin} |\n{number} | {}", column + 1, text::printable(&shown))?;
-        write!(f, "\n{margin} | {}{}", " ".repeat(column - skipped), "^".repeat(width))?;
-        self.hint.iter().try_for_each(|hint| write!(f, " {hint}"))
+        if let Some(at) = &self.at {
+            write_excerpt(f, at)?;
+        }
+        match &self.hint {
+            Some(hint) if self.at.is_some() => write!(f, " {hint}"),
+            Some(hint) => write!(f, "\n  {hint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Writes the place, its line, and carets under the span. Of a long line, only the part around the span is shown.
+fn write_excerpt(f: &mut fmt::Formatter<'_>, at: &Location) -> fmt::Result {
+    const MOST_COLUMNS: usize = 160;
+    let before = at.before();
+    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    let line = at.file.text[line_start..].lines().next().unwrap_or("");
+    let column = before[line_start..].chars().count();
+
+    let skipped = column.saturating_sub(MOST_COLUMNS / 2);
+    let shown: String = line.replace('\t', " ").chars().skip(skipped).take(MOST_COLUMNS).collect();
+    let caret_column = column - skipped;
+    let columns_left = shown.chars().count().saturating_sub(caret_column);
+    let carets = "^".repeat(at.span.len().min(columns_left).max(1));
+
+    let number = at.line().to_string();
+    let margin = " ".repeat(number.len());
+    write!(f, "\n{margin}--> {at}:{}", column + 1)?;
+    write!(f, "\n{margin} |")?;
+    write!(f, "\n{number} | {}", text::printable(&shown))?;
+    write!(f, "\n{margin} | {}{carets}", " ".repeat(caret_column))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+
+    /// Shows an error at the part of `marked` between `«` and `»`, if there is one. `known` are names to suggest.
+    fn check(marked: &str, known: &[&str], expected: Expect) {
+        let mut error = Diagnostic::new("unknown name");
+        let mut name = marked;
+        if let Some((before, rest)) = marked.split_once('«') {
+            name = rest.split_once('»').unwrap().0;
+            let text = marked.replace(['«', '»'], "");
+            let file = Arc::new(SourceFile { name: "a.toml".to_owned(), folder: PathBuf::new(), text });
+            error.at = Some(file.at(before.len()..before.len() + name.len()));
+        }
+        expected.assert_eq(&error.suggest(name, known).to_string());
+    }
+
+    #[test]
+    fn the_hint_follows_the_carets_or_has_a_line_of_its_own() {
+        check(
+            "x = 1\nlen = \"«lenn» + 1\"\n",
+            &["len", "taps"],
+            expect![[r#"
+            unknown name
+             --> a.toml:2:8
+              |
+            2 | len = "lenn + 1"
+              |        ^^^^ did you mean `len`?"#]],
+        );
+        check(
+            "width",
+            &["len", "taps"],
+            expect![[r#"
+            unknown name
+              expected one of len, taps"#]],
+        );
+    }
+
+    #[test]
+    fn the_margin_is_as_wide_as_the_line_number() {
+        check(
+            &format!("{}«x» = 1", "\n".repeat(11)),
+            &[],
+            expect![[r#"
+            unknown name
+              --> a.toml:12:1
+               |
+            12 | x = 1
+               | ^"#]],
+        );
+    }
+
+    #[test]
+    fn a_tab_and_a_letter_of_several_bytes_take_one_column_each() {
+        check(
+            "\té = «x»",
+            &[],
+            expect![[r#"
+            unknown name
+             --> a.toml:1:6
+              |
+            1 |  é = x
+              |      ^"#]],
+        );
+    }
+
+    #[test]
+    fn the_carets_stay_on_the_first_line_and_there_is_at_least_one() {
+        check(
+            "a = «[\n  1,\n]»",
+            &[],
+            expect![[r#"
+            unknown name
+             --> a.toml:1:5
+              |
+            1 | a = [
+              |     ^"#]],
+        );
+        check(
+            "a =«»",
+            &[],
+            expect![[r#"
+            unknown name
+             --> a.toml:1:4
+              |
+            1 | a =
+              |    ^"#]],
+        );
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_span() {
+        check(
+            &format!("{}«x»", "0123456789".repeat(30)),
+            &[],
+            expect![[r#"
+            unknown name
+             --> a.toml:1:301
+              |
+            1 | 01234567890123456789012345678901234567890123456789012345678901234567890123456789x
+              |                                                                                 ^"#]],
+        );
+    }
+
+    #[test]
+    fn a_control_character_is_spelled_out() {
+        check(
+            "«a» = \x1b[2J",
+            &[],
+            expect![[r#"
+            unknown name
+             --> a.toml:1:1
+              |
+            1 | a = \x1b[2J
+              | ^"#]],
+        );
     }
 }

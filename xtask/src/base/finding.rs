@@ -1,4 +1,4 @@
-//! What is wrong with a case.
+//! A [`Finding`] says what is wrong with a case. Every stage that can fail a case makes findings, and reports store them.
 
 use std::fmt;
 
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::SourceLine;
 
+/// The sort of thing that is wrong. Known failures and suppressions name findings by their kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
@@ -24,7 +25,7 @@ pub enum FindingKind {
     Abi,
     State,
     Step,
-    /// No case has this. A known failure of this kind accepts a testset's planning issues.
+    /// No case has this kind. A known failure of this kind accepts a testset's planning issues.
     Planning,
 }
 
@@ -55,12 +56,13 @@ impl fmt::Display for FindingKind {
     }
 }
 
+/// One thing that is wrong with a case.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: FindingKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arg: Option<String>,
-    /// The first element that is wrong. Before a buffer it is negative.
+    /// The first element that is wrong. The index is negative for a place before the buffer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<i64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -78,19 +80,20 @@ pub struct Finding {
     /// Whether every wrong element of a mismatch is off by no more than another rounding would make it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_slight: bool,
-    /// Whether it has no say in the verdict.
+    /// Whether the finding has no say in the verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub report_only: bool,
 }
 
-/// The elements around the first that is wrong. What is not finite is absent.
+/// The elements around the first wrong element. A value that is not finite is absent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plot {
     /// The index of the first element here.
     pub start: usize,
     pub expected: Vec<Option<f64>>,
     pub actual: Vec<Option<f64>>,
-    /// The ends of what each may be. They are empty where only the expected value is right.
+    /// The least and the greatest value that each element may have. The list is empty where only the expected value is
+    /// right.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<[Option<f64>; 2]>,
     /// The indices here that are wrong.
@@ -127,10 +130,10 @@ impl Finding {
     /// Says which call it was, where a case makes several.
     pub fn in_call(self, call: usize, calls: u32) -> Self {
         if calls == 1 {
-            self
-        } else {
-            Self { message: format!("{}, in call {} of {calls}", self.message, call + 1), ..self }
+            return self;
         }
+        let message = format!("{}, in call {} of {calls}", self.message, call + 1);
+        Self { message, ..self }
     }
 
     /// Places the finding at `source`, unless it has a place already.

@@ -1,6 +1,6 @@
-//! Fingerprints of [`Inputs`], which say whether a cached result still holds.
+//! A fingerprint is a hash of the present state of some [`Inputs`]. A cached result holds while its fingerprint does.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::{Cache, Inputs, Key, Memo, Search};
+use super::{Cache, Inputs, Key, Memo, Search, files};
 
 /// The cache remembers the hash of a file of this size or more, such as a compiler or the C library.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
 /// A file that is younger than this could be written again without its times changing.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
+/// A path may start with one of these, although no folder lists them.
+const NEVER_LISTED: [&str; 3] = ["..", ".", "/"];
 
 /// The state of the file system as one run sees it. Each file is read once, and each folder listed once.
 pub struct Fingerprints {
@@ -35,16 +37,18 @@ impl Fingerprints {
 
     /// The hash of a file, or `None` where there is no file. All folders have one hash.
     pub fn content(&self, path: &Path) -> Option<Key> {
-        self.contents.get(path.into(), || {
-            let file = fs::metadata(path).ok()?;
-            if !file.is_file() {
-                return Some(Key::of(file.file_type()));
-            }
-            if file.len() >= LARGE_FILE_BYTES {
-                return self.large_content(path, &file);
-            }
-            fs::read(path).ok().map(|bytes| Key::of_bytes(&bytes))
-        })
+        self.contents.get(path.into(), || self.read_content(path))
+    }
+
+    fn read_content(&self, path: &Path) -> Option<Key> {
+        let file = fs::metadata(path).ok()?;
+        if !file.is_file() {
+            return Some(Key::of(file.file_type()));
+        }
+        if file.len() >= LARGE_FILE_BYTES {
+            return self.large_content(path, &file);
+        }
+        fs::read(path).ok().map(|bytes| Key::of_bytes(&bytes))
     }
 
     fn large_content(&self, path: &Path, file: &Metadata) -> Option<Key> {
@@ -76,25 +80,42 @@ impl Fingerprints {
     pub fn to_store(&self, inputs: &Inputs) -> Option<Key> {
         let fingerprint = self.of(inputs);
         let found = inputs.searches.iter().flat_map(|search| self.found_by(search)).map(|(path, _)| path);
-        let has_changed = |path: &Path, is_listed: bool| {
-            fs::metadata(path).is_ok_and(|file| (is_listed || !file.is_dir()) && last_change(&file) >= self.started)
-        };
-        let file_changed = inputs.files.iter().cloned().chain(found).any(|file| has_changed(&file, false));
-        let folder_changed = inputs.listings.iter().any(|folder| has_changed(folder, true));
-        (!file_changed && !folder_changed).then_some(fingerprint)
+        let mut files = inputs.files.iter().cloned().chain(found);
+        let is_fresh = |file: &Metadata| last_change(file) >= self.started;
+        let has_fresh_file = files.any(|path| fs::metadata(path).is_ok_and(|file| !file.is_dir() && is_fresh(&file)));
+        let has_fresh_listing = inputs.listings.iter().any(|path| fs::metadata(path).is_ok_and(|file| is_fresh(&file)));
+        if has_fresh_file || has_fresh_listing { None } else { Some(fingerprint) }
+    }
+
+    /// The hash of each file of `inputs` that exists. Unlike two fingerprints, two such maps tell which file differs.
+    pub fn by_file(&self, inputs: &Inputs) -> BTreeMap<PathBuf, Key> {
+        let mut hashes = BTreeMap::new();
+        for file in &inputs.files {
+            if let Some(content) = self.content(file) {
+                hashes.insert(file.clone(), content);
+            }
+        }
+        for search in &inputs.searches {
+            hashes.extend(self.found_by(search));
+        }
+        hashes
     }
 
     /// Every file that a search could find, with its hash.
     fn found_by(&self, search: &Search) -> Vec<(PathBuf, Key)> {
-        let firsts: Vec<_> = search.names.iter().map(|name| name.iter().next().unwrap_or_default()).collect();
+        let first_parts: Vec<_> = search.names.iter().map(|name| name.iter().next().unwrap_or_default()).collect();
         let mut found = Vec::new();
         for folder in &search.folders {
+            // The listing spares a system call for each of the many names that are not there.
             let listing = self.listing(folder);
-            for (name, first) in search.names.iter().zip(&firsts) {
-                // The listing spares a system call for each of the many names that are not there.
-                if listing.contains(*first) || ["..", ".", "/"].iter().any(|unlisted| first == unlisted) {
-                    let path = folder.join(name);
-                    found.extend(self.content(&path).map(|content| (path, content)));
+            for (name, &first_part) in search.names.iter().zip(&first_parts) {
+                let may_exist = listing.contains(first_part) || NEVER_LISTED.iter().any(|&part| first_part == part);
+                if !may_exist {
+                    continue;
+                }
+                let path = folder.join(name);
+                if let Some(content) = self.content(&path) {
+                    found.push((path, content));
                 }
             }
         }
@@ -102,7 +123,7 @@ impl Fingerprints {
     }
 
     fn listing(&self, folder: &Path) -> Arc<HashSet<OsString>> {
-        let names = || fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = || files::entries(folder).map(|entry| entry.file_name());
         self.listings.get(folder.into(), || Arc::new(names().collect()))
     }
 

@@ -1,4 +1,4 @@
-//! Seeded mutations of valid inputs, for the tests of our parsers. `CROSSCHECK_FUZZ_ROUNDS` makes them run longer.
+//! Mutates valid inputs for the tests of our parsers, from a fixed seed. `CROSSCHECK_FUZZ_ROUNDS` lengthens those tests.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -36,19 +36,25 @@ pub fn mutations(seeds: &[&[u8]], mut parse: impl FnMut(&[u8])) {
     for _ in 0..rounds {
         let mut bytes = seeds[below(seeds.len())].to_vec();
         for _ in 0..=below(3) {
-            let (from, other) = (below(bytes.len()), below(bytes.len()));
-            let to = bytes.len().min(from + below(6));
-            let new = match below(6) {
-                0 => bytes[from..to].iter().map(|byte| byte ^ 1 << below(8)).collect(),
-                1 => Vec::new(),
-                2 => bytes[other..bytes.len().min(other + below(40))].to_vec(),
-                _ => TOKENS[below(TOKENS.len())].to_vec(),
-            };
-            bytes.splice(from..to, new);
+            edit(&mut bytes, &mut below);
         }
         if let Err(panic) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&bytes))) {
             eprintln!("the input was b\"{}\"", bytes.escape_ascii());
             std::panic::resume_unwind(panic);
         }
     }
+}
+
+/// Replaces a few bytes: by themselves with a bit flipped, by nothing, by a copy of other bytes, or by a token.
+fn edit(bytes: &mut Vec<u8>, below: &mut impl FnMut(usize) -> usize) {
+    let start = below(bytes.len());
+    let copy_start = below(bytes.len());
+    let end = bytes.len().min(start + below(6));
+    let replacement = match below(6) {
+        0 => bytes[start..end].iter().map(|byte| byte ^ (1 << below(8))).collect(),
+        1 => Vec::new(),
+        2 => bytes[copy_start..bytes.len().min(copy_start + below(40))].to_vec(),
+        _ => TOKENS[below(TOKENS.len())].to_vec(),
+    };
+    bytes.splice(start..end, replacement);
 }

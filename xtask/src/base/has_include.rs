@@ -1,14 +1,15 @@
-//! The headers that C code asks about with `__has_include`, which no dependency file lists.
+//! Finds the headers that C code asks about with `__has_include`, which no dependency file lists.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+/// The headers that one file asks about.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Asked {
     names: Vec<PathBuf>,
-    /// Whether a macro supplies one of the names, so that the text does not tell it.
+    /// Whether a macro supplies one of the names, so that the text does not tell that name.
     has_unknown: bool,
 }
 

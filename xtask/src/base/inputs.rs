@@ -1,9 +1,13 @@
-//! What a cached result depends on: everything that its tool read, or looked for and did not find.
+//! [`Inputs`] are what a cached result depends on: everything that its tool read, or looked for and did not find.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use super::files;
+
+const SYSTEM_FOLDERS: [&str; 4] = ["/usr", "/lib", "/lib64", "/opt"];
 
 /// The inputs of one compilation, link or Python result. All paths are absolute.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,23 +30,24 @@ pub struct Search {
 }
 
 impl Inputs {
-    /// Those of `files` that belong to neither the system nor an installed package. `root` is the project's.
+    /// The files that belong to neither the system nor an installed package. `root` is the project's root.
     pub fn users_files<'a>(&'a self, root: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        self.files.iter().filter(move |file| {
-            let is_installed = file.iter().any(|part| part == "site-packages" || part == "dist-packages");
-            let is_systems = ["/usr", "/lib", "/lib64", "/opt"].iter().any(|folder| file.starts_with(folder));
-            !is_installed && (file.starts_with(root) || !is_systems)
-        })
+        self.files.iter().filter(move |file| is_users_file(file, root))
     }
 
     /// Whether writing, making or removing `changed` can alter the result.
     pub fn depend_on(&self, changed: &Path) -> bool {
-        let is_changed =
-            |file: &PathBuf| file.file_name() == changed.file_name() && super::files::join(file, "") == changed;
-        let is_file = self.files.iter().any(is_changed);
-        let is_listed = self.listings.iter().any(|folder| changed.parent() == Some(&super::files::join(folder, "")));
-        is_file || is_listed || self.searches.iter().any(|search| search.may_find(changed))
+        let is_changed = |file: &PathBuf| file.file_name() == changed.file_name() && files::join(file, "") == changed;
+        let is_read = self.files.iter().any(is_changed);
+        let is_listed = self.listings.iter().any(|folder| changed.parent() == Some(&files::join(folder, "")));
+        is_read || is_listed || self.searches.iter().any(|search| search.may_find(changed))
     }
+}
+
+fn is_users_file(file: &Path, root: &Path) -> bool {
+    let is_installed = file.iter().any(|part| part == "site-packages" || part == "dist-packages");
+    let is_in_system = SYSTEM_FOLDERS.iter().any(|folder| file.starts_with(folder));
+    !is_installed && (file.starts_with(root) || !is_in_system)
 }
 
 impl Search {
@@ -62,7 +67,7 @@ impl Search {
 
     fn may_find(&self, path: &Path) -> bool {
         let mut names = self.names.iter().filter(|name| name.file_name() == path.file_name());
-        names.any(|name| self.folders.iter().any(|folder| super::files::join(folder, name) == path))
+        names.any(|name| self.folders.iter().any(|folder| files::join(folder, name) == path))
     }
 }
 

@@ -1,9 +1,10 @@
-//! Work that is done once per key, however many threads ask.
+//! A [`Memo`] does a piece of work once per key, however many threads ask.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+/// A map whose values are computed on demand. A thread that asks for a value in the making waits for that value.
 pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {

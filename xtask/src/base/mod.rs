@@ -1,4 +1,13 @@
-//! What every stage uses: diagnostics, TOML with positions, child processes, embedded files.
+//! This stage holds what every other stage uses. It knows nothing of testsets or platforms.
+//!
+//! - Errors: `diagnostic` points into a user's file, and `node` reads TOML so that it can. `finding` and `source_line`
+//!   say what is wrong with a case, and where.
+//! - The cache: `cache` stores results, and `cache_upkeep` limits its size. `inputs` says what a result depends on, with
+//!   the help of `has_include` and `response_files`, and `fingerprint` says whether that has changed. `memo` does the
+//!   same work only once within a run.
+//! - Files: `files` reads and writes them, `scratch` makes temporary ones, and `assets` unpacks the embedded ones.
+//! - Processes: `process` starts children, `affinity` pins them to a core, and `interrupt` notices Ctrl-C.
+//! - Printing: `output` writes to the terminal, `verbose` adds what `-v` shows, and `text` shapes messages.
 
 pub mod affinity;
 pub mod assets;

@@ -1,4 +1,4 @@
-//! TOML as a tree in which every key and value knows its place in the file.
+//! Reads TOML as a tree in which every key and value knows its place in the file.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use super::{Diagnostic, Location, Result, SourceFile, files};
 /// The newest `format` of settings and testsets that this release reads.
 const FORMAT: i128 = 1;
 
+/// A TOML value and its place. Each method that reads the value as some type gives an error that points there.
 #[derive(Debug, Clone)]
 pub struct Node {
     pub at: Location,
@@ -27,6 +28,7 @@ pub enum NodeValue {
     Table(Table),
 }
 
+/// One key of a table, with its value.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub key: String,
@@ -34,7 +36,7 @@ pub struct Entry {
     pub node: Node,
 }
 
-/// Entries in the file's order.
+/// A TOML table, with its entries in the file's order.
 #[derive(Debug, Clone)]
 pub struct Table {
     pub at: Location,
@@ -46,10 +48,10 @@ impl Node {
         let at = file.at(value.span());
         let value = match value.get_ref() {
             DeValue::String(text) => NodeValue::Text(text.to_string()),
-            DeValue::Integer(number) => NodeValue::Integer(
-                i128::from_str_radix(number.as_str(), number.radix())
-                    .map_err(|_| at.error("this number is too large"))?,
-            ),
+            DeValue::Integer(number) => {
+                let parsed = i128::from_str_radix(number.as_str(), number.radix());
+                NodeValue::Integer(parsed.map_err(|_| at.error("this number is too large"))?)
+            }
             DeValue::Float(number) => {
                 NodeValue::Float(number.as_str().parse().map_err(|_| at.error("this is not a number"))?)
             }
@@ -63,6 +65,7 @@ impl Node {
         Ok(Self { at, value })
     }
 
+    /// An error of the form "expected WHAT, found a string".
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = match self.value {
             NodeValue::Text(_) => "a string",
@@ -124,6 +127,7 @@ impl Node {
         }
     }
 
+    /// Reads every item of a list with `read`.
     pub fn each<T>(&self, read: impl FnMut(&Node) -> Result<T>) -> Result<Vec<T>> {
         self.list()?.iter().map(read).collect()
     }
@@ -132,7 +136,7 @@ impl Node {
         self.each(Node::string)
     }
 
-    /// A table whose keys are the user's own names.
+    /// Reads a table whose keys are the user's own names.
     pub fn map(&self) -> Result<&Table> {
         match &self.value {
             NodeValue::Table(table) => Ok(table),
@@ -140,24 +144,34 @@ impl Node {
         }
     }
 
+    /// Reads a table that may have only these `keys`.
     pub fn table(&self, keys: &[&str]) -> Result<&Table> {
         self.map()?.only(keys)
     }
 
-    /// Relative to the file that names it.
+    /// Reads a path, which is relative to the file that holds it.
     pub fn path(&self) -> Result<PathBuf> {
         Ok(files::join(&self.at.file.folder, self.text()?))
     }
 
+    /// Reads one of the names in `choices`. `what` is the noun for such a name in an error.
     pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T> {
         let name = self.text()?;
-        choices.iter().find(|(known, _)| *known == name).map(|(_, choice)| *choice).ok_or_else(|| {
-            self.at.error(format!("unknown {what} `{name}`")).suggest(name, choices.iter().map(|(known, _)| known))
-        })
+        if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
+            return Ok(*choice);
+        }
+        let names = choices.iter().map(|(known, _)| known);
+        Err(self.at.error(format!("unknown {what} `{name}`")).suggest(name, names))
     }
 
     pub fn regex(&self) -> Result<regex::Regex> {
         regex::Regex::new(self.text()?).map_err(|error| self.at.error(error.to_string()))
+    }
+
+    /// Reads a regex that must match a whole text.
+    pub fn anchored_regex(&self) -> Result<regex::Regex> {
+        let anchored = format!("^(?:{})$", self.regex()?);
+        regex::Regex::new(&anchored).map_err(|error| self.at.error(error.to_string()))
     }
 }
 
@@ -169,26 +183,26 @@ impl Table {
     }
 
     fn from_toml(at: Location, table: &DeTable<'_>) -> Result<Self> {
-        let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| {
+        let mut entries = Vec::with_capacity(table.len());
+        for (key, value) in table {
             let node = Node::from_toml(&at.file, value)?;
-            Ok(Entry { key: key.get_ref().to_string(), key_at: at.file.at(key.span()), node })
-        };
-        let entries = table.iter().map(entry).collect::<Result<_>>()?;
+            entries.push(Entry { key: key.get_ref().to_string(), key_at: at.file.at(key.span()), node });
+        }
         Ok(Self { at, entries })
     }
 
     /// Refuses a file that a later release wrote, before its new keys are mistaken for typing errors.
     pub fn check_format(&self) -> Result<&Self> {
-        match self.get("format") {
-            Some(node) if node.integer::<i128>()? != FORMAT => {
-                let message =
-                    format!("this is format {}, and this release reads format {FORMAT}", node.integer::<i128>()?);
-                Err(node.at.error(message).hint("update crosscheck"))
-            }
-            _ => Ok(self),
+        let Some(node) = self.get("format") else { return Ok(self) };
+        let format: i128 = node.integer()?;
+        if format != FORMAT {
+            let message = format!("this is format {format}, and this release reads format {FORMAT}");
+            return Err(node.at.error(message).hint("update crosscheck"));
         }
+        Ok(self)
     }
 
+    /// Refuses any key that is not among `keys`.
     pub fn only(&self, keys: &[&str]) -> Result<&Self> {
         match self.entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
             Some(entry) => Err(entry.key_at.error(format!("unknown key `{}`", entry.key)).suggest(&entry.key, keys)),

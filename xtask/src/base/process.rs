@@ -1,21 +1,38 @@
-//! Child processes that cannot outlive the run.
+//! Starts child processes that cannot outlive the run, and collects what they print.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 
 use super::interrupt;
+use super::verbose::{self, Context};
 
 /// How much of a child's output is kept: half from its start, and half from its end.
 const LOG_BYTES: usize = 64 << 10;
+/// The most that one read takes, so that a child that never stops printing cannot hold the caller past its deadline.
+const MOST_BYTES_PER_READ: usize = 1 << 20;
+/// How long a tool such as the compiler may run.
+const TOOL_TIME_LIMIT: Duration = Duration::from_secs(600);
+/// How long a tool may take to answer a question such as `--version`.
+const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(20);
 
-/// A process group, which is killed when this is dropped. Its standard output and error arrive as one stream.
+/// What a caller may add to a command.
+#[derive(Default)]
+pub struct RunOptions<'a> {
+    /// A file that gets the whole standard output. Only standard error is then collected.
+    pub stdout: Option<File>,
+    pub verbose: Context<'a>,
+}
+
+/// A process group, which is killed when the `Child` is dropped. Its standard output and error arrive as one stream.
 pub struct Child {
     process: std::process::Child,
     status: Option<ExitStatus>,
@@ -29,14 +46,13 @@ impl Child {
     }
 
     pub fn spawn_with_input(command: Command, input: Stdio) -> io::Result<Self> {
-        Self::spawn_with(command, input, None)
+        Self::spawn_with(command, input, RunOptions::default())
     }
 
-    /// With a `printed` file, standard output goes there, and only standard error is read.
-    fn spawn_with(mut command: Command, input: Stdio, printed: Option<File>) -> io::Result<Self> {
-        super::verbose::command(&command);
+    fn spawn_with(mut command: Command, input: Stdio, options: RunOptions<'_>) -> io::Result<Self> {
+        verbose::command(&command, &options.verbose);
         let (output, writer) = io::pipe()?;
-        let stdout: Stdio = match printed {
+        let stdout: Stdio = match options.stdout {
             Some(file) => file.into(),
             None => writer.try_clone()?.into(),
         };
@@ -58,7 +74,7 @@ impl Child {
         &mut self.process.stdin
     }
 
-    /// What to poll for more output, until the child has closed it.
+    /// The file to poll for more output, until the child has closed that file.
     pub fn output(&self) -> Option<BorrowedFd<'_>> {
         self.output.as_ref().map(AsFd::as_fd)
     }
@@ -66,11 +82,9 @@ impl Child {
     /// Reads what the child has printed since the last call, without waiting, and keeps it for [`Self::take_log`].
     pub fn read_output(&mut self) -> Vec<u8> {
         let mut fresh = Vec::new();
-        // A limit, so that a child that never stops printing cannot hold the caller past its deadline.
-        const MOST: usize = 1 << 20;
         if let Some(output) = &mut self.output {
-            match output.take(MOST as u64).read_to_end(&mut fresh) {
-                Ok(MOST) => {}
+            match output.take(MOST_BYTES_PER_READ as u64).read_to_end(&mut fresh) {
+                Ok(MOST_BYTES_PER_READ) => {}
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 _ => self.output = None,
             }
@@ -87,9 +101,8 @@ impl Child {
         String::from_utf8_lossy(&std::mem::take(&mut self.log)).into_owned()
     }
 
-    /// Whether the leader has ended. It is not reaped, so that its id still names the group.
+    /// Whether the group's leader has ended. The leader is not reaped, so that its id still names the group.
     pub fn has_ended(&self) -> bool {
-        use rustix::process::{WaitId, WaitIdOptions, waitid};
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         !matches!(waitid(WaitId::Pid(Pid::from_child(&self.process)), options), Ok(None))
     }
@@ -101,12 +114,11 @@ impl Child {
             if give_up() || Instant::now() > deadline {
                 return None;
             }
-            match self.output() {
-                Some(output) => _ = wait_for(&[output], &[], deadline),
-                None => {
-                    std::thread::sleep(pause);
-                    pause = interrupt::POLL.min(pause * 2);
-                }
+            if let Some(output) = self.output() {
+                wait_for(&[output], &[], deadline);
+            } else {
+                std::thread::sleep(pause);
+                pause = interrupt::POLL.min(pause * 2);
             }
             self.read_output();
         }
@@ -133,11 +145,13 @@ impl Drop for Child {
 /// whether one is ready.
 pub fn wait_for(readable: &[BorrowedFd<'_>], writable: &[BorrowedFd<'_>], deadline: Instant) -> bool {
     let readable = readable.iter().map(|file| PollFd::new(file, PollFlags::IN));
-    let mut files: Vec<_> = readable.chain(writable.iter().map(|file| PollFd::new(file, PollFlags::OUT))).collect();
+    let writable = writable.iter().map(|file| PollFd::new(file, PollFlags::OUT));
+    let mut files: Vec<_> = readable.chain(writable).collect();
     let wait = deadline.saturating_duration_since(Instant::now()).min(interrupt::POLL);
     rustix::event::poll(&mut files, Timespec::try_from(wait).ok().as_ref()).is_ok_and(|ready| ready > 0)
 }
 
+/// How a tool has ended, and what it has printed.
 pub struct Finished {
     pub status: ExitStatus,
     pub output: String,
@@ -145,14 +159,16 @@ pub struct Finished {
 
 /// Runs a tool to its end. An interrupt or ten minutes without an end is an error.
 pub fn run(command: Command) -> io::Result<Finished> {
-    run_printing_to(command, None)
+    run_with(command, RunOptions::default())
 }
 
-/// The same as [`run`]. With a file, the tool's standard output goes there, whole.
-pub fn run_printing_to(command: Command, printed: Option<File>) -> io::Result<Finished> {
-    finish(Child::spawn_with(command, Stdio::piped(), printed)?, Duration::from_secs(600), interrupt::requested)
+/// Does the same as [`run`], with `options`.
+pub fn run_with(command: Command, options: RunOptions<'_>) -> io::Result<Finished> {
+    let child = Child::spawn_with(command, Stdio::piped(), options)?;
+    finish(child, TOOL_TIME_LIMIT, interrupt::requested)
 }
 
+/// Runs a tool until it ends, `limit` has passed, or `give_up` says so.
 pub fn run_within(command: Command, limit: Duration, give_up: fn() -> bool) -> io::Result<Finished> {
     finish(Child::spawn(command)?, limit, give_up)
 }
@@ -167,14 +183,10 @@ fn finish(mut child: Child, limit: Duration, give_up: fn() -> bool) -> io::Resul
 }
 
 /// The first line that a tool prints, such as its version.
-pub fn first_line(program: &std::path::Path, args: &[impl AsRef<std::ffi::OsStr>]) -> io::Result<String> {
+pub fn first_line(program: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
     let mut command = Command::new(program);
     command.args(args);
-    Ok(run_within(command, Duration::from_secs(20), interrupt::requested)?
-        .output
-        .lines()
-        .next()
-        .unwrap_or("")
-        .trim()
-        .to_owned())
+    let finished = run_within(command, ANSWER_TIME_LIMIT, interrupt::requested)?;
+    let line = finished.output.lines().next().unwrap_or("");
+    Ok(line.trim().to_owned())
 }

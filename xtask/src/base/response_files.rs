@@ -1,4 +1,4 @@
-//! Response files: a compiler flag `@FILE` stands for the flags in that file.
+//! Expands response files: a compiler flag `@FILE` stands for the flags in that file.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,8 @@ pub struct Expanded {
     pub files: Vec<PathBuf>,
 }
 
-/// `folder` is where the compiler runs. A flag such as `-Wl,a,@b` becomes the words `a` and those of `b`.
+/// Expands `flags` for a compiler that runs in `folder`. A flag such as `-Wl,a,@b` becomes the word `a` and the words
+/// in `b`.
 pub fn expand<'a>(flags: impl IntoIterator<Item = &'a String>, folder: &Path) -> Expanded {
     let mut expanded = Expanded::default();
     for flag in flags {
@@ -27,7 +28,9 @@ impl Expanded {
             for word in passed_on.split(',') {
                 self.add(word, folder, nesting);
             }
-        } else if let Some(name) = flag.strip_prefix('@').filter(|_| nesting < MOST_NESTING) {
+        } else if let Some(name) = flag.strip_prefix('@')
+            && nesting < MOST_NESTING
+        {
             let path = folder.join(name);
             let text = super::files::read_text(&path).unwrap_or_default().replace('\r', " ");
             self.files.push(path);

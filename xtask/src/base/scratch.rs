@@ -1,14 +1,15 @@
-//! Temporary files and folders, which a later run removes if this one is killed.
+//! Makes temporary files and folders, which a later run removes if this run is killed.
 //!
-//! Each has its maker's process id in its name, and is locked. It is abandoned when the process is gone and the lock
-//! is free: either sign alone can mislead, across containers or just after it was made.
+//! Each file or folder has its maker's process id in its name, and is locked. It is abandoned when the process is gone
+//! and the lock is free: either sign alone can mislead, across containers or just after the file was made.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
+use std::io;
 use std::path::Path;
 use std::sync::Once;
 
-use super::{Diagnostic, Result};
+use super::{Diagnostic, Result, files};
 
 const PREFIX: &str = ".crosscheck-";
 
@@ -20,20 +21,30 @@ pub(super) fn is_temporary(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
 }
 
+/// Removes the temporary files and folders that killed runs have left in `folder`.
 pub fn remove_abandoned(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        let maker = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.split_once('-')?.0.parse::<u32>().ok());
-        let is_plain = entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_file());
-        if maker.is_some_and(|maker| is_plain && !Path::new(&format!("/proc/{maker}")).exists())
-            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
-        {
-            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+    for entry in files::entries(folder) {
+        if is_abandoned(&entry) && fs::remove_file(entry.path()).is_err() {
+            let _ = fs::remove_dir_all(entry.path());
         }
     }
 }
 
-/// A folder for a child to work in, removed when it is dropped.
+fn is_abandoned(entry: &DirEntry) -> bool {
+    let Some(maker) = maker_of(&entry.file_name()) else { return false };
+    let is_plain = entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_file());
+    let is_maker_alive = Path::new(&format!("/proc/{maker}")).exists();
+    is_plain && !is_maker_alive && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+}
+
+/// The process id in the name of a temporary file.
+fn maker_of(name: &OsStr) -> Option<u32> {
+    let rest = name.to_str()?.strip_prefix(PREFIX)?;
+    let (process_id, _) = rest.split_once('-')?;
+    process_id.parse().ok()
+}
+
+/// A folder for a child to work in. Dropping the `Scratch` removes the folder.
 pub struct Scratch {
     folder: tempfile::TempDir,
     _lock: File,
@@ -44,13 +55,14 @@ impl Scratch {
         static SWEPT: Once = Once::new();
         let parent = std::env::temp_dir();
         SWEPT.call_once(|| remove_abandoned(&parent));
-        let make = || {
-            let folder = tempfile::Builder::new().prefix(&prefix()).tempdir()?;
-            let lock = File::open(folder.path())?;
-            let _ = lock.try_lock();
-            std::io::Result::Ok(Self { folder, _lock: lock })
-        };
-        make().map_err(|error| Diagnostic::io("make a folder in", &parent, error))
+        Self::make().map_err(|error| Diagnostic::io("make a folder in", &parent, error))
+    }
+
+    fn make() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix(&prefix()).tempdir()?;
+        let lock = File::open(folder.path())?;
+        let _ = lock.try_lock();
+        Ok(Self { folder, _lock: lock })
     }
 
     pub fn path(&self) -> &Path {

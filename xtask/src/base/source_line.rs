@@ -1,4 +1,4 @@
-//! The place in a user's file that a finding is about.
+//! A [`SourceLine`] is the place in a user's file that a finding is about.
 
 use std::fmt;
 use std::str::FromStr;

@@ -1,16 +1,19 @@
-//! Small helpers for messages.
+//! These small helpers shape text for messages, shells and C.
 
 use std::fmt::{Display, Write};
 
 pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     let mut joined = String::new();
     for (index, item) in items.into_iter().enumerate() {
-        let _ = write!(joined, "{}{item}", if index == 0 { "" } else { separator });
+        if index > 0 {
+            joined.push_str(separator);
+        }
+        let _ = write!(joined, "{item}");
     }
     joined
 }
 
-/// "1 case", "2 cases"
+/// A number with its noun, such as "1 case" or "2 cases".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -40,14 +43,15 @@ pub fn head(text: &str, limit: usize) -> String {
 
 /// The last `limit` lines.
 pub fn tail(text: &str, limit: usize) -> String {
-    join(text.lines().skip(text.lines().count().saturating_sub(limit)), "\n")
+    let skipped = text.lines().count().saturating_sub(limit);
+    join(text.lines().skip(skipped), "\n")
 }
 
 pub fn indent(text: &str, spaces: usize) -> String {
     join(text.lines().map(|line| format!("{:spaces$}{line}", "")), "\n")
 }
 
-/// Right-aligned columns.
+/// Lays `rows` out in right-aligned columns.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
@@ -70,7 +74,7 @@ pub fn find_word(text: &str, word: &str) -> Option<usize> {
         .find(|&at| !text[..at].ends_with(is_word_char) && !text[at + word.len()..].starts_with(is_word_char))
 }
 
-/// One word for a POSIX shell.
+/// Quotes `word` for a POSIX shell, where that is needed.
 pub fn shell_word(word: &str) -> String {
     let plain = |c: char| is_word_char(c) || "-+=/.,:@%".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
@@ -80,30 +84,40 @@ pub fn shell_word(word: &str) -> String {
     }
 }
 
-/// The inside of a C string literal. Octal, because a hex escape would swallow the digits after it.
+/// The inside of a C string literal. The escapes are octal, because a hex escape would swallow the digits after it.
 pub fn c_escaped(text: &str) -> String {
-    let plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"\"\\?".contains(&byte);
-    join(text.bytes().map(|byte| if plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") }), "")
+    let mut escaped = String::with_capacity(text.len());
+    for byte in text.bytes() {
+        let is_plain = (b' '..=b'~').contains(&byte) && !b"\"\\?".contains(&byte);
+        if is_plain {
+            escaped.push(char::from(byte));
+        } else {
+            let _ = write!(escaped, "\\{byte:03o}");
+        }
+    }
+    escaped
 }
 
-/// For what goes wrong where no caller can be told, or none need stop.
+/// Prints a warning about something that goes wrong where no caller can be told, or no caller need stop.
 pub fn warn(message: &str) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "warning: {}", printable(message));
+    super::output::note(format_args!("warning: {}", printable(message)));
 }
 
-/// Without a terminal's colour codes, which some tools print even to a pipe.
+/// Removes a terminal's colour codes, which some tools print even to a pipe.
 pub fn without_colours(text: &str) -> String {
     let mut pieces = text.split("\x1b[");
-    let first = pieces.next().unwrap_or("");
-    let rest = pieces.map(|piece| {
-        piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m').unwrap_or(piece)
-    });
-    [first].into_iter().chain(rest).collect()
+    let mut plain = pieces.next().unwrap_or("").to_owned();
+    for piece in pieces {
+        let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        plain.push_str(after_numbers.strip_prefix('m').unwrap_or(piece));
+    }
+    plain
 }
 
-/// Addresses, sizes and times differ between things that are otherwise alike.
+/// Reduces a message to a key for grouping. Addresses, sizes and times differ between messages that are otherwise
+/// alike.
 pub fn without_numbers(text: &str) -> String {
     let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
-    text.split([' ', '\n', '[']).filter(|word| !is_number(word)).map(|word| word.trim_end_matches([',', 's'])).collect()
+    let words = text.split([' ', '\n', '[']).filter(|word| !is_number(word));
+    words.map(|word| word.trim_end_matches([',', 's'])).collect()
 }

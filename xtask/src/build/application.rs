@@ -1,4 +1,4 @@
-//! A folder with a Makefile that the PULP SDK builds and runs.
+//! An [`Application`] is a folder with a Makefile, which the PULP SDK builds and runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,14 @@ use crate::base::{Diagnostic, Result, text};
 use crate::codegen::render;
 use crate::config::Sdk;
 
+const WORD_BYTES: usize = 4;
+
+/// The SDK's compiler, and the flags that the SDK gives an application's sources.
+pub struct SdkCompiler {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
+}
+
 pub struct Application<'a> {
     sdk: &'a Sdk,
     folder: Scratch,
@@ -22,17 +30,23 @@ impl<'a> Application<'a> {
     pub fn new(sdk: &'a Sdk, tests: Option<&Path>, jobs: &[u8], memory_bytes: usize) -> Result<Self> {
         let folder = Scratch::new()?;
         let words: Value = jobs.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
-        let source = render("application.c", context! { words, memory_words => memory_bytes.div_ceil(4) })?;
+        let source = render("application.c", context! { words, memory_words => memory_bytes.div_ceil(WORD_BYTES) })?;
         let makefile = render("Makefile", context! { rules => sdk.rules.as_str() })?;
-        let write = || {
-            fs::write(folder.path().join("application.c"), source)?;
-            fs::write(folder.path().join("Makefile"), makefile)?;
-            tests.map(|tests| fs::copy(tests, folder.path().join("tests.o"))).transpose()
-        };
-        write().map_err(|error| Diagnostic::io("write", folder.path(), error))?;
+        let cannot_write = |error| Diagnostic::io("write", folder.path(), error);
+        fs::write(folder.path().join("application.c"), source).map_err(cannot_write)?;
+        fs::write(folder.path().join("Makefile"), makefile).map_err(cannot_write)?;
+        if let Some(tests) = tests {
+            fs::copy(tests, folder.path().join("tests.o")).map_err(cannot_write)?;
+        }
         Ok(Self { sdk, folder })
     }
 
+    /// An application that is only built, and never run.
+    pub(super) fn without_jobs(sdk: &'a Sdk, tests: Option<&Path>) -> Result<Self> {
+        Self::new(sdk, tests, &[], WORD_BYTES)
+    }
+
+    /// The command that makes `goals` in the application's folder.
     pub fn make(&self, goals: &[&str]) -> Command {
         let mut command = Command::new(Sdk::make().name());
         command.args(goals).args(&self.sdk.make_args).current_dir(self.folder.path()).env("LC_ALL", "C");
@@ -51,9 +65,9 @@ impl<'a> Application<'a> {
         files.find(|file| file.file_type().is_file() && file.file_name() == "crosscheck").map(|file| file.into_path())
     }
 
-    /// The SDK's compiler, and the flags that it gives an application's sources.
-    pub fn compiler(sdk: &Sdk) -> Result<(PathBuf, Vec<String>)> {
-        let output = Application::new(sdk, None, &[], 4)?.run("crosscheck-compiler")?.output;
+    /// Asks the make rules for their compiler.
+    pub(super) fn compiler(sdk: &Sdk) -> Result<SdkCompiler> {
+        let output = Application::without_jobs(sdk, None)?.run("crosscheck-compiler")?.output;
         let words = output.lines().find_map(|line| shlex::split(line.strip_prefix("compiler: ")?));
         let Some((compiler, flags)) = words.as_ref().and_then(|words| words.split_first()) else {
             let message = format!("the make rules {} name no compiler:\n{}", sdk.rules, text::tail(&output, 5));
@@ -63,6 +77,6 @@ impl<'a> Application<'a> {
             Diagnostic::new(format!("the SDK's compiler {compiler} was not found"))
                 .hint("set PULP_RISCV_GCC_TOOLCHAIN to the folder of PULP's GCC")
         })?;
-        Ok((path, flags.to_vec()))
+        Ok(SdkCompiler { path, flags: flags.to_vec() })
     }
 }

@@ -1,7 +1,6 @@
-//! One source becomes one object, unless the cache has it.
+//! Turns one source into one object, unless the cache has that object.
 
-use std::ffi::OsStr;
-use std::fs;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,26 +9,21 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::Toolchain;
-use super::dependencies::{Dependencies, Depfiles};
-use super::instrument::{FINDS_RETURNS, with_return_checks};
-use super::symbols::Symbols;
+use super::dependencies::Dependencies;
+use super::failure::{BuildResult, Failure};
+use super::history::{Fate, History, Purpose};
+use super::invocation::{self, Attempt};
+use super::object::Object;
+use super::overlay::Source;
 use crate::base::fingerprint::Fingerprints;
-use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, files, text};
+use crate::base::{Cache, Inputs, Key, Memo, Result, files, verbose};
 
-const MESSAGE_LINES: usize = 40;
+/// This name is part of the key of every [`Entry`], and must change with the form of an entry.
+const ENTRY_FORM: &str = "object 2";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Object {
-    pub blob: Key,
-    /// Its source, as messages show it.
-    pub name: String,
-    pub symbols: Symbols,
-    /// What went into the object, as far as that is known.
-    pub inputs: Arc<Inputs>,
-}
+pub type Compiled = BuildResult<Arc<Object>>;
 
-pub type Compiled = Result<Arc<Object>, Arc<Finding>>;
-
+/// The flags of one compilation, which follow the toolchain's own flags.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Flags {
     pub include: Vec<PathBuf>,
@@ -37,157 +31,141 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub(super) fn words(&self) -> Vec<String> {
+    pub fn words(&self) -> Vec<String> {
         let include = self.include.iter().map(|folder| format!("-I{}", folder.display()));
         include.chain(self.rest.iter().cloned()).collect()
     }
 }
 
+/// One source, and how it is to be compiled.
+pub struct Compilation<'a> {
+    pub toolchain: &'a Toolchain,
+    pub source: Source<'a>,
+    pub flags: &'a Flags,
+    /// The purpose has no say in the object.
+    pub purpose: Purpose<'a>,
+}
+
 /// What the cache keeps of a compilation.
 #[derive(Serialize, Deserialize)]
 struct Entry {
+    /// The fingerprint of the outcome's inputs.
     fingerprint: Key,
     outcome: Outcome,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Outcome {
+pub enum Outcome {
     Object(Arc<Object>),
-    Refusal(Arc<Finding>, Arc<Inputs>),
+    Refusal { failure: Arc<Failure>, inputs: Arc<Inputs> },
 }
 
 impl Outcome {
-    fn inputs(&self) -> &Inputs {
+    pub fn inputs(&self) -> &Inputs {
         match self {
             Self::Object(object) => &object.inputs,
-            Self::Refusal(_, inputs) => inputs,
+            Self::Refusal { inputs, .. } => inputs,
         }
     }
 
     fn compiled(&self) -> Compiled {
         match self {
             Self::Object(object) => Ok(object.clone()),
-            Self::Refusal(finding, _) => Err(finding.clone()),
+            Self::Refusal { failure, .. } => Err(failure.clone()),
         }
     }
 }
 
+/// Does the compilations of one run, for all its toolchains. It does each compilation at most once.
 pub struct Compiler {
     pub cache: Cache,
     /// Where the compiler runs, and what its messages are relative to.
     pub root: PathBuf,
-    pub compiled: AtomicUsize,
-    pub(super) files: Fingerprints,
-    pub(super) dependencies: Dependencies,
+    /// The start of the run.
+    pub started: SystemTime,
+    pub fingerprints: Fingerprints,
+    pub dependencies: Dependencies,
+    compiled_count: AtomicUsize,
     done: Memo<Key, Compiled>,
 }
 
 impl Compiler {
     pub fn new(cache: Cache, root: &Path) -> Self {
+        let started = SystemTime::now();
         Self {
-            files: Fingerprints::new(Some(cache.clone()), SystemTime::now()),
+            fingerprints: Fingerprints::new(Some(cache.clone()), started),
             dependencies: Dependencies::new(cache.clone(), root),
             cache,
             root: root.to_owned(),
-            compiled: 0.into(),
+            started,
+            compiled_count: 0.into(),
             done: Memo::default(),
         }
     }
 
-    pub fn compile(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Compiled {
-        // The user's flags may hold relative paths. Without any, projects can share the harness.
-        let is_shared = source.starts_with(self.cache.folder().join("harness")) && !toolchain.has_users_flags;
-        let folder = (!is_shared).then_some(&self.root);
-        let key = Key::of(("object", toolchain.identity, folder, source, self.files.content(source), flags));
-        self.done.get(key, || {
-            if let Some(entry) = self.cache.get::<Entry>(key).filter(|entry| self.is_current(entry)) {
-                return entry.outcome.compiled();
-            }
-            let (outcome, is_repeatable) = self.run(toolchain, source, flags).map_err(|error| failure(&error))?;
-            let compiled = outcome.compiled();
-            if is_repeatable && let Some(fingerprint) = self.files.to_store(outcome.inputs()) {
-                self.cache.put(key, &Entry { fingerprint, outcome }).map_err(|error| failure(&error))?;
-            }
-            compiled
+    /// How many compilations the cache could not spare.
+    pub fn compiled_count(&self) -> usize {
+        self.compiled_count.load(Ordering::Relaxed)
+    }
+
+    /// A file's name as messages show it.
+    pub fn name_of(&self, file: &Path) -> String {
+        files::relative(file, &self.root)
+    }
+
+    /// Writes generated C to the cache, under a name that is the hash of the code.
+    pub fn keep_generated(&self, code: &str) -> Result<PathBuf> {
+        let name = format!("generated/{}.c", Key::of_bytes(code.as_bytes()));
+        self.cache.keep_text(Path::new(&name), code.as_bytes())
+    }
+
+    pub fn compile(&self, job: &Compilation<'_>) -> Compiled {
+        let key = Key::of((self.recipe(job), self.fingerprints.content(job.source.path)));
+        self.done.get(key, || match self.current_entry(key) {
+            Some(entry) => entry.outcome.compiled(),
+            None => self.compile_and_store(job, key),
         })
     }
 
-    fn is_current(&self, entry: &Entry) -> bool {
-        entry.fingerprint == self.files.of(entry.outcome.inputs())
-            && entry.outcome.compiled().iter().all(|object| self.cache.blob(object.blob).is_some())
+    /// All that decides the object, apart from the contents of files.
+    pub fn recipe<'a>(&'a self, job: &Compilation<'a>) -> impl Hash + 'a {
+        // The user's flags may hold relative paths. Without such flags, projects can share the harness.
+        let is_harness = job.source.path.starts_with(self.cache.folder().join("harness"));
+        let is_shared = is_harness && !job.toolchain.has_users_flags;
+        let folder = if is_shared { None } else { Some(&self.root) };
+        (ENTRY_FORM, job.toolchain.identity, folder, job.source, job.flags)
     }
 
-    pub fn compile_text(&self, toolchain: &Toolchain, code: &str, extension: &str, flags: &Flags) -> Compiled {
-        let name = format!("generated/{}.{extension}", Key::of_bytes(code.as_bytes()));
-        let source = self.cache.keep_text(Path::new(&name), code.as_bytes()).map_err(|error| failure(&error))?;
-        self.compile(toolchain, &source, flags)
+    /// The entry under `key`, if its inputs are unchanged and its object is intact.
+    fn current_entry(&self, key: Key) -> Option<Entry> {
+        let entry: Entry = self.cache.get(key)?;
+        if entry.fingerprint != self.fingerprints.of(entry.outcome.inputs()) {
+            return None;
+        }
+        if let Outcome::Object(object) = &entry.outcome {
+            self.cache.blob(object.blob)?;
+        }
+        Some(entry)
     }
 
-    /// Also gives whether the outcome would be the same again, as long as its inputs are.
-    fn run(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Result<(Outcome, bool)> {
-        let scratch = self.cache.scratch()?;
-        let output = scratch.path().join("out.o");
-        let depfiles = Depfiles::in_folder(scratch.path());
-        let words = flags.words();
-        self.compiled.fetch_add(1, Ordering::Relaxed);
-        let compile = |file: &Path, more: &[&OsStr]| {
-            toolchain.run(&self.root, scratch.path(), |command| {
-                command.args(&words).args(more).arg("-c").arg(file).arg("-o").arg(&output);
-            })
+    fn compile_and_store(&self, job: &Compilation<'_>, key: Key) -> Compiled {
+        let history = History::of(self, job, key);
+        let reason = if verbose::is_on() { Some(history.reason()) } else { None };
+        self.compiled_count.fetch_add(1, Ordering::Relaxed);
+        let Attempt { outcome, is_repeatable } = invocation::run(self, job, reason)?;
+        let compiled = outcome.compiled();
+
+        let fingerprint = if is_repeatable { self.fingerprints.to_store(outcome.inputs()) } else { None };
+        let fate = match fingerprint {
+            Some(_) => Fate::Stored,
+            None if compiled.is_err() => Fate::Failed,
+            None if is_repeatable => Fate::SavedDuringRun,
+            None => Fate::InputsUnknown,
         };
-        let listing = depfiles.flags(toolchain);
-        let mut finished = compile(source, &listing)?;
-        if finished.status.success()
-            && flags.rest.iter().any(|flag| flag == FINDS_RETURNS)
-            && let Some(checked) =
-                files::read_text(source).ok().and_then(|text| with_return_checks(source, &text, &finished.output))
-        {
-            let copy = scratch.path().join("checked.c");
-            files::write_bytes(&copy, checked)?;
-            finished = compile(&copy, &["-iquote".as_ref(), source.parent().unwrap_or(&self.root).as_ref()])?;
+        history.record(outcome.inputs(), fate);
+        if let Some(fingerprint) = fingerprint {
+            self.cache.put(key, &Entry { fingerprint, outcome })?;
         }
-        let name = files::relative(source, &self.root);
-        let inputs = self.dependencies.of_compilation(toolchain, source, &words, &depfiles);
-        let are_inputs_known = inputs.is_some();
-        let inputs = inputs.unwrap_or_else(|| Inputs { files: vec![source.to_owned()], ..Inputs::default() });
-        if !finished.status.success() {
-            let what = if self.cache.holds(source) { "the generated code" } else { &name };
-            let finding = self.complaint(&format!("{what} does not compile"), &finished.output);
-            let is_repeatable = are_inputs_known && is_error_in_the_code(&finished.output);
-            return Ok((Outcome::Refusal(finding, inputs.into()), is_repeatable));
-        }
-        let bytes = fs::read(&output).map_err(|error| Diagnostic::io("read the object of", source, error))?;
-        Ok((Outcome::Object(self.keep_object(name, &bytes, inputs)?), are_inputs_known))
+        compiled
     }
-
-    pub fn keep_object(&self, name: String, bytes: &[u8], inputs: Inputs) -> Result<Arc<Object>> {
-        let symbols =
-            Symbols::read(bytes).map_err(|error| Diagnostic::io("read the symbols of", Path::new(&name), error))?;
-        Ok(Arc::new(Object { blob: self.cache.put_blob(bytes)?, name, symbols, inputs: inputs.into() }))
-    }
-
-    /// A finding in the tool's own words, placed at its first error.
-    pub fn complaint(&self, message: &str, output: &str) -> Arc<Finding> {
-        let output = output.replace(&format!("{}/", self.root.display()), "");
-        let first_error = output.lines().find_map(|line| {
-            let (place, _) = line.split_once(" error: ").or(line.split_once(" Error: "))?;
-            let mut parts = place.split(':');
-            Some(crate::base::SourceLine::new(parts.next()?, parts.next()?.parse().ok()?))
-        });
-        // The generated code names its parts with `#line`, as in "the call of f". Those are not files.
-        let first_error =
-            first_error.filter(|place| !place.file.starts_with("the ") || self.root.join(&place.file).exists());
-        let finding = Finding::new(FindingKind::Build, message).with_detail(&text::head(&output, MESSAGE_LINES));
-        Arc::new(Finding { source: first_error, ..finding })
-    }
-}
-
-/// A missing header, a full disk and a killed compiler are no such error, and may be gone the next time.
-fn is_error_in_the_code(output: &str) -> bool {
-    let passing = ["fatal error", "internal compiler", "No space left", "File too large", "Disk quota", "terminated"];
-    output.contains(" error: ") && !passing.iter().any(|words| output.contains(words))
-}
-
-pub fn failure(error: &Diagnostic) -> Arc<Finding> {
-    Arc::new(Finding::new(FindingKind::Build, error.summary()))
 }

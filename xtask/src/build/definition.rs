@@ -1,6 +1,6 @@
-//! A function's parameters as its debug information has them, beside a stub's call.
+//! Compares a stub's call with the function's parameters, as the debug information has them.
 //!
-//! A C reference needs no header, so nothing else would tell a wrong call of it from a wrong kernel.
+//! A C reference needs no header, so nothing else would tell a wrong call of a reference from a wrong kernel.
 
 use std::path::Path;
 
@@ -11,6 +11,7 @@ use crate::base::text;
 use crate::spec::{CType, Returned, Signature};
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
 
 /// As much of a type as decides whether a value arrives intact.
 #[derive(Debug, Clone, PartialEq)]
@@ -53,32 +54,36 @@ impl Shape {
         }
     }
 
-    /// Integers of any width share a register, and any array may be read as bytes.
+    /// Whether a value or an array of `ty` arrives intact. Integers of any width share a register, and any array may be
+    /// read as bytes.
     fn takes(&self, ty: CType, is_array: bool) -> bool {
-        let given = (ty.element.is_float(), ty.element.bytes() as u64);
+        let is_given_float = ty.element.is_float();
+        let given_bytes = ty.element.bytes() as u64;
         match self {
+            Self::Pointer(_) if !is_array => false,
             Self::Pointer(target) => match **target {
-                Self::Number { is_float, bytes, .. } => is_array && (bytes == 1 || (is_float, bytes) == given),
-                _ => is_array,
+                Self::Number { is_float, bytes, .. } => {
+                    bytes == 1 || (is_float == is_given_float && bytes == given_bytes)
+                }
+                _ => true,
             },
-            Self::Number { is_float, bytes, .. } => {
-                !is_array && *is_float == given.0 && (!is_float || *bytes == given.1)
-            }
+            Self::Number { .. } if is_array => false,
+            Self::Number { is_float: true, bytes, .. } => is_given_float && *bytes == given_bytes,
+            Self::Number { is_float: false, .. } => !is_given_float,
             Self::Void => false,
             Self::Other => true,
         }
     }
 }
 
-type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
-
+/// The prototype that a function is defined with.
 pub struct Definition {
     parameters: Vec<Shape>,
     returns: Shape,
 }
 
 impl Definition {
-    /// `None` for a function without debug information, such as the C library's.
+    /// Gives `None` for a function without debug information, such as a function of the C library.
     pub fn find(elf: &Path, symbol: &str) -> Option<Self> {
         let bytes = std::fs::read(elf).ok()?;
         let file = object::File::parse(&*bytes).ok()?;
@@ -95,13 +100,7 @@ impl Definition {
         let mut items = tree.root().ok()?.children();
         while let Some(item) = items.next().ok()? {
             let entry = item.entry();
-            let name = entry.attr_value(gimli::DW_AT_name).and_then(|name| dwarf.attr_string(unit, name).ok());
-            if entry.tag() != gimli::DW_TAG_subprogram
-                || entry.has_attr(gimli::DW_AT_declaration)
-                || !entry.has_attr(gimli::DW_AT_external)
-                || !entry.has_attr(gimli::DW_AT_prototyped)
-                || name.is_none_or(|name| name.slice() != symbol.as_bytes())
-            {
+            if !defines_function(dwarf, unit, entry, symbol) {
                 continue;
             }
             let mut found = Self { parameters: Vec::new(), returns: Shape::of(dwarf, unit, entry)? };
@@ -116,23 +115,42 @@ impl Definition {
         None
     }
 
-    /// Why this call would compute with garbage. It may pass more arguments than are taken.
+    /// Why `call` would compute with garbage, if it would. A call may pass more arguments than are taken.
     pub fn misfit(&self, call: &Signature) -> Option<String> {
         if self.parameters.len() > call.passed.len() {
             let taken = text::count(self.parameters.len(), "argument");
             return Some(format!("it takes {taken}, and the testset passes {}", call.passed.len()));
         }
-        let of_argument = call.passed.iter().zip(&self.parameters).find_map(|((_, name), shape)| {
-            let given = call.variables.iter().find(|variable| variable.name == *name)?;
-            let what = if given.is_array { "an array of " } else { "" };
-            (!shape.takes(given.ty, given.is_array))
-                .then(|| format!("it takes `{}` where `{name}` is {what}{}", shape.spelled(), given.ty.name))
-        });
-        let expected = match call.returns {
-            Some(Returned::Value(ty)) if !self.returns.takes(ty, false) => Some(ty.name),
-            Some(Returned::PointerInto(_)) if !matches!(self.returns, Shape::Pointer(_)) => Some("a pointer"),
-            _ => None,
-        };
-        of_argument.or(expected.map(|what| format!("it returns `{}`, and the kernel {what}", self.returns.spelled())))
+        self.misfit_of_argument(call).or_else(|| self.misfit_of_result(call))
     }
+
+    fn misfit_of_argument(&self, call: &Signature) -> Option<String> {
+        for ((_, name), shape) in call.passed.iter().zip(&self.parameters) {
+            let Some(given) = call.variables.iter().find(|variable| variable.name == *name) else { continue };
+            if !shape.takes(given.ty, given.is_array) {
+                let array = if given.is_array { "an array of " } else { "" };
+                return Some(format!("it takes `{}` where `{name}` is {array}{}", shape.spelled(), given.ty.name));
+            }
+        }
+        None
+    }
+
+    fn misfit_of_result(&self, call: &Signature) -> Option<String> {
+        let expected = match call.returns? {
+            Returned::Value(ty) if !self.returns.takes(ty, false) => ty.name,
+            Returned::PointerInto(_) if !matches!(self.returns, Shape::Pointer(_)) => "a pointer",
+            _ => return None,
+        };
+        Some(format!("it returns `{}`, and the kernel {expected}", self.returns.spelled()))
+    }
+}
+
+/// Whether `entry` is the definition of the global function `symbol`, with a prototype.
+fn defines_function(dwarf: &gimli::Dwarf<Bytes<'_>>, unit: &Unit<Bytes<'_>>, entry: &Entry<'_>, symbol: &str) -> bool {
+    let name = entry.attr_value(gimli::DW_AT_name).and_then(|name| dwarf.attr_string(unit, name).ok());
+    entry.tag() == gimli::DW_TAG_subprogram
+        && !entry.has_attr(gimli::DW_AT_declaration)
+        && entry.has_attr(gimli::DW_AT_external)
+        && entry.has_attr(gimli::DW_AT_prototyped)
+        && name.is_some_and(|name| name.slice() == symbol.as_bytes())
 }

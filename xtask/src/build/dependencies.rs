@@ -1,53 +1,39 @@
 //! Gathers the [`Inputs`] of a compilation or a link from what the tools report.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::family::{Depfiles, DriverAnswer};
 use super::{Toolchain, depfile, symbols};
 use crate::base::has_include::{self, Asked};
+use crate::base::process::RunOptions;
 use crate::base::response_files::{self, values_of};
-use crate::base::{Cache, Inputs, Key, Memo, Result, Search};
+use crate::base::{Cache, Inputs, Key, Memo, Result, Search, verbose};
 
-/// What the compiler's driver says about one list of flags.
-#[derive(Default)]
-struct Driver {
-    /// The include path, also the folders on it that do not exist.
-    include_path: Vec<PathBuf>,
-    /// The programs that the driver starts, its specs, and the files that the flags name.
-    files: Vec<PathBuf>,
+/// A run of the compiler that has ended.
+pub struct CompilerRun<'a> {
+    pub toolchain: &'a Toolchain,
+    pub source: &'a Path,
+    /// The file that the compiler was given, which is the source or a copy that stands in for the source.
+    pub compiled_file: &'a Path,
+    /// The flags that followed the toolchain's own flags.
+    pub flags: &'a [String],
+    pub depfiles: &'a Depfiles,
 }
 
-/// The dependency files of one compilation.
-pub struct Depfiles {
-    preprocessor: PathBuf,
-    assembler: PathBuf,
-}
-
-impl Depfiles {
-    pub fn in_folder(folder: &Path) -> Self {
-        Self { preprocessor: folder.join("preprocessor.d"), assembler: folder.join("assembler.d") }
+impl CompilerRun<'_> {
+    fn is_the_source(&self, file: &Path) -> bool {
+        file == self.source || file == self.compiled_file
     }
 
-    /// The flags that make a compilation write these files.
-    pub fn flags(&self, toolchain: &Toolchain) -> Vec<&OsStr> {
-        let word = OsStr::new;
-        if !has_gnu_assembler(toolchain) {
-            return vec![word("-MD"), word("-MF"), self.preprocessor.as_ref()];
-        }
-        // Passed straight to the preprocessor, -MD wins over a -MMD or -MF among the user's flags.
-        let mut flags = vec![word("-Xpreprocessor"), word("-MD"), word("-Xpreprocessor"), self.preprocessor.as_ref()];
-        flags.extend([word("-Xassembler"), word("--MD"), word("-Xassembler"), self.assembler.as_ref()]);
-        // GCC would name a system header by where its link leads, and the link may change.
-        flags.extend(toolchain.accepted("-fno-canonical-system-headers").map(word));
-        flags
+    /// The folders that a header is looked for in, apart from the folders of other headers.
+    fn header_folders(&self, driver: &DriverAnswer) -> Vec<PathBuf> {
+        let mut folders = driver.include_path.clone();
+        folders.extend(self.source.parent().map(Path::to_owned));
+        folders
     }
-}
-
-fn has_gnu_assembler(toolchain: &Toolchain) -> bool {
-    toolchain.accepted("-Wa,--MD,probe.d").is_some()
 }
 
 /// Whether `code` may make the assembler read a file.
@@ -55,131 +41,141 @@ pub fn mentions_assembler_include(code: &str) -> bool {
     code.contains(".incbin") || code.contains(".include")
 }
 
+fn file_mentions_assembler_include(file: &Path) -> bool {
+    mentions_assembler_include(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()))
+}
+
+/// Finds inputs for one run, and asks no question twice.
 pub struct Dependencies {
     cache: Cache,
     /// Where the tools run.
     root: PathBuf,
-    drivers: Memo<Key, Result<Arc<Driver>>>,
-    asked: Memo<PathBuf, Asked>,
+    driver_answers: Memo<Key, Result<Arc<DriverAnswer>>>,
+    asked_headers: Memo<PathBuf, Asked>,
 }
 
 impl Dependencies {
     pub fn new(cache: Cache, root: &Path) -> Self {
-        Self { cache, root: root.to_owned(), drivers: Memo::default(), asked: Memo::default() }
+        Self { cache, root: root.to_owned(), driver_answers: Memo::default(), asked_headers: Memo::default() }
     }
 
-    /// `None` where the inputs cannot be known, so that the result must not be cached.
-    pub fn of_compilation(
-        &self,
-        toolchain: &Toolchain,
-        source: &Path,
-        flags: &[String],
-        depfiles: &Depfiles,
-    ) -> Option<Inputs> {
-        let question = ["-v", "-w", "-c", "-xassembler-with-cpp", "/dev/null"];
-        let driver = self.ask_driver(toolchain, flags, &question).ok()?;
-        let listed = |depfile: &Path| fs::read_to_string(depfile).map(|text| depfile::prerequisites(&text));
-        let is_preprocessed = source.extension().is_none_or(|kind| kind != "s");
-        let headers = if is_preprocessed { listed(&depfiles.preprocessor).ok()? } else { Vec::new() };
-        let headers: Vec<PathBuf> =
-            headers.iter().map(|file| self.root.join(file)).filter(|file| file != source).collect();
-
-        let beside_source = source.parent().map(Path::to_owned);
-        let mut search = Search::for_included(&headers, driver.include_path.iter().cloned().chain(beside_source));
-        // GCC takes a precompiled header in place of the header itself.
-        let precompiled: Vec<PathBuf> = search.names.iter().map(|name| name.with_added_extension("gch")).collect();
-        search.names.extend(precompiled);
-        let read = || headers.iter().map(PathBuf::as_path).chain([source]);
-        let asked = read().map(|file| self.asked.get(file.to_owned(), || has_include::asked_about(file)));
-        search.names.extend(has_include::all_names(asked)?);
-        let has_include_directive =
-            |file: &Path| mentions_assembler_include(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()));
-        if !has_gnu_assembler(toolchain) && read().any(has_include_directive) {
+    /// Gives `None` where the inputs cannot be known, so that the result must not be cached.
+    pub fn of_compilation(&self, run: &CompilerRun<'_>) -> Option<Inputs> {
+        let toolchain = run.toolchain;
+        let driver = self.ask_about_compilation(run)?;
+        let headers = self.headers(run)?;
+        let texts: Vec<&Path> = headers.iter().map(PathBuf::as_path).chain([run.compiled_file]).collect();
+        if !toolchain.family.assembler_lists_inputs(toolchain)
+            && texts.iter().any(|file| file_mentions_assembler_include(file))
+        {
             return None;
         }
-        let mut files = headers;
-        // The compiler looks for the file of `-include` or `-imacros` where it runs, before anywhere else.
-        let words = response_files::expand(toolchain.flags.iter().chain(flags), &self.root).words;
-        for option in ["-include", "-imacros"] {
-            files.extend(values_of(option, &words).map(|name| self.root.join(name)));
-        }
-        let mut searches = vec![search];
 
-        // The assembler also lists the name in its `.file` directive, and the compiler's temporary file.
-        let assembled: Vec<PathBuf> = (listed(&depfiles.assembler).unwrap_or_default().iter())
-            .filter(|file| Some(file.as_os_str()) != source.file_name())
-            .map(|file| self.root.join(file))
-            .filter(|file| file != source && !self.cache.holds(file))
-            .collect();
+        let mut header_search = Search::for_included(&headers, run.header_folders(&driver));
+        let extension = toolchain.family.conventions().precompiled_extension;
+        let precompiled: Vec<_> = header_search.names.iter().map(|name| name.with_added_extension(extension)).collect();
+        header_search.names.extend(precompiled);
+        header_search.names.extend(self.names_asked_about(&texts)?);
+        let mut searches = vec![header_search];
+
+        let words = response_files::expand(toolchain.flags.iter().chain(run.flags), &self.root).words;
+        let assembled = self.read_by_assembler(run);
         if !assembled.is_empty() {
             let folders = values_of("-I", &words).map(|folder| self.root.join(folder));
             searches.push(Search::for_included(&assembled, folders.chain([self.root.clone()])));
         }
-
-        files.extend(assembled);
-        files.push(source.to_owned());
-        files.extend(driver.files.iter().cloned());
         for search in &mut searches {
             search.folders.retain(|folder| !self.cache.holds(folder));
         }
+
+        let mut files = headers;
+        // The compiler looks for a forced include where it runs, before anywhere else.
+        for option in toolchain.family.conventions().forced_include_options {
+            files.extend(values_of(option, &words).map(|name| self.root.join(name)));
+        }
+        files.extend(assembled);
+        files.push(run.source.to_owned());
+        files.extend(driver.files.iter().cloned());
         Some(Inputs { files: self.outside_the_cache(files), searches, ..Inputs::default() })
     }
 
-    /// `log` is what the linker printed under `--verbose`. Only GNU ld's tells the inputs.
+    /// The places where the compiler would have found a `header` that it has missed.
+    pub fn search_for(&self, run: &CompilerRun<'_>, header: &Path) -> Option<Search> {
+        let driver = self.ask_about_compilation(run)?;
+        Some(Search { folders: run.header_folders(&driver), names: vec![header.to_owned()] })
+    }
+
+    /// `log` is what the linker has printed on standard output. Gives `None` if the log does not tell the inputs.
     pub fn of_link(&self, toolchain: &Toolchain, flags: &[String], log: &str) -> Option<Inputs> {
-        let mut files: Vec<PathBuf> = depfile::tried_by_linker(log).iter().map(|file| self.root.join(file)).collect();
-        if files.is_empty() {
+        let tried = toolchain.family.read_linker_log(log);
+        if tried.is_empty() {
             return None;
         }
-        files = self.outside_the_cache(files);
+        let mut files = self.outside_the_cache(tried.iter().map(|file| self.root.join(file)));
         let members: Vec<PathBuf> = files.iter().flat_map(|file| symbols::thin_members(file)).collect();
         files.extend(members);
-        files.extend(self.ask_driver(toolchain, flags, &["-v", "-print-prog-name=ld"]).ok()?.files.iter().cloned());
+        let driver = self.ask_driver(toolchain, flags, toolchain.family.conventions().link_question).ok()?;
+        files.extend(driver.files.iter().cloned());
         Some(Inputs { files, ..Inputs::default() })
     }
 
-    /// The paths of the cache's own files hold a hash of their contents, so those need no fingerprint.
-    fn outside_the_cache(&self, files: Vec<PathBuf>) -> Vec<PathBuf> {
+    /// The headers that the preprocessor has read. Gives `None` if the preprocessor has not listed them.
+    fn headers(&self, run: &CompilerRun<'_>) -> Option<Vec<PathBuf>> {
+        let is_preprocessed = run.source.extension().is_none_or(|extension| extension != "s");
+        if !is_preprocessed {
+            return Some(Vec::new());
+        }
+        let listed = depfile::prerequisites(&fs::read_to_string(&run.depfiles.preprocessor).ok()?);
+        let files = listed.iter().map(|file| self.root.join(file));
+        Some(files.filter(|file| !run.is_the_source(file)).collect())
+    }
+
+    /// The files of `.include` and `.incbin`.
+    fn read_by_assembler(&self, run: &CompilerRun<'_>) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for listed in depfile::prerequisites(&fs::read_to_string(&run.depfiles.assembler).unwrap_or_default()) {
+            // The assembler also lists the name in its `.file` directive, and the compiler's temporary file.
+            let is_file_directive = Some(listed.as_os_str()) == run.source.file_name();
+            let file = self.root.join(listed);
+            if !is_file_directive && !run.is_the_source(&file) && !self.cache.holds(&file) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
+    /// The headers that `files` ask about with `__has_include`. Gives `None` if a macro hides one of the names.
+    fn names_asked_about(&self, files: &[&Path]) -> Option<Vec<PathBuf>> {
+        let asked_by = |&file: &&Path| self.asked_headers.get(file.to_owned(), || has_include::asked_about(file));
+        has_include::all_names(files.iter().map(asked_by))
+    }
+
+    /// The paths of the cache's own files hold a hash of their contents, so those files need no fingerprint.
+    fn outside_the_cache(&self, files: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
         let distinct: BTreeSet<PathBuf> = files.into_iter().filter(|file| !self.cache.holds(file)).collect();
         distinct.into_iter().collect()
     }
 
-    fn ask_driver(&self, toolchain: &Toolchain, flags: &[String], question: &[&str]) -> Result<Arc<Driver>> {
-        self.drivers.get(Key::of((toolchain.identity, flags, question)), || {
-            let scratch = self.cache.scratch()?;
-            let output = scratch.path().join("nothing.o");
-            let finished = toolchain.run(&self.root, scratch.path(), |command| {
-                command.args(flags).args(question).arg("-o").arg(&output);
-            })?;
-            let mut driver = self.read_answer(&finished.output);
-            let expanded = response_files::expand(toolchain.flags.iter().chain(flags), &self.root);
-            driver.files.extend(expanded.files);
-            // No tool reports the file of a flag such as `-fplugin=FILE`.
-            let options = expanded.words.iter().filter(|word| word.starts_with("-f") || word.starts_with("--"));
-            let named = options.filter_map(|word| word.split_once('=')).map(|(_, value)| self.root.join(value));
-            driver.files.extend(named.filter(|path| path.is_file()));
-            Ok(Arc::new(driver))
-        })
+    fn ask_about_compilation(&self, run: &CompilerRun<'_>) -> Option<Arc<DriverAnswer>> {
+        let question = run.toolchain.family.conventions().compilation_question;
+        self.ask_driver(run.toolchain, run.flags, question).ok()
     }
 
-    fn read_answer(&self, answer: &str) -> Driver {
-        let mut driver = Driver::default();
-        let mut is_in_search_list = false;
-        for line in answer.lines() {
-            if line.ends_with("search starts here:") || line == "End of search list." {
-                is_in_search_list = line.starts_with('#');
-            } else if is_in_search_list {
-                driver.include_path.push(self.root.join(line.trim_start()));
-            } else if let Some(folder) = line.strip_prefix("ignoring nonexistent directory \"") {
-                driver.include_path.push(self.root.join(folder.trim_end_matches('"')));
-            } else if let Some(specs) = line.strip_prefix("Reading specs from ") {
-                driver.files.push(self.root.join(specs));
-            } else if line.starts_with(' ') || line.ends_with("ld") {
-                // This is a command that the driver starts, or its answer to `-print-prog-name`.
-                let program = shlex::Shlex::new(line).next().unwrap_or_default();
-                driver.files.extend(which::which_in(program, std::env::var_os("PATH"), &self.root));
-            }
-        }
-        driver
+    fn ask_driver(&self, toolchain: &Toolchain, flags: &[String], question: &[&str]) -> Result<Arc<DriverAnswer>> {
+        let key = Key::of((toolchain.identity, flags, question));
+        self.driver_answers.get(key, || self.run_driver(toolchain, flags, question).map(Arc::new))
+    }
+
+    fn run_driver(&self, toolchain: &Toolchain, flags: &[String], question: &[&str]) -> Result<DriverAnswer> {
+        let scratch = self.cache.scratch()?;
+        let mut command = toolchain.command(&self.root, scratch.path())?;
+        command.args(flags).args(question).arg("-o").arg(scratch.path().join("nothing.o"));
+        let verbose = verbose::Context::in_scratch(scratch.path());
+        let finished = toolchain.run(command, RunOptions { stdout: None, verbose })?;
+
+        let expanded = response_files::expand(toolchain.flags.iter().chain(flags), &self.root);
+        let mut answer = toolchain.family.read_driver_answer(&finished.output, &expanded.words, &self.root);
+        answer.files.extend(expanded.files);
+        Ok(answer)
     }
 }

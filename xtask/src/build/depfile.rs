@@ -1,4 +1,4 @@
-//! Reads what the compiler, the assembler and the linker say about the files that they used.
+//! Reads the dependency files that the preprocessor and the assembler write, which are in make's syntax.
 
 use std::path::PathBuf;
 
@@ -7,20 +7,9 @@ pub fn prerequisites(depfile: &str) -> Vec<PathBuf> {
     let joined = depfile.replace("\\\n", " ");
     let rule = joined.lines().next().unwrap_or("");
     let listed = rule.split_once(": ").map_or("", |(_, rest)| rest);
+    // A NUL stands for an escaped space while the words are split.
     let unescaped = listed.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
     unescaped.split(' ').filter(|word| !word.is_empty()).map(|word| word.replace('\0', " ").into()).collect()
-}
-
-/// Every file that GNU ld tried to open, from what it prints under `--verbose`. Unlike its dependency file, that also
-/// names the places where a library or a script was not found.
-pub fn tried_by_linker(log: &str) -> Vec<PathBuf> {
-    fn path_in(line: &str) -> Option<&str> {
-        if let Some(attempt) = line.strip_prefix("attempt to open ") {
-            return attempt.strip_suffix(" succeeded").or(attempt.strip_suffix(" failed"));
-        }
-        line.strip_prefix("opened script file ").or(line.strip_prefix("cannot find script file "))
-    }
-    log.lines().filter_map(path_in).map(PathBuf::from).collect()
 }
 
 #[cfg(test)]

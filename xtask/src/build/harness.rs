@@ -1,108 +1,79 @@
-//! The parts of harness-c that a platform needs, their settings, and the memory layout.
+//! Compiles the parts of harness-c that a target needs, with the target's settings as macros.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Target;
-use super::compile::{Flags, Object};
-use crate::base::{Finding, assets, text};
-use crate::config::{Counter, Device, PlatformKind, Sources};
+use super::compile::Flags;
+use super::failure::BuildResult;
+use super::object::Object;
+use super::overlay::Source;
+use super::{Target, instrument};
+use crate::base::{assets, text};
+use crate::config::Counter;
 
-impl Target<'_> {
-    /// Folders and files of harness-c. The first holds arch.h.
-    fn harness_parts(&self) -> Vec<&'static str> {
-        let team = self.platform.cluster_of(self.device).map_or("team/cooperative.c", |_| "team/cluster.c");
-        match self.platform.kind {
-            PlatformKind::Host => vec!["arch/host", "core", team, "ports/files.c"],
-            PlatformKind::Simulator(_) => vec!["arch/riscv", "arch/bare", "core", team, "ports/semihosting.c"],
-            PlatformKind::Boards(_) => vec!["arch/riscv", "arch/bare", "core", team, "ports/mailbox.c"],
-            PlatformKind::Sdk(_) => vec!["arch/riscv", "arch/pmsis", "core", "team/pmsis.c", "ports/console.c"],
+pub fn compile(target: &Target<'_>) -> BuildResult<Vec<Arc<Object>>> {
+    let flags = flags(target);
+    let compile = |source: &Path| target.compile(Source::on_disk(&target.settings.unpacked.join(source)), &flags, None);
+    sources(target).into_par_iter().with_max_len(1).map(compile).collect()
+}
+
+/// The files to compile, relative to harness-c.
+fn sources(target: &Target<'_>) -> Vec<&'static Path> {
+    let mut parts = vec![target.harness.arch_folder];
+    parts.extend(&target.harness.parts);
+    parts.extend(target.instrument.harness_parts());
+    let mut sources = Vec::new();
+    for file in assets::files_under(&assets::HARNESS) {
+        let path = file.path();
+        let is_source = path.extension().is_some_and(|extension| extension != "h");
+        if is_source && parts.iter().any(|part| path.starts_with(part)) {
+            sources.push(path);
         }
     }
+    sources
+}
 
-    pub(super) fn harness(&self) -> Result<Vec<Arc<Object>>, Arc<Finding>> {
-        let parts: Vec<&str> = self.harness_parts().into_iter().chain(self.instrument.harness_parts()).collect();
-        let sources: Vec<&Path> = (assets::files_under(&assets::HARNESS).into_iter().map(|file| file.path()))
-            .filter(|path| {
-                path.extension().is_some_and(|kind| kind != "h") && parts.iter().any(|part| path.starts_with(part))
-            })
-            .collect();
-        // The harness must not call memcpy or memset, which may be under test.
-        let fixed = ["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns"];
-        let defines =
-            self.harness_defines().into_iter().chain(self.sanitizer_defines()).map(|define| format!("-DXC_{define}"));
-        let unpacked = &self.settings.unpacked;
-        let flags = Flags {
-            include: ["include", "core", parts[0], "arch/pmsis"].map(|folder| unpacked.join(folder)).into(),
-            rest: self.toolchain.adapt(&fixed.map(String::from)).into_iter().chain(defines).collect(),
-        };
-        let compile = |source: &Path| self.settings.compiler.compile(&self.toolchain, &unpacked.join(source), &flags);
-        sources.into_par_iter().with_max_len(1).map(compile).collect()
-    }
+fn flags(target: &Target<'_>) -> Flags {
+    let folders = ["include", "core", target.harness.arch_folder, "arch/pmsis"];
+    let include = folders.map(|folder| target.settings.unpacked.join(folder)).into();
+    let toolchain = &target.toolchain;
+    let mut rest = toolchain.adapt(toolchain.family.conventions().harness_flags.iter().copied());
+    let defines = [platform_defines(target), instrument::harness_defines(target)].concat();
+    rest.extend(defines.iter().map(|define| format!("-DXC_{define}")));
+    Flags { include, rest }
+}
 
-    fn harness_defines(&self) -> Vec<String> {
-        let (platform, device) = (self.platform, self.device);
-        if platform.is_host() {
-            return vec![format!("RAM_BYTES={}", platform.ram.bytes)];
-        }
-        let csr = |&(name, counter): &(&str, Counter)| {
-            format!("CSR_{}={}", name.to_uppercase(), platform.csr(counter).unwrap_or(0))
-        };
-        let numbers = [
-            ("PMP", platform.pmp.into()),
-            ("CORES", device.cores),
-            ("L1_BYTES", device.l1_bytes),
-            ("STACK_BYTES", device.stack_bytes),
-            ("TEAM_STACK_BYTES", device.team_stack_bytes),
-            ("CLUSTER", platform.cluster_of(device).map_or(0, |cluster| cluster.peripherals)),
-            ("ICACHE", platform.cluster_of(device).map_or(platform.icache, |cluster| cluster.icache).unwrap_or(0)),
-            ("MAILBOX_BYTES", platform.mailbox_bytes().unwrap_or(0)),
-        ];
-        let list = |name: &str, each: &str, pairs: &[[u32; 2]]| {
-            format!(
-                "{name}={}",
-                text::join(pairs.iter().map(|[to, value]| format!("{each}({to:#x}, {value:#x})")), " ")
-            )
-        };
-        let lists =
-            [list("START_STORES", "STORE", &platform.start.stores), list("START_CSRS", "WRITE", &platform.start.csrs)];
-        Counter::NAMED
-            .iter()
-            .map(csr)
-            .chain(numbers.map(|(name, value)| format!("{name}={value}")))
-            .chain(lists)
-            .collect()
+/// The macros that describe the platform and the device, each as `NAME=VALUE` without the prefix `XC_`.
+fn platform_defines(target: &Target<'_>) -> Vec<String> {
+    let Target { platform, device, .. } = target;
+    if target.harness.maps_its_memory {
+        return vec![format!("RAM_BYTES={}", platform.ram.bytes)];
     }
+    let mut defines = Vec::new();
+    for &(name, counter) in Counter::NAMED {
+        defines.push(format!("CSR_{}={}", name.to_uppercase(), platform.csr(counter).unwrap_or(0)));
+    }
+    let cluster = platform.cluster_of(device);
+    let icache = cluster.map_or(platform.icache, |cluster| cluster.icache);
+    let numbers = [
+        ("PMP", platform.pmp.into()),
+        ("CORES", device.cores),
+        ("L1_BYTES", device.l1_bytes),
+        ("STACK_BYTES", device.stack_bytes),
+        ("TEAM_STACK_BYTES", device.team_stack_bytes),
+        ("CLUSTER", cluster.map_or(0, |cluster| cluster.peripherals)),
+        ("ICACHE", icache.unwrap_or(0)),
+        ("MAILBOX_BYTES", target.harness.port_buffer_bytes),
+    ];
+    defines.extend(numbers.map(|(name, value)| format!("{name}={value}")));
+    defines.push(format!("START_STORES={}", macro_calls("STORE", &platform.start.stores)));
+    defines.push(format!("START_CSRS={}", macro_calls("WRITE", &platform.start.csrs)));
+    defines
+}
 
-    /// What follows the objects on the linker's command line.
-    pub(super) fn link_flags(&self, own: &Sources) -> Vec<String> {
-        let (platform, device) = (self.platform, self.device);
-        let mut flags = self.toolchain.adapt(self.settings.library.flags.iter().chain(&own.flags));
-        flags.extend(self.instrument.link_flags());
-        let mut add = |words: &[&str]| flags.extend(words.iter().map(|&word| word.to_owned()));
-        let script = |name: &str| self.settings.unpacked.join("linker").join(name).to_string_lossy().into_owned();
-        add(&["-Wl,--wrap=exit,--wrap=_exit,--wrap=abort"]);
-        match platform.kind {
-            PlatformKind::Host => add(&["-Wl,--gc-sections", "-lm", "-no-pie", "-Wl,-z,now"]),
-            PlatformKind::Sdk(_) => {
-                add(&["-r", "-nostdlib", "-Wl,-d,--no-gc-sections", "-T", &script("application.ld")])
-            }
-            _ => {
-                let symbols = [
-                    ("ram_start", platform.ram.start),
-                    ("ram_bytes", platform.ram.bytes.saturating_sub(self.shadow_bytes())),
-                    ("page_bytes", if platform.pmp { 4096 } else { 16 }),
-                    ("cluster_l1", platform.cluster_of(device).map_or(0, |cluster| cluster.l1.start)),
-                    ("l1_bytes", device.l1_bytes),
-                    ("stack_bytes", device.stack_bytes + Device::RED_ZONE),
-                    ("team_stacks_bytes", device.all_stacks_bytes() - device.stack_bytes - Device::RED_ZONE),
-                ];
-                symbols.iter().for_each(|(name, value)| add(&[&format!("-Wl,--defsym=xc_{name}={value:#x}")]));
-                add(&["-Wl,--gc-sections,--nmagic", "-lm", "-nostartfiles", "-T", &script("riscv.ld")]);
-            }
-        }
-        flags
-    }
+/// One call of the C macro `name` for each pair of a place and a value.
+fn macro_calls(name: &str, writes: &[[u32; 2]]) -> String {
+    text::join(writes.iter().map(|[place, value]| format!("{name}({place:#x}, {value:#x})")), " ")
 }

@@ -1,4 +1,4 @@
-//! Guesses from the text of sources what they define, for those that have not been compiled or do not compile.
+//! Guesses from its text what a source defines, where the source has not been compiled or does not compile.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -7,30 +7,52 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
+use super::overlay::{Overlay, Source};
 use crate::base::text;
 
-/// Which sources might define a name, judged from their text.
+/// A list of sources, which knows which of them might define a name. A member is a position in the list.
 pub struct Index {
     pub files: Vec<PathBuf>,
-    names: OnceLock<HashMap<String, Vec<usize>>>,
+    overlay: Overlay,
+    /// The members that mention each name outside all braces.
+    members_by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Index {
     pub fn new(files: Vec<PathBuf>) -> Self {
-        Self { files, names: OnceLock::new() }
+        Self::overlaid(files, Overlay::default())
     }
 
+    pub(super) fn overlaid(files: Vec<PathBuf>, overlay: Overlay) -> Self {
+        Self { files, overlay, members_by_name: OnceLock::new() }
+    }
+
+    pub(super) fn source(&self, member: usize) -> Source<'_> {
+        self.overlay.source(&self.files[member])
+    }
+
+    fn text(&self, member: usize) -> String {
+        let source = self.source(member);
+        match source.replacement {
+            Some(text) => text.to_owned(),
+            None => String::from_utf8_lossy(&fs::read(source.path).unwrap_or_default()).into_owned(),
+        }
+    }
+
+    /// The members that might define `symbol`. The first call reads all the sources.
     pub fn candidates(&self, symbol: &str) -> &[usize] {
-        let names = self.names.get_or_init(|| {
-            let mut names: HashMap<String, Vec<usize>> = HashMap::new();
-            for (index, file) in self.files.iter().enumerate() {
-                for name in outer_names(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default())) {
-                    names.entry(name.to_owned()).or_default().push(index);
-                }
+        let members_by_name = self.members_by_name.get_or_init(|| self.read_names());
+        members_by_name.get(symbol).map_or(&[], Vec::as_slice)
+    }
+
+    fn read_names(&self) -> HashMap<String, Vec<usize>> {
+        let mut members_by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for member in 0..self.files.len() {
+            for name in outer_names(&self.text(member)) {
+                members_by_name.entry(name.to_owned()).or_default().push(member);
             }
-            names
-        });
-        names.get(symbol).map_or(&[], Vec::as_slice)
+        }
+        members_by_name
     }
 
     pub fn is_assembly(&self, member: usize) -> bool {
@@ -42,23 +64,23 @@ impl Index {
         if !self.candidates(symbol).contains(&member) {
             return None;
         }
-        let bytes = fs::read(&self.files[member]).unwrap_or_default();
-        self.definition_in(member, &String::from_utf8_lossy(&bytes), symbol)
+        self.definition_in(member, &self.text(member), symbol)
     }
 
-    /// The same as [`Self::definition`], for `code` in place of the source's text.
+    /// Does the same as [`Self::definition`], for `code` in place of the source's text.
     pub fn definition_in(&self, member: usize, code: &str, symbol: &str) -> Option<Linkage> {
         if self.is_assembly(member) { definition_in_assembly(code, symbol) } else { definition_in_c(code, symbol) }
     }
 }
 
+/// Whether other sources can use a definition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Linkage {
     Global,
     Static,
 }
 
-/// A label, or the argument of a macro that opens a function.
+/// Looks for a label, or for the argument of a macro that opens a function.
 fn definition_in_assembly(code: &str, symbol: &str) -> Option<Linkage> {
     let name = regex::escape(symbol);
     let opening =
@@ -66,43 +88,49 @@ fn definition_in_assembly(code: &str, symbol: &str) -> Option<Linkage> {
     opening.is_match(code).then_some(Linkage::Global)
 }
 
-/// A function with its body, or a variable with its value.
+/// Looks for a function with its body, or for a variable with its value.
 fn definition_in_c(code: &str, symbol: &str) -> Option<Linkage> {
     let name = regex::escape(symbol);
     let comments = r"(?:\s|/\*(?s:.*?)\*/|//[^\n]*\n)*";
-    let head =
-        format!(r"\w[\s*]+{name}\s*(?:\((?:[^;{{}}()]|\([^;{{}}()]*\))*\){comments}\{{|(?:\[[^\]]*\]\s*)*=[^=])");
-    let found = Regex::new(&head).ok()?.find(code)?;
-    let specifiers = code[..code.ceil_char_boundary(found.start() + 1)].rsplit([';', '}', '/']).next().unwrap_or("");
+    let parameters = r"\((?:[^;{}()]|\([^;{}()]*\))*\)";
+    let function = format!(r"{parameters}{comments}\{{");
+    let variable = r"(?:\[[^\]]*\]\s*)*=[^=]";
+    let found = Regex::new(&format!(r"\w[\s*]+{name}\s*(?:{function}|{variable})")).ok()?.find(code)?;
+    // The match starts at the last letter of the word before the name.
+    let before_name = &code[..code.ceil_char_boundary(found.start() + 1)];
+    let specifiers = before_name.rsplit([';', '}', '/']).next().unwrap_or("");
     Some(if text::find_word(specifiers, "static").is_some() { Linkage::Static } else { Linkage::Global })
 }
 
 /// The words outside all braces and comments.
 pub fn outer_names(mut code: &str) -> HashSet<&str> {
-    let (mut names, mut depth) = (HashSet::new(), 0usize);
+    let mut names = HashSet::new();
+    let mut depth: usize = 0;
     while !code.is_empty() {
         let (plain, rest) = code.split_at(code.find(['{', '}', '/']).unwrap_or(code.len()));
         if depth == 0 {
             names.extend(plain.split(|c| !text::is_word_char(c)).filter(|word| !word.is_empty()));
         }
-        let after = |end: &str| rest[2..].split_once(end).map_or("", |(_, after)| after);
-        code = match rest.as_bytes() {
-            [b'/', b'*', ..] => after("*/"),
-            [b'/', b'/', ..] => after("\n"),
-            [first, ..] => {
-                // A brace at the start of a line ends a function, even where `#if` has unbalanced them.
-                let closes_all = *first == b'}' && plain.ends_with('\n');
-                depth = if closes_all {
-                    0
-                } else {
-                    (depth + usize::from(*first == b'{')).saturating_sub(usize::from(*first == b'}'))
-                };
-                &rest[1..]
+        if let Some(comment) = rest.strip_prefix("/*") {
+            code = text_after(comment, "*/");
+        } else if let Some(comment) = rest.strip_prefix("//") {
+            code = text_after(comment, "\n");
+        } else {
+            match rest.chars().next() {
+                Some('{') => depth += 1,
+                // A brace at the start of a line ends a function, even where `#if` has unbalanced the braces.
+                Some('}') if plain.ends_with('\n') => depth = 0,
+                Some('}') => depth = depth.saturating_sub(1),
+                _ => {}
             }
-            [] => "",
-        };
+            code = rest.get(1..).unwrap_or("");
+        }
     }
     names
+}
+
+fn text_after<'a>(text: &'a str, end: &str) -> &'a str {
+    text.split_once(end).map_or("", |(_, after)| after)
 }
 
 #[cfg(test)]

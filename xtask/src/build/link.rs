@@ -1,4 +1,4 @@
-//! Objects become a program, unless the cache has it.
+//! Turns objects into a program, unless the cache has that program.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,91 +6,135 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::compile::{Object, failure};
-use super::{Application, Target};
-use crate::base::{Diagnostic, Finding, Inputs, Key, Result, text};
+use super::failure::{BuildResult, Failure};
+use super::family::LinkOutput;
+use super::object::Object;
+use super::{Application, Target, instrument};
+use crate::base::process::RunOptions;
+use crate::base::{Diagnostic, Inputs, Key, verbose};
+use crate::config::{LinkStyle, Sources};
 
+/// The harness catches these calls, which would end a program in the middle of a case.
+const EXIT_FUNCTIONS: [&str; 3] = ["exit", "_exit", "abort"];
+/// The alignment of the parts of an image, with and without physical memory protection.
+const PROTECTED_PAGE_BYTES: u32 = 4096;
+const UNPROTECTED_PAGE_BYTES: u32 = 16;
+
+/// A linked program in the cache.
 #[derive(Debug)]
 pub struct Program {
+    /// The hash of the program's bytes.
     pub key: Key,
     pub elf: PathBuf,
     /// What the linker read besides the objects, as far as that is known.
     pub inputs: Arc<Inputs>,
 }
 
-pub type Linked = Result<Arc<Program>, Arc<Finding>>;
+pub type Linked = BuildResult<Arc<Program>>;
 
 /// What the cache keeps of a link.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     blob: Key,
     inputs: Arc<Inputs>,
-    /// It is absent where the inputs are not known, and such an entry is not stored.
+    /// The fingerprint is absent where the inputs are not known, and such an entry is not stored.
     fingerprint: Option<Key>,
 }
 
-impl Target<'_> {
-    pub(super) fn link(&self, objects: &[&Arc<Object>], flags: &[String]) -> Linked {
-        let compiler = &self.settings.compiler;
-        let cache = &compiler.cache;
-        let blobs: Vec<Key> = objects.iter().map(|object| object.blob).collect();
-        let key = Key::of(("program", self.toolchain.identity, &compiler.root, &blobs, flags));
-        let is_current = |entry: &Entry| {
-            entry.fingerprint == Some(compiler.files.of(&entry.inputs)) && cache.blob(entry.blob).is_some()
-        };
-        let entry = match cache.get(key).filter(is_current) {
-            Some(entry) => entry,
-            None => self.run_linker(key, objects, flags).map_err(|error| failure(&error))??,
-        };
-        if self.platform.is_host() {
-            cache.make_executable(entry.blob).map_err(|error| failure(&error))?;
+/// What follows the objects on the linker's command line, for a testset with the settings `own`.
+pub fn flags(target: &Target<'_>, own: &Sources) -> Vec<String> {
+    let family = target.toolchain.family;
+    let mut flags = target.toolchain.adapt(target.settings.library.flags.iter().chain(&own.flags));
+    let wrapped = target.instrument.wrapped_functions().into_iter().chain(EXIT_FUNCTIONS);
+    flags.extend(wrapped.map(|function| family.wrap_flag(function)));
+    let scripts = target.settings.unpacked.join("linker");
+    let output = match target.platform.link_style() {
+        LinkStyle::Executable => LinkOutput::Executable,
+        LinkStyle::ApplicationObject(_) => LinkOutput::Relocatable { script: &scripts.join("application.ld") },
+        LinkStyle::Image => LinkOutput::Image { script: &scripts.join("riscv.ld"), symbols: &memory_layout(target) },
+    };
+    flags.extend(family.link_flags(output));
+    flags
+}
+
+/// The symbols from which riscv.ld lays an image out.
+fn memory_layout(target: &Target<'_>) -> Vec<(&'static str, u32)> {
+    let Target { platform, device, .. } = target;
+    vec![
+        ("xc_ram_start", platform.ram.start),
+        ("xc_ram_bytes", platform.ram.bytes.saturating_sub(instrument::shadow_bytes(target))),
+        ("xc_page_bytes", if platform.pmp { PROTECTED_PAGE_BYTES } else { UNPROTECTED_PAGE_BYTES }),
+        ("xc_cluster_l1", platform.cluster_of(device).map_or(0, |cluster| cluster.l1.start)),
+        ("xc_l1_bytes", device.l1_bytes),
+        ("xc_stack_bytes", device.main_stack_bytes()),
+        ("xc_team_stacks_bytes", device.team_stacks_bytes()),
+    ]
+}
+
+pub fn link(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> Linked {
+    let compiler = &target.settings.compiler;
+    let cache = &compiler.cache;
+    let blobs: Vec<Key> = objects.iter().map(|object| object.blob).collect();
+    let key = Key::of(("program", target.toolchain.identity, &compiler.root, &blobs, flags));
+    let is_current = |entry: &Entry| {
+        entry.fingerprint == Some(compiler.fingerprints.of(&entry.inputs)) && cache.blob(entry.blob).is_some()
+    };
+    let entry = match cache.get(key).filter(is_current) {
+        Some(entry) => entry,
+        None => {
+            let entry = run_linker(target, objects, flags)?;
+            if entry.fingerprint.is_some() {
+                cache.put(key, &entry)?;
+            }
+            entry
         }
-        Ok(Arc::new(Program { key: entry.blob, elf: cache.blob_path(entry.blob), inputs: entry.inputs }))
+    };
+    if let LinkStyle::Executable = target.platform.link_style() {
+        cache.make_executable(entry.blob)?;
+    }
+    Ok(Arc::new(Program { key: entry.blob, elf: cache.blob_path(entry.blob), inputs: entry.inputs }))
+}
+
+fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> BuildResult<Entry> {
+    let toolchain = &target.toolchain;
+    let compiler = &target.settings.compiler;
+    let cache = &compiler.cache;
+    let scratch = cache.scratch()?;
+    let output = scratch.path().join("program.elf");
+    let log_path = scratch.path().join("linker.log");
+    let log = fs::File::create(&log_path).map_err(|error| Diagnostic::io("write", &log_path, error))?;
+
+    let mut command = toolchain.command(&compiler.root, scratch.path())?;
+    command.args(objects.iter().map(|object| cache.blob_path(object.blob)));
+    command.args(flags).args(target.libraries_flag(flags));
+    command.arg(toolchain.family.conventions().linker_log_flag).arg("-o").arg(&output);
+    let verbose = verbose::Context::in_scratch(scratch.path());
+    let mut finished = toolchain.run(command, RunOptions { stdout: Some(log), verbose })?;
+    // An object can lack symbols. Only the SDK's own link tells whether the object does.
+    if finished.status.success()
+        && let LinkStyle::ApplicationObject(sdk) = target.platform.link_style()
+    {
+        finished = Application::without_jobs(sdk, Some(&output))?.run("all")?;
+    }
+    if !finished.status.success() {
+        return Err(failure_of_link(target, objects, finished.output));
     }
 
-    /// The outer error is the machine's, and the inner one the program's.
-    fn run_linker(&self, key: Key, objects: &[&Arc<Object>], flags: &[String]) -> Result<Result<Entry, Arc<Finding>>> {
-        let compiler = &self.settings.compiler;
-        let cache = &compiler.cache;
-        let scratch = cache.scratch()?;
-        let output = scratch.path().join("program.elf");
-        let log_path = scratch.path().join("linker.log");
-        let log = fs::File::create(&log_path).map_err(|error| Diagnostic::io("write", &log_path, error))?;
-        let libraries = self.libraries_flag(flags);
-        let mut finished = self.toolchain.run_printing_to(Some(log), &compiler.root, scratch.path(), |command| {
-            command.args(objects.iter().map(|object| cache.blob_path(object.blob)));
-            command.args(flags).args(libraries).arg("-Wl,--verbose").arg("-o").arg(&output);
-        })?;
-        // An object can lack symbols. Only the SDK's own link tells whether it does.
-        if let Some(sdk) = self.platform.sdk().filter(|_| finished.status.success()) {
-            finished = Application::new(sdk, Some(&output), &[], 4)?.run("all")?;
-        }
-        if !finished.status.success() {
-            return Ok(Err(compiler.complaint("the program does not link", &self.readable(finished.output, objects))));
-        }
-        let blob = cache.put_blob(&fs::read(&output).map_err(|error| Diagnostic::io("read", &output, error))?)?;
-        let log = fs::read_to_string(&log_path).unwrap_or_default();
-        let inputs = compiler.dependencies.of_link(&self.toolchain, flags, &log);
-        let fingerprint = inputs.as_ref().and_then(|inputs| compiler.files.to_store(inputs));
-        let entry = Entry { blob, inputs: inputs.unwrap_or_default().into(), fingerprint };
-        if fingerprint.is_some() {
-            cache.put(key, &entry)?;
-        }
-        Ok(Ok(entry))
-    }
+    let bytes = fs::read(&output).map_err(|error| Diagnostic::io("read", &output, error))?;
+    let blob = cache.put_blob(&bytes)?;
+    let log = fs::read_to_string(&log_path).unwrap_or_default();
+    let inputs = compiler.dependencies.of_link(toolchain, flags, &log);
+    let fingerprint = inputs.as_ref().and_then(|inputs| compiler.fingerprints.to_store(inputs));
+    Ok(Entry { blob, inputs: Arc::new(inputs.unwrap_or_default()), fingerprint })
+}
 
-    /// The linker's complaints, with sources' names in place of the cache's, and without its noise.
-    fn readable(&self, mut complaints: String, objects: &[&Arc<Object>]) -> String {
-        for object in objects {
-            let blob = self.settings.compiler.cache.blob_path(object.blob);
-            complaints = complaints.replace(&*blob.to_string_lossy(), &object.name);
-        }
-        let is_noise = |line: &str| {
-            ["collect2", "CC  ", "LD  "].iter().any(|noise| line.starts_with(noise))
-                || line.ends_with("RWX permissions")
-                || line.contains("ld: mode ")
-        };
-        let lines = complaints.lines().filter(|line| !is_noise(line));
-        text::join(lines.map(|line| line.split_once("/ld: ").map_or(line, |(_, rest)| rest)), "\n")
+/// The linker names each object by its file in the cache, and the failure names each object by its source.
+fn failure_of_link(target: &Target<'_>, objects: &[&Arc<Object>], mut output: String) -> Arc<Failure> {
+    let compiler = &target.settings.compiler;
+    for object in objects {
+        let blob = compiler.cache.blob_path(object.blob);
+        output = output.replace(&*blob.to_string_lossy(), &object.name);
     }
+    let family = target.toolchain.family;
+    Failure::of_tool(family, &compiler.root, "the program does not link", &family.without_linker_noise(&output))
 }

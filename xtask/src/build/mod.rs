@@ -1,34 +1,59 @@
-//! The library, the stubs and the harness become programs, through a cache that is keyed by content.
+//! Turns the user's sources, the call stubs and the harness into programs, through a cache that is keyed by content.
+//!
+//! - What is built for: `settings` is the same for a whole run. A `target` is one device on one platform in one
+//!   `flavor`, which is an `instrument` and an `overlay`. Its `toolchain` runs the compiler, and `family` holds all that
+//!   is particular to GCC.
+//! - What goes into a program: `builder` takes each `request`. `resolve` chooses objects from a `pool` of sources, with
+//!   the help of `index` and `preprocess`, and `stand_ins` checks the choice. `bindings` tells which tests can share a
+//!   program, `undefined` explains a link that fails, and `harness` adds our own C.
+//! - One object: `compile` asks the cache, and otherwise `invocation` runs the compiler, on a `source_copy` where the
+//!   text is replaced or has `missing_returns`. `dependencies` and `depfile` find what the object was made from, and
+//!   `history` says why it had to be made. The result is an `object` with its `symbols`, or a `failure`.
+//! - One program: `link` makes it, and `application` hands it to an SDK. `definition` reads its debug information.
+//! - Instruction tests: `assemble` makes their code.
 
 mod application;
 mod assemble;
+mod bindings;
+mod builder;
 mod compile;
 mod definition;
 mod dependencies;
 mod depfile;
+mod failure;
+mod family;
 mod flavor;
 mod harness;
+mod history;
 mod index;
 mod instrument;
+mod invocation;
 mod link;
-mod meaning;
-mod multilib;
+mod missing_returns;
+mod object;
+mod overlay;
 mod pool;
 mod preprocess;
-mod programs;
+mod request;
 mod resolve;
+mod settings;
+mod source_copy;
 mod stand_ins;
 mod symbols;
 mod target;
 mod toolchain;
+mod undefined;
 
 pub use application::Application;
 pub use assemble::Assembled;
+pub use builder::Builder;
 pub use definition::Definition;
 pub use flavor::Flavor;
 pub use index::Index;
 pub use instrument::Instrument;
 pub use link::Program;
-pub use programs::{Builder, Built, Request, Role};
-pub use target::{BuildSettings, Target};
+pub use overlay::Overlay;
+pub use request::{Built, Request, Role};
+pub use settings::BuildSettings;
+pub use target::Target;
 pub use toolchain::Toolchain;

@@ -1,4 +1,4 @@
-//! A list of sources that are compiled on demand with one set of flags, or the members of an archive.
+//! A [`Pool`] is a list of sources that are compiled on demand with one set of flags, or the members of an archive.
 //!
 //! Members are chosen by `resolve` and not by the linker, so that a large library is compiled only as far as it is
 //! used, and so that the file behind each function is known.
@@ -8,10 +8,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use super::Toolchain;
-use super::compile::{Compiled, Compiler, Flags, Object};
+use super::compile::Flags;
+use super::failure::Failure;
 use super::index::{Index, Linkage, outer_names};
-use crate::base::Finding;
+use super::object::Object;
+use super::{Target, preprocess};
+
+/// A member that does not compile.
+#[derive(Clone)]
+pub struct Broken {
+    pub member: usize,
+    pub failure: Arc<Failure>,
+}
 
 /// What the preprocessor leaves of a source that does not compile.
 struct ActiveText {
@@ -19,32 +27,53 @@ struct ActiveText {
     names: HashSet<String>,
 }
 
+/// What is known of the members that have been given to the compiler.
 #[derive(Default)]
 struct Members {
     objects: BTreeMap<usize, Arc<Object>>,
-    /// The members that do not compile.
-    broken: BTreeMap<usize, Arc<Finding>>,
-    /// Those of `broken` that the preprocessor can read.
+    broken: BTreeMap<usize, Broken>,
+    /// The broken members that the preprocessor can read.
     active: HashMap<usize, ActiveText>,
     /// The members that define each symbol, in their order.
     definers: HashMap<String, Vec<usize>>,
 }
 
+impl Members {
+    fn has_tried(&self, member: usize) -> bool {
+        self.objects.contains_key(&member) || self.broken.contains_key(&member)
+    }
+
+    /// Two threads may have asked for the same member.
+    fn add_object(&mut self, member: usize, object: Arc<Object>) {
+        if self.objects.contains_key(&member) {
+            return;
+        }
+        for symbol in object.symbols.defined() {
+            let definers = self.definers.entry(symbol.clone()).or_default();
+            definers.push(member);
+            definers.sort_unstable();
+        }
+        self.objects.insert(member, object);
+    }
+}
+
 pub struct Pool {
     pub index: Arc<Index>,
     flags: Flags,
+    /// The first testset that has asked for these flags, if they are a testset's.
+    testset: Option<String>,
     members: Mutex<Members>,
 }
 
 impl Pool {
-    pub fn new(index: Arc<Index>, flags: Flags) -> Self {
-        Self { index, flags, members: Mutex::default() }
+    pub fn new(index: Arc<Index>, flags: Flags, testset: Option<&str>) -> Self {
+        Self { index, flags, testset: testset.map(str::to_owned), members: Mutex::default() }
     }
 
     pub fn prebuilt(objects: Vec<Arc<Object>>) -> Self {
-        let pool = Self::new(Arc::new(Index::new(Vec::new())), Flags::default());
+        let pool = Self::new(Arc::new(Index::new(Vec::new())), Flags::default(), None);
         for (member, object) in objects.into_iter().enumerate() {
-            pool.add(member, Ok(object));
+            pool.members().add_object(member, object);
         }
         pool
     }
@@ -53,47 +82,38 @@ impl Pool {
         self.members.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn add(&self, member: usize, compiled: Compiled) {
-        let mut members = self.members();
-        match compiled {
-            Err(finding) => drop(members.broken.insert(member, finding)),
-            Ok(_) if members.objects.contains_key(&member) => {}
-            Ok(object) => {
-                for symbol in object.symbols.defined() {
-                    let definers = members.definers.entry(symbol.clone()).or_default();
-                    definers.push(member);
-                    definers.sort_unstable();
-                }
-                members.objects.insert(member, object);
-            }
-        }
-    }
-
+    /// Whether every member has been given to the compiler.
     pub fn is_whole(&self) -> bool {
         let members = self.members();
         members.objects.len() + members.broken.len() >= self.index.files.len()
     }
 
-    pub fn compile_all(&self, compiler: &Compiler, toolchain: &Toolchain) {
-        self.compile(compiler, toolchain, (0..self.index.files.len()).collect());
+    pub fn compile_all(&self, target: &Target<'_>) {
+        self.compile(target, (0..self.index.files.len()).collect());
     }
 
-    /// Compiles those of the `wanted` members that have not been compiled yet.
-    pub fn compile(&self, compiler: &Compiler, toolchain: &Toolchain, mut wanted: Vec<usize>) {
-        let members = self.members();
-        wanted.retain(|member| !members.objects.contains_key(member) && !members.broken.contains_key(member));
-        drop(members);
-        wanted.into_par_iter().with_max_len(1).for_each(|member| {
-            let source = &self.index.files[member];
-            let compiled = compiler.compile(toolchain, source, &self.flags);
-            if compiled.is_err()
-                && let Some(code) = compiler.active_text(toolchain, source, &self.flags)
-            {
-                let names = outer_names(&code).into_iter().map(str::to_owned).collect();
-                self.members().active.insert(member, ActiveText { code, names });
+    /// Compiles the `wanted` members that have not been compiled yet.
+    pub fn compile(&self, target: &Target<'_>, mut wanted: Vec<usize>) {
+        {
+            let members = self.members();
+            wanted.retain(|&member| !members.has_tried(member));
+        }
+        wanted.into_par_iter().with_max_len(1).for_each(|member| self.compile_member(target, member));
+    }
+
+    fn compile_member(&self, target: &Target<'_>, member: usize) {
+        let compiler = &target.settings.compiler;
+        let job = target.compilation(self.index.source(member), &self.flags, self.testset.as_deref());
+        match compiler.compile(&job) {
+            Ok(object) => self.members().add_object(member, object),
+            Err(failure) => {
+                if let Some(code) = preprocess::active_text(compiler, &job) {
+                    let names = outer_names(&code).into_iter().map(str::to_owned).collect();
+                    self.members().active.insert(member, ActiveText { code, names });
+                }
+                self.members().broken.insert(member, Broken { member, failure });
             }
-            self.add(member, compiled);
-        });
+        }
     }
 
     /// The compiled members that define `symbol`, strongly or weakly.
@@ -104,32 +124,49 @@ impl Pool {
     /// The objects of [`Self::members_defining`].
     pub fn definers(&self, symbol: &str) -> Vec<Arc<Object>> {
         let members = self.members();
-        members.definers.get(symbol).into_iter().flatten().map(|member| members.objects[member].clone()).collect()
+        let Some(definers) = members.definers.get(symbol) else { return Vec::new() };
+        definers.iter().map(|member| members.objects[member].clone()).collect()
     }
 
-    /// Every compiled member, in the order of the list.
-    pub fn objects(&self) -> Vec<(usize, Arc<Object>)> {
-        self.members().objects.iter().map(|(member, object)| (*member, object.clone())).collect()
+    /// The objects that define `symbol` strongly.
+    pub fn strong_definers(&self, symbol: &str) -> Vec<Arc<Object>> {
+        let mut definers = self.definers(symbol);
+        definers.retain(|object| object.symbols.defines_strongly(symbol));
+        definers
     }
 
-    /// What the sources that have been compiled define.
+    /// The object of every compiled member, in the order of the list.
+    pub fn objects(&self) -> Vec<Arc<Object>> {
+        self.members().objects.values().cloned().collect()
+    }
+
+    /// The symbols that the compiled members define.
     pub fn symbols(&self) -> Vec<String> {
         self.members().definers.keys().cloned().collect()
     }
 
-    /// The members that have been tried and do not compile, with the compiler's words.
-    pub fn broken(&self) -> Vec<(usize, Arc<Finding>)> {
-        self.members().broken.iter().map(|(member, finding)| (*member, finding.clone())).collect()
+    /// The members that have been tried and do not compile.
+    pub fn broken(&self) -> Vec<Broken> {
+        self.members().broken.values().cloned().collect()
     }
 
-    /// Those of [`Self::broken`] that seem to define `symbol` for other sources to use.
-    pub fn broken_definers(&self, symbol: &str) -> Vec<(usize, Arc<Finding>)> {
-        let mut broken = self.broken();
-        broken.retain(|(member, _)| self.broken_definition(*member, symbol) == Some(Linkage::Global));
-        broken
+    /// The broken members that seem to define `symbol` for other sources to use.
+    pub fn broken_definers(&self, symbol: &str) -> Vec<Broken> {
+        let mut all = self.broken();
+        all.retain(|broken| self.active_definition(broken.member, symbol) == Some(Linkage::Global));
+        all
     }
 
-    fn broken_definition(&self, member: usize, symbol: &str) -> Option<Linkage> {
+    /// The broken members that define `symbol` only under a condition that is false. A missing header may be why.
+    pub fn broken_inactive_definers(&self, symbol: &str) -> Vec<Broken> {
+        let mut all = self.broken();
+        all.retain(|broken| self.index.definition(broken.member, symbol) == Some(Linkage::Global));
+        all.retain(|broken| self.active_definition(broken.member, symbol).is_none());
+        all
+    }
+
+    /// How a broken member defines `symbol`, by its preprocessed text where that is known.
+    fn active_definition(&self, member: usize, symbol: &str) -> Option<Linkage> {
         match self.members().active.get(&member) {
             Some(active) if active.names.contains(symbol) => self.index.definition_in(member, &active.code, symbol),
             Some(_) => None,
@@ -137,23 +174,15 @@ impl Pool {
         }
     }
 
-    /// Those of [`Self::broken`] that define `symbol` only under a condition that is false. A missing header may be why.
-    pub fn broken_bystanders(&self, symbol: &str) -> Vec<(usize, Arc<Finding>)> {
-        let mut broken = self.broken();
-        broken.retain(|(member, _)| {
-            self.index.definition(*member, symbol) == Some(Linkage::Global)
-                && self.broken_definition(*member, symbol).is_none()
-        });
-        broken
-    }
-
     /// The compiled source whose text seems to define `symbol`, and whose object does not.
     pub fn left_out_of(&self, symbol: &str) -> Option<Arc<Object>> {
-        let compiled = |member: &usize| Some((*member, self.members().objects.get(member)?.clone()));
-        let mut candidates = self.index.candidates(symbol).iter().filter_map(compiled);
-        let lacks_it = |(member, object): &(usize, Arc<Object>)| {
-            object.symbols.defined().all(|name| name != symbol) && self.index.definition(*member, symbol).is_some()
-        };
-        candidates.find(lacks_it).map(|(_, object)| object)
+        for &member in self.index.candidates(symbol) {
+            let Some(object) = self.members().objects.get(&member).cloned() else { continue };
+            let is_in_object = object.symbols.defined().any(|name| name == symbol);
+            if !is_in_object && self.index.definition(member, symbol).is_some() {
+                return Some(object);
+            }
+        }
+        None
     }
 }

@@ -3,51 +3,66 @@
 use std::fs::{self, File};
 use std::path::{Component, Path};
 
-use super::Toolchain;
-use super::compile::{Compiler, Flags};
+use super::compile::{Compilation, Compiler};
+use super::family::Preprocessed;
+use super::source_copy::SourceCopy;
+use crate::base::process::RunOptions;
+use crate::base::verbose;
 
-/// The preprocessor stops at each header that it cannot find, so each costs one more run.
+/// The preprocessor stops at each header that it cannot find, so each such header costs one more run.
 const MOST_MISSING_HEADERS: usize = 16;
 
-impl Compiler {
-    /// The lines of `source` that the compiler sees, with their macros expanded. A missing header counts as empty.
-    /// It gives `None` where the preprocessor cannot tell.
-    pub fn active_text(&self, toolchain: &Toolchain, source: &Path, flags: &Flags) -> Option<String> {
-        let scratch = self.cache.scratch().ok()?;
-        let empty_headers = scratch.path().join("empty");
-        let output = scratch.path().join("out.i");
-        for _ in 0..=MOST_MISSING_HEADERS {
-            let printed = File::create(&output).ok();
-            let finished = toolchain.run_printing_to(printed, &self.root, scratch.path(), |command| {
-                command.args(flags.words()).arg("-idirafter").arg(&empty_headers).args(["-w", "-E"]).arg(source);
-            });
-            let complaints = finished.ok()?.output;
-            let Some(header) = missing_header(&complaints) else {
-                let is_sound = complaints.lines().all(|line| !line.contains("error: ") || line.contains("#error"));
-                let text = String::from_utf8_lossy(&fs::read(&output).ok()?).into_owned();
-                return own_lines(&text).filter(|_| is_sound);
-            };
-            let stand_in = empty_headers.join(header);
-            fs::create_dir_all(stand_in.parent()?).ok()?;
-            File::create(stand_in).ok()?;
-        }
-        None
+/// The lines of the source that the compiler sees, with their macros expanded. A missing header counts as empty.
+/// Gives `None` where the preprocessor cannot tell.
+pub fn active_text(compiler: &Compiler, job: &Compilation<'_>) -> Option<String> {
+    let scratch = compiler.cache.scratch().ok()?;
+    let empty_headers = scratch.path().join("empty");
+    let output = scratch.path().join("out.i");
+    let toolchain = job.toolchain;
+    let mut args = Vec::new();
+    let mut file = job.source.path.to_owned();
+    if let Some(text) = job.source.replacement {
+        let copy = SourceCopy::write_unmarked(scratch.path(), job.source.path, text).ok()?;
+        args = toolchain.family.copy_flags(&copy);
+        file = copy.path;
     }
+    args.extend(job.flags.words().into_iter().map(Into::into));
+    args.extend(toolchain.family.preprocess_flags(&empty_headers));
+
+    for _ in 0..=MOST_MISSING_HEADERS {
+        let mut command = toolchain.command(&compiler.root, scratch.path()).ok()?;
+        command.args(&args).arg(&file);
+        let verbose = verbose::Context::in_scratch(scratch.path());
+        let finished = toolchain.run(command, RunOptions { stdout: File::create(&output).ok(), verbose }).ok()?;
+        match toolchain.family.read_preprocessor_messages(&finished.output) {
+            Preprocessed::Whole => return own_lines(&String::from_utf8_lossy(&fs::read(&output).ok()?)),
+            Preprocessed::MissingHeader(header) => make_empty_header(&empty_headers, &header)?,
+            Preprocessed::Unsound => return None,
+        }
+    }
+    None
 }
 
-/// The header that the preprocessor missed, if its name stays within the folder where it is looked for.
-fn missing_header(complaints: &str) -> Option<&Path> {
-    let (_, rest) = complaints.split_once("fatal error: ")?;
-    let header = Path::new(rest.split_once(": No such file")?.0);
-    header.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)).then_some(header)
+/// Makes an empty file for `header` in `folder`. A name that would lead out of the folder gives `None`.
+fn make_empty_header(folder: &Path, header: &Path) -> Option<()> {
+    if !header.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return None;
+    }
+    let path = folder.join(header);
+    fs::create_dir_all(path.parent()?).ok()?;
+    File::create(path).ok()?;
+    Some(())
+}
+
+/// The file that `line` names, if the line is a line marker such as `# 1 "a.c"`.
+fn marked_file(line: &str) -> Option<&str> {
+    let (_, rest) = line.strip_prefix("# ")?.split_once('"')?;
+    let (file, _) = rest.rsplit_once('"')?;
+    Some(file)
 }
 
 /// The lines that come from the source itself, which the first line marker names.
 fn own_lines(preprocessed: &str) -> Option<String> {
-    fn marked_file(line: &str) -> Option<&str> {
-        let (_, rest) = line.strip_prefix("# ")?.split_once('"')?;
-        Some(rest.rsplit_once('"')?.0)
-    }
     let source = marked_file(preprocessed.lines().next()?)?;
     let mut is_own = true;
     let mut lines = String::new();

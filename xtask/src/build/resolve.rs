@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::compile::Object;
+use super::object::Object;
 use super::pool::Pool;
 use super::{Request, Target};
 use crate::base::Key;
@@ -18,7 +18,7 @@ const SMALL_LIBRARY: usize = 64;
 pub struct Resolver<'a> {
     pub target: &'a Target<'a>,
     pub request: &'a Request<'a>,
-    /// The sources that the testset lists. All of them have been given to the compiler.
+    /// The sources that the testset lists. All of those sources have been given to the compiler.
     pub own: Arc<Pool>,
     /// The library, with the testset's flags.
     pub library: Arc<Pool>,
@@ -46,37 +46,27 @@ impl Closure {
         }
     }
 
-    fn defines(&self, symbol: &str) -> bool {
-        self.strong.contains(symbol) || self.weak.contains(symbol)
-    }
-
     /// The symbols that have a weak definition and no strong one.
     pub fn only_weak(&self) -> impl Iterator<Item = &String> {
         self.weak.iter().filter(|symbol| !self.strong.contains(*symbol))
     }
 }
 
-fn strong_among(mut definers: Vec<Arc<Object>>, symbol: &str) -> Vec<Arc<Object>> {
-    definers.retain(|object| object.symbols.defines_strongly(symbol));
-    definers
-}
-
 impl Resolver<'_> {
+    /// The name of the function under test.
     pub fn function(&self) -> &str {
         &self.request.signatures[0].symbol
     }
 
     pub fn compile_whole_library(&self) {
-        self.library.compile_all(&self.target.settings.compiler, &self.target.toolchain);
+        self.library.compile_all(self.target);
     }
 
     /// Compiles the library's sources that might define `symbols`.
     fn compile_definers(&self, symbols: &[&str]) {
-        let compiler = &self.target.settings.compiler;
-        let toolchain = &self.target.toolchain;
-        let usual = self.target.library(&Default::default());
+        let usual = self.target.usual_library();
         if !self.request.is_reference() && usual.index.files.len() <= SMALL_LIBRARY {
-            usual.compile_all(compiler, toolchain);
+            usual.compile_all(self.target);
         }
         if self.library.is_whole() {
             return;
@@ -87,29 +77,34 @@ impl Resolver<'_> {
             // The library as it is built without a testset's flags also knows the names that macros make.
             wanted.extend(usual.members_defining(symbol));
         }
-        self.library.compile(compiler, toolchain, wanted);
+        self.library.compile(self.target, wanted);
     }
 
     /// Compiles as much of the library as it takes to find the function under test.
     pub fn find_function(&self) {
         let function = self.function();
         self.compile_definers(&[function]);
-        let is_found = self.definers().iter().any(|object| object.symbols.defines_strongly(function));
+        let is_found = self.is_function_strong();
         let is_in_broken_source = !self.library.broken_definers(function).is_empty();
         if !is_found && !is_in_broken_source && !self.request.signatures[0].inline {
             self.compile_whole_library();
         }
     }
 
-    /// The objects that define the function under test. More than one is a mistake of the user's.
+    /// Whether a compiled source has a strong definition of the function under test.
+    pub fn is_function_strong(&self) -> bool {
+        self.definers().iter().any(|object| object.symbols.defines_strongly(self.function()))
+    }
+
+    /// The objects that define the function under test. More than one object is a mistake of the user's.
     pub fn definers(&self) -> Vec<Arc<Object>> {
         let function = self.function();
         let Some(chosen) = self.choose(function) else { return Vec::new() };
         if !chosen.symbols.defines_strongly(function) {
             return vec![chosen];
         }
-        let mut definers = strong_among(self.own.definers(function), function);
-        let mut others = strong_among(self.library.definers(function), function);
+        let mut definers = self.own.strong_definers(function);
+        let mut others = self.library.strong_definers(function);
         // A source that both the testset and the library name is one definition.
         others.retain(|other| definers.iter().all(|own| own.name != other.name));
         definers.extend(others);
@@ -126,9 +121,9 @@ impl Resolver<'_> {
         self.overrider(symbol).or(Some(first))
     }
 
-    /// The object whose strong definition replaces a weak one.
+    /// The object whose strong definition replaces a weak definition.
     fn overrider(&self, symbol: &str) -> Option<Arc<Object>> {
-        if let Some(own) = strong_among(self.own.definers(symbol), symbol).into_iter().next() {
+        if let Some(own) = self.own.strong_definers(symbol).into_iter().next() {
             return Some(own);
         }
         // The library's function of a reference's name is the kernel. And the linker takes no member from a real
@@ -138,12 +133,7 @@ impl Resolver<'_> {
         if is_own_reference || self.target.is_library_prebuilt() {
             return None;
         }
-        // A variable beside functions belongs to those, and a library with such twins links only as an archive.
-        let overrides = |object: &Arc<Object>| {
-            let functions = &object.symbols.functions;
-            functions.is_empty() || functions.iter().any(|name| name == symbol)
-        };
-        strong_among(self.library.definers(symbol), symbol).into_iter().find(overrides)
+        self.library.strong_definers(symbol).into_iter().find(|object| !is_variable_beside_functions(object, symbol))
     }
 
     /// Adds `objects` to `closure`, and then whatever they need.
@@ -159,27 +149,42 @@ impl Resolver<'_> {
                 mentioned.filter(|symbol| !closure.strong.contains(*symbol)).map(String::as_str).collect();
             self.compile_definers(&open);
             for symbol in open {
-                if closure.strong.contains(symbol) {
-                    continue;
-                }
-                let is_weak = closure.defines(symbol);
-                match if is_weak { self.overrider(symbol) } else { self.choose(symbol) } {
-                    Some(object) => closure.add(object),
-                    None if is_weak => {}
-                    None => drop(closure.external.insert(symbol.to_owned())),
-                }
+                self.supply(closure, symbol);
             }
+        }
+    }
+
+    /// Adds the object with the best definition of `symbol`, or else leaves the symbol to the harness and the C library.
+    fn supply(&self, closure: &mut Closure, symbol: &str) {
+        if closure.strong.contains(symbol) {
+            return;
+        }
+        if closure.weak.contains(symbol) {
+            if let Some(object) = self.overrider(symbol) {
+                closure.add(object);
+            }
+        } else if let Some(object) = self.choose(symbol) {
+            closure.add(object);
+        } else {
+            closure.external.insert(symbol.to_owned());
         }
     }
 
     /// The whole program in the order of its link: the stubs, the listed sources, and the library's members.
     /// `reached` is what the `stubs` need.
     pub fn program(&self, stubs: &[Arc<Object>], reached: &Closure) -> Closure {
-        let mut listed: Vec<Arc<Object>> = self.own.objects().into_iter().map(|(_, object)| object).collect();
+        let mut listed = self.own.objects();
         // A source with a `main` is a program of its own.
         listed.retain(|object| reached.blobs.contains(&object.blob) || !object.symbols.defines_strongly("main"));
         let mut program = Closure::default();
         self.extend(&mut program, [stubs, &listed, &reached.objects].concat());
         program
     }
+}
+
+/// Such a variable belongs to the functions of its object, and overrides nothing. A library in which several objects
+/// have that variable links only as an archive.
+fn is_variable_beside_functions(object: &Object, symbol: &str) -> bool {
+    let functions = &object.symbols.functions;
+    !functions.is_empty() && !functions.iter().any(|name| name == symbol)
 }

@@ -1,59 +1,32 @@
-//! Everything that the programs of one device on one platform share: compiler, harness and library.
+//! A [`Target`] is one device on one platform, in one flavor. Its programs share a compiler, a harness and a library.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::compile::{Compiler, Flags};
+use super::compile::{Compilation, Compiled, Compiler, Flags};
+use super::history::Purpose;
 use super::index::Index;
-use super::instrument::OPERATION_PARTS;
+use super::object::Object;
+use super::overlay::Source;
 use super::pool::Pool;
 use super::symbols::read_archive;
-use super::{Flavor, Instrument, Toolchain};
-use crate::base::{Cache, Inputs, Memo, Result, assets, files, response_files};
-use crate::config::{Device, PlatformConfig, Sources};
-
-/// What is the same for every target of a run.
-pub struct BuildSettings {
-    pub(super) compiler: Compiler,
-    pub(super) library: Sources,
-    library_index: Arc<Index>,
-    /// Stands in for the library's sources, except in references.
-    prebuilt: Option<PathBuf>,
-    defines: Vec<String>,
-    /// Where the embedded C and linker scripts are unpacked.
-    pub(super) unpacked: PathBuf,
-}
-
-impl BuildSettings {
-    pub fn new(
-        cache: Cache,
-        root: &Path,
-        library: &Sources,
-        prebuilt: Option<PathBuf>,
-        defines: Vec<String>,
-    ) -> Result<Self> {
-        Ok(Self {
-            unpacked: assets::unpack_harness(&cache)?,
-            compiler: Compiler::new(cache, root),
-            library_index: Arc::new(Index::new(library.files.clone())),
-            library: library.clone(),
-            prebuilt,
-            defines,
-        })
-    }
-
-    /// How many times the compiler has had to compile.
-    pub fn compiled(&self) -> usize {
-        self.compiler.compiled.load(std::sync::atomic::Ordering::Relaxed)
-    }
-}
+use super::{Assembled, BuildSettings, Flavor, Instrument, Overlay, Toolchain, assemble, instrument};
+use crate::base::{Key, Memo, Result, files, response_files};
+use crate::config::{Device, Harness, PlatformConfig, Sources};
 
 pub struct Target<'a> {
     pub toolchain: Toolchain,
     pub platform: &'a PlatformConfig,
     pub device: &'a Device,
     pub instrument: Instrument,
+    pub(super) overlay: Overlay,
+    pub(super) harness: Harness,
     pub(super) settings: &'a BuildSettings,
+    /// A key that names the target from run to run, whatever its settings are.
+    name: Key,
+    /// The library's sources, with the overlay.
+    library_index: Arc<Index>,
     /// The members of `--library`, which stand in for the library's sources.
     archive: Option<Arc<Pool>>,
     /// The library's sources, for each set of flags that a testset gives them.
@@ -67,43 +40,82 @@ impl<'a> Target<'a> {
         device: &'a Device,
         flavor: &Flavor,
     ) -> Result<Self> {
-        let mut target = Self::new(settings, platform, device, flavor.instrument)?;
+        let name = Key::of((&platform.name, &device.name, flavor.instrument));
+        let mut target = Self::new(settings, platform, device, flavor, name)?;
         if let Some(path) = &settings.prebuilt {
-            let archive = files::relative(path, &settings.compiler.root);
-            let keep = |(name, bytes): (String, Vec<u8>)| {
-                settings.compiler.keep_object(format!("{archive}({name})"), &bytes, Inputs::default())
-            };
-            let members = read_archive(path)?.into_iter().map(keep).collect::<Result<_>>()?;
-            target.archive = Some(Arc::new(Pool::prebuilt(members)));
+            target.archive = Some(Arc::new(pool_of_archive(&settings.compiler, path)?));
         }
         Ok(target)
     }
 
+    /// References are always built from the sources as they stand, and are the same for every device.
     pub fn for_references(
         settings: &'a BuildSettings,
         platform: &'a PlatformConfig,
         device: &'a Device,
     ) -> Result<Self> {
-        Self::new(settings, platform, device, Instrument::default())
+        Self::new(settings, platform, device, &Flavor::default(), Key::of(&platform.name))
     }
 
     fn new(
         settings: &'a BuildSettings,
         platform: &'a PlatformConfig,
         device: &'a Device,
-        instrument: Instrument,
+        flavor: &Flavor,
+        name: Key,
     ) -> Result<Self> {
-        let toolchain = Toolchain::new(platform, device, &settings.compiler.cache)?;
-        Ok(Self { toolchain, platform, device, instrument, settings, archive: None, libraries: Memo::default() })
+        let library_files = &settings.library.files;
+        let library_index = if flavor.overlay.replaces_any_of(library_files) {
+            Arc::new(Index::overlaid(library_files.clone(), flavor.overlay.clone()))
+        } else {
+            settings.library_index.clone()
+        };
+        Ok(Self {
+            toolchain: Toolchain::new(platform, device, &settings.compiler.cache)?,
+            platform,
+            device,
+            instrument: flavor.instrument,
+            overlay: flavor.overlay.clone(),
+            harness: platform.harness(device),
+            settings,
+            name,
+            library_index,
+            archive: None,
+            libraries: Memo::default(),
+        })
     }
 
-    /// The library as a testset with these settings has it: its defines, flags and include path reach every source.
-    pub(super) fn library(&self, own: &Sources) -> Arc<Pool> {
+    /// `testset` is the testset that the `flags` come from, if any.
+    pub(super) fn compilation<'c>(
+        &'c self,
+        source: Source<'c>,
+        flags: &'c Flags,
+        testset: Option<&'c str>,
+    ) -> Compilation<'c> {
+        Compilation { toolchain: &self.toolchain, source, flags, purpose: Purpose { target: self.name, testset } }
+    }
+
+    pub(super) fn compile(&self, source: Source<'_>, flags: &Flags, testset: Option<&str>) -> Compiled {
+        self.settings.compiler.compile(&self.compilation(source, flags, testset))
+    }
+
+    /// The library as a testset with the settings `own` has it: its defines, flags and include path reach every source.
+    pub(super) fn library(&self, own: &Sources, testset: &str) -> Arc<Pool> {
+        let adds_flags = !own.include.is_empty() || !own.defines.is_empty() || !own.flags.is_empty();
+        if adds_flags { self.library_with(own, Some(testset)) } else { self.usual_library() }
+    }
+
+    /// The library with no testset's settings.
+    pub(super) fn usual_library(&self) -> Arc<Pool> {
+        self.library_with(&Sources::default(), None)
+    }
+
+    fn library_with(&self, own: &Sources, testset: Option<&str>) -> Arc<Pool> {
         if let Some(archive) = &self.archive {
             return archive.clone();
         }
         let flags = self.user_flags(own);
-        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.settings.library_index.clone(), flags)))
+        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.library_index.clone(), flags, testset)))
     }
 
     pub(super) fn is_library_prebuilt(&self) -> bool {
@@ -118,61 +130,85 @@ impl<'a> Target<'a> {
 
     /// What a link with these flags needs after them, so that it takes the right C library and libgcc.
     pub fn libraries_flag(&self, flags: &[String]) -> Option<String> {
-        let words =
-            response_files::expand(self.toolchain.flags.iter().chain(flags), &self.settings.compiler.root).words;
-        let last = |option: &str| words.iter().rev().find_map(|word| word.strip_prefix(option));
-        let march = self.toolchain.multilibs.as_ref()?.march_to_link(last("-march=")?, last("-mabi=")?)?;
-        Some(format!("-march={march}"))
+        let libraries = self.toolchain.libraries.as_ref()?;
+        let all_flags = self.toolchain.flags.iter().chain(flags);
+        libraries.flag_after(&response_files::expand(all_flags, &self.settings.compiler.root).words)
     }
 
-    /// For the user's C: the library's settings, then those of `own`.
+    /// The flags of the user's C: the library's settings, then the settings of `own`, then the sanitizers.
     pub(super) fn user_flags(&self, own: &Sources) -> Flags {
         let mut flags = self.plain_flags(own);
-        let sanitizers = self.sanitizer_flags();
-        if !sanitizers.is_empty() {
-            // The last flag wins, and the user's may turn a part of a sanitizer off. Libraries that turn them all off
-            // for their own builds would leave the run blind.
-            let is_part_off = |flag: &&String| {
-                flag.strip_prefix("-fno-sanitize=")
-                    .is_some_and(|parts| parts.split(',').all(|part| OPERATION_PARTS.contains(&part)))
-            };
-            let turned_off: Vec<String> = flags.rest.iter().filter(is_part_off).cloned().collect();
-            flags.rest.extend(sanitizers.into_iter().chain(turned_off));
+        let family = self.toolchain.family;
+        let sanitizers = family.sanitizer_flags(&self.toolchain, self.instrument, instrument::shadow_offset(self));
+        if sanitizers.is_empty() {
+            return flags;
         }
+        // The last flag wins, so the user's flags that turn single checks off are repeated. A flag that turns all the
+        // sanitizers off is not repeated: libraries have such flags for their own builds, and the run would be blind.
+        let mut turned_off = flags.rest.clone();
+        turned_off.retain(|flag| family.turns_off_operation_checks(flag));
+        flags.rest.extend(sanitizers);
+        flags.rest.extend(turned_off);
         flags
     }
 
-    /// The same without the sanitizers.
+    /// The flags of [`Self::user_flags`] without the sanitizers.
     pub(super) fn plain_flags(&self, own: &Sources) -> Flags {
         let library = &self.settings.library;
-        // The SDK has the real pmsis.h.
-        let ours = ["include"].into_iter().chain(self.platform.sdk().is_none().then_some("pulp"));
-        let ours = ours.map(|folder| self.settings.unpacked.join(folder));
+        let mut include = [&own.include[..], &library.include].concat();
+        include.extend(self.harness.public_headers.iter().map(|folder| self.settings.unpacked.join(folder)));
         let defines = library.defines.iter().chain(&own.defines).chain(&self.settings.defines);
-        let defines = defines.map(|define| format!("-D{define}"));
-        Flags {
-            include: own.include.iter().chain(&library.include).cloned().chain(ours).collect(),
-            rest: defines.chain(self.toolchain.adapt(library.flags.iter().chain(&own.flags))).collect(),
-        }
+        let mut rest: Vec<String> = defines.map(|define| format!("-D{define}")).collect();
+        rest.extend(self.toolchain.adapt(library.flags.iter().chain(&own.flags)));
+        Flags { include, rest }
     }
 
-    /// What a call stub includes.
+    /// The headers that a call stub includes.
     pub fn headers<'s>(&'s self, own: &'s Sources) -> Vec<&'s str> {
         self.settings.library.headers.iter().chain(&own.headers).map(String::as_str).collect()
     }
 
     /// The compiler and its flags for the user's code, without our own headers, to be run in `root`.
     pub fn command_line(&self, own: &Sources, root: &Path) -> Vec<String> {
-        let Flags { include, rest } = self.plain_flags(own);
-        let include = include.iter().filter(|folder| !folder.starts_with(&self.settings.unpacked));
-        let include =
-            include.map(|folder| format!("-I{}", Path::new(".").join(files::relative(folder, root)).display()));
-        let compiler = self.toolchain.path.file_name().map(|name| name.to_string_lossy().into_owned());
-        compiler.into_iter().chain(self.toolchain.flags.clone()).chain(include).chain(rest).collect()
+        let mut flags = self.plain_flags(own);
+        flags.include.retain(|folder| !folder.starts_with(&self.settings.unpacked));
+        for folder in &mut flags.include {
+            *folder = Path::new(".").join(files::relative(folder, root));
+        }
+        let mut words = Vec::new();
+        words.extend(self.toolchain.path.file_name().map(|name| name.to_string_lossy().into_owned()));
+        words.extend(self.toolchain.flags.iter().cloned());
+        words.extend(flags.words());
+        words
     }
 
     /// The flags that the library is compiled with, for the report.
     pub fn flags(&self) -> Vec<String> {
         [self.toolchain.flags.clone(), self.user_flags(&Sources::default()).rest].concat()
     }
+
+    /// Assembles each of the `pieces` of instruction tests for `address`.
+    pub fn assemble(&self, pieces: &[&str], address: u32) -> Result<Vec<Assembled>> {
+        assemble::assemble(self, pieces, address)
+    }
+
+    /// Builds the program that loads and saves the state where no debugger can.
+    pub fn state_routine(&self) -> Result<PathBuf> {
+        assemble::state_routine(self)
+    }
+
+    /// The instructions of `elf` from `start` up to `end`, by their addresses.
+    pub fn disassemble(&self, elf: &Path, start: u32, end: u32) -> HashMap<u32, String> {
+        assemble::disassemble(self, elf, start, end)
+    }
+}
+
+fn pool_of_archive(compiler: &Compiler, path: &Path) -> Result<Pool> {
+    let archive = compiler.name_of(path);
+    let mut objects = Vec::new();
+    for member in read_archive(path)? {
+        let name = format!("{archive}({})", member.name);
+        objects.push(Object::store(&compiler.cache, name, &member.bytes, Arc::default())?);
+    }
+    Ok(Pool::prebuilt(objects))
 }

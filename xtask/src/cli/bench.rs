@@ -68,7 +68,23 @@ pub struct TableOptions {
     device: Option<Regex>,
     /// How to lay out the output
     #[arg(long, value_enum, default_value = "human")]
-    format: Format,
+    format: TableFormat,
+}
+
+/// The values of `--format`.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum TableFormat {
+    Human,
+    Markdown,
+}
+
+impl From<TableFormat> for Format {
+    fn from(format: TableFormat) -> Self {
+        match format {
+            TableFormat::Human => Self::Human,
+            TableFormat::Markdown => Self::Markdown,
+        }
+    }
 }
 
 pub fn bench(command: &BenchCommand) -> Result<Exit> {
@@ -87,17 +103,17 @@ fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Ex
                 None => bench::newest(results, None)?,
             };
             let rows = options.read(&file)?;
-            print(out, &bench::view_page(&file, &rows, options.format))?;
+            print(out, &bench::view_page(&file, &rows, options.format.into()))?;
             Ok(if rows.is_empty() { Exit::NothingRan } else { Exit::Success })
         }
         BenchCommand::Compare { files, fail_above, options } => files.compare(results, options, |paths, comparison| {
             let verdict = fail_above.map(|limit| Verdict::new(comparison, limit));
-            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), options.format))?;
+            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), options.format.into()))?;
             let passes = verdict.map_or(Ok(true), |verdict| verdict.passes())?;
             Ok(if passes { Exit::Success } else { Exit::Regression })
         }),
         BenchCommand::Score { files, options } => files.compare(results, options, |paths, comparison| {
-            print(out, &bench::score_page(paths, comparison, options.format)?)?;
+            print(out, &bench::score_page(paths, comparison, options.format.into())?)?;
             Ok(Exit::Success)
         }),
     }

@@ -1,11 +1,16 @@
-//! What a platform can do.
+//! Says what a platform can do, and how its programs are built.
 //!
 //! The stages outside `config` and `platform` ask these questions, and never what kind of platform they have. A new
 //! kind of platform then needs its answers here, and no change to those stages.
 
 use super::tools::Tool;
-use super::{Board, Counter, Device, Feature, Launch, PlatformConfig, PlatformKind};
+use super::{
+    Board, Counter, Device, Feature, Harness, Launch, LinkStyle, PlatformConfig, PlatformKind, ToolchainSource,
+};
 use crate::arch::Arch;
+
+/// A boot that takes this long is worth sharing between testsets.
+const SLOW_BOOT_SECONDS: f64 = 0.2;
 
 impl PlatformConfig {
     /// Whether `device` has, on this platform, what a testset asks for with `requires`.
@@ -32,7 +37,7 @@ impl PlatformConfig {
         }
     }
 
-    /// Whether a session occupies something that other sessions may be waiting for, so that an idle one must rest.
+    /// Whether a session occupies something that other sessions may be waiting for, so that an idle session must rest.
     pub fn sessions_hold_a_board(&self) -> bool {
         matches!(self.kind, PlatformKind::Boards(_))
     }
@@ -49,7 +54,7 @@ impl PlatformConfig {
 
     /// Whether a boot is slow enough, and memory large enough, to put many testsets in one program.
     pub fn shares_boots(&self) -> bool {
-        self.launch().is_some() && self.boot_seconds >= 0.2 && self.ram.bytes >= 1 << 20
+        self.launch().is_some() && self.boot_seconds >= SLOW_BOOT_SECONDS && self.has_ample_ram()
     }
 
     /// Whether the platform can run an instruction test with no debugger, through a routine that loads the state.
@@ -82,6 +87,41 @@ impl PlatformConfig {
         match self.kind {
             PlatformKind::Sdk(_) => Tool::cross_compiler(),
             _ => self.compiler(device),
+        }
+    }
+
+    pub fn toolchain_source(&self) -> ToolchainSource<'_> {
+        match &self.kind {
+            PlatformKind::Host => ToolchainSource::Native,
+            PlatformKind::Simulator(_) | PlatformKind::Boards(_) => ToolchainSource::Cross,
+            PlatformKind::Sdk(sdk) => ToolchainSource::MakeRules(sdk),
+        }
+    }
+
+    pub fn link_style(&self) -> LinkStyle<'_> {
+        match &self.kind {
+            PlatformKind::Host => LinkStyle::Executable,
+            PlatformKind::Simulator(_) | PlatformKind::Boards(_) => LinkStyle::Image,
+            PlatformKind::Sdk(sdk) => LinkStyle::ApplicationObject(sdk),
+        }
+    }
+
+    /// The harness that runs the cases of `device`.
+    pub fn harness(&self, device: &Device) -> Harness {
+        let team = if self.cluster_of(device).is_some() { "team/cluster.c" } else { "team/cooperative.c" };
+        let parts = match self.kind {
+            PlatformKind::Host => vec!["core", team, "ports/files.c"],
+            PlatformKind::Simulator(_) => vec!["arch/bare", "core", team, "ports/semihosting.c"],
+            PlatformKind::Boards(_) => vec!["arch/bare", "core", team, "ports/mailbox.c"],
+            PlatformKind::Sdk(_) => vec!["arch/pmsis", "core", "team/pmsis.c", "ports/console.c"],
+        };
+        let has_real_pmsis = self.sdk().is_some();
+        Harness {
+            arch_folder: if self.is_host() { "arch/host" } else { "arch/riscv" },
+            parts,
+            public_headers: if has_real_pmsis { &["include"] } else { &["include", "pulp"] },
+            maps_its_memory: self.is_host(),
+            port_buffer_bytes: self.mailbox_bytes().unwrap_or(0),
         }
     }
 }

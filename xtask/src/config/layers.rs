@@ -1,10 +1,14 @@
-//! Devices and platforms are stacks of tables: what they extend, the built-in one, then the project's.
+//! Devices and platforms are stacks of tables: what they extend, the built-in table, then the project's table.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::base::{Diagnostic, Result, SourceFile, Table, assets};
+use crate::base::{Diagnostic, Location, Node, Result, SourceFile, Table, assets};
 
+/// The name of a built-in file starts with this.
+const BUILT_IN_PREFIX: &str = "built-in ";
+
+/// One table that defines or changes the device or platform `name`.
 #[derive(Debug, Clone)]
 pub struct Layer {
     pub name: String,
@@ -12,7 +16,7 @@ pub struct Layer {
     pub table: Table,
 }
 
-/// All the definitions of one kind.
+/// The layers of all the devices, or of all the platforms.
 #[derive(Debug)]
 pub struct Layers {
     noun: &'static str,
@@ -20,24 +24,13 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// `key` is "devices" or "platforms": the built-in folder, and the project's table.
+    /// `key` is "devices" or "platforms", and names the built-in folder. `own` is the project's table under that key.
     pub fn new(noun: &'static str, key: &str, own: Option<&Table>) -> Result<Self> {
-        let mut all = Vec::new();
-        for file in assets::TARGET_CONFIGS.get_dir(key).into_iter().flat_map(|folder| folder.files()) {
-            let source = Arc::new(SourceFile {
-                name: format!("built-in {}", file.path().display()),
-                folder: PathBuf::new(),
-                text: String::from_utf8_lossy(file.contents()).into_owned(),
-            });
-            let name = file.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            all.push(Layer { name, built_in: true, table: Table::parse(&source)? });
-        }
+        let mut all = built_in_layers(key)?;
         for entry in own.iter().flat_map(|table| &table.entries) {
-            if entry.key.starts_with(['.', '-']) || !entry.key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
-            {
-                return Err(entry
-                    .key_at
-                    .error(format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`")));
+            if !is_valid_name(&entry.key) {
+                let message = format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`");
+                return Err(entry.key_at.error(message));
             }
             let table = entry.node.map()?.clone();
             // A built-in that only extends another, as `rtl` does, gives way to a whole definition of that name.
@@ -56,10 +49,11 @@ impl Layers {
         names
     }
 
-    /// The layers of `name`, the most general first.
+    /// The layers of `name` and of all that it extends, with the most general layer first.
     pub fn stack(&self, name: &str) -> Result<Vec<Layer>> {
         let mut stack: Vec<Layer> = Vec::new();
-        let (mut name, mut named_at) = (name, None);
+        let mut name = name;
+        let mut named_at: Option<Location> = None;
         loop {
             let own: Vec<&Layer> = self.all.iter().filter(|layer| layer.name == name).collect();
             let error = |message| Diagnostic { message, at: named_at.clone(), hint: None };
@@ -70,17 +64,49 @@ impl Layers {
                 return Err(error(format!("the {} `{name}` extends itself", self.noun)));
             }
             stack.splice(0..0, own.iter().copied().cloned());
-            match own.iter().rev().find_map(|layer| layer.table.get("extends")) {
-                Some(parent) => (name, named_at) = (parent.text()?, Some(parent.at.clone())),
-                None => return Ok(stack),
-            }
+            let Some(parent) = own.iter().rev().find_map(|layer| layer.table.get("extends")) else {
+                return Ok(stack);
+            };
+            name = parent.text()?;
+            named_at = Some(parent.at.clone());
         }
     }
 }
 
-/// One table, in which later ones win.
+/// Reads the files in one folder of target-configs.
+fn built_in_layers(folder: &str) -> Result<Vec<Layer>> {
+    let mut layers = Vec::new();
+    for file in assets::TARGET_CONFIGS.get_dir(folder).into_iter().flat_map(|folder| folder.files()) {
+        let source = Arc::new(SourceFile {
+            name: format!("{BUILT_IN_PREFIX}{}", file.path().display()),
+            folder: PathBuf::new(),
+            text: String::from_utf8_lossy(file.contents()).into_owned(),
+        });
+        let name = file.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        layers.push(Layer { name, built_in: true, table: Table::parse(&source)? });
+    }
+    Ok(layers)
+}
+
+fn is_valid_name(name: &str) -> bool {
+    !name.starts_with(['.', '-']) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+}
+
+/// Whether a value of a merged table comes from a built-in file, and not from the project.
+pub fn is_built_in(node: &Node) -> bool {
+    node.at.file.name.starts_with(BUILT_IN_PREFIX)
+}
+
+/// Whether one file gave both of these values of a merged table.
+pub fn are_in_one_file(first: &Node, second: &Node) -> bool {
+    first.at.file.name == second.at.file.name
+}
+
+/// Merges tables into one. The later tables win.
 pub fn flatten<'a>(first: &Table, rest: impl IntoIterator<Item = &'a Table>) -> Table {
     let mut merged = first.clone();
-    rest.into_iter().for_each(|table| merged.overlay(table));
+    for table in rest {
+        merged.overlay(table);
+    }
     merged
 }

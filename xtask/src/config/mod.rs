@@ -1,8 +1,17 @@
-//! Settings: the project, its devices and platforms, and `--config` values.
+//! Reads the settings: the project, its devices and platforms, and `--config` values.
+//!
+//! `discovery` finds the settings, and `project` reads them, with `sources`, `known` and `sanitizers` for their parts.
+//! A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in `simulator`, `board`
+//! and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a platform for its `capabilities`,
+//! some of which are the types of `building`. `tools` finds the programs that the settings name, and `values` reads
+//! `--config`.
 
 mod board;
+mod building;
 mod capabilities;
+mod chip;
 mod device;
+mod discovery;
 mod known;
 mod layers;
 mod platform;
@@ -11,13 +20,17 @@ mod sanitizers;
 mod sdk;
 mod simulator;
 mod sources;
+#[cfg(test)]
+mod tests;
 pub mod tools;
 mod values;
 
 pub use board::{Board, Reset, Words};
+pub use building::{Harness, LinkStyle, ToolchainSource};
+pub use chip::Counter;
 pub use device::{Device, Feature};
 pub use known::KnownFailure;
-pub use platform::{Counter, PlatformConfig, PlatformKind};
+pub use platform::{PlatformConfig, PlatformKind};
 pub use project::Project;
 pub use sanitizers::{Operation, Sanitizers, Suppression};
 pub use sdk::Sdk;

@@ -1,59 +1,45 @@
-//! What runs the cases, described as data.
+//! Reads the settings of a platform, which is what runs the cases.
 
+use super::chip::{Cluster, Counter, Memory, Start, read_cluster, read_counters, read_memory, read_start};
 use super::device::Device;
-use super::layers::{Layer, flatten};
+use super::layers::{Layer, are_in_one_file, flatten, is_built_in};
 use super::tools::Tool;
 use super::{Board, Launch, LogRule, Sdk};
-use crate::base::{Key, Node, Result, Table};
+use crate::base::{Diagnostic, Key, Node, Result, Table};
 
-/// In the order of the harness's records.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Counter {
-    Cycles,
-    Instructions,
-    Imiss,
-    LdStall,
-    TcdmCont,
-    /// The upper word of the instruction count, where the platform has one that works.
-    InstructionsHigh,
+/// The keys of every kind of platform.
+const COMMON_KEYS: &[&str] = &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "devices"];
+/// The keys of the platforms whose memory we lay out.
+const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster", "icache"];
+const AMPLE_RAM_BYTES: u32 = 1 << 20;
+const LEAST_MAILBOX_BYTES: u32 = 512;
+const MOST_MAILBOX_BYTES: u32 = 256 << 10;
+
+/// The value of a platform's key `kind`.
+#[derive(Clone, Copy)]
+enum KindName {
+    Host,
+    Simulator,
+    Board,
+    Sdk,
 }
 
-impl Counter {
-    pub const NAMED: &[(&str, Self)] = &[
-        ("cycles", Self::Cycles),
-        ("instructions", Self::Instructions),
-        ("imiss", Self::Imiss),
-        ("ld_stall", Self::LdStall),
-        ("tcdm_cont", Self::TcdmCont),
-        ("instructions_high", Self::InstructionsHigh),
-    ];
+impl KindName {
+    const NAMED: &[(&str, Self)] =
+        &[("host", Self::Host), ("simulator", Self::Simulator), ("board", Self::Board), ("sdk", Self::Sdk)];
 
-    pub fn name(self) -> &'static str {
-        Self::NAMED[self as usize].0
+    /// All the keys that a platform of this kind may have.
+    fn keys(self) -> Vec<&'static str> {
+        match self {
+            Self::Host => [COMMON_KEYS, &["ram"]].concat(),
+            Self::Simulator => [COMMON_KEYS, MEMORY_KEYS, Launch::KEYS].concat(),
+            Self::Board => [COMMON_KEYS, MEMORY_KEYS, Board::OWN_KEYS, Board::SHARED_KEYS].concat(),
+            Self::Sdk => [COMMON_KEYS, Sdk::KEYS].concat(),
+        }
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Memory {
-    pub start: u32,
-    pub bytes: u32,
-}
-
-/// A PULP cluster, on which devices with L1 or several cores run.
-#[derive(Debug, Clone, Copy)]
-pub struct Cluster {
-    pub l1: Memory,
-    pub peripherals: u32,
-    pub icache: Option<u32>,
-}
-
-/// What a core writes before anything else: pairs of an address or a CSR, and a value.
-#[derive(Debug, Clone, Default)]
-pub struct Start {
-    pub stores: Vec<[u32; 2]>,
-    pub csrs: Vec<[u32; 2]>,
-}
-
+/// How a platform runs a program. Only the stages `config` and `platform` look at this.
 #[derive(Debug, Clone)]
 pub enum PlatformKind {
     /// The program is a process of this machine.
@@ -66,11 +52,12 @@ pub enum PlatformKind {
     Sdk(Sdk),
 }
 
+/// The settings of one platform, with all its layers merged.
 #[derive(Debug, Clone)]
 pub struct PlatformConfig {
     pub name: String,
     pub kind: PlatformKind,
-    /// With the SDK, the budget of one application's jobs and buffers.
+    /// The memory of a program. With an SDK, this is the budget of one application's jobs and buffers.
     pub ram: Memory,
     pub cluster: Option<Cluster>,
     /// The register that turns the instruction cache on and off, without emptying it.
@@ -80,7 +67,7 @@ pub struct PlatformConfig {
     pub start: Start,
     /// Whether the core has physical memory protection, to make wild writes trap.
     pub pmp: bool,
-    /// What a fresh start costs. It decides how work is grouped.
+    /// The time that a fresh start takes, which decides how work is grouped.
     pub boot_seconds: f64,
     /// Each counter's CSR.
     pub counters: Vec<(Counter, u32)>,
@@ -91,49 +78,17 @@ pub struct PlatformConfig {
 }
 
 impl PlatformConfig {
-    const KEYS: &[&str] = &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "devices"];
-    const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster", "icache"];
-
     pub(super) fn read(name: &str, layers: Vec<Layer>) -> Result<Self> {
         let table = flatten(&layers[0].table, layers[1..].iter().map(|layer| &layer.table));
-        type KeysAndReader = ([&'static [&'static str]; 2], fn(&Table) -> Result<PlatformKind>);
-        let kinds: [(&str, KeysAndReader); 4] = [
-            ("host", ([&["ram"], &[]], |_| Ok(PlatformKind::Host))),
-            (
-                "simulator",
-                ([Self::MEMORY_KEYS, Launch::KEYS], |table| Launch::read(table).map(PlatformKind::Simulator)),
-            ),
-            ("board", ([Self::MEMORY_KEYS, Board::KEYS], |table| Board::read_all(table).map(PlatformKind::Boards))),
-            ("sdk", ([&[], Sdk::KEYS], |table| Sdk::read(table).map(PlatformKind::Sdk))),
-        ];
-        let kind = table.require("kind").map_err(|error| error.hint("start from another with `extends = \"qemu\"`"))?;
-        let (keys, read_kind) = kind.choice("kind of platform", &kinds)?;
-        table.only(&[Self::KEYS, keys[0], keys[1]].concat())?;
         let kind = read_kind(&table)?;
-        let ram = match kind {
-            PlatformKind::Sdk(_) => {
-                Memory { start: 0, bytes: table.require("budget_bytes")?.integer_in(1024..=1 << 28)? }
-            }
-            _ => {
-                read_memory(table.require("ram").map_err(|error| error.hint("add `ram = { start = …, bytes = … }`"))?)?
-            }
-        };
+        let ram = read_ram(&table, &kind)?;
         Ok(Self {
             name: name.to_owned(),
             kind,
             ram,
             cluster: table.optional("cluster", read_cluster)?,
             icache: table.optional("icache", Node::integer)?,
-            // The twin is the program that is named beside it, not one that the user put in its place.
-            gdb_platform: table
-                .get("gdb_platform")
-                .filter(|twin| {
-                    table.get("args").is_none_or(|args| {
-                        !twin.at.file.name.starts_with("built-in") || args.at.file.name == twin.at.file.name
-                    })
-                })
-                .map(Node::string)
-                .transpose()?,
+            gdb_platform: read_gdb_platform(&table)?,
             start: table.or_default("start", read_start)?,
             pmp: table.or_default("pmp", Node::boolean)?,
             boot_seconds: table.or_default("boot_seconds", Node::seconds)?,
@@ -144,7 +99,7 @@ impl PlatformConfig {
         })
     }
 
-    /// Equal for two platforms that run and count alike, wherever their programs and boards are.
+    /// A key that is equal for two platforms that run and count alike, wherever their programs and boards are.
     pub fn identity(&self) -> Key {
         let arguments = match &self.kind {
             PlatformKind::Simulator(launch) => launch.args(launch.tool.name()),
@@ -157,32 +112,48 @@ impl PlatformConfig {
 
     /// The real cluster that `device` runs on, if it does.
     pub fn cluster_of(&self, device: &Device) -> Option<Cluster> {
-        self.cluster.filter(|_| device.cores > 1 || device.l1_bytes > 0)
+        let needs_cluster = device.cores > 1 || device.l1_bytes > 0;
+        if needs_cluster { self.cluster } else { None }
     }
 
-    /// Cuts the device's L1 down to what is there: what the stacks leave of a real one, or else a quarter of RAM.
+    /// Cuts the device's L1 down to what is there: what the stacks leave of a real L1, or else a quarter of RAM.
     pub(super) fn fit(&self, mut device: Device) -> Result<Device> {
         let room = match (self.cluster_of(&device), &self.kind) {
-            (Some(cluster), _) => {
-                let (needed, there) = (device.all_stacks_bytes() + Device::TEAM_STATE_BYTES, cluster.l1.bytes);
-                there.checked_sub(needed).filter(|room| *room > 0).ok_or_else(|| {
-                    let message =
-                        format!("the stacks of {} need {needed} bytes of L1, and there are {there}", device.name);
-                    let table = format!("[platforms.{}.devices.{}]", self.name, device.name);
-                    crate::base::Diagnostic::new(message)
-                        .hint(format!("lower `stack_bytes` or `team_stack_bytes` in {table}"))
-                })?
-            }
+            (Some(cluster), _) => self.l1_beside_stacks(&device, cluster)?,
             (None, PlatformKind::Sdk(_)) => u32::MAX,
-            (None, _) => self.ram.bytes / 64 * 16,
+            (None, _) => self.share_of_ram(4),
         };
         device.l1_bytes = device.l1_bytes.min(room);
         Ok(device)
     }
 
+    fn l1_beside_stacks(&self, device: &Device, cluster: Cluster) -> Result<u32> {
+        let needed = device.all_stacks_bytes() + Device::TEAM_STATE_BYTES;
+        let there = cluster.l1.bytes;
+        if needed < there {
+            return Ok(there - needed);
+        }
+        let message = format!("the stacks of {} need {needed} bytes of L1, and there are {there}", device.name);
+        let table = format!("[platforms.{}.devices.{}]", self.name, device.name);
+        Err(Diagnostic::new(message).hint(format!("lower `stack_bytes` or `team_stack_bytes` in {table}")))
+    }
+
+    /// The size of one of `shares` equal parts of RAM, rounded down to a multiple of 16.
+    fn share_of_ram(&self, shares: u32) -> u32 {
+        self.ram.bytes / shares / 16 * 16
+    }
+
+    /// Whether RAM has room for larger stacks, or for the code of many testsets.
+    pub(super) fn has_ample_ram(&self) -> bool {
+        self.ram.bytes >= AMPLE_RAM_BYTES
+    }
+
     /// The size of each of the two buffers that a debugger serves.
     pub fn mailbox_bytes(&self) -> Option<u32> {
-        matches!(self.kind, PlatformKind::Boards(_)).then(|| (self.ram.bytes / 256 * 16).clamp(512, 256 << 10))
+        match self.kind {
+            PlatformKind::Boards(_) => Some(self.share_of_ram(16).clamp(LEAST_MAILBOX_BYTES, MOST_MAILBOX_BYTES)),
+            _ => None,
+        }
     }
 
     pub fn csr(&self, counter: Counter) -> Option<u32> {
@@ -193,7 +164,7 @@ impl PlatformConfig {
         matches!(self.kind, PlatformKind::Host)
     }
 
-    /// What builds for `device` here.
+    /// The tool that builds for `device` on this platform.
     pub fn compiler(&self, device: &Device) -> Tool {
         match self.kind {
             PlatformKind::Host => Tool::host_compiler(),
@@ -210,7 +181,7 @@ impl PlatformConfig {
         if let PlatformKind::Sdk(sdk) = &self.kind { Some(sdk) } else { None }
     }
 
-    /// The programs that it starts.
+    /// The programs that the platform starts.
     pub fn tools(&self) -> Vec<Tool> {
         match &self.kind {
             PlatformKind::Simulator(launch) => vec![launch.tool.clone()],
@@ -220,40 +191,34 @@ impl PlatformConfig {
     }
 }
 
-fn read_cluster(node: &Node) -> Result<Cluster> {
-    let table = node.table(&["l1", "peripherals", "icache"])?;
-    Ok(Cluster {
-        l1: read_memory(table.require("l1")?)?,
-        peripherals: table.require("peripherals")?.integer()?,
-        icache: table.optional("icache", Node::integer)?,
+fn read_kind(table: &Table) -> Result<PlatformKind> {
+    let written = table.require("kind").map_err(|error| error.hint("start from another with `extends = \"qemu\"`"))?;
+    let name = written.choice("kind of platform", KindName::NAMED)?;
+    table.only(&name.keys())?;
+    Ok(match name {
+        KindName::Host => PlatformKind::Host,
+        KindName::Simulator => PlatformKind::Simulator(Launch::read(table)?),
+        KindName::Board => PlatformKind::Boards(Board::read_all(table)?),
+        KindName::Sdk => PlatformKind::Sdk(Sdk::read(table)?),
     })
 }
 
-fn read_start(node: &Node) -> Result<Start> {
-    let table = node.table(&["stores", "csrs"])?;
-    let pairs = |key: &str, last: u32| {
-        let pair = |node: &Node| match node.list()? {
-            [place, value] => Ok([place.integer_in(0..=last)?, value.integer()?]),
-            _ => Err(node.at.error("expected a pair: where to write, and what")),
-        };
-        table.or_default(key, |node| node.each(pair))
-    };
-    Ok(Start { stores: pairs("stores", u32::MAX)?, csrs: pairs("csrs", 0xfff)? })
-}
-
-fn read_memory(node: &Node) -> Result<Memory> {
-    let table = node.table(&["start", "bytes"])?;
-    let memory =
-        Memory { start: table.require("start")?.integer()?, bytes: table.require("bytes")?.integer_in(0..=1 << 30)? };
-    if !(memory.start | memory.bytes).is_multiple_of(16) || memory.start.checked_add(memory.bytes).is_none() {
-        return Err(node.at.error("`start` and `bytes` must be multiples of 16, and end below 4 GiB"));
+fn read_ram(table: &Table, kind: &PlatformKind) -> Result<Memory> {
+    if let PlatformKind::Sdk(_) = kind {
+        let bytes = table.require("budget_bytes")?.integer_in(1024..=1 << 28)?;
+        return Ok(Memory { start: 0, bytes });
     }
-    Ok(memory)
+    let ram = table.require("ram").map_err(|error| error.hint("add `ram = { start = …, bytes = … }`"))?;
+    read_memory(ram)
 }
 
-fn read_counters(node: &Node) -> Result<Vec<(Counter, u32)>> {
-    let table = node.table(&Counter::NAMED.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
-    (Counter::NAMED.iter())
-        .filter_map(|&(name, counter)| Some(table.get(name)?.integer_in(1..=0xfff).map(|csr| (counter, csr))))
-        .collect()
+/// A built-in `gdb_platform` is the twin of the simulator that is named beside it, and not of a simulator that the
+/// user has given other `args`.
+fn read_gdb_platform(table: &Table) -> Result<Option<String>> {
+    let Some(twin) = table.get("gdb_platform") else { return Ok(None) };
+    let has_other_args = table.get("args").is_some_and(|args| !are_in_one_file(args, twin));
+    if is_built_in(twin) && has_other_args {
+        return Ok(None);
+    }
+    Ok(Some(twin.string()?))
 }

@@ -1,22 +1,26 @@
-//! Finding and reading crosscheck.toml, or its keys in a Cargo workspace.
+//! A [`Project`] holds the top level of the settings, and gives the devices and platforms that they define.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::discovery::{SETTINGS_FILE, find_settings, guess_settings};
 use super::layers::Layers;
 use super::tools::Tool;
 use super::{Device, KnownFailure, PlatformConfig, Sources, Suppression};
-use crate::base::{Diagnostic, Node, Result, SourceFile, Table, files};
+use crate::base::{Diagnostic, Location, Node, Result, SourceFile, Table};
 
 const USUAL_PLATFORM: &str = "qemu";
+const USUAL_DEVICE: &str = "riscy";
 const RESULTS: &str = "target/crosscheck";
 
+/// A repository's settings. A device or a platform is checked only when it is asked for.
 #[derive(Debug)]
 pub struct Project {
     pub root: PathBuf,
     /// Whether there are settings. Without any, the root is the path that the user gave.
     pub has_settings: bool,
     pub testsets: Vec<PathBuf>,
-    /// Where a plain `versions` list runs.
+    /// The devices that a plain `versions` list runs on.
     pub default_devices: Vec<String>,
     pub library: Sources,
     pub known_failures: Vec<KnownFailure>,
@@ -42,59 +46,41 @@ impl Project {
         "platforms",
     ];
 
-    /// Walks up from `folder`, which must be absolute.
+    /// Reads the settings in `folder` or above it. `folder` must be absolute.
     pub fn find(folder: &Path) -> Result<Self> {
-        for root in folder.ancestors() {
-            let own = root.join("crosscheck.toml");
-            if own.is_file() {
-                return Self::read(root, Some(&Table::parse(&SourceFile::read(&own, root)?)?));
-            }
-            if let Some((root, table)) = from_cargo(root)? {
-                return Self::read(&root, Some(&table));
-            }
+        match find_settings(folder)? {
+            Some(settings) => Self::read(&settings.root, &settings.table),
+            None => Self::without_settings(folder),
         }
-        Self::read(folder, None)
     }
 
-    fn read(root: &Path, settings: Option<&Table>) -> Result<Self> {
-        if let Some(table) = settings {
-            table.check_format()?.only(Self::KEYS)?;
-        }
-        let get = |key: &str| settings.and_then(|table| table.get(key));
-        let existing = |node: &Node| {
-            let path = node.path()?;
-            path.canonicalize().map_err(|error| node.at.error(format!("cannot open {}: {error}", path.display())))
-        };
-        // TOML lets `devices` be a list or a table, not both. The table then holds the list as `default`.
-        let mut definitions = get("devices").and_then(|node| node.map().ok()).cloned();
-        let default_devices = match &mut definitions {
-            Some(table) => {
-                let at = table.entries.iter().position(|entry| entry.key == "default");
-                at.map(|at| table.entries.remove(at).node)
-            }
-            None => get("devices").cloned(),
-        };
-        let library =
-            get("library").map_or(Ok(Sources::default()), |node| Sources::read(node.table(Sources::KEYS)?))?;
-        let known_failures = get("known_failures").map(|node| node.each(KnownFailure::read)).transpose()?;
+    fn without_settings(root: &Path) -> Result<Self> {
+        let file = SourceFile { name: SETTINGS_FILE.to_owned(), folder: root.to_owned(), text: String::new() };
+        let project = Self::read(root, &Table::parse(&Arc::new(file))?)?;
+        Ok(Self { has_settings: false, ..project })
+    }
+
+    pub(super) fn read(root: &Path, table: &Table) -> Result<Self> {
+        table.check_format()?.only(Self::KEYS)?;
+        let devices = DevicesKey::read(table);
         let mut project = Self {
             root: root.to_owned(),
-            has_settings: settings.is_some(),
-            testsets: get("testsets").map_or(Ok(vec![root.to_owned()]), |node| node.each(existing))?,
-            default_devices: vec!["riscy".to_owned()],
-            library,
-            known_failures: known_failures.unwrap_or_default(),
-            suppressions: get("suppressions").map_or(Ok(Vec::new()), |node| node.each(Suppression::read))?,
-            file: settings.map_or(root.join("crosscheck.toml"), |table| root.join(&table.at.file.name)),
-            python: get("python").map(|node| Tool::read("Python interpreter", node)).transpose()?,
-            default_platform: get("platform").map(Node::string).transpose()?,
-            devices: Layers::new("device", "devices", definitions.as_ref())?,
-            platforms: Layers::new("platform", "platforms", get("platforms").map(Node::map).transpose()?)?,
+            has_settings: true,
+            library: table.or_default("library", |node| Sources::read(node.table(Sources::KEYS)?))?,
+            known_failures: table.or_default("known_failures", |node| node.each(KnownFailure::read))?,
+            testsets: table.optional("testsets", |node| node.each(existing_path))?.unwrap_or(vec![root.to_owned()]),
+            default_devices: vec![USUAL_DEVICE.to_owned()],
+            suppressions: table.or_default("suppressions", |node| node.each(Suppression::read))?,
+            file: root.join(&table.at.file.name),
+            python: table.optional("python", |node| Tool::read("Python interpreter", node))?,
+            default_platform: table.optional("platform", Node::string)?,
+            devices: Layers::new("device", "devices", devices.definitions.as_ref())?,
+            platforms: Layers::new("platform", "platforms", table.optional("platforms", Node::map)?)?,
         };
-        if let Some(list) = default_devices {
+        if let Some(list) = devices.default_list {
             project.default_devices = list.each(|node| project.device_name(node.text()?, &node.at))?;
         }
-        if let Some(node) = get("platform") {
+        if let Some(node) = table.get("platform") {
             project.platforms.stack(node.text()?).map_err(|error| placed(error, &node.at))?;
         }
         Ok(project)
@@ -108,8 +94,9 @@ impl Project {
     }
 
     /// Checks that a device which a file names exists.
-    pub fn device_name(&self, name: &str, at: &crate::base::Location) -> Result<String> {
-        self.devices.stack(name).map(|_| name.to_owned()).map_err(|error| placed(error, at))
+    pub fn device_name(&self, name: &str, at: &Location) -> Result<String> {
+        self.devices.stack(name).map_err(|error| placed(error, at))?;
+        Ok(name.to_owned())
     }
 
     pub fn platform_names(&self) -> Vec<&str> {
@@ -133,30 +120,22 @@ impl Project {
 
     /// Where a run that starts in `folder` would write its reports, also if its settings cannot be read.
     pub fn likely_reports_folder(folder: &Path, platform_flag: Option<&str>) -> PathBuf {
-        let settings_in = |root: &Path| {
-            let own = files::read_text(&root.join("crosscheck.toml")).ok().map(|text| (text, &[][..]));
-            let manifest =
-                files::read_text(&root.join("Cargo.toml")).ok().filter(|text| text.contains("metadata.crosscheck"));
-            own.or(manifest.map(|text| (text, &["workspace", "metadata", "crosscheck"][..])))
-        };
-        let found = folder.ancestors().find_map(|root| Some((root, settings_in(root)?)));
-        let (root, (text, keys)) = found.unwrap_or((folder, Default::default()));
-        let (document, _) = toml::de::DeTable::parse_recoverable(&text);
-        let table = keys.iter().try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table());
-        let own = table.and_then(|table| table.get("platform")?.get_ref().as_str());
-        let name = platform_from_outside(platform_flag).unwrap_or_else(|| own.unwrap_or(USUAL_PLATFORM).to_owned());
-        root.join(RESULTS).join(name)
+        let guess = guess_settings(folder);
+        let platform = platform_from_outside(platform_flag).or(guess.platform);
+        guess.root.join(RESULTS).join(platform.as_deref().unwrap_or(USUAL_PLATFORM))
     }
 
+    /// The interpreter that the environment names, else the settings', else our virtual environment's, else the system's.
     pub fn python(&self) -> Tool {
         let usual = Tool::packaged("Python interpreter", &["python3"], &["python3", "python3-numpy"]);
-        match std::env::var_os("CROSSCHECK_PYTHON").filter(|name| !name.is_empty()) {
-            Some(name) => Tool { candidates: vec![name.into()], packages: Vec::new(), ..usual },
-            None => self.python.clone().map(|named| self.advised(named)).unwrap_or_else(|| {
-                let own = self.own_venv().join("bin/python");
-                if own.exists() { Tool { candidates: vec![own], ..usual } } else { usual }
-            }),
+        if let Some(name) = std::env::var_os("CROSSCHECK_PYTHON").filter(|name| !name.is_empty()) {
+            return Tool { candidates: vec![name.into()], packages: Vec::new(), ..usual };
         }
+        if let Some(named) = &self.python {
+            return self.with_venv_advice(named.clone());
+        }
+        let own = self.own_venv().join("bin/python");
+        if own.exists() { Tool { candidates: vec![own], ..usual } } else { usual }
     }
 
     /// The virtual environment inside the project that `python` belongs to, to judge by its path.
@@ -165,9 +144,11 @@ impl Project {
         bin.parent().filter(|folder| *folder != self.root)
     }
 
-    fn advised(&self, python: Tool) -> Tool {
-        let advice = self.venv_of(&python).map(|_| "pass --install-tools to make its virtual environment".to_owned());
-        Tool { advice, ..python }
+    fn with_venv_advice(&self, mut python: Tool) -> Tool {
+        if self.venv_of(&python).is_some() {
+            python.advice = Some("pass --install-tools to make its virtual environment".to_owned());
+        }
+        python
     }
 
     /// Where `--install-tools` makes a virtual environment, if the settings name no interpreter.
@@ -185,7 +166,8 @@ impl Project {
     }
 
     pub fn device(&self, name: &str, platform: &PlatformConfig) -> Result<Device> {
-        platform.fit(Device::read(name, &self.devices.stack(name)?, &platform.layers)?)
+        let layers = self.devices.stack(name)?;
+        platform.fit(Device::read(name, &layers, &platform.layers)?)
     }
 
     /// Where runs write by default, in one folder per platform.
@@ -199,35 +181,41 @@ impl Project {
     }
 }
 
+/// The value of the key `devices`. TOML lets that be a list or a table, not both, so a table holds the list as `default`.
+struct DevicesKey {
+    default_list: Option<Node>,
+    definitions: Option<Table>,
+}
+
+impl DevicesKey {
+    fn read(settings: &Table) -> Self {
+        let node = settings.get("devices");
+        let Some(Ok(table)) = node.map(Node::map) else {
+            return Self { default_list: node.cloned(), definitions: None };
+        };
+        let mut definitions = table.clone();
+        definitions.entries.retain(|entry| entry.key != "default");
+        Self { default_list: table.get("default").cloned(), definitions: Some(definitions) }
+    }
+}
+
+fn existing_path(node: &Node) -> Result<PathBuf> {
+    let path = node.path()?;
+    path.canonicalize().map_err(|error| node.at.error(format!("cannot open {}: {error}", path.display())))
+}
+
 /// The platform that the flag names, or else the environment.
 fn platform_from_outside(flag: Option<&str>) -> Option<String> {
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let from_sdk = variable("PULP_CURRENT_CONFIG_ARGS").and_then(|arguments| {
-        arguments.split_whitespace().find_map(|word| word.strip_prefix("platform=").map(str::to_owned))
-    });
-    flag.map(str::to_owned).or(variable("TEST_PLATFORM")).or(from_sdk)
+    if let Some(name) = flag.map(str::to_owned).or(variable("TEST_PLATFORM")) {
+        return Some(name);
+    }
+    let sdk_arguments = variable("PULP_CURRENT_CONFIG_ARGS")?;
+    let name = sdk_arguments.split_whitespace().find_map(|word| word.strip_prefix("platform="))?;
+    Some(name.to_owned())
 }
 
-fn placed(error: Diagnostic, at: &crate::base::Location) -> Diagnostic {
+/// Points `error` to `at`, unless the error has a place already.
+fn placed(error: Diagnostic, at: &Location) -> Diagnostic {
     Diagnostic { at: error.at.or(Some(at.clone())), ..error }
-}
-
-/// `[workspace.metadata.crosscheck]` of the manifest in `folder`, or of the workspace that it belongs to.
-fn from_cargo(folder: &Path) -> Result<Option<(PathBuf, Table)>> {
-    let path = folder.join("Cargo.toml");
-    if !path.is_file() {
-        return Ok(None);
-    }
-    let manifest = Table::parse(&SourceFile::read(&path, folder)?)?;
-    let nested = |keys: &[&str]| keys.iter().try_fold(&manifest, |table, key| table.get(key)?.map().ok());
-    if let Some(table) = nested(&["workspace", "metadata", "crosscheck"]) {
-        return Ok(Some((folder.to_owned(), table.clone())));
-    }
-    // A workspace above is met by walking on. Only one that lies elsewhere takes Cargo to find.
-    if nested(&["package"]).is_none_or(|package| package.get("workspace").is_none()) {
-        return Ok(None);
-    }
-    let metadata = cargo_metadata::MetadataCommand::new().manifest_path(&path).no_deps().exec();
-    let root = metadata.map_err(|error| Diagnostic::io("read", &path, error))?.workspace_root;
-    if root == folder { Ok(None) } else { from_cargo(root.as_std_path()) }
 }

@@ -1,4 +1,4 @@
-//! Which sanitizers a run has, and what the project suppresses.
+//! Reads which sanitizers a run has, and which of their findings the project suppresses.
 
 use std::str::FromStr;
 
@@ -23,6 +23,7 @@ const NAMED: &[(&str, FindingKind)] = &[
     ("thread", FindingKind::Race),
 ];
 
+/// A set of sanitizers: the value of one `--sanitizer`, or all the sanitizers of a run.
 #[derive(Debug, Clone, Default)]
 pub struct Sanitizers {
     kinds: Vec<FindingKind>,
@@ -34,38 +35,45 @@ impl FromStr for Sanitizers {
     type Err = String;
 
     fn from_str(written: &str) -> Result<Self, String> {
-        let mut all = Self::default();
+        let mut sanitizers = Self::default();
         for name in written.split(['|', ',']).map(|name| name.trim().to_lowercase()) {
-            match NAMED.iter().find(|(known, _)| *known == name) {
-                Some((_, kind)) => all.kinds.push(*kind),
-                None if name == "all" => all.wants_all = true,
-                None => {
-                    return Err(format!(
-                        "unknown sanitizer `{name}`: there are access, operation, value, race, abi and all"
-                    ));
-                }
+            if name == "all" {
+                sanitizers.wants_all = true;
+            } else if let Some((_, kind)) = NAMED.iter().find(|(known, _)| *known == name) {
+                sanitizers.kinds.push(*kind);
+            } else {
+                return Err(format!(
+                    "unknown sanitizer `{name}`: there are access, operation, value, race, abi and all"
+                ));
             }
         }
-        Ok(all)
+        Ok(sanitizers)
+    }
+}
+
+/// Why `platform` cannot run a sanitizer, if it cannot.
+fn obstacle(kind: FindingKind, platform: &PlatformConfig) -> Option<&'static str> {
+    match kind {
+        FindingKind::Abi if platform.is_host() => Some("it checks RISC-V registers"),
+        FindingKind::Access | FindingKind::Race if platform.sdk().is_some() => {
+            Some("the SDK owns the stacks and the cores")
+        }
+        _ => None,
     }
 }
 
 impl Sanitizers {
-    /// Those that were asked for, if `platform` can run them.
+    /// Joins the sanitizers that were asked for. Naming a sanitizer that `platform` cannot run is an error.
     pub fn on(asked: &[Self], platform: &PlatformConfig) -> Result<Self> {
-        let obstacle = |kind: FindingKind| match kind {
-            FindingKind::Abi if platform.is_host() => Some("it checks RISC-V registers"),
-            FindingKind::Access | FindingKind::Race if platform.sdk().is_some() => {
-                Some("the SDK owns the stacks and the cores")
-            }
-            _ => None,
-        };
         let mut kinds: Vec<FindingKind> = asked.iter().flat_map(|one| one.kinds.clone()).collect();
-        if let Some((kind, why)) = kinds.iter().find_map(|&kind| Some((kind, obstacle(kind)?))) {
-            return Err(Diagnostic::new(format!("the sanitizer `{kind}` cannot run on {}: {why}", platform.name)));
+        for &kind in &kinds {
+            if let Some(why) = obstacle(kind, platform) {
+                return Err(Diagnostic::new(format!("the sanitizer `{kind}` cannot run on {}: {why}", platform.name)));
+            }
         }
         if asked.iter().any(|one| one.wants_all) {
-            kinds.extend(NAMED.iter().map(|(_, kind)| *kind).filter(|&kind| obstacle(kind).is_none()));
+            let all = NAMED.iter().map(|(_, kind)| *kind);
+            kinds.extend(all.filter(|&kind| obstacle(kind, platform).is_none()));
         }
         kinds.sort();
         kinds.dedup();
@@ -84,18 +92,22 @@ impl Sanitizers {
         !self.kinds.is_empty()
     }
 
-    /// Instrumented code is not counted. Its team is cooperative, since the run time has no locks.
+    /// Turns the counters and the cluster off. Instrumented code is not counted, and its team is cooperative, since the
+    /// run time has no locks.
     pub fn adapt_platform(&self, platform: &mut PlatformConfig) {
         if self.is_on() {
-            (platform.cluster, platform.counters, platform.repeats) = (None, Vec::new(), 0);
+            platform.cluster = None;
+            platform.counters = Vec::new();
+            platform.repeats = 0;
         }
     }
 
-    /// Instrumented frames are larger.
+    /// Enlarges the stacks, since instrumented frames are larger.
     pub fn adapt_device(&self, platform: &PlatformConfig, device: &mut Device) {
-        if self.is_on() && platform.ram.bytes >= 1 << 20 {
-            (device.stack_bytes, device.team_stack_bytes) =
-                (device.stack_bytes * 2 + 1024, device.team_stack_bytes * 2 + 1024);
+        if self.is_on() && platform.has_ample_ram() {
+            let enlarged = |bytes: u32| bytes * 2 + 1024;
+            device.stack_bytes = enlarged(device.stack_bytes);
+            device.team_stack_bytes = enlarged(device.team_stack_bytes);
         }
     }
 }
@@ -126,6 +138,7 @@ impl Operation {
     ];
 }
 
+/// One entry of `suppressions`. It covers the findings that match all of its parts.
 #[derive(Debug)]
 pub struct Suppression {
     kind: FindingKind,
@@ -138,25 +151,17 @@ impl Suppression {
     pub(super) fn read(node: &Node) -> Result<Self> {
         let table = node.table(&["kind", "check", "function", "file", "reason"])?;
         table.require("reason")?.text()?;
-        let whole = |node: &Node| {
-            Regex::new(&format!("^(?:{})$", node.regex()?)).map_err(|error| node.at.error(error.to_string()))
-        };
-        let glob = |node: &Node| {
-            Glob::new(node.text()?.trim_start_matches("./")).map_err(|error| node.at.error(error.kind().to_string()))
-        };
-        let (function, file) = (table.optional("function", whole)?, table.optional("file", glob)?);
+        let function = table.optional("function", Node::anchored_regex)?;
+        let file = table.optional("file", read_glob)?;
         let kind = table.require("kind")?.choice("sanitizer", NAMED)?;
-        let check = table.optional("check", |node| match kind {
-            FindingKind::Operation => node.choice("check", Operation::NAMED),
-            _ => Err(node.at.error("only the sanitizer `operation` has checks")),
-        })?;
+        let check = table.optional("check", |node| read_check(node, kind))?;
         if function.is_none() && file.is_none() && check.is_none() {
             return Err(node.at.error("a suppression needs a `function` or a `file`, or for `operation` a `check`"));
         }
-        Ok(Self { kind, check, function, file: file.map(|glob| glob.compile_matcher()) })
+        Ok(Self { kind, check, function, file })
     }
 
-    /// `functions` are the one that holds the finding, and those that it is inlined into.
+    /// `functions` are the function that holds the finding, and the functions that it is inlined into.
     pub fn covers(&self, kind: FindingKind, operation: Option<Operation>, functions: &[String], file: &str) -> bool {
         self.kind == kind
             && (self.check.is_none() || self.check == operation)
@@ -164,9 +169,23 @@ impl Suppression {
             && self.file.as_ref().is_none_or(|glob| glob.is_match(file))
     }
 
-    /// Equal for two suppressions that cover the same findings.
+    /// A key that is equal for two suppressions that cover the same findings.
     pub fn identity(&self) -> Key {
         let function = self.function.as_ref().map(Regex::as_str);
-        Key::of((self.kind, self.check, function, self.file.as_ref().map(|file| file.glob().glob())))
+        let file = self.file.as_ref().map(|file| file.glob().glob());
+        Key::of((self.kind, self.check, function, file))
     }
+}
+
+fn read_glob(node: &Node) -> Result<GlobMatcher> {
+    let written = node.text()?.trim_start_matches("./");
+    let glob = Glob::new(written).map_err(|error| node.at.error(error.kind().to_string()))?;
+    Ok(glob.compile_matcher())
+}
+
+fn read_check(node: &Node, kind: FindingKind) -> Result<Operation> {
+    if kind != FindingKind::Operation {
+        return Err(node.at.error("only the sanitizer `operation` has checks"));
+    }
+    node.choice("check", Operation::NAMED)
 }

@@ -1,4 +1,4 @@
-//! `--config` and `--config-file`: values for expressions and for C.
+//! Reads `--config` and `--config-file`, which give values to expressions and to C.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,9 +9,10 @@ use serde_json::{Map, Value};
 
 use crate::base::{Diagnostic, Result, SourceFile, text};
 
+/// All the values that a run was given.
 #[derive(Debug, Default)]
 pub struct ConfigValues {
-    /// By dotted key.
+    /// The values by their dotted keys.
     values: BTreeMap<String, Value>,
     pub mentions: Mentions,
 }
@@ -33,6 +34,7 @@ impl Mentions {
     }
 }
 
+/// A dotted key, with the macro that C knows its value by.
 pub struct ConfigKey {
     pub name: String,
     pub macro_name: String,
@@ -43,35 +45,45 @@ impl ConfigValues {
     pub fn read(files: &[PathBuf], assignments: &[String]) -> Result<Self> {
         let mut values = Self::default();
         for path in files {
-            let file = SourceFile::read(path, Path::new(""))?;
-            let options = ParseOptions {
-                allow_missing_commas: false,
-                allow_loose_object_property_names: false,
-                ..Default::default()
-            };
-            let object: Map<String, Value> = jsonc_parser::parse_to_serde_value(&file.text, &options)
-                .map_err(|error| file.at(error.range().start..error.range().end).error(error.kind().to_string()))?;
-            for (key, value) in object {
-                let at = file.at(0..file.text.len()).narrowed_to(&key);
-                values.insert(key, value).map_err(|message| at.error(message))?;
-            }
+            values.add_file(&SourceFile::read(path, Path::new(""))?)?;
         }
         for assignment in assignments {
-            let error = |message: &str| Diagnostic::new(format!("--config {assignment}: {message}"));
-            let (key, written) = assignment.split_once('=').ok_or_else(|| error("expected KEY=VALUE"))?;
-            let hex = written.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
-            let value = hex.map(Value::from).or(serde_json::from_str(written).ok()).unwrap_or_else(|| written.into());
-            values.insert(key.to_owned(), value).map_err(|message| error(&message))?;
+            let added = values.add_assignment(assignment);
+            added.map_err(|message| Diagnostic::new(format!("--config {assignment}: {message}")))?;
         }
         Ok(values)
     }
 
+    pub(super) fn add_file(&mut self, file: &Arc<SourceFile>) -> Result<()> {
+        let options = ParseOptions {
+            allow_missing_commas: false,
+            allow_loose_object_property_names: false,
+            ..Default::default()
+        };
+        let object: Map<String, Value> = jsonc_parser::parse_to_serde_value(&file.text, &options)
+            .map_err(|error| file.at(error.range().start..error.range().end).error(error.kind().to_string()))?;
+        for (key, value) in object {
+            let at = file.at(0..file.text.len()).narrowed_to(&key);
+            self.insert(key, value).map_err(|message| at.error(message))?;
+        }
+        Ok(())
+    }
+
+    fn add_assignment(&mut self, assignment: &str) -> Result<(), String> {
+        let (key, written) = assignment.split_once('=').ok_or("expected KEY=VALUE")?;
+        self.insert(key.to_owned(), parse_value(written))
+    }
+
     fn insert(&mut self, key: String, value: Value) -> Result<(), String> {
-        if !key.split('.').all(|part| !part.is_empty() && part.chars().all(|c| text::is_word_char(c) || c == '-')) {
+        let is_word = |part: &str| !part.is_empty() && part.chars().all(|c| text::is_word_char(c) || c == '-');
+        if !key.split('.').all(is_word) {
             return Err(format!("the key `{key}` must be words joined by dots"));
         }
         if let Value::Object(object) = value {
-            return object.into_iter().try_for_each(|(inner, value)| self.insert(format!("{key}.{inner}"), value));
+            for (inner_key, inner_value) in object {
+                self.insert(format!("{key}.{inner_key}"), inner_value)?;
+            }
+            return Ok(());
         }
         for other in self.values.keys().filter(|other| **other != key) {
             if macro_name(other) == macro_name(&key) {
@@ -95,20 +107,34 @@ impl ConfigValues {
         unread.map(|key| ConfigKey { name: key.clone(), macro_name: macro_name(key) }).collect()
     }
 
-    /// As expressions see them.
+    /// The values as nested objects, which is how expressions see them.
     pub fn nested(&self) -> Value {
         let mut root = Value::Object(Map::new());
         for (key, value) in &self.values {
-            *key.split('.').fold(&mut root, |parent, part| &mut parent[part]) = value.clone();
+            let mut place = &mut root;
+            for part in key.split('.') {
+                place = &mut place[part];
+            }
+            *place = value.clone();
         }
         root
     }
 
-    /// `CONFIG_A_B=VALUE` for each that is not null.
+    /// A define of the form `CONFIG_A_B=VALUE` for each value that is not null.
     pub fn defines(&self) -> Vec<String> {
         let defined = self.values.iter().filter(|(_, value)| !value.is_null());
         defined.map(|(key, value)| format!("{}={}", macro_name(key), c_literal(value))).collect()
     }
+}
+
+/// A value on the command line is a hexadecimal number, or JSON, or else a string.
+fn parse_value(written: &str) -> Value {
+    if let Some(digits) = written.strip_prefix("0x")
+        && let Ok(number) = u64::from_str_radix(digits, 16)
+    {
+        return number.into();
+    }
+    serde_json::from_str(written).unwrap_or_else(|_| written.into())
 }
 
 fn macro_name(key: &str) -> String {

@@ -32,7 +32,7 @@ pub fn run_gdb(folder: &Path, platform: &PlatformConfig, elf: &Path, job: &[u8],
     // gdb runs in the terminal's own process group, so that Ctrl-C reaches it.
     let mut command = Command::new(&gdb);
     command.args(["-q", "-x", "commands.gdb"]).current_dir(folder);
-    verbose::command(&command);
+    verbose::command(&command, &verbose::Context::default());
     let status = command.status().map_err(|error| Diagnostic::io("run", &gdb, error))?;
     Ok(status.success())
 }

@@ -1,8 +1,21 @@
-//! An end state and an expectation become findings. Nothing here touches the outside.
+//! Holds the end state of a case against its criteria, and gives findings. Nothing here touches the outside.
+//!
+//! The function [`judge`] (`findings`) looks at each checked result through a `Comparison` (`comparison`). A result
+//! that is wrong becomes a finding (`mismatch`), with a guess at its cause (`likely_cause`) and the data for a plot
+//! (`plot`). The function [`margins`] (`margin`) says how close each result came to failing.
+//!
+//! This stage defines [`Status`] (`status`), but decides no status: only exec/verdict.rs turns findings into one.
 
-mod compare;
 mod comparison;
+mod findings;
+mod likely_cause;
+mod margin;
+mod mismatch;
+mod plot;
 mod status;
+#[cfg(test)]
+mod tests;
 
-pub use compare::{Margin, NanInputs, judge, margins};
+pub use findings::judge;
+pub use margin::{Margin, NanInputs, margins};
 pub use status::Status;

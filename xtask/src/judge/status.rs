@@ -1,8 +1,8 @@
-//! The verdict on a case.
+//! The verdicts that a case can get. Only `exec::Verdicts` gives a case its verdict.
 
 use serde::{Deserialize, Serialize};
 
-/// Of the first five, a later one is the graver. `exec::Verdicts` gives a case its status.
+/// The variants from `Passed` to `Error` are in the order of their gravity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -19,12 +19,20 @@ impl Status {
     pub const ALL: [Self; 7] =
         [Self::Passed, Self::Failed, Self::Crashed, Self::TimedOut, Self::Error, Self::Skipped, Self::KnownFailure];
 
-    /// Whether it makes the run fail.
+    /// Whether a case with this status makes the run fail.
     pub fn is_bad(self) -> bool {
         matches!(self, Self::Failed | Self::Crashed | Self::TimedOut | Self::Error)
     }
 
     pub fn name(self) -> &'static str {
-        ["passed", "failed", "crashed", "timed_out", "error", "skipped", "known_failure"][self as usize]
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Crashed => "crashed",
+            Self::TimedOut => "timed_out",
+            Self::Error => "error",
+            Self::Skipped => "skipped",
+            Self::KnownFailure => "known_failure",
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! Expected results from a C function, run on the host through the same harness as the kernel.
+//! Expected results from a C function, which runs on the host through the same harness as the kernel.
+//!
+//! No tolerance applies to an element of an output that the reference leaves alone. But an element that ends as it
+//! started may have been written all the same, so a case with such elements runs again with other starting values.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,138 +12,150 @@ use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
 use crate::codegen::StubId;
 use crate::plan::TestInfo;
-use crate::platform::{EndState, Foreseen, Job, Outcome, Platform, Session, illegal_writes};
+use crate::platform::{EndState, Flow, Foreseen, Job, Outcome, Platform, Session, illegal_writes};
 use crate::spec::{ArrayRole, CaseSpec, Reference, Signature};
 use crate::stimulus::StartState;
 
-pub struct HostReferences<'a> {
+/// Runs C references, for one worker.
+pub struct CReferences<'a> {
     host: &'a Platform<'a>,
     timeout: Duration,
+    /// The live sessions, by the program's key.
     sessions: HashMap<Key, Session<'a>>,
 }
 
-impl<'a> HostReferences<'a> {
+/// One run of the reference.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    spec: &'a CaseSpec,
+    start: &'a StartState,
+}
+
+impl<'a> CReferences<'a> {
     pub fn new(host: &'a Platform<'a>, timeout: Duration) -> Self {
         Self { host, timeout, sessions: HashMap::new() }
     }
 
+    /// Gives one result for each case, or fewer after an interrupt.
     pub fn expect(
         &mut self,
         test: &TestInfo,
         program: &Arc<Program>,
         cases: &[Prepared],
     ) -> Vec<Result<Expectation, Finding>> {
-        let starts: Vec<_> = cases.iter().map(|case| (&case.spec, &case.start)).collect();
-        let ends = self.run(test, program, &starts);
-        let read = |(case, end): (&Prepared, Result<EndState, Finding>)| {
-            end.map(|end| read_results(&case.spec, &case.start, &end))
-        };
-        let mut expectations: Vec<_> = cases.iter().zip(ends).map(read).collect();
+        let runs: Vec<_> = cases.iter().map(|case| Run { spec: &case.spec, start: &case.start }).collect();
+        let mut expectations = self.run(test, program, &runs);
 
-        // An element that ends as it started may have been written all the same. Starting it otherwise tells.
-        let doubtful: Vec<(usize, StartState)> = (expectations.iter().zip(cases).enumerate())
-            .filter(|(_, (expectation, _))| {
-                expectation.iter().flat_map(|all| all.calls.iter().flatten()).any(|one| !one.unwritten.is_empty())
-            })
-            .map(|(index, (_, case))| (index, complemented(case)))
-            .collect();
-        let starts: Vec<_> = doubtful.iter().map(|(index, start)| (&cases[*index].spec, start)).collect();
-        for ((index, start), end) in doubtful.iter().zip(self.run(test, program, &starts)) {
-            match (&mut expectations[*index], end) {
-                (Ok(first), Ok(end)) => {
-                    let second = read_results(&cases[*index].spec, start, &end);
-                    for (first, second) in first.calls.iter_mut().flatten().zip(second.calls.iter().flatten()) {
-                        let is_flipped =
-                            |at| first.element.load(&first.nominal, at) != second.element.load(&second.nominal, at);
-                        first.unwritten = (0..first.unwritten.len())
-                            .map(|at| first.unwritten[at] && second.is_unwritten(at) && is_flipped(at))
-                            .collect();
-                    }
-                }
-                (slot, Err(finding)) => *slot = Err(finding),
+        let mut doubtful = Vec::new();
+        for (index, expectation) in expectations.iter().enumerate() {
+            if expectation.as_ref().is_ok_and(has_unwritten) {
+                doubtful.push((index, with_outputs_inverted(&cases[index])));
+            }
+        }
+        let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { spec: &cases[*index].spec, start }).collect();
+        for ((index, _), second) in doubtful.iter().zip(self.run(test, program, &runs)) {
+            match (&mut expectations[*index], second) {
+                (Ok(first), Ok(second)) => confirm_unwritten(first, &second),
+                (first, Err(finding)) => *first = Err(finding),
                 (Err(_), Ok(_)) => {}
             }
         }
         expectations
     }
 
-    fn run(
-        &mut self,
-        test: &TestInfo,
-        program: &Arc<Program>,
-        cases: &[(&CaseSpec, &StartState)],
-    ) -> Vec<Result<EndState, Finding>> {
-        let job = |&(spec, start): &(&CaseSpec, &'_ StartState)| {
-            let signature = Signature::of_reference(spec)?;
-            let foreseen = Expectation { calls: vec![Vec::new(); spec.calls as usize] }.foreseen(start);
-            Some((StubId::of(&test.testset.id, &signature), Foreseen::all(foreseen), signature.has_setup()))
-        };
-        let jobs: Vec<Job<'_>> = (cases.iter().filter_map(|case| Some((job(case)?, case.1))))
-            .map(|((stub, foreseen, has_setup), start)| Job {
-                device: &test.device,
-                stub,
-                start,
-                foreseen,
-                has_setup,
-                timeout: self.timeout,
-                is_inline: false,
-                fill: Job::FILL,
-                is_sanitized: false,
-            })
-            .collect();
+    fn run(&mut self, test: &TestInfo, program: &Arc<Program>, runs: &[Run<'_>]) -> Vec<Result<Expectation, Finding>> {
+        let jobs: Vec<Job<'_>> = runs.iter().filter_map(|run| run.job(test, self.timeout)).collect();
         let session = self.sessions.entry(program.key).or_insert_with(|| self.host.session(program.clone()));
-        let first_illegal_write =
-            |index: usize, end: &EndState| illegal_writes(cases[index].0, cases[index].1, end).into_iter().next();
-        let mut ends = Vec::new();
+        let mut expectations = Vec::new();
         session.run(&jobs, |index, Outcome { end, output, .. }| {
-            let end = end.and_then(|end| first_illegal_write(index, &end).map_or(Ok(end), Err));
-            let flow = if end.is_ok() { crate::platform::Flow::Continue } else { crate::platform::Flow::Reboot };
-            ends.push(end.map_err(|finding| blame(cases[index].0, finding, &output)));
+            let run = runs[index];
+            let expectation = end.and_then(|end| run.read_results(&end));
+            let flow = if expectation.is_ok() { Flow::Continue } else { Flow::Reboot };
+            expectations.push(expectation.map_err(|finding| blame(run.spec, finding, &output)));
             flow
         });
-        ends
+        expectations
     }
 }
 
+impl<'a> Run<'a> {
+    fn job(self, test: &'a TestInfo, timeout: Duration) -> Option<Job<'a>> {
+        let signature = Signature::of_reference(self.spec)?;
+        let foreseen = Expectation::without_results(self.spec).foreseen(self.start);
+        Some(Job {
+            device: &test.device,
+            stub: StubId::of(&test.testset.id, &signature),
+            start: self.start,
+            foreseen: Foreseen::all(foreseen),
+            has_setup: signature.has_setup(),
+            timeout,
+            is_inline: false,
+            fill: Job::FILL,
+            is_sanitized: false,
+        })
+    }
+
+    fn read_results(self, end: &EndState) -> Result<Expectation, Finding> {
+        if let Some(illegal_write) = illegal_writes(self.spec, self.start, end).into_iter().next() {
+            return Err(illegal_write);
+        }
+        let mut expectation = Expectation::of_end_state(self.spec, self.start, end);
+        if expectation.results().any(|expected| self.is_tolerant_output(expected)) {
+            self.mark_unwritten(&mut expectation);
+        }
+        Ok(expectation)
+    }
+
+    /// Only for an output with a tolerance does it matter which elements the reference has written.
+    fn is_tolerant_output(self, expected: &Expected) -> bool {
+        let Subject::Arg(arg) = expected.subject else { return false };
+        let is_output = self.spec.args[arg].array().is_some_and(|array| array.role == ArrayRole::Output);
+        is_output && !expected.tolerance.is_exact()
+    }
+
+    /// Marks as unwritten each element that still has the value that was last loaded there.
+    fn mark_unwritten(self, expectation: &mut Expectation) {
+        let mut loaded_blocks = Vec::new();
+        for (call, results) in expectation.calls.iter_mut().enumerate() {
+            loaded_blocks = self.start.before(call, &loaded_blocks);
+            for expected in results.iter_mut().filter(|expected| self.is_tolerant_output(expected)) {
+                let size = expected.element.bytes();
+                let loaded = expected.subject.bytes(self.start, expected.element, &loaded_blocks, &[0; 8]);
+                let pairs = loaded.chunks(size).zip(expected.nominal.chunks(size));
+                let is_same: Vec<bool> = pairs.map(|(before, after)| before == after).collect();
+                if is_same.contains(&true) {
+                    expected.unwritten = is_same;
+                }
+            }
+        }
+    }
+}
+
+fn has_unwritten(expectation: &Expectation) -> bool {
+    expectation.results().any(|expected| !expected.unwritten.is_empty())
+}
+
+fn with_outputs_inverted(case: &Prepared) -> StartState {
+    let mut start = case.start.clone();
+    start.change_outputs(&case.spec, |byte| !byte);
+    start
+}
+
+/// An element is unwritten only if it kept its starting value in both runs, and those two values differ.
+fn confirm_unwritten(first_run: &mut Expectation, second_run: &Expectation) {
+    for (first, second) in first_run.calls.iter_mut().flatten().zip(second_run.results()) {
+        for index in 0..first.unwritten.len() {
+            let is_inverted = first.nominal_at(index) != second.nominal_at(index);
+            first.unwritten[index] &= second.is_unwritten(index) && is_inverted;
+        }
+    }
+}
+
+/// Makes a finding say that the reference is at fault, and not the kernel. `output` is what the reference printed.
 fn blame(spec: &CaseSpec, finding: Finding, output: &str) -> Finding {
     let Reference::C { function, at, .. } = &spec.reference else { return finding };
     let message = format!("the reference {function} is at fault: {}", finding.message);
     let detail = finding.detail.clone().unwrap_or_default() + output;
-    Finding { kind: FindingKind::Reference, message, source: finding.source.clone().or(Some(at.into())), ..finding }
-        .with_detail(&detail)
-}
-
-/// Marks as unwritten what still has the value that was last loaded there.
-fn read_results(spec: &CaseSpec, start: &StartState, end: &EndState) -> Expectation {
-    let mut loaded: Vec<Vec<u8>> = Vec::new();
-    let mut calls = Vec::new();
-    for (call, ended) in end.calls.iter().enumerate() {
-        let mut results = Vec::new();
-        let returned = ended.returned.to_le_bytes();
-        let is_lenient = |subject, is_exact: bool| {
-            !is_exact
-                && matches!(subject, Subject::Arg(arg) if spec.args[arg].array().is_some_and(|array| array.role == ArrayRole::Output))
-        };
-        if Subject::all(spec).any(|(subject, _, tolerance)| is_lenient(subject, tolerance.is_exact())) {
-            loaded = start.before(call, &loaded);
-        }
-        for checked @ (subject, element, tolerance) in Subject::all(spec) {
-            let mut expected = Expected::new(checked, subject.bytes(start, element, &ended.blocks, &returned).to_vec());
-            if is_lenient(subject, tolerance.is_exact()) {
-                let before = subject.bytes(start, element, &loaded, &returned).chunks(element.bytes());
-                let same: Vec<bool> =
-                    before.zip(expected.nominal.chunks(element.bytes())).map(|(a, b)| a == b).collect();
-                expected.unwritten = if same.contains(&true) { same } else { Vec::new() };
-            }
-            results.push(expected);
-        }
-        calls.push(results);
-    }
-    Expectation { calls }
-}
-
-fn complemented(case: &Prepared) -> StartState {
-    let mut start = case.start.clone();
-    start.change_outputs(&case.spec, |byte| !byte);
-    start
+    let source = finding.source.clone().or(Some(at.into()));
+    Finding { kind: FindingKind::Reference, message, source, ..finding }.with_detail(&detail)
 }

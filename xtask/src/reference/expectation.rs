@@ -1,88 +1,24 @@
-//! What a result may be: per element an interval, and whether an infinity or NaN may appear.
+//! What a reference expects of a case: for each element of each result an interval, and whether an infinity or NaN
+//! may appear.
 
-use crate::base::Location;
-use crate::spec::{CaseSpec, Element, Interval, ReturnKind, Tolerance};
+use super::{CheckedResult, Subject};
+use crate::platform::{CallEnd, EndState};
+use crate::spec::{CaseSpec, Element, Interval, Tolerance};
 use crate::stimulus::StartState;
 
-/// A returned null pointer, among the offsets that a stub gives for pointers.
-const NULL_OFFSET: u64 = 1 << 63;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
-    /// An argument, by index.
-    Arg(usize),
-    Return,
-    /// A returned pointer, as a byte offset into this argument.
-    Pointer(usize),
-}
-
-impl Subject {
-    /// Each checked result of a case, with its element type and tolerance.
-    pub fn all(spec: &CaseSpec) -> impl Iterator<Item = (Self, Element, Tolerance)> {
-        let arrays =
-            spec.arrays().filter_map(|(index, _, array)| Some((Self::Arg(index), array.ty.element, array.check?)));
-        arrays.chain(spec.returns.iter().map(|returns| match returns.kind {
-            ReturnKind::Value { ty, tolerance } => (Self::Return, ty.element, tolerance),
-            ReturnKind::PointerInto(arg) => (Self::Pointer(arg), Element::I64, Tolerance::default()),
-        }))
-    }
-
-    /// How many elements it has.
-    pub fn len(self, spec: &CaseSpec) -> usize {
-        if let Self::Arg(index) = self { spec.args[index].array().map_or(1, |array| array.len) } else { 1 }
-    }
-
-    pub fn name(self, spec: &CaseSpec) -> &str {
-        if let Self::Arg(index) = self { &spec.args[index].name } else { "return" }
-    }
-
-    pub fn location(self, spec: &CaseSpec) -> Option<&Location> {
-        if let Self::Arg(index) = self {
-            Some(&spec.args[index].at)
-        } else {
-            spec.returns.as_ref().map(|returns| &returns.at)
-        }
-    }
-
-    /// Its bytes within a call's blocks or return value.
-    pub fn bytes<'a>(
-        self,
-        start: &StartState,
-        element: Element,
-        blocks: &'a [Vec<u8>],
-        returned: &'a [u8; 8],
-    ) -> &'a [u8] {
-        match self {
-            Self::Arg(index) => start.layout.find(index).map_or(&[], |(block, range)| &blocks[block][range]),
-            _ => &returned[..element.bytes()],
-        }
-    }
-
-    pub fn show(self, spec: &CaseSpec, element: Element, bits: u64) -> String {
-        let Self::Pointer(index) = self else { return element.show(bits) };
-        let arg = &spec.args[index];
-        let (offset, size) = (bits as i64, arg.array().map_or(1, |array| array.ty.element.bytes()) as i64);
-        match () {
-            () if bits == NULL_OFFSET => "NULL".to_owned(),
-            () if offset % size == 0 => format!("&{}[{}]", arg.name, offset / size),
-            () => format!("{} {offset:+} bytes", arg.name),
-        }
-    }
-}
-
-/// One checked result of one call.
+/// What is expected of one checked result in one call. Most kinds of reference give only the nominal values.
 #[derive(Debug, Clone)]
 pub struct Expected {
     pub subject: Subject,
     pub element: Element,
     pub tolerance: Tolerance,
-    /// The reference's own values.
+    /// The reference's own values, little-endian.
     pub nominal: Vec<u8>,
-    /// By element, whether the reference left it alone, so that no tolerance applies. It may be empty.
+    /// For each element, whether the reference left it alone, so that no tolerance applies. The list may be empty.
     pub unwritten: Vec<bool>,
-    /// By element, what is right before any tolerance. Where it is empty, only the nominal value is.
+    /// For each element, what is right before any tolerance. If the list is empty, only the nominal values are right.
     pub bounds: Vec<Interval>,
-    /// By element, what would be right in any order of summation. It may be empty.
+    /// For each element, what would be right in any order of summation. The list may be empty.
     pub in_any_order: Vec<Interval>,
     /// Whether exact arithmetic gave these floats, so that each has an interval even where `bounds` is empty.
     pub is_proven: bool,
@@ -93,7 +29,8 @@ pub struct Expected {
 }
 
 impl Expected {
-    pub fn new((subject, element, tolerance): (Subject, Element, Tolerance), nominal: Vec<u8>) -> Self {
+    pub fn new(checked: CheckedResult, nominal: Vec<u8>) -> Self {
+        let CheckedResult { subject, element, tolerance } = checked;
         Self {
             subject,
             element,
@@ -108,7 +45,7 @@ impl Expected {
         }
     }
 
-    /// Whether its elements have intervals of their own, before any tolerance.
+    /// Whether the elements have intervals of their own, before any tolerance.
     pub fn has_bounds(&self) -> bool {
         self.is_proven || !self.bounds.is_empty()
     }
@@ -121,38 +58,69 @@ impl Expected {
         self.unwritten.get(index) == Some(&true)
     }
 
-    pub fn interval(&self, index: usize) -> Interval {
-        let nominal = self.element.load(&self.nominal, index);
-        let base = self.bounds.get(index).copied().unwrap_or_else(|| Interval::only(self.element, nominal));
-        match self.tolerance {
-            _ if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) => base,
-            // An SNR alone judges the whole array, and asks of each element only that it is a number.
-            Tolerance { abs: 0.0, rel: 0.0, ulp: 0.0, .. } if base.low <= base.high => {
-                Interval { low: self.element.ranks().0, high: self.element.ranks().1, ..base }
-            }
-            _ => base.widened(self.element, nominal, &self.tolerance),
-        }
+    /// The bits of one element's nominal value.
+    pub fn nominal_at(&self, index: usize) -> u64 {
+        self.element.load(&self.nominal, index)
     }
 
+    /// The values that one element may have, with the tolerance.
+    pub fn interval(&self, index: usize) -> Interval {
+        let nominal = self.nominal_at(index);
+        let bounds = match self.bounds.get(index) {
+            Some(bounds) => *bounds,
+            None => Interval::only(self.element, nominal),
+        };
+        if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) {
+            return bounds;
+        }
+        if !self.tolerance.has_slack_per_element() && bounds.has_finite_values() {
+            // An SNR alone judges the whole array, and asks of each element only that it is a number.
+            let (least, greatest) = self.element.ranks();
+            return Interval { low: least, high: greatest, ..bounds };
+        }
+        bounds.widened(self.element, nominal, &self.tolerance)
+    }
+
+    /// Whether `actual` is a right value for one element.
     pub fn admits(&self, index: usize, actual: u64) -> bool {
-        let nominal = self.element.load(&self.nominal, index);
+        let nominal = self.nominal_at(index);
         let is_other_zero = actual != nominal && self.element.rank(actual) == 0 && self.element.rank(nominal) == 0;
+        if is_other_zero && (self.signed_zeros || self.is_unwritten(index)) {
+            return false;
+        }
         self.interval(index).admits(self.element, actual)
-            && !(is_other_zero && (self.signed_zeros || self.is_unwritten(index)))
     }
 }
 
+/// What a reference expects of a whole case.
 #[derive(Debug, Clone)]
 pub struct Expectation {
+    /// For each call, its results in the order of [`CheckedResult::all`].
     pub calls: Vec<Vec<Expected>>,
 }
 
 impl Expectation {
-    /// By call, the blocks as a kernel that agrees with the reference to the bit would leave them.
+    /// An expectation that has an empty list of results for each call.
+    pub fn without_results(spec: &CaseSpec) -> Self {
+        Self { calls: vec![Vec::new(); spec.calls as usize] }
+    }
+
+    /// Expects the results that another run of the case has left.
+    pub fn of_end_state(spec: &CaseSpec, start: &StartState, end: &EndState) -> Self {
+        Self { calls: end.calls.iter().map(|ended| results_of_call(spec, start, ended)).collect() }
+    }
+
+    /// The results of all calls.
+    pub fn results(&self) -> impl Iterator<Item = &Expected> {
+        self.calls.iter().flatten()
+    }
+
+    /// For each call, the blocks as a kernel that agrees with the reference to the bit would leave them.
     pub fn foreseen(&self, start: &StartState) -> Vec<Vec<Vec<u8>>> {
-        let mut all: Vec<Vec<Vec<u8>>> = Vec::new();
+        let mut by_call: Vec<Vec<Vec<u8>>> = Vec::new();
         for (call, results) in self.calls.iter().enumerate() {
-            let mut blocks = start.before(call, all.last().map_or(&[], Vec::as_slice));
+            let previous = by_call.last().map_or(&[][..], Vec::as_slice);
+            let mut blocks = start.before(call, previous);
             for expected in results {
                 if let Subject::Arg(arg) = expected.subject
                     && let Some((block, range)) = start.layout.find(arg)
@@ -160,10 +128,20 @@ impl Expectation {
                     blocks[block][range].copy_from_slice(&expected.nominal);
                 }
             }
-            all.push(blocks);
+            by_call.push(blocks);
         }
-        all
+        by_call
     }
+}
+
+fn results_of_call(spec: &CaseSpec, start: &StartState, ended: &CallEnd) -> Vec<Expected> {
+    let returned = ended.returned.to_le_bytes();
+    let mut results = Vec::new();
+    for checked in CheckedResult::all(spec) {
+        let bytes = checked.subject.bytes(start, checked.element, &ended.blocks, &returned);
+        results.push(Expected::new(checked, bytes.to_vec()));
+    }
+    results
 }
 
 #[cfg(test)]
@@ -171,7 +149,8 @@ mod tests {
     use super::*;
 
     fn admits(element: Element, tolerance: Tolerance, nominal: u64, actual: u64) -> bool {
-        Expected::new((Subject::Return, element, tolerance), element.pack(&[nominal])).admits(0, actual)
+        let checked = CheckedResult { subject: Subject::Return, element, tolerance };
+        Expected::new(checked, element.pack(&[nominal])).admits(0, actual)
     }
 
     #[test]

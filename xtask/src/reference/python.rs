@@ -1,4 +1,7 @@
-//! Expected results from `compute_result`, cached by everything that it was given, read or looked for.
+//! Expected results from a script's `compute_result`, cached by everything that it was given, read or looked for.
+//!
+//! An entry of the cache holds the key of a [`Manifest`] and then the results. The entry is valid as long as the
+//! files that the manifest lists are unchanged.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,63 +11,70 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Expectation, Expected, Prepared, Subject};
+use super::python_case::{self, PythonCase};
+use super::{Expectation, Prepared};
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, interrupt};
 use crate::input::python::Python;
-use crate::spec::{Arg, ArgKind, ArrayRole, CaseSpec, Reference, ReturnKind, ScalarRole};
+use crate::spec::Reference;
 
+/// Runs Python references, for all workers together.
 pub struct PythonReferences<'a> {
     python: &'a Python,
     cache: Cache,
     timeout: Duration,
     files: Fingerprints,
-    /// An entry of the cache starts with the key of its manifest. This has the inputs of those that still hold.
+    /// By the key of a manifest, its inputs if they are unchanged.
     current: Memo<Key, Option<Arc<Inputs>>>,
-    /// By a worker's description of some inputs: those inputs, and the key of their manifest if it has been stored.
-    manifests: Memo<String, (Arc<Inputs>, Option<Key>)>,
+    /// The manifests of this run, by a Python worker's description of their inputs.
+    manifests: Memo<String, NewManifest>,
     /// What the results so far have depended on, by script.
     used: Mutex<InputsByScript>,
-    /// Held while a result is computed. Devices mostly have the same cases, and workers reach them together.
+    /// A result's lock is held while that result is computed. Devices mostly have the same cases, and workers reach
+    /// them together.
     claims: Memo<Key, Arc<Mutex<()>>>,
 }
 
 pub type InputsByScript = HashMap<PathBuf, Vec<Arc<Inputs>>>;
 
-/// Inputs that many results share, and their state when those were computed.
+/// Inputs that many results share, and the state of the inputs when the results were computed.
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     inputs: Arc<Inputs>,
     fingerprint: Key,
 }
 
+/// The inputs of a result that was computed in this run.
+#[derive(Clone, Default)]
+struct NewManifest {
+    inputs: Arc<Inputs>,
+    /// The manifest's key, if the manifest could be stored.
+    key: Option<Key>,
+}
+
 /// What xtask/python/xc/inputs.py says of a result.
 #[derive(Deserialize)]
 struct Dependence {
+    /// The JSON of an [`Inputs`].
     inputs: String,
+    /// Whether `inputs` is complete.
     is_followed: bool,
 }
 
-/// A case as xtask/python/xc/reference.py gets it.
-#[derive(Hash, Serialize)]
-struct Described<'a> {
-    seed: u32,
-    env: &'a Value,
-    args: Vec<Argument<'a>>,
-    /// The index and the length of each argument whose result is wanted.
-    results: Vec<[usize; 2]>,
+/// One case's question to its script.
+struct Request<'a> {
+    script: &'a Path,
+    case: PythonCase<'a>,
+    data: Vec<u8>,
+    /// The key of the results in the cache.
+    key: Key,
 }
 
-#[derive(Default, Hash, Serialize)]
-struct Argument<'a> {
-    name: &'a str,
-    kind: &'a str,
-    ctype: &'a str,
-    length: Option<usize>,
-    /// How many of the raw bytes are its own.
-    bytes: Option<usize>,
-    passed: bool,
-    code: Option<&'a str>,
+/// What to do if another worker is computing the same results.
+#[derive(Clone, Copy)]
+enum IfClaimed {
+    Skip,
+    Wait,
 }
 
 impl<'a> PythonReferences<'a> {
@@ -86,6 +96,88 @@ impl<'a> PythonReferences<'a> {
         self.used.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// Gives one result for each of the cases that have a Python reference, or fewer after an interrupt.
+    pub fn expect(&self, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
+        let cases: Vec<_> =
+            cases.iter().filter(|case| matches!(case.spec.reference, Reference::Python { .. })).collect();
+        // Workers that have the same cases share the work: each first computes the results that no other has claimed.
+        let first_tries: Vec<_> = cases.iter().map(|case| self.try_case(case, IfClaimed::Skip)).collect();
+        let mut expectations = Vec::with_capacity(cases.len());
+        for (case, first_try) in cases.into_iter().zip(first_tries) {
+            match first_try.or_else(|| self.try_case(case, IfClaimed::Wait)) {
+                Some(expectation) => expectations.push(expectation),
+                None => break,
+            }
+        }
+        expectations
+    }
+
+    /// There is no answer after an interrupt, or if the case is skipped.
+    fn try_case(&self, case: &Prepared, if_claimed: IfClaimed) -> Option<Result<Expectation, Finding>> {
+        let Reference::Python { script, env } = &case.spec.reference else { return None };
+        if interrupt::requested() {
+            return None;
+        }
+        match self.request(case, script, env).and_then(|request| self.results(&request, if_claimed)) {
+            Ok(Some(results)) => Some(Ok(python_case::read_results(&case.spec, &results))),
+            Ok(None) => None,
+            Err(error) => Some(Err(failure(&error))),
+        }
+    }
+
+    fn request<'c>(&self, case: &'c Prepared, script: &'c Path, env: &'c Value) -> Result<Request<'c>> {
+        let (case, data) = python_case::describe(case, env);
+        let interpreter = (self.python.command()?, &self.python.greeting()?.installation);
+        // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart, but the hash of its text does.
+        let key = Key::of((interpreter, script, &case, env.to_string(), Key::of_bytes(&data)));
+        Ok(Request { script, case, data, key })
+    }
+
+    /// Takes the results from the cache, or else computes them. There are none if the request is skipped.
+    fn results(&self, request: &Request<'_>, if_claimed: IfClaimed) -> Result<Option<Vec<u8>>> {
+        if let Some(results) = self.cached(request) {
+            return Ok(Some(results));
+        }
+        let claim = self.claims.get(request.key, Arc::default);
+        let _held = match if_claimed {
+            IfClaimed::Wait => claim.lock().unwrap_or_else(PoisonError::into_inner),
+            IfClaimed::Skip => match claim.try_lock() {
+                Ok(held) => held,
+                Err(_) => return Ok(None),
+            },
+        };
+        // The worker that held the claim before may have stored the results.
+        match self.cached(request) {
+            Some(results) => Ok(Some(results)),
+            None => self.compute(request).map(Some),
+        }
+    }
+
+    fn cached(&self, request: &Request<'_>) -> Option<Vec<u8>> {
+        let mut entry = self.cache.bytes(request.key)?;
+        let key_bytes = *entry.first_chunk()?;
+        let manifest_key = Key::from_bytes(key_bytes);
+        let inputs = self.current.get(manifest_key, || self.inputs_if_current(manifest_key))?;
+        self.note_use(request.script, inputs);
+        Some(entry.split_off(key_bytes.len()))
+    }
+
+    fn compute(&self, request: &Request<'_>) -> Result<Vec<u8>> {
+        let message = json!({ "call": "compute", "case": request.case, "case_seconds": self.timeout.as_secs_f64() });
+        let (dependence, results) =
+            self.python.ask::<Dependence>(request.script, message, &request.data, self.timeout)?;
+        let manifest = self.manifests.get(dependence.inputs.clone(), || self.store_manifest(&dependence.inputs));
+        self.note_use(request.script, manifest.inputs);
+        if let Some(manifest_key) = manifest.key
+            && dependence.is_followed
+        {
+            let entry = [&manifest_key.to_bytes()[..], &results].concat();
+            // A full cache costs only time.
+            let _ = self.cache.put_bytes(request.key, &entry);
+        }
+        Ok(results)
+    }
+
     fn note_use(&self, script: &Path, inputs: Arc<Inputs>) {
         let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         let of_script = used.entry(script.to_owned()).or_default();
@@ -94,141 +186,22 @@ impl<'a> PythonReferences<'a> {
         }
     }
 
-    /// One for each case: `None` if it has another kind of reference, and after an interrupt.
-    pub fn expect(&self, cases: &[Prepared]) -> Vec<Option<Result<Expectation, Finding>>> {
-        let attempt = |case: &Prepared, waits: bool| match &case.spec.reference {
-            Reference::Python { script, env } if !interrupt::requested() => {
-                let results = self.results(case, script, env, waits).transpose()?;
-                Some(results.map(|results| expectation(&case.spec, &results)).map_err(failure))
-            }
-            _ => None,
-        };
-        let unclaimed: Vec<_> = cases.iter().map(|case| attempt(case, false)).collect();
-        cases.iter().zip(unclaimed).map(|(case, known)| known.or_else(|| attempt(case, true))).collect()
-    }
-
-    fn cached(&self, key: Key, script: &Path) -> Option<Vec<u8>> {
-        let mut entry = self.cache.bytes(key)?;
-        let manifest = Key::from_bytes(*entry.first_chunk()?);
-        self.note_use(script, self.current.get(manifest, || self.inputs_if_current(manifest))?);
-        Some(entry.split_off(16))
-    }
-
-    /// `None` if another worker is computing them, unless this one `waits`.
-    fn results(&self, case: &Prepared, script: &Path, env: &Value, waits: bool) -> Result<Option<Vec<u8>>> {
-        let (described, data) = describe(case, env);
-        // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart.
-        let interpreter = (self.python.command()?, &self.python.greeting()?.installation);
-        let key = Key::of((interpreter, script, &described, env.to_string(), Key::of_bytes(&data)));
-        if let Some(results) = self.cached(key, script) {
-            return Ok(Some(results));
-        }
-        let claim = self.claims.get(key, Arc::default);
-        let held = if waits { claim.lock().ok() } else { claim.try_lock().ok() };
-        if held.is_none() && !waits {
-            return Ok(None);
-        }
-        if let Some(results) = self.cached(key, script) {
-            return Ok(Some(results));
-        }
-        let request = json!({ "call": "compute", "case": described, "case_seconds": self.timeout.as_secs_f64() });
-        let (dependence, results): (Dependence, _) = self.python.ask(script, request, &data, self.timeout)?;
-        let (inputs, manifest) =
-            self.manifests.get(dependence.inputs.clone(), || self.keep_manifest(&dependence.inputs));
-        self.note_use(script, inputs);
-        if let Some(manifest) = manifest
-            && dependence.is_followed
-        {
-            // A full cache costs only time.
-            let _ = self.cache.put_bytes(key, &[&manifest.to_bytes()[..], &results].concat());
-        }
-        Ok(Some(results))
-    }
-
-    fn inputs_if_current(&self, manifest: Key) -> Option<Arc<Inputs>> {
-        let Manifest { inputs, fingerprint } = self.cache.get(manifest)?;
+    fn inputs_if_current(&self, manifest_key: Key) -> Option<Arc<Inputs>> {
+        let Manifest { inputs, fingerprint } = self.cache.get(manifest_key)?;
         (self.files.of(&inputs) == fingerprint).then_some(inputs)
     }
 
-    fn keep_manifest(&self, described: &str) -> (Arc<Inputs>, Option<Key>) {
+    fn store_manifest(&self, inputs_json: &str) -> NewManifest {
         // A path that is not Unicode does not arrive, and then nothing is cached.
-        let Ok(inputs) = serde_json::from_str::<Arc<Inputs>>(described) else { return Default::default() };
-        let stored = self.files.to_store(&inputs).and_then(|fingerprint| {
-            let key = Key::of((described, fingerprint));
-            self.cache.put(key, &Manifest { inputs: inputs.clone(), fingerprint }).ok().map(|()| key)
-        });
-        (inputs, stored)
+        let Ok(inputs) = serde_json::from_str::<Arc<Inputs>>(inputs_json) else { return NewManifest::default() };
+        let Some(fingerprint) = self.files.to_store(&inputs) else { return NewManifest { inputs, key: None } };
+        let key = Key::of((inputs_json, fingerprint));
+        let is_stored = self.cache.put(key, &Manifest { inputs: inputs.clone(), fingerprint }).is_ok();
+        NewManifest { inputs, key: is_stored.then_some(key) }
     }
 }
 
-fn failure(error: Diagnostic) -> Finding {
-    let finding = Finding::of_diagnostic(FindingKind::Reference, &error);
+fn failure(error: &Diagnostic) -> Finding {
+    let finding = Finding::of_diagnostic(FindingKind::Reference, error);
     Finding { message: format!("the Python reference failed: {}", finding.message), ..finding }
-}
-
-fn expectation(spec: &CaseSpec, mut results: &[u8]) -> Expectation {
-    let mut calls = vec![Vec::new(); spec.calls as usize];
-    for checked @ (subject, element, _) in Subject::all(spec) {
-        for call in &mut calls {
-            let bytes = results.split_off(..subject.len(spec) * element.bytes()).unwrap_or_default();
-            let nominal = match subject {
-                Subject::Pointer(arg) => pointer(&spec.args[arg], bytes),
-                _ => bytes.to_vec(),
-            };
-            call.push(Expected::new(checked, nominal));
-        }
-    }
-    Expectation { calls }
-}
-
-/// Python gives an index, or a negative number for NULL.
-fn pointer(arg: &Arg, index: &[u8]) -> Vec<u8> {
-    let index = index.first_chunk().map_or(-1, |bytes| i64::from_le_bytes(*bytes));
-    let size = arg.array().map_or(1, |array| array.ty.element.bytes()) as i64;
-    (if index < 0 { i64::MIN } else { index.saturating_mul(size) }).to_le_bytes().to_vec()
-}
-
-/// The arguments, and their bytes. Where there are several calls, `per_call` arrays and results are joined.
-fn describe<'a>(
-    case @ Prepared { spec, start, streams, .. }: &'a Prepared,
-    env: &'a Value,
-) -> (Described<'a>, Vec<u8>) {
-    let (mut args, mut data) = (Vec::new(), Vec::new());
-    for (index, arg) in spec.args.iter().enumerate() {
-        let named = Argument { name: &arg.name, passed: arg.in_function, ..Argument::default() };
-        let mut add = |bytes: &[u8]| {
-            data.extend(bytes);
-            Some(bytes.len())
-        };
-        args.push(match &arg.kind {
-            ArgKind::Scalar(scalar) => {
-                let kind = match scalar.role {
-                    ScalarRole::Plain => "scalar",
-                    ScalarRole::FixPoint => "fix_point",
-                    ScalarRole::Parallel => "parallel",
-                };
-                let bytes = add(&start.scalars[index].to_le_bytes()[..scalar.ty.element.bytes()]);
-                Argument { kind, ctype: scalar.ty.name, bytes, ..named }
-            }
-            ArgKind::Array(array) => {
-                let kind = match array.role {
-                    ArrayRole::Input => "input",
-                    ArrayRole::Inplace => "inplace",
-                    ArrayRole::Output | ArrayRole::Scratch => "output",
-                };
-                let length = Some(array.len * if array.per_call { spec.calls as usize } else { 1 });
-                Argument { kind, ctype: array.ty.name, length, bytes: add(&case.loaded(index)), ..named }
-            }
-            ArgKind::Custom { code, .. } => Argument { kind: "custom", code: Some(code), ..named },
-        });
-    }
-    if let Some(returns) = &spec.returns {
-        let ctype = if let ReturnKind::Value { ty, .. } = returns.kind { ty.name } else { "int64_t" };
-        args.push(Argument { name: "return_value", kind: "return", ctype, ..Argument::default() });
-    }
-    let result = |(subject, _, _): (Subject, _, _)| {
-        let index = if let Subject::Arg(index) = subject { index } else { spec.args.len() };
-        [index, subject.len(spec) * spec.calls as usize]
-    };
-    (Described { seed: streams.python_seed(), env, args, results: Subject::all(spec).map(result).collect() }, data)
 }

@@ -17,18 +17,16 @@ pub fn c_type(name: &str) -> CType {
 /// An array as a testset gives it by default: random if it is read, and compared exactly if it is a result.
 pub fn array(role: ArrayRole, type_name: &str, len: usize) -> Array {
     let ty = c_type(type_name);
-    let is_read = matches!(role, ArrayRole::Input | ArrayRole::Inplace);
-    let is_result = matches!(role, ArrayRole::Output | ArrayRole::Inplace);
     Array {
         ty,
         len,
         role,
-        data: if is_read { Data::any(ty) } else { Data::Pattern },
+        data: if role.is_read() { Data::any(ty) } else { Data::Pattern },
         offset: 0,
         use_l1: false,
         alias: None,
         per_call: false,
-        check: is_result.then(Tolerance::default),
+        check: role.is_result().then(Tolerance::default),
     }
 }
 

@@ -1,6 +1,6 @@
-//! An operation that crosscheck computes itself, and whether it fits a case's arguments.
+//! An operation that crosscheck computes itself: which elements of its inputs make up each of its outputs.
 
-use super::{ArgKind, ArrayRole, CaseSpec, Element, ReturnKind};
+use super::Element;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Op {
@@ -20,22 +20,26 @@ pub enum Op {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rounding {
     Floor,
-    /// Half up.
+    /// To the nearest value, with halves rounded up.
     Nearest,
 }
 
 /// When a fixed-point version shifts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shift {
+    /// Once, after the whole sum.
     Sum,
+    /// After each term.
     Each,
+    /// After any grouping of the terms.
     Any,
 }
 
+/// An operation with its inputs and its options. docs/references.md describes them.
 #[derive(Debug, Clone)]
 pub struct Exact {
     pub op: Op,
-    /// Indices of arguments. An operation on one array has it twice.
+    /// The indices of the arguments `a` and `b`. An operation on one array has that array twice.
     pub inputs: [usize; 2],
     /// A matrix product's m, n and o.
     pub shape: [usize; 3],
@@ -43,10 +47,12 @@ pub struct Exact {
     /// Whether a convolution has only the outputs where one input covers the other.
     pub is_valid_only: bool,
     pub saturate: bool,
-    /// Without one, shifts round down and a mean towards zero, as in C.
+    /// Without a rounding mode, shifts round down and a mean towards zero, as in C.
     pub rounding: Option<Rounding>,
     pub shift: Shift,
+    /// The integer type in which sums wrap. Without an accumulator they are exact.
     pub accumulator: Option<Element>,
+    /// Whether floats may be summed in any order, and not only in the `normal` orders.
     pub any_order: bool,
 }
 
@@ -68,6 +74,7 @@ impl Terms {
 }
 
 impl Op {
+    /// The operations by name, in the order of the variants.
     pub const NAMED: &[(&str, Self)] = &[
         ("sum", Self::Sum),
         ("mean", Self::Mean),
@@ -98,109 +105,69 @@ impl Op {
 
 impl Exact {
     /// How many outputs inputs of these lengths give.
-    pub fn outputs(&self, [a, b]: [usize; 2]) -> usize {
+    pub fn outputs(&self, [a_len, b_len]: [usize; 2]) -> usize {
+        let [m, _, o] = self.shape;
         match self.op {
             Op::Sum | Op::Mean | Op::Power | Op::Dot => 1,
-            Op::Add | Op::Sub | Op::Mul | Op::Scale => a,
-            Op::Matmul => self.shape[0].saturating_mul(self.shape[2]),
-            Op::Conv | Op::Correlate if a == 0 || b == 0 => 0,
-            Op::Conv | Op::Correlate if self.is_valid_only => a.abs_diff(b) + 1,
-            Op::Conv | Op::Correlate => a + b - 1,
+            Op::Add | Op::Sub | Op::Mul | Op::Scale => a_len,
+            Op::Matmul => m.saturating_mul(o),
+            Op::Conv | Op::Correlate if a_len == 0 || b_len == 0 => 0,
+            Op::Conv | Op::Correlate if self.is_valid_only => a_len.abs_diff(b_len) + 1,
+            Op::Conv | Op::Correlate => a_len + b_len - 1,
         }
     }
 
-    pub fn terms(&self, [a, b]: [usize; 2], output: usize) -> Terms {
+    /// The terms of the output with this index, for inputs of these lengths.
+    pub fn terms(&self, lens: [usize; 2], output: usize) -> Terms {
+        match self.op {
+            Op::Sum | Op::Mean | Op::Power | Op::Dot => Terms { a_at: 0, b_at: 0, b_step: 1, count: lens[0] },
+            Op::Add | Op::Sub | Op::Mul => Terms { a_at: output, b_at: output, b_step: 1, count: 1 },
+            Op::Scale => Terms { a_at: output, b_at: 0, b_step: 1, count: 1 },
+            Op::Matmul => self.matrix_terms(output),
+            Op::Conv | Op::Correlate => self.convolution_terms(lens, output),
+        }
+    }
+
+    fn matrix_terms(&self, output: usize) -> Terms {
         let [_, n, o] = self.shape;
-        let (a_at, b_at, b_step, count) = match self.op {
-            Op::Sum | Op::Mean | Op::Power | Op::Dot => (0, 0, 1, a),
-            Op::Add | Op::Sub | Op::Mul => (output, output, 1, 1),
-            Op::Scale => (output, 0, 1, 1),
-            Op::Matmul if self.transpose_b => (output / o * n, output % o * n, 1, n),
-            Op::Matmul => (output / o * n, output % o, o as isize, n),
-            Op::Conv | Op::Correlate => {
-                let at = output + if self.is_valid_only { a.min(b) - 1 } else { 0 };
-                let first = (at + 1).saturating_sub(b);
-                let count = (at + 1).min(a) - first;
-                if self.op == Op::Conv {
-                    (first, at - first, -1, count)
-                } else {
-                    (first, b - 1 - (at - first), 1, count)
-                }
-            }
-        };
-        Terms { a_at, b_at, b_step, count }
+        let row = output / o;
+        let column = output % o;
+        if self.transpose_b {
+            Terms { a_at: row * n, b_at: column * n, b_step: 1, count: n }
+        } else {
+            Terms { a_at: row * n, b_at: column, b_step: o as isize, count: n }
+        }
+    }
+
+    /// A correlation is a convolution with `b` reversed.
+    fn convolution_terms(&self, [a_len, b_len]: [usize; 2], output: usize) -> Terms {
+        let skipped = if self.is_valid_only { a_len.min(b_len) - 1 } else { 0 };
+        let full_index = output + skipped;
+        let a_at = (full_index + 1).saturating_sub(b_len);
+        let count = (full_index + 1).min(a_len) - a_at;
+        let b_at = full_index - a_at;
+        if self.op == Op::Conv {
+            Terms { a_at, b_at, b_step: -1, count }
+        } else {
+            Terms { a_at, b_at: b_len - 1 - b_at, b_step: 1, count }
+        }
     }
 
     /// The rows and columns of an argument that is an input of a matrix product.
     pub fn input_matrix(&self, arg: usize) -> Option<[usize; 2]> {
         let [m, n, o] = self.shape;
-        let position = self.inputs.iter().position(|input| *input == arg)?;
-        let sides = [[m, n], if self.transpose_b { [o, n] } else { [n, o] }];
-        (self.op == Op::Matmul).then_some(sides[position])
+        let [a, b] = self.inputs;
+        match self.op {
+            Op::Matmul if arg == a => Some([m, n]),
+            Op::Matmul if arg == b && self.transpose_b => Some([o, n]),
+            Op::Matmul if arg == b => Some([n, o]),
+            _ => None,
+        }
     }
 
     /// The rows and columns of a matrix product's result.
     pub fn output_matrix(&self) -> Option<[usize; 2]> {
-        (self.op == Op::Matmul).then_some([self.shape[0], self.shape[2]])
-    }
-
-    /// Each input's element type and length.
-    pub fn operands(&self, spec: &CaseSpec) -> [(Element, usize); 2] {
-        self.inputs.map(|arg| match &spec.args[arg].kind {
-            ArgKind::Array(array) => (array.ty.element, array.len),
-            ArgKind::Scalar(scalar) => (scalar.ty.element, 1),
-            ArgKind::Custom { .. } => (Element::U8, 0),
-        })
-    }
-
-    /// Says why it does not fit the case.
-    pub fn check(&self, spec: &CaseSpec) -> Result<(), String> {
-        let (op, names) = (self.op.name(), self.inputs.map(|arg| &spec.args[arg].name));
-        let mut results: Vec<_> = (spec.arrays().filter(|(_, _, array)| array.check.is_some()))
-            .map(|(index, arg, array)| {
-                (Some(array.alias.unwrap_or(index)), format!("`{}`", arg.name), array.ty.element, array.len)
-            })
-            .collect();
-        if let Some(returns) = &spec.returns {
-            let ReturnKind::Value { ty, .. } = returns.kind else { return Err(format!("`{op}` gives no pointer")) };
-            results.push((None, "the return value".to_owned(), ty.element, 1));
-        }
-        let [(buffer, result, element, len)] = &results[..] else {
-            return Err(format!("`{op}` gives one result, and this testset checks {}", results.len()));
-        };
-        for (position, (&arg, name)) in self.inputs.iter().zip(names).enumerate() {
-            match &spec.args[arg].kind {
-                ArgKind::Scalar(_) if self.op == Op::Scale && position == 1 => {}
-                ArgKind::Array(array) if matches!(array.role, ArrayRole::Input | ArrayRole::Inplace) => {
-                    if spec.calls > 1 && !array.per_call && *buffer == Some(array.alias.unwrap_or(arg)) {
-                        return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
-                    }
-                }
-                _ => return Err(format!("`{name}` is not an input array")),
-            }
-        }
-        let operands = self.operands(spec);
-        let suits = |(own, _): &(Element, usize)| own == element || !(own.is_float() || element.is_float());
-        if let Some(at) = operands.iter().position(|operand| !suits(operand)) {
-            return Err(format!("`{}` and {result} must both be integers, or floats of one type", names[at]));
-        }
-        let (lens, [m, n, o]) = (operands.map(|(_, len)| len), self.shape);
-        let needed = match self.op {
-            Op::Matmul => [m.saturating_mul(n), n.saturating_mul(o)],
-            Op::Scale => [lens[0], 1],
-            Op::Conv | Op::Correlate => lens,
-            Op::Mean if lens[0] == 0 && !element.is_float() => return Err("no integers have no mean".to_owned()),
-            _ => [lens[0]; 2],
-        };
-        let wrong = [0, 1].into_iter().find(|&at| lens[at] != needed[at]);
-        match (wrong, self.outputs(lens)) {
-            (Some(at), _) => {
-                Err(format!("`{op}` needs {} elements in `{}`, which has {}", needed[at], names[at], lens[at]))
-            }
-            (None, outputs) if outputs != *len => {
-                Err(format!("`{op}` gives {outputs} elements, and {result} has {len}"))
-            }
-            _ => Ok(()),
-        }
+        let [m, _, o] = self.shape;
+        (self.op == Op::Matmul).then_some([m, o])
     }
 }

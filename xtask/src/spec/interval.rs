@@ -1,13 +1,18 @@
-//! What one element of a result may be.
+//! The values that one element of a result may have.
 
-use super::{Element, Tolerance};
+use super::{Element, FloatFormat, Tolerance};
 
-/// In [`Element::rank`]s, both ends included. It is empty where `low` is above `high`.
+/// A slack is cut off here. That is wider than any type, and cannot overflow an `i128`.
+const WIDEST_SLACK: f64 = 1e30;
+
+/// A range of finite values, and whether an infinity or NaN is right too.
+///
+/// The ends are [`Element::rank`]s, and both are included. There are no finite values where `low` is above `high`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Interval {
     pub low: i128,
     pub high: i128,
-    /// Unless it is 0, integers that differ by a multiple of 2 to this power count as equal.
+    /// Unless this is 0, integers that differ by a multiple of 2 to this power count as equal.
     pub modulo_bits: u8,
     pub plus_inf: bool,
     pub minus_inf: bool,
@@ -21,78 +26,115 @@ impl Interval {
         Self { low, high, modulo_bits: 0, plus_inf: false, minus_inf: false, nan: false }
     }
 
+    /// The interval that admits one value alone. Any NaN stands for every NaN.
     pub fn only(element: Element, bits: u64) -> Self {
-        match element.to_f64(bits) {
-            value if value.is_finite() => Self::between(element.rank(bits), element.rank(bits)),
-            value => Self { plus_inf: value > 0.0, minus_inf: value < 0.0, nan: value.is_nan(), ..Self::EMPTY },
+        let value = element.to_f64(bits);
+        if value.is_finite() {
+            let rank = element.rank(bits);
+            Self::between(rank, rank)
+        } else {
+            Self { plus_inf: value > 0.0, minus_inf: value < 0.0, nan: value.is_nan(), ..Self::EMPTY }
         }
+    }
+
+    pub fn has_finite_values(&self) -> bool {
+        self.low <= self.high
     }
 
     pub fn admits(&self, element: Element, bits: u64) -> bool {
-        match element.to_f64(bits) {
-            value if value.is_finite() => self.low <= self.high && self.steps_outside(element.rank(bits)) == 0,
-            value if value.is_nan() => self.nan,
-            value => (value > 0.0 && self.plus_inf) || (value < 0.0 && self.minus_inf),
+        let value = element.to_f64(bits);
+        if value.is_finite() {
+            self.has_finite_values() && self.steps_outside(element.rank(bits)) == 0
+        } else if value.is_nan() {
+            self.nan
+        } else if value > 0.0 {
+            self.plus_inf
+        } else {
+            self.minus_inf
         }
     }
 
-    /// For a float, in units in the last place.
+    /// How far a rank lies from the nearer end, or 0 if it lies inside. A float's steps are units in the last place.
     pub fn steps_outside(&self, rank: i128) -> i128 {
         if self.modulo_bits == 0 {
             return (self.low - rank).max(rank - self.high).max(0);
         }
         let modulus = 1 << self.modulo_bits;
         let above_low = (rank - self.low).rem_euclid(modulus);
-        (above_low - (self.high - self.low)).min(modulus - above_low).max(0)
+        let above_high = above_low - (self.high - self.low);
+        let below_low = modulus - above_low;
+        above_high.min(below_low).max(0)
     }
 
-    /// A tolerance admits no infinity. Only one of PULP-DSP's makes an interval wrap.
+    /// Adds a tolerance to both ends. A tolerance admits no infinity.
     pub fn widened(self, element: Element, nominal: u64, tolerance: &Tolerance) -> Self {
-        if self.low > self.high {
+        if !self.has_finite_values() {
             return self;
         }
-        let (least, greatest) = element.ranks();
-        let magnitude = Some(element.to_f64(nominal).abs()).filter(|value| value.is_finite()).unwrap_or(0.0);
-        let (slack, ulp) = (tolerance.abs + tolerance.rel * magnitude, tolerance.ulp.min(1e30));
-        if !element.is_float() {
-            let rounds_up = tolerance.is_pulp_dsp && tolerance.rel > 0.0;
-            let slack = (if rounds_up { slack.ceil() } else { slack } + ulp).min(1e30) as i128;
-            let wide = Self { low: self.low - slack, high: self.high + slack, ..self };
-            return match () {
-                () if self.modulo_bits > 0 || (least <= wide.low && wide.high <= greatest) => wide,
-                () if tolerance.is_pulp_dsp => Self { modulo_bits: element.bits() as u8, ..wide },
-                () => Self { low: wide.low.max(least), high: wide.high.min(greatest), ..self },
-            };
-        }
-        let reach = |from: i128, direction: i128| {
-            let value = element.to_f64(element.at_rank(from));
-            let end = element.nearest(value + direction as f64 * slack);
-            let overshot = (element.to_f64(end) - value).abs() > slack;
-            element.rank(end) + direction * (ulp as i128 - i128::from(overshot))
+        let nominal = element.to_f64(nominal);
+        let magnitude = if nominal.is_finite() { nominal.abs() } else { 0.0 };
+        let slack = Slack { amount: tolerance.abs + tolerance.rel * magnitude, ulp: tolerance.ulp.min(WIDEST_SLACK) };
+        let Some(format) = element.float_format() else {
+            return self.widened_as_integers(element, slack, tolerance);
         };
-        Self { low: reach(self.low, -1).max(least), high: reach(self.high, 1).min(greatest), ..self }
+        let (least, greatest) = element.ranks();
+        let low = slack.float_reach(element, format, self.low, -1);
+        let high = slack.float_reach(element, format, self.high, 1);
+        Self { low: low.max(least), high: high.min(greatest), ..self }
     }
 
-    /// `[1.0, 1.5] or NaN`
+    /// Only a tolerance of PULP-DSP's makes an interval wrap around the type's ends.
+    fn widened_as_integers(self, element: Element, slack: Slack, tolerance: &Tolerance) -> Self {
+        let rounds_up = tolerance.is_pulp_dsp && tolerance.rel > 0.0;
+        let amount = if rounds_up { slack.amount.ceil() } else { slack.amount };
+        let steps = (amount + slack.ulp).min(WIDEST_SLACK) as i128;
+        let wide = Self { low: self.low - steps, high: self.high + steps, ..self };
+        let (least, greatest) = element.ranks();
+        let fits_the_type = least <= wide.low && wide.high <= greatest;
+        if self.modulo_bits > 0 || fits_the_type {
+            wide
+        } else if tolerance.is_pulp_dsp {
+            Self { modulo_bits: element.bits() as u8, ..wide }
+        } else {
+            Self { low: wide.low.max(least), high: wide.high.min(greatest), ..self }
+        }
+    }
+
+    /// The interval as a message shows it, such as `[1.0, 1.5] or NaN`.
     pub fn show(&self, element: Element) -> String {
-        let [low, high] = [self.low, self.high].map(|end| element.show(element.at_rank(end)));
-        let modulo = if self.modulo_bits > 0 { format!(" modulo 2^{}", self.modulo_bits) } else { String::new() };
-        let numbers = (self.low <= self.high).then(|| format!("[{low}, {high}]{modulo}"));
-        let flags = [(self.plus_inf, "inf"), (self.minus_inf, "-inf"), (self.nan, "NaN")];
-        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| name.to_owned());
-        numbers.into_iter().chain(flags).collect::<Vec<_>>().join(" or ")
+        let mut parts = Vec::new();
+        if self.has_finite_values() {
+            let low = element.show(element.at_rank(self.low));
+            let high = element.show(element.at_rank(self.high));
+            parts.push(match self.modulo_bits {
+                0 => format!("[{low}, {high}]"),
+                bits => format!("[{low}, {high}] modulo 2^{bits}"),
+            });
+        }
+        for (is_admitted, name) in [(self.plus_inf, "inf"), (self.minus_inf, "-inf"), (self.nan, "NaN")] {
+            if is_admitted {
+                parts.push(name.to_owned());
+            }
+        }
+        parts.join(" or ")
     }
 }
 
-/// One output of a golden vector, over all of its calls.
-#[derive(Debug)]
-pub struct Stored {
-    pub nominal: Vec<u8>,
-    pub bounds: Vec<Interval>,
-    /// By element, whether the function must leave it alone. It may be empty.
-    pub unwritten: Vec<bool>,
-    /// Whether a zero must have the nominal value's sign.
-    pub signed_zeros: bool,
-    /// What the bounds include already.
-    pub tolerance: Tolerance,
+/// What a tolerance allows one element.
+#[derive(Clone, Copy)]
+struct Slack {
+    /// The absolute and the relative part together.
+    amount: f64,
+    ulp: f64,
+}
+
+impl Slack {
+    /// The furthest rank that is allowed from the rank `from`, in the direction 1 or -1.
+    fn float_reach(self, element: Element, format: FloatFormat, from: i128, direction: i128) -> i128 {
+        let value = format.to_f64(element.at_rank(from));
+        let end = format.nearest(value + direction as f64 * self.amount);
+        // Rounding to the format must not add a unit in the last place.
+        let has_overshot = (format.to_f64(end) - value).abs() > self.amount;
+        element.rank(end) + direction * (self.ulp as i128 - i128::from(has_overshot))
+    }
 }

@@ -4,23 +4,28 @@ use std::ops::Range;
 
 use super::CaseSpec;
 
+/// Blocks and their guards start at multiples of this many bytes.
+const ALIGNMENT: usize = 16;
+
+/// A memory that buffers can lie in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Space {
     Main,
     L1,
 }
 
-/// A buffer and those that alias it, with guards around them.
+/// A buffer and the arrays that alias it, with guards around them.
 #[derive(Debug, Clone)]
 pub struct BlockLayout {
     pub space: Space,
-    /// From the start of the space's arena.
+    /// The block's distance from the start of the space's arena.
     pub offset: usize,
     pub bytes: usize,
     /// Each argument's index, and its bytes within the block.
     pub members: Vec<(usize, Range<usize>)>,
 }
 
+/// All the blocks of a case, and the room that they take in each space.
 #[derive(Debug, Clone, Default)]
 pub struct Layout {
     pub blocks: Vec<BlockLayout>,
@@ -29,7 +34,7 @@ pub struct Layout {
 }
 
 impl Space {
-    /// The least that stands on each side of a buffer. L1 is small, so its guards are too.
+    /// The least guard on each side of a buffer. L1 is small, so its guards are small too.
     fn guard_bytes(self) -> usize {
         match self {
             Self::Main => 128,
@@ -39,29 +44,48 @@ impl Space {
 }
 
 impl Layout {
+    /// Lays out a case. On a device without L1, the arrays that ask for L1 lie in main memory.
     pub fn of(spec: &CaseSpec, has_l1: bool) -> Self {
         let mut layout = Self::default();
-        for (owner, _, array) in spec.arrays().filter(|(_, _, array)| array.alias.is_none()) {
-            let space = if array.use_l1 && has_l1 { Space::L1 } else { Space::Main };
-            let members: Vec<_> = (spec.arrays().filter(|(index, _, other)| other.alias.unwrap_or(*index) == owner))
-                .map(|(index, _, member)| {
-                    let start = space.guard_bytes() + member.offset * member.ty.element.bytes();
-                    (index, start..start + member.bytes())
-                })
-                .collect();
-            let end = members.iter().map(|(_, range)| range.end).max().unwrap_or(0);
-            let bytes = end.next_multiple_of(16) + space.guard_bytes();
-            let used = if space == Space::L1 { &mut layout.l1_bytes } else { &mut layout.main_bytes };
-            let offset = std::mem::replace(used, *used + bytes);
-            layout.blocks.push(BlockLayout { space, offset, bytes, members });
+        for (index, _, array) in spec.arrays() {
+            if array.alias.is_none() {
+                let space = if array.use_l1 && has_l1 { Space::L1 } else { Space::Main };
+                layout.add_block(space, members_of(spec, index, space));
+            }
         }
         layout
     }
 
-    /// The index of an array argument's block, and its bytes there.
-    pub fn find(&self, arg: usize) -> Option<(usize, Range<usize>)> {
-        self.blocks.iter().enumerate().find_map(|(index, block)| {
-            block.members.iter().find(|(member, _)| *member == arg).map(|(_, range)| (index, range.clone()))
-        })
+    fn add_block(&mut self, space: Space, members: Vec<(usize, Range<usize>)>) {
+        let end = members.iter().map(|(_, range)| range.end).max().unwrap_or(0);
+        let bytes = end.next_multiple_of(ALIGNMENT) + space.guard_bytes();
+        let used = match space {
+            Space::Main => &mut self.main_bytes,
+            Space::L1 => &mut self.l1_bytes,
+        };
+        self.blocks.push(BlockLayout { space, offset: *used, bytes, members });
+        *used += bytes;
     }
+
+    /// The index of an array argument's block, and the array's bytes within that block.
+    pub fn find(&self, arg: usize) -> Option<(usize, Range<usize>)> {
+        for (index, block) in self.blocks.iter().enumerate() {
+            if let Some((_, range)) = block.members.iter().find(|(member, _)| *member == arg) {
+                return Some((index, range.clone()));
+            }
+        }
+        None
+    }
+}
+
+/// The arrays that lie in the buffer of the argument `owner`, each with its bytes within the block.
+fn members_of(spec: &CaseSpec, owner: usize, space: Space) -> Vec<(usize, Range<usize>)> {
+    let mut members = Vec::new();
+    for (index, _, array) in spec.arrays() {
+        if array.buffer_owner(index) == owner {
+            let start = space.guard_bytes() + array.offset * array.ty.element.bytes();
+            members.push((index, start..start + array.bytes()));
+        }
+    }
+    members
 }

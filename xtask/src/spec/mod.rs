@@ -1,20 +1,41 @@
-//! One case with everything concrete. The stages below see nothing else of a testset.
+//! The description of one case, with everything concrete. The later stages see nothing else of a testset.
+//!
+//! A [`CaseSpec`] (`case`) has arguments (`argument`), and says where its expected results come from (`reference`,
+//! `exact`) and how closely they must be met (`tolerance`, `interval`). From a spec follow the stub that is compiled
+//! for it (`signature`) and the places of its buffers (`layout`). A [`Point`] (`param`) tells it from the other cases
+//! of its test.
+//!
+//! A value travels as the bits of an [`Element`], in a `u64`. The files `number`, `element`, `float_format` and
+//! `c_type` give those bits their meaning. The file `stepped` has the cases that call no kernel.
 
+mod argument;
 #[cfg(test)]
 pub mod builder;
+mod c_type;
 mod case;
+mod element;
 mod exact;
+mod exact_check;
+mod float_format;
 mod interval;
 mod layout;
+mod number;
 mod param;
+mod reference;
 mod signature;
 pub mod stepped;
-mod types;
+mod tolerance;
 
-pub use case::*;
+pub use argument::{Arg, ArgKind, Array, ArrayRole, Data, Edges, Pass, Scalar, ScalarRole};
+pub use c_type::{CType, TypeError};
+pub use case::{CaseSpec, MAX_CASE_BYTES, MismatchTable, ReturnKind, Returns};
+pub use element::Element;
 pub use exact::{Exact, Op, Rounding, Shift, Terms};
-pub use interval::{Interval, Stored};
+pub use float_format::FloatFormat;
+pub use interval::Interval;
 pub use layout::{BlockLayout, Layout, Space};
+pub use number::Number;
 pub use param::{Param, Point};
-pub use signature::{Returned, Signature};
-pub use types::{CType, Element, Number};
+pub use reference::{Reference, Stored};
+pub use signature::{Returned, Signature, Variable};
+pub use tolerance::Tolerance;

@@ -1,4 +1,6 @@
-//! The values of sweeps.
+//! The values of sweeps, and the points that combine them.
+//!
+//! Their text is part of a case id and of the key of the seeded streams, so it may never change.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use serde_json::Value;
 
 use crate::base::text;
 
+/// One value of a sweep.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Param {
     Integer(i128),
@@ -16,14 +19,13 @@ pub enum Param {
     List(Arc<[Param]>),
 }
 
-/// A list that is nested further is text.
+/// A list that is nested deeper than this is read as text.
 const DEEPEST: &str = "[[[[[[[[[[[[[[[[";
 
 impl Param {
     /// Reads a value as a case id or `--set` spells it.
     pub fn parse(written: &str) -> Self {
-        let hex = written.strip_prefix("0x").and_then(|digits| i128::from_str_radix(digits, 16).ok());
-        if let Some(integer) = hex.or(written.parse().ok()) {
+        if let Some(integer) = parse_integer(written) {
             Self::Integer(integer)
         } else if let Ok(float) = written.parse() {
             Self::Float(float)
@@ -41,16 +43,17 @@ impl Param {
     pub fn from_json(value: &Value) -> Self {
         match value {
             Value::Bool(boolean) => Self::Boolean(*boolean),
-            Value::Number(number) => {
-                number.as_i128().map_or(Self::Float(number.as_f64().unwrap_or(0.0)), Self::Integer)
-            }
+            Value::Number(number) => match number.as_i128() {
+                Some(integer) => Self::Integer(integer),
+                None => Self::Float(number.as_f64().unwrap_or(0.0)),
+            },
             Value::String(text) => Self::Text(text.as_str().into()),
             Value::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
             other => Self::Text(other.to_string().into()),
         }
     }
 
-    /// What JSON has no number for becomes text.
+    /// A number that JSON cannot hold, such as an infinity, becomes text.
     pub fn to_json(&self) -> Value {
         let number = match self {
             Self::Integer(integer) => serde_json::Number::from_i128(*integer),
@@ -59,7 +62,17 @@ impl Param {
             Self::List(items) => return items.iter().map(Self::to_json).collect(),
             Self::Text(_) => None,
         };
-        number.map_or_else(|| self.to_string().into(), Value::Number)
+        match number {
+            Some(number) => Value::Number(number),
+            None => Value::String(self.to_string()),
+        }
+    }
+}
+
+fn parse_integer(written: &str) -> Option<i128> {
+    match written.strip_prefix("0x") {
+        Some(digits) => i128::from_str_radix(digits, 16).ok(),
+        None => written.parse().ok(),
     }
 }
 
@@ -85,10 +98,13 @@ impl Point {
     }
 }
 
-/// `m=1,n=2`, as in a case id.
+/// The point as a case id spells it, such as `m=1,n=2`.
 impl fmt::Display for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.0.iter().enumerate())
-            .try_for_each(|(index, (name, value))| write!(f, "{}{name}={value}", if index == 0 { "" } else { "," }))
+        for (index, (name, value)) in self.0.iter().enumerate() {
+            let separator = if index == 0 { "" } else { "," };
+            write!(f, "{separator}{name}={value}")?;
+        }
+        Ok(())
     }
 }

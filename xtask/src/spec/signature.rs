@@ -2,24 +2,30 @@
 
 use std::sync::Arc;
 
-use super::{ArgKind, CType, CaseSpec, Pass, Reference, ReturnKind, ScalarRole};
+use super::{Arg, ArgKind, CType, CaseSpec, Pass, Reference, ReturnKind, ScalarRole};
 
+/// A scalar or an array that the stub gets from the harness.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Variable {
     pub name: Arc<str>,
+    /// The argument's index in the case.
     pub slot: usize,
     pub ty: CType,
     pub is_array: bool,
 }
 
+/// A return value that the stub hands to the harness.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Returned {
     Value(CType),
+    /// A pointer into the variable with this slot.
     PointerInto(usize),
 }
 
+/// All that the C of a stub depends on.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Signature {
+    /// The function that the stub calls.
     pub symbol: String,
     pub variables: Vec<Variable>,
     /// Each custom argument's name and code.
@@ -33,18 +39,27 @@ pub struct Signature {
     pub inline: bool,
 }
 
+/// The function that a stub calls.
+#[derive(Clone, Copy, PartialEq)]
+enum Callee {
+    Kernel,
+    /// A C reference is never inlined, and takes no number of cores.
+    Reference,
+}
+
 impl Signature {
     pub fn of_kernel(spec: &CaseSpec, function: &str) -> Self {
-        Self::new(spec, function, spec.setup.as_ref(), false)
+        Self::new(spec, function, spec.setup.as_ref(), Callee::Kernel)
     }
 
-    /// `None` where the reference is not C.
+    /// The signature of the case's reference, if that reference is a C function.
     pub fn of_reference(spec: &CaseSpec) -> Option<Self> {
         let Reference::C { function, setup, .. } = &spec.reference else { return None };
-        Some(Self::new(spec, function, setup.as_ref().or(spec.setup.as_ref()), true))
+        let setup = setup.as_ref().or(spec.setup.as_ref());
+        Some(Self::new(spec, function, setup, Callee::Reference))
     }
 
-    fn new(spec: &CaseSpec, symbol: &str, setup: Option<&String>, is_reference: bool) -> Self {
+    fn new(spec: &CaseSpec, symbol: &str, setup: Option<&String>, callee: Callee) -> Self {
         let returns = spec.returns.as_ref().map(|returns| match returns.kind {
             ReturnKind::Value { ty, .. } => Returned::Value(ty),
             ReturnKind::PointerInto(slot) => Returned::PointerInto(slot),
@@ -57,34 +72,38 @@ impl Signature {
             setup: setup.cloned(),
             passed: Vec::new(),
             returns,
-            inline: spec.inline && !is_reference,
+            inline: spec.inline && callee == Callee::Kernel,
         };
         for (slot, arg) in spec.args.iter().enumerate() {
-            let name = arg.name.clone();
-            match &arg.kind {
-                ArgKind::Scalar(scalar) => {
-                    signature.variables.push(Variable { name, slot, ty: scalar.ty, is_array: false })
-                }
-                ArgKind::Array(array) => {
-                    signature.variables.push(Variable { name, slot, ty: array.ty, is_array: true })
-                }
-                ArgKind::Custom { code, .. } => signature.custom.push((name, code.clone())),
-            }
-            let operator = match arg.kind {
-                ArgKind::Custom { pass: Pass::Pointer, .. } => "&",
-                ArgKind::Custom { pass: Pass::Deref, .. } => "*",
-                _ => "",
-            };
-            let is_cores = arg.scalar().is_some_and(|scalar| scalar.role == ScalarRole::Parallel);
-            if arg.in_function && !(is_reference && is_cores) {
-                signature.passed.push((operator, arg.name.clone()));
+            signature.declare(slot, arg);
+            let is_left_out = callee == Callee::Reference && arg.is_scalar_with_role(ScalarRole::Parallel);
+            if arg.in_function && !is_left_out {
+                signature.passed.push((operator_of(arg), arg.name.clone()));
             }
         }
         signature
     }
 
+    fn declare(&mut self, slot: usize, arg: &Arg) {
+        let name = arg.name.clone();
+        match &arg.kind {
+            ArgKind::Scalar(scalar) => self.variables.push(Variable { name, slot, ty: scalar.ty, is_array: false }),
+            ArgKind::Array(array) => self.variables.push(Variable { name, slot, ty: array.ty, is_array: true }),
+            ArgKind::Custom { code, .. } => self.custom.push((name, code.clone())),
+        }
+    }
+
     /// Whether any of the user's C runs before the call.
     pub fn has_setup(&self) -> bool {
         self.setup.is_some() || !self.custom.is_empty()
+    }
+}
+
+/// The C operator that stands before the argument's variable in the call.
+fn operator_of(arg: &Arg) -> &'static str {
+    match arg.kind {
+        ArgKind::Custom { pass: Pass::Pointer, .. } => "&",
+        ArgKind::Custom { pass: Pass::Deref, .. } => "*",
+        ArgKind::Custom { pass: Pass::Value, .. } | ArgKind::Scalar(_) | ArgKind::Array(_) => "",
     }
 }

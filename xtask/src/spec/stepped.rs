@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::Location;
 
-/// Where an instruction test lies, from the start of RAM. harness-c/stepped/state.S has the same numbers.
+// The code and the data of an instruction test, from the start of RAM. harness-c/stepped/state.S has the same numbers.
 pub const CODE_AT: u32 = 0x1a00;
 pub const CODE_BYTES: usize = 1024;
 pub const DATA_AT: u32 = 0x2040;
@@ -14,7 +14,7 @@ pub const ILLEGAL_INSTRUCTION: u32 = 2;
 pub const BREAKPOINT: u32 = 3;
 pub const ECALL: u32 = 11;
 
-/// By `mcause`.
+/// The traps as a testset names them, each with its `mcause`.
 pub const TRAPS: &[(&str, u32)] = &[
     ("misaligned_instruction", 0),
     ("instruction_access_fault", 1),
@@ -27,10 +27,10 @@ pub const TRAPS: &[(&str, u32)] = &[
     ("ecall", ECALL),
 ];
 
-const ABI_NAMES: [&str; 2] = [
-    "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6",
-    "ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11",
-];
+const INTEGER_ABI_NAMES: &str =
+    "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
+const FLOAT_ABI_NAMES: &str = "ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 \
+    fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Register {
@@ -42,19 +42,22 @@ pub enum Register {
 }
 
 impl Register {
+    /// Every register. Seeded values are drawn in this order, so the order may never change.
     pub fn all(with_floats: bool) -> impl Iterator<Item = Self> {
-        let floats = (0..32).map(Self::F).chain([Self::Fflags, Self::Frm]).filter(move |_| with_floats);
-        [Self::Pc].into_iter().chain((0..32).map(Self::X)).chain(floats)
+        let integers = [Self::Pc].into_iter().chain((0..32).map(Self::X));
+        let floats = (0..32).map(Self::F).chain([Self::Fflags, Self::Frm]);
+        integers.chain(floats).filter(move |register| with_floats || !register.is_float())
     }
 
     pub fn abi_name(self) -> Option<&'static str> {
         match self {
-            Self::X(number) => ABI_NAMES[0].split(' ').nth(number.into()),
-            Self::F(number) => ABI_NAMES[1].split(' ').nth(number.into()),
-            _ => None,
+            Self::X(number) => INTEGER_ABI_NAMES.split(' ').nth(number.into()),
+            Self::F(number) => FLOAT_ABI_NAMES.split(' ').nth(number.into()),
+            Self::Pc | Self::Fflags | Self::Frm => None,
         }
     }
 
+    /// Finds a register by its number, such as `x10`, or by its ABI name, such as `a0`.
     pub fn named(name: &str) -> Option<Self> {
         let name = if name == "fp" { "s0".to_owned() } else { name.to_lowercase() };
         Self::all(true).find(|register| register.abi_name() == Some(&name) || register.to_string() == name)
@@ -77,15 +80,16 @@ impl std::fmt::Display for Register {
     }
 }
 
-/// What a testset names of a state.
+/// The parts of a core's state that a testset names.
 #[derive(Debug, Clone, Default)]
 pub struct NamedState {
     pub registers: BTreeMap<Register, u32>,
-    /// By offset into the data.
+    /// The named bytes, by their offset into the data.
     pub memory: BTreeMap<usize, u8>,
     pub trap: Option<u32>,
 }
 
+/// One case of an instruction test.
 #[derive(Debug, Clone)]
 pub struct Instructions {
     pub asm: String,
@@ -94,10 +98,12 @@ pub struct Instructions {
     pub end: Option<NamedState>,
 }
 
+/// One case of an interleaving test.
 #[derive(Debug, Clone)]
 pub struct Interleaving {
+    /// The compiler's flag for the level of optimisation.
     pub optimize: String,
-    /// One run for each step, with one interruption, instead of one run with an interruption at every step.
+    /// Whether each step gets a run with one interruption. Otherwise one run is interrupted at every step.
     pub is_each_point: bool,
     pub expects_failure: bool,
     /// The other thread acts for this many steps, then rests for as many.
@@ -107,7 +113,7 @@ pub struct Interleaving {
 impl Instructions {
     /// Whether the case names a float register, and so needs an FPU whatever its testset says.
     pub fn names_float_register(&self) -> bool {
-        let mut named = self.start.registers.keys().chain(self.end.iter().flat_map(|end| end.registers.keys()));
-        named.any(|register| register.is_float())
+        let has_float = |state: &NamedState| state.registers.keys().any(|register| register.is_float());
+        has_float(&self.start) || self.end.as_ref().is_some_and(has_float)
     }
 }

@@ -1,11 +1,18 @@
-//! A case and a seed become the bytes of a start state. Nothing here touches the outside.
+//! Turns a case and a seed into the bytes of a start state. Nothing here touches the outside.
+//!
+//! A [`StartState`] (`state`) holds every argument and guard. Its random values (`random`) and its filler (`pattern`)
+//! come from the case's [`Streams`] (`streams`).
+//!
+//! A seed gives the same bytes in every release, so neither a formula nor the order of two draws may ever change.
+//! The file `tests` pins the bytes.
 
 mod pattern;
 mod random;
 mod state;
+mod streams;
 #[cfg(test)]
 mod tests;
 
 pub use pattern::Pattern;
-pub use random::Streams;
 pub use state::{Load, StartState};
+pub use streams::Streams;

@@ -1,108 +1,151 @@
-//! Random values that depend on the seed, the function, the case's parameters and the argument's name alone.
+//! Fills an array with uniform random values, and mixes edge values into them.
 
 use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+use rand_chacha::rand_core::Rng;
 
-use crate::spec::{Edges, Element, Number, Point};
+use crate::spec::{Edges, Element, FloatFormat, Number};
 
-/// The source of one case's streams.
-#[derive(Clone)]
-pub struct Streams(blake3::Hasher);
+/// A long array gets an edge value in each stretch of about this many elements. A shorter array gets them by chance.
+const STRETCH: usize = 16;
+/// In a short array, one element in this many is an edge value.
+const ELEMENTS_PER_EDGE: usize = 6;
+/// One element in this many is a special float.
+const ELEMENTS_PER_SPECIAL: usize = 8;
 
-impl Streams {
-    pub fn new(seed: u64, function: &str, point: &Point) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{seed}\0{function}\0{point}\0").as_bytes());
-        Self(hasher)
-    }
-
-    pub fn key(&self, name: &str, call: u32) -> [u8; 32] {
-        *self.0.clone().update(&call.to_le_bytes()).update(name.as_bytes()).finalize().as_bytes()
-    }
-
-    pub fn word(&self, name: &str, call: u32) -> u32 {
-        u32::from_le_bytes(self.key(name, call).as_chunks().0[0])
-    }
-
-    /// For `random` and numpy.
-    pub fn python_seed(&self) -> u32 {
-        self.word("", 0)
-    }
-
-    pub fn stream(&self, name: &str, call: u32) -> ChaCha8Rng {
-        ChaCha8Rng::from_seed(self.key(name, call))
-    }
-}
-
-fn below(rng: &mut ChaCha8Rng, bound: usize) -> usize {
-    ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
-}
-
-/// Uniform values from `low` to `high`, and the edges.
-pub fn fill(rng: &mut ChaCha8Rng, element: Element, range: [Number; 2], edges: Edges, bytes: &mut [u8]) {
-    fill_ordinary(rng, element, range, edges != Edges::None, bytes);
-    if edges == Edges::Special && !bytes.is_empty() {
-        add_specials(rng, element, bytes);
-    }
-}
-
-/// A NaN hides everything else in a sum, so only every other array gets the values that spread.
-fn add_specials(rng: &mut ChaCha8Rng, element: Element, bytes: &mut [u8]) {
-    let (len, greatest, sign) = (bytes.len() / element.bytes(), element.ranks().1 as u64, 1 << (element.bits() - 1));
-    let least_normal = 1 << if element == Element::F32 { 23 } else { 52 };
-    let quiet = [0, 1, least_normal - 1, least_normal, 1 + rng.next_u64() % (least_normal - 1)];
-    let loud = [greatest, greatest + 1, greatest + 1, element.nearest(f64::NAN)];
-    let loud_count = if below(rng, 2) == 0 { 1 + len / 8 } else { 0 };
-    for (values, count) in [(&quiet[..], 1 + len / 8), (&loud[..], below(rng, loud_count) + loud_count.min(1))] {
-        for _ in 0..count {
-            let bits = values[below(rng, values.len())] | (sign * below(rng, 2) as u64);
-            element.store(bytes, below(rng, len), bits);
-        }
-    }
-}
-
-fn fill_ordinary(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], with_edges: bool, bytes: &mut [u8]) {
+/// Fills `bytes` with uniform values from `low` to `high`, and with the edge values that are asked for.
+pub fn fill(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], edges: Edges, bytes: &mut [u8]) {
     let len = bytes.len() / element.bytes();
-    let mut edges = if element.is_float() {
-        let ends = [low, high].map(|end| element.nearest(end.to_f64()));
-        let [low, high] = ends.map(|end| element.to_f64(end));
-        for index in 0..len {
-            let share = (rng.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
-            element.store(bytes, index, element.nearest((low * (1.0 - share) + high * share).clamp(low, high)));
-        }
-        ends.to_vec()
-    } else {
-        let [low, high] = [low, high].map(|end| end.whole().unwrap_or(0));
-        let span = (high - low) as u128 + 1;
-        if span == 1 << element.bits() {
-            rng.fill_bytes(bytes);
-        } else {
-            for index in 0..len {
-                let step = (u128::from(rng.next_u64()).wrapping_mul(span) >> 64) as u64;
-                element.store(bytes, index, (low as u64).wrapping_add(step));
-            }
-        }
-        vec![element.at_rank(low), element.at_rank(high)]
+    let mut array = RandomArray { rng, element, len, bytes };
+    let [low_bits, high_bits] = match element.float_format() {
+        Some(format) => array.fill_floats(format, low, high),
+        None => array.fill_integers(low, high),
     };
-    if !with_edges {
+    if edges == Edges::None {
         return;
     }
-    if low.to_f64() < 0.0 && high.to_f64() > 0.0 {
-        edges.push(0);
+    let spans_zero = low.to_f64() < 0.0 && high.to_f64() > 0.0;
+    if spans_zero {
+        array.add_edges(&[low_bits, high_bits, 0]);
+    } else {
+        array.add_edges(&[low_bits, high_bits]);
     }
-    if len < 16 {
-        for index in 0..len {
-            if let Some(&edge) = edges.get(below(rng, 6 * edges.len())) {
-                element.store(bytes, index, edge);
+    if edges == Edges::Special
+        && len > 0
+        && let Some(format) = element.float_format()
+    {
+        array.add_specials(format);
+    }
+}
+
+/// An array that is being filled, with the stream that fills it.
+struct RandomArray<'a> {
+    rng: &'a mut ChaCha8Rng,
+    element: Element,
+    len: usize,
+    bytes: &'a mut [u8],
+}
+
+impl RandomArray<'_> {
+    fn set(&mut self, index: usize, bits: u64) {
+        self.element.store(self.bytes, index, bits);
+    }
+
+    /// Draws a number from 0 up to, but not including, `bound`.
+    fn draw_below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.rng.next_u64()) * bound as u128) >> 64) as usize
+    }
+
+    /// Draws a number from 0 up to, but not including, 1.
+    fn draw_share(&mut self) -> f64 {
+        const DIGITS: u32 = f64::MANTISSA_DIGITS;
+        (self.rng.next_u64() >> (64 - DIGITS)) as f64 / (1u64 << DIGITS) as f64
+    }
+
+    /// Gives the bits of the range's ends.
+    fn fill_floats(&mut self, format: FloatFormat, low: Number, high: Number) -> [u64; 2] {
+        let low_bits = format.nearest(low.to_f64());
+        let high_bits = format.nearest(high.to_f64());
+        let low = format.to_f64(low_bits);
+        let high = format.to_f64(high_bits);
+        for index in 0..self.len {
+            let share = self.draw_share();
+            let value = low * (1.0 - share) + high * share;
+            self.set(index, format.nearest(value.clamp(low, high)));
+        }
+        [low_bits, high_bits]
+    }
+
+    /// Gives the bits of the range's ends.
+    fn fill_integers(&mut self, low: Number, high: Number) -> [u64; 2] {
+        let low = low.whole().unwrap_or(0);
+        let high = high.whole().unwrap_or(0);
+        let span = (high - low) as u128 + 1;
+        let is_whole_type = span == 1 << self.element.bits();
+        if is_whole_type {
+            self.rng.fill_bytes(self.bytes);
+        } else {
+            for index in 0..self.len {
+                let step = (u128::from(self.rng.next_u64()).wrapping_mul(span) >> 64) as u64;
+                self.set(index, (low as u64).wrapping_add(step));
             }
         }
-        return;
+        [self.element.at_rank(low), self.element.at_rank(high)]
     }
-    // One edge in each stretch, so that a long array is sure to hold them all.
-    let stretches = edges.len().max(len / 16);
-    let first = below(rng, edges.len());
-    for stretch in 0..stretches {
-        let (start, end) = (stretch * len / stretches, (stretch + 1) * len / stretches);
-        element.store(bytes, start + below(rng, end - start), edges[(first + stretch) % edges.len()]);
+
+    fn add_edges(&mut self, edges: &[u64]) {
+        if self.len < STRETCH {
+            self.add_edges_by_chance(edges);
+        } else {
+            self.add_edges_by_stretch(edges);
+        }
+    }
+
+    fn add_edges_by_chance(&mut self, edges: &[u64]) {
+        for index in 0..self.len {
+            let pick = self.draw_below(ELEMENTS_PER_EDGE * edges.len());
+            if let Some(&edge) = edges.get(pick) {
+                self.set(index, edge);
+            }
+        }
+    }
+
+    /// The edge values take turns, one in each stretch, so that a long array is sure to hold them all.
+    fn add_edges_by_stretch(&mut self, edges: &[u64]) {
+        let stretches = edges.len().max(self.len / STRETCH);
+        let first_edge = self.draw_below(edges.len());
+        for stretch in 0..stretches {
+            let start = stretch * self.len / stretches;
+            let end = (stretch + 1) * self.len / stretches;
+            let index = start + self.draw_below(end - start);
+            self.set(index, edges[(first_edge + stretch) % edges.len()]);
+        }
+    }
+
+    /// A NaN hides everything else in a sum, so only every other array gets the huge values and NaN, which spread.
+    fn add_specials(&mut self, format: FloatFormat) {
+        let least_normal = format.least_normal_bits();
+        let greatest_subnormal = least_normal - 1;
+        let some_subnormal = 1 + self.rng.next_u64() % greatest_subnormal;
+        let tiny = [0, 1, greatest_subnormal, least_normal, some_subnormal];
+        let infinity = format.infinity_bits();
+        let spreading = [format.greatest_finite_bits(), infinity, infinity, format.nearest(f64::NAN)];
+
+        let tiny_count = 1 + self.len / ELEMENTS_PER_SPECIAL;
+        let gets_spreading = self.draw_below(2) == 0;
+        let more_spreading = self.draw_below(tiny_count);
+        self.scatter(format, &tiny, tiny_count);
+        if gets_spreading {
+            self.scatter(format, &spreading, 1 + more_spreading);
+        }
+    }
+
+    /// Puts `count` of the magnitudes at random places, each with a random sign.
+    fn scatter(&mut self, format: FloatFormat, magnitudes: &[u64], count: usize) {
+        for _ in 0..count {
+            let magnitude = magnitudes[self.draw_below(magnitudes.len())];
+            let sign = if self.draw_below(2) == 1 { format.sign_bit() } else { 0 };
+            let index = self.draw_below(self.len);
+            self.set(index, magnitude | sign);
+        }
     }
 }

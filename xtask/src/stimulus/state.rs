@@ -1,96 +1,70 @@
-//! The start state: what is in each argument and guard before each call.
+//! The start state of a case: what is in each argument and guard before each call.
 
 use std::ops::Range;
 
 use super::{Pattern, Streams, random};
-use crate::spec::{ArgKind, Array, CaseSpec, Data, Element, Layout};
+use crate::spec::{Arg, Array, BlockLayout, CaseSpec, Data, Element, Layout};
+
+/// A guard's seed comes from the stream of this call, which no case reaches.
+const GUARD_CALL: u32 = u32::MAX;
 
 /// Bytes that are put in a block before a call.
 #[derive(Debug, Clone)]
 pub struct Load {
     pub block: usize,
+    /// Where in the block the bytes go.
     pub at: usize,
     pub bytes: Vec<u8>,
-    /// Ranges of the block, in order, that may well hold a pattern. A sender checks before it relies on one.
+    /// Ranges of the block, in order, that may well hold a pattern. A sender checks a range before relying on it.
     pub patterns: Vec<(Range<usize>, Pattern)>,
 }
 
 #[derive(Debug, Clone)]
 pub struct StartState {
     pub layout: Layout,
-    /// By argument: a scalar's bits, and 0 for the others.
+    /// For each argument, a scalar's bits. The other arguments have 0.
     pub scalars: Vec<u64>,
-    /// By call. The first has every block whole, in order; later ones have the `per_call` arrays.
+    /// The loads of each call. The first call has every block whole, in order. Later calls have the `per_call` arrays.
     pub loads: Vec<Vec<Load>>,
 }
 
 impl StartState {
     pub fn new(spec: &CaseSpec, has_l1: bool, streams: &Streams) -> Self {
         let layout = Layout::of(spec, has_l1);
-        let scalar = |arg: &crate::spec::Arg| {
-            let ArgKind::Scalar(scalar) = &arg.kind else { return 0 };
-            let mut word = [0; 8];
-            let element = scalar.ty.element;
-            Source { streams, name: &arg.name, call: 0 }.fill(&scalar.data, element, &mut word, 0..element.bytes());
-            u64::from_le_bytes(word)
-        };
         let mut loads = vec![Vec::new(); spec.calls as usize];
-        for (index, block) in layout.blocks.iter().enumerate() {
-            // Where arrays overlap, the data of those that are read goes in last.
-            let mut members: Vec<_> = (block.members.iter())
-                .filter_map(|(arg, range)| Some((&spec.args[*arg].name, spec.args[*arg].array()?, range.clone())))
-                .collect();
-            let guard = Pattern::guard(streams.word(members[0].0, u32::MAX), index);
-            members.sort_by_key(|(_, array, _)| (array.is_read(), array.alias.is_none()));
-            let first = members.iter().map(|(_, _, range)| range.start).min().unwrap_or(0);
-            let last = members.iter().map(|(_, _, range)| range.end).max().unwrap_or(0);
-            let mut bytes = vec![0; block.bytes];
-            let mut patterns = vec![(0..first, guard), (last..block.bytes, guard)];
-            if members.len() == 1 {
-                patterns.iter().for_each(|(range, _)| guard.fill(&mut bytes, range.clone()));
-            } else {
-                guard.fill(&mut bytes, 0..block.bytes);
-            }
-            for (name, array, range) in &members {
-                let pattern =
-                    Source { streams, name, call: 0 }.fill(&array.data, array.ty.element, &mut bytes, range.clone());
-                if let (Some(pattern), 1) = (pattern, members.len()) {
-                    patterns.insert(1, (range.clone(), pattern));
-                }
-            }
-            loads[0].push(Load { block: index, at: 0, bytes, patterns });
+        for (index, block_layout) in layout.blocks.iter().enumerate() {
+            let block = Block::new(spec, index, block_layout, streams);
+            loads[0].push(block.first_load());
             for call in 1..spec.calls {
-                for (name, array, range) in members.iter().filter(|(_, array, _)| array.per_call) {
-                    let mut bytes = vec![0; range.len()];
-                    Source { streams, name, call }.fill(&array.data, array.ty.element, &mut bytes, 0..range.len());
-                    loads[call as usize].push(Load { block: index, at: range.start, bytes, patterns: Vec::new() });
-                }
+                block.add_later_loads(call, &mut loads[call as usize]);
             }
         }
-        Self { scalars: spec.args.iter().map(scalar).collect(), layout, loads }
+        let scalars = spec.args.iter().map(|arg| scalar_bits(arg, streams)).collect();
+        Self { layout, scalars, loads }
     }
 
     /// Changes what the outputs and scratch arrays start with, except where an array that is read shares their bytes.
     pub fn change_outputs(&mut self, spec: &CaseSpec, change: impl Fn(u8) -> u8) {
         for load in self.loads.iter_mut().flatten() {
-            let members = &self.layout.blocks[load.block].members;
-            let has = |at: usize, wanted: fn(&Array) -> bool| {
-                members.iter().any(|(arg, range)| range.contains(&at) && spec.args[*arg].array().is_some_and(wanted))
-            };
+            let block = &self.layout.blocks[load.block];
             for (at, byte) in (load.at..).zip(&mut load.bytes) {
-                if has(at, |array| !array.is_read()) && !has(at, Array::is_read) {
+                if is_only_written(spec, block, at) {
                     *byte = change(*byte);
                 }
             }
         }
     }
 
-    /// What is put in an array before `call`. After the first, that is empty unless it is `per_call`.
+    /// The bytes that are put in an array before `call`. After the first call, only a `per_call` array gets any.
     pub fn loaded(&self, arg: usize, call: usize) -> &[u8] {
         let Some((block, range)) = self.layout.find(arg) else { return &[] };
-        let covers =
-            |load: &&Load| load.block == block && load.at <= range.start && range.end <= load.at + load.bytes.len();
-        self.loads[call].iter().rfind(covers).map_or(&[], |load| &load.bytes[range.start - load.at..][..range.len()])
+        for load in self.loads[call].iter().rev() {
+            let covers_array = load.block == block && load.at <= range.start && range.end <= load.at + load.bytes.len();
+            if covers_array {
+                return &load.bytes[range.start - load.at..][..range.len()];
+            }
+        }
+        &[]
     }
 
     /// The blocks as `call` finds them, given how the call before it left them.
@@ -106,36 +80,135 @@ impl StartState {
     }
 }
 
-struct Source<'a> {
-    streams: &'a Streams,
-    name: &'a str,
-    call: u32,
+/// Whether the byte `at` of a block belongs to an array, but to no array that is read.
+fn is_only_written(spec: &CaseSpec, block: &BlockLayout, at: usize) -> bool {
+    let mut is_in_array = false;
+    for (arg, range) in &block.members {
+        if range.contains(&at) {
+            if spec.args[*arg].array().is_some_and(Array::is_read) {
+                return false;
+            }
+            is_in_array = true;
+        }
+    }
+    is_in_array
 }
 
-impl Source<'_> {
-    /// Gives the pattern that it used, if any.
-    fn fill(&self, data: &Data, element: Element, block: &mut [u8], range: Range<usize>) -> Option<Pattern> {
-        let bytes = &mut block[range.clone()];
-        match data {
-            Data::Random { low, high, edges } => {
-                random::fill(&mut self.streams.stream(self.name, self.call), element, [*low, *high], *edges, bytes)
-            }
-            Data::Repeat(bits) => {
-                (0..range.len() / element.bytes()).for_each(|index| element.store(bytes, index, *bits));
-                return (*bits == 0).then_some(Pattern::ZERO);
-            }
-            Data::Bytes(all) => {
-                let from = if all.len() > range.len() { self.call as usize * range.len() } else { 0 };
-                bytes.copy_from_slice(&all[from..][..range.len()]);
-            }
-            Data::Pattern => {
-                // Counted from the array's own 16-byte line, so that it does not depend on the guard's size.
-                let own = Pattern::output(self.streams.word(self.name, self.call), element);
-                let pattern = own.rewind(range.start / 16 * 4);
-                pattern.fill(block, range);
-                return Some(pattern);
+fn scalar_bits(arg: &Arg, streams: &Streams) -> u64 {
+    let Some(scalar) = arg.scalar() else { return 0 };
+    let element = scalar.ty.element;
+    let mut word = [0; 8];
+    let contents = Contents { name: &arg.name, data: &scalar.data, element };
+    contents.fill(streams, 0, &mut word, 0..element.bytes());
+    u64::from_le_bytes(word)
+}
+
+/// A block whose loads are being made.
+struct Block<'a> {
+    index: usize,
+    bytes: usize,
+    guard: Pattern,
+    /// The block's arrays, in the order in which they are filled.
+    members: Vec<Member<'a>>,
+    streams: &'a Streams,
+}
+
+/// An array and its bytes within its block.
+struct Member<'a> {
+    name: &'a str,
+    array: &'a Array,
+    range: Range<usize>,
+}
+
+impl Member<'_> {
+    fn contents(&self) -> Contents<'_> {
+        Contents { name: self.name, data: &self.array.data, element: self.array.ty.element }
+    }
+}
+
+impl<'a> Block<'a> {
+    fn new(spec: &'a CaseSpec, index: usize, layout: &BlockLayout, streams: &'a Streams) -> Self {
+        let mut members = Vec::new();
+        for (arg, range) in &layout.members {
+            let arg = &spec.args[*arg];
+            if let Some(array) = arg.array() {
+                members.push(Member { name: &arg.name, array, range: range.clone() });
             }
         }
-        None
+        let guard = Pattern::guard(streams.word(members[0].name, GUARD_CALL), index);
+        // Where arrays overlap, the data of the arrays that are read goes in last.
+        members.sort_by_key(|member| (member.array.is_read(), member.array.alias.is_none()));
+        Self { index, bytes: layout.bytes, guard, members, streams }
+    }
+
+    /// The whole block, as the first call finds it.
+    fn first_load(&self) -> Load {
+        let arrays_start = self.members.iter().map(|member| member.range.start).min().unwrap_or(0);
+        let arrays_end = self.members.iter().map(|member| member.range.end).max().unwrap_or(0);
+        let mut bytes = vec![0; self.bytes];
+        let mut patterns = vec![(0..arrays_start, self.guard), (arrays_end..self.bytes, self.guard)];
+        if let [only] = &self.members[..] {
+            self.guard.fill(&mut bytes, 0..arrays_start);
+            self.guard.fill(&mut bytes, arrays_end..self.bytes);
+            if let Some(pattern) = only.contents().fill(self.streams, 0, &mut bytes, only.range.clone()) {
+                patterns.insert(1, (only.range.clone(), pattern));
+            }
+        } else {
+            // A gap between the arrays is a guard too.
+            self.guard.fill(&mut bytes, 0..self.bytes);
+            for member in &self.members {
+                member.contents().fill(self.streams, 0, &mut bytes, member.range.clone());
+            }
+        }
+        Load { block: self.index, at: 0, bytes, patterns }
+    }
+
+    fn add_later_loads(&self, call: u32, loads: &mut Vec<Load>) {
+        for member in self.members.iter().filter(|member| member.array.per_call) {
+            let len = member.range.len();
+            let mut bytes = vec![0; len];
+            member.contents().fill(self.streams, call, &mut bytes, 0..len);
+            loads.push(Load { block: self.index, at: member.range.start, bytes, patterns: Vec::new() });
+        }
+    }
+}
+
+/// What one argument is filled with. The name chooses the argument's stream.
+struct Contents<'a> {
+    name: &'a str,
+    data: &'a Data,
+    element: Element,
+}
+
+impl Contents<'_> {
+    /// Fills `range` of a block for one call. Gives the pattern that the range then holds, if it holds one.
+    fn fill(&self, streams: &Streams, call: u32, block: &mut [u8], range: Range<usize>) -> Option<Pattern> {
+        let element = self.element;
+        let bytes = &mut block[range.clone()];
+        match self.data {
+            Data::Random { low, high, edges } => {
+                random::fill(&mut streams.stream(self.name, call), element, [*low, *high], *edges, bytes);
+                None
+            }
+            Data::Repeat(bits) => {
+                for index in 0..range.len() / element.bytes() {
+                    element.store(bytes, index, *bits);
+                }
+                (*bits == 0).then_some(Pattern::ZERO)
+            }
+            Data::Bytes(all) => {
+                let differs_by_call = all.len() > range.len();
+                let from = if differs_by_call { call as usize * range.len() } else { 0 };
+                bytes.copy_from_slice(&all[from..][..range.len()]);
+                None
+            }
+            Data::Pattern => {
+                // The words count from the array's own 16-byte line, so that they do not depend on the guard's size.
+                let words_before_line = range.start / 16 * 4;
+                let pattern = Pattern::output(streams.word(self.name, call), element).rewind(words_before_line);
+                pattern.fill(block, range);
+                Some(pattern)
+            }
+        }
     }
 }

@@ -135,7 +135,9 @@ fn streams_depend_on_the_seed_the_function_the_point_and_the_name() {
         Input { point: point(&[("len", Param::Integer(4)), ("trial", Param::Integer(1))]), ..usual() },
         Input { spec: one_input("b").with_array("a", array(ArrayRole::Input, "int16_t", 4)), ..usual() },
     ];
-    check(inputs, expect![[r#"
+    check(
+        inputs,
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           a = [-22086, -8886, -7640, 14057]
           block 0: guard 189c9b9d9619111c, 272 bytes #654457a813349979
@@ -180,7 +182,8 @@ fn streams_depend_on_the_seed_the_function_the_point_and_the_name() {
           Python seed: 4271160827
           registers: 04d16494f52c0eda… #345ad58008851e3c
           memory: c28b808fa87a268c… #d64ca2ef3919e89a
-    "#]]);
+    "#]],
+    );
 }
 
 /// The text of a point is both part of a case id and part of the streams' key.
@@ -199,7 +202,9 @@ fn points_print_as_in_a_case_id() {
         of_values(&["-O2", "", "two words", "é"].map(|text| Param::Text(text.into()))),
         of_values(&[list(&[]), list(&[Param::Integer(1), Param::Float(2.0), list(&[Param::Text("x".into())])])]),
     ];
-    check(inputs, expect![[r#"
+    check(
+        inputs,
+        expect![[r#"
         seed 1 of dsp_add_i16:a=0,b=-7,c=1180591620717411303424
           x = [-16353, -32768, 21332, 9071]
         seed 1 of dsp_add_i16:a=1.0,b=-0.0,c=0.1,d=1e-7,e=1e21
@@ -212,13 +217,16 @@ fn points_print_as_in_a_case_id() {
           x = [-24214, 30263, 26521, -13384]
         seed 1 of dsp_add_i16:a=[],b=[1 2.0 [x]]
           x = [24856, -22244, -24134, 0]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn every_type_without_a_range() {
     let type_names = [&INTEGER_TYPES[..], &FLOAT_TYPES, &["bool", "long"]].concat();
-    check([of_each_type(&type_names, |name| Data::any(c_type(name)))], expect![[r#"
+    check(
+        [of_each_type(&type_names, |name| Data::any(c_type(name)))],
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           int8_t = -84
           int8_t[3] = [-117, 18, 115]
@@ -280,14 +288,17 @@ fn every_type_without_a_range() {
           long[15] = [-1864882740, -107525125, …] #bbdd5b87e6b0dc39
           long[16] = [-788544396, -2147483648, …] #b62f729c52f0da6a
           long[1001] = [446716864, 940509138, …] #4e5c76475c41776f
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn every_type_with_a_range() {
     let type_names = [&INTEGER_TYPES[..], &FLOAT_TYPES].concat();
     let data_of = |name: &str| range(if name.starts_with('u') { 3 } else { -50 }, 100, Edges::Ends);
-    check([of_each_type(&type_names, data_of)], expect![[r#"
+    check(
+        [of_each_type(&type_names, data_of)],
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           int8_t = 35
           int8_t[3] = [100, 57, -34]
@@ -339,7 +350,8 @@ fn every_type_with_a_range() {
           double[15] = [0.11266244809029047, 84.58487097649112, …] #c4c26f0d689f5c97
           double[16] = [100.0, 46.989666136489866, …] #91e8e12ffd270dfa
           double[1001] = [-10.264529758915774, 19.179032645405393, …] #aeabc4489821f2f0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -349,7 +361,9 @@ fn ranges_without_edge_values_and_with_fractions() {
         of_each_type(&["int16_t", "int32_t", "float"], |_| range(-0x8000, 0x7fff, Edges::None)),
         of_each_type(&FLOAT_TYPES, |_| fractions.clone()),
     ];
-    check(inputs, expect![[r#"
+    check(
+        inputs,
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           int16_t = -5939
           int16_t[3] = [-31980, 17282, 6865]
@@ -377,13 +391,16 @@ fn ranges_without_edge_values_and_with_fractions() {
           double[15] = [0.30045064979236114, 0.6383394839059645, …] #04d6df25f0d9cd64
           double[16] = [0.6150319869217793, 0.7, …] #013230f6cbae288c
           double[1001] = [0.2589418809643369, 0.37671613058162157, …] #e58a9ff09a10cead
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn special_floats() {
     let of_seed = |seed| Input { seed, ..of_each_type(&FLOAT_TYPES, |_| range(-1, 1, Edges::Special)) };
-    check([1, 2, 3].map(of_seed), expect![[r#"
+    check(
+        [1, 2, 3].map(of_seed),
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           float = -1.1754944e-38
           float[3] = [-1.1754942e-38, 0.76300645, NaN]
@@ -417,7 +434,8 @@ fn special_floats() {
           double[15] = [-0.7304033956699245, 0.8744588792976093, …] #5ece10ef2bf75468
           double[16] = [0.858945851418645, -0.0, …] #68972f9aaea10567
           double[1001] = [-0.7730305773749451, -0.4090453951844757, …] #7e0cbfe1dac4ac0d
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -429,7 +447,9 @@ fn only_per_call_arrays_are_loaded_again() {
         .with_array("same", Array { data: Data::Bytes([1, 2].into()), ..per_call(ArrayRole::Input) })
         .with_array("out", per_call(ArrayRole::Output))
         .with_calls(3);
-    check([Input::of(spec)], expect![[r#"
+    check(
+        [Input::of(spec)],
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           once = [2833, -32768, -30431, -4259]
           once = []
@@ -446,7 +466,8 @@ fn only_per_call_arrays_are_loaded_again() {
           out = [162, 47]
           out = [40, 185]
           out = [49, 48]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -460,7 +481,9 @@ fn outputs_and_guards_hold_patterns() {
         .with_array("unaligned", Array { offset: 17, ..array(ArrayRole::Scratch, "uint8_t", 6) })
         .with_array("sevens", Array { data: Data::Repeat(7), ..array(ArrayRole::Output, "int32_t", 2) })
         .with_array("empty", array(ArrayRole::Output, "float", 0));
-    check([of_every_type, placed].map(|spec| Input { shows_all: true, ..Input::of(spec) }), expect![[r#"
+    check(
+        [of_every_type, placed].map(|spec| Input { shows_all: true, ..Input::of(spec) }),
+        expect![[r#"
         seed 1 of dsp_add_i16:len=4
           int8_t = [57, 51, 41]
           uint8_t = [175, 190, 162]
@@ -498,5 +521,6 @@ fn outputs_and_guards_hold_patterns() {
           Python seed: 4271160827
           registers: 04d16494f52c0eda… #345ad58008851e3c
           memory: c28b808fa87a268c… #d64ca2ef3919e89a
-    "#]]);
+    "#]],
+    );
 }

@@ -1,8 +1,8 @@
 //! Takes a case's operands to the arithmetic for their type.
 
 use super::{float, integer};
-use crate::reference::{Expectation, Expected, Prepared, Subject};
-use crate::spec::{Arg, Element, Exact, Interval, ScalarRole, Tolerance};
+use crate::reference::{CheckedResult, Expectation, Expected, Prepared};
+use crate::spec::{Arg, Element, Exact, Interval, ScalarRole};
 
 /// It is given each output in order, with its index.
 pub type Sink<'a> = &'a mut dyn FnMut(usize, Bounded);
@@ -60,14 +60,15 @@ impl<'a, T: Clone> Numbers<'a, T> {
 
 /// `exact` has passed [`Exact::check`] for this case.
 pub fn expect(exact: &Exact, case: &Prepared) -> Expectation {
-    let of_call = |call| Subject::all(&case.spec).map(|checked| expect_result(exact, case, call, checked)).collect();
+    let of_call =
+        |call| CheckedResult::all(&case.spec).map(|checked| expect_result(exact, case, call, checked)).collect();
     Expectation { calls: (0..case.spec.calls as usize).map(of_call).collect() }
 }
 
-fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: (Subject, Element, Tolerance)) -> Expected {
+fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedResult) -> Expected {
     let Prepared { spec, start, .. } = case;
-    let (subject, element, _) = checked;
-    let types = exact.operands(spec).map(|(element, _)| element);
+    let element = checked.element;
+    let types = exact.input_elements(spec);
     let scalars = exact.inputs.map(|arg| start.scalars[arg].to_le_bytes());
     let operands = [0, 1].map(|at| {
         let arg = exact.inputs[at];
@@ -77,7 +78,7 @@ fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: (Subject,
         };
         Operand { element: types[at], bytes }
     });
-    let mut expected = Expected::new(checked, vec![0; subject.len(spec) * element.bytes()]);
+    let mut expected = Expected::new(checked, vec![0; checked.size(spec)]);
     expected.signed_zeros = false;
     expected.is_proven = element.is_float();
     let has_orders = element.is_float() && !exact.any_order && !exact.op.is_by_element();

@@ -2,7 +2,7 @@
 
 use super::row::KEY_COLUMNS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Human,
     Markdown,

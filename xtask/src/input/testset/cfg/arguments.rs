@@ -72,7 +72,7 @@ fn data(given: Option<&Given>, ty: CType) -> Result<Data, String> {
             Number::Integer(greatest.min(if least < 0 { 0x7fff } else { 0xffff })),
         ),
     };
-    Data::within(ty, low, high).map(|_| Data::Random { low, high, edges: Edges::None })
+    Data::within(ty, low, high, Edges::None)
 }
 
 fn tolerance(given: f64, ty: CType, at: &Location) -> Result<Tolerance> {
@@ -89,7 +89,7 @@ fn tolerance(given: f64, ty: CType, at: &Location) -> Result<Tolerance> {
 impl Argument {
     fn typed(&self, at: &Location) -> Result<(CType, Option<Tolerance>)> {
         let name = self.ctype.as_deref().unwrap_or("");
-        let ty = CType::named(name).map_err(|message| at.error(message))?;
+        let ty = CType::named(name).map_err(|error| at.error(error.to_string()))?;
         Ok((ty, self.tolerance.map(|given| tolerance(given, ty, at)).transpose()?))
     }
 

@@ -6,7 +6,7 @@ use minijinja::value::ValueKind;
 
 use crate::base::{Location, Node, NodeValue, Result, Table};
 use crate::input::testset::expression::{Expression, Names, Scope};
-use crate::spec::{CType, Data, Number};
+use crate::spec::{CType, Data, Edges, Number};
 
 pub enum WrittenData {
     Absent,
@@ -38,7 +38,7 @@ impl WrittenData {
         let values: Vec<u64> = match self {
             Self::Absent => return Ok(None),
             Self::Range(at, ends) => {
-                let range = Data::within(ty, ends[0].number(scope)?, ends[1].number(scope)?);
+                let range = Data::within(ty, ends[0].number(scope)?, ends[1].number(scope)?, Edges::Ends);
                 return range.map(Some).map_err(|message| at.error(message));
             }
             Self::List(at, items) if items.len() != len => return Err(wrong_length(at, items.len())),

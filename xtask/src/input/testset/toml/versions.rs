@@ -8,7 +8,7 @@ use crate::base::{Node, NodeValue, Result, Table, text};
 use crate::config::{Feature, Project};
 use crate::input::testset::Variant;
 use crate::input::testset::expression::Scope;
-use crate::spec::CType;
+use crate::spec::{CType, TypeError};
 
 /// What every expression of a kernel testset sees.
 pub const NAMES: &[&str] =
@@ -129,9 +129,12 @@ pub fn is_of_class(variant: &Variant, letter: char) -> bool {
 }
 
 pub fn named_type(name: &str, at: &crate::base::Location) -> Result<CType> {
-    CType::named(name).map_err(|message| match message.starts_with("unknown") {
-        true => at.error(message).suggest(name, CType::names().take(10).chain(["var_type", "ret_type"])),
-        false => at.error(message),
+    CType::named(name).map_err(|error| {
+        let diagnostic = at.error(error.to_string());
+        match error {
+            TypeError::Unknown(_) => diagnostic.suggest(name, CType::names().take(10).chain(["var_type", "ret_type"])),
+            TypeError::HalfFloat(_) | TypeError::Pointer(_) => diagnostic,
+        }
     })
 }
 

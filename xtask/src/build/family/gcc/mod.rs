@@ -1,0 +1,14 @@
+//! Holds what is known of GCC, and of the GNU assembler and linker.
+//!
+//! `flags` and `sanitizers` spell the flags. `probes` and `multilib` try a compiler out, since versions and vendors
+//! differ. `messages` reads errors and warnings, `inputs` learns which files a tool has used, and `objdump` disassembles.
+
+pub mod flags;
+pub mod inputs;
+pub mod messages;
+mod multilib;
+pub mod objdump;
+pub mod probes;
+pub mod sanitizers;
+
+pub use multilib::Multilibs;

@@ -1,0 +1,57 @@
+//! A case with its start state, which is what references and kernels are run on.
+
+use crate::plan::TestInfo;
+use crate::spec::{ArgKind, CaseSpec, Point};
+use crate::stimulus::{StartState, Streams};
+
+/// A case that is ready to run.
+pub struct Prepared {
+    pub point: Point,
+    pub spec: CaseSpec,
+    pub start: StartState,
+    pub streams: Streams,
+}
+
+impl Prepared {
+    pub fn new(test: &TestInfo, point: &Point, spec: CaseSpec, seed: u64) -> Self {
+        let streams = Streams::new(seed, &test.variant.function, point);
+        Self::from_streams(test, point, spec, streams)
+    }
+
+    /// The same case with another spec, such as a spec with other data. The random streams stay the same.
+    pub fn with_spec(&self, test: &TestInfo, spec: CaseSpec) -> Self {
+        Self::from_streams(test, &self.point, spec, self.streams.clone())
+    }
+
+    fn from_streams(test: &TestInfo, point: &Point, spec: CaseSpec, streams: Streams) -> Self {
+        let has_l1 = test.device.l1_bytes > 0;
+        let start = StartState::new(&spec, has_l1, &streams);
+        Self { point: point.clone(), spec, start, streams }
+    }
+
+    /// Whether no scalar, and no element of an array that is read, is NaN or infinite.
+    pub fn has_finite_inputs(&self) -> bool {
+        (0..self.spec.args.len()).all(|arg| self.is_finite_input(arg))
+    }
+
+    fn is_finite_input(&self, arg: usize) -> bool {
+        match &self.spec.args[arg].kind {
+            ArgKind::Scalar(scalar) => scalar.ty.element.to_f64(self.start.scalars[arg]).is_finite(),
+            ArgKind::Array(array) if array.is_read() && array.ty.element.is_float() => {
+                let element = array.ty.element;
+                element.load_all(&self.loaded(arg)).all(|bits| element.to_f64(bits).is_finite())
+            }
+            ArgKind::Array(_) | ArgKind::Custom { .. } => true,
+        }
+    }
+
+    /// The bytes that are put in an array, for one call after the other of the calls that load it.
+    pub fn loaded(&self, arg: usize) -> Vec<u8> {
+        let times = self.spec.args[arg].array().map_or(1, |array| array.times_loaded(self.spec.calls));
+        let mut bytes = Vec::new();
+        for call in 0..times {
+            bytes.extend_from_slice(self.start.loaded(arg, call));
+        }
+        bytes
+    }
+}

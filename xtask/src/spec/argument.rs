@@ -1,0 +1,169 @@
+//! The arguments of a case: scalars, arrays and custom C, and what each starts with.
+
+use std::sync::Arc;
+
+use super::{CType, Number, Tolerance};
+use crate::base::Location;
+
+#[derive(Debug, Clone)]
+pub struct Arg {
+    pub name: Arc<str>,
+    pub at: Location,
+    /// Whether the argument is passed to the function. Otherwise only `setup` and custom arguments see it.
+    pub in_function: bool,
+    pub kind: ArgKind,
+}
+
+#[derive(Debug, Clone)]
+pub enum ArgKind {
+    Scalar(Scalar),
+    Array(Array),
+    /// A variable that the user's own C declares, such as a struct.
+    Custom {
+        code: String,
+        pass: Pass,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Scalar {
+    pub ty: CType,
+    pub data: Data,
+    pub role: ScalarRole,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ScalarRole {
+    Plain,
+    /// The number of fractional bits of a fixed-point version.
+    FixPoint,
+    /// The number of cores.
+    Parallel,
+}
+
+#[derive(Debug, Clone)]
+pub struct Array {
+    pub ty: CType,
+    pub len: usize,
+    pub role: ArrayRole,
+    pub data: Data,
+    /// How many elements past a 16-byte boundary the array starts.
+    pub offset: usize,
+    pub use_l1: bool,
+    /// The index of the argument in whose buffer this array lies.
+    pub alias: Option<usize>,
+    /// Whether the array is filled anew before each call.
+    pub per_call: bool,
+    /// The tolerance of the result, or `None` if the array is not compared.
+    pub check: Option<Tolerance>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ArrayRole {
+    Input,
+    Output,
+    Inplace,
+    Scratch,
+}
+
+/// How a custom argument's variable is handed to the function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    Value,
+    Pointer,
+    Deref,
+}
+
+/// The edge values that are mixed into random values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edges {
+    None,
+    /// The range's ends, and zero.
+    Ends,
+    /// The range's ends and zero, and also subnormals, -0.0, the largest floats, infinities and NaN.
+    Special,
+}
+
+/// A recipe for an argument's starting contents.
+#[derive(Debug, Clone)]
+pub enum Data {
+    /// Seeded values from `low` to `high`, both included.
+    Random { low: Number, high: Number, edges: Edges },
+    /// Every element has these bits.
+    Repeat(u64),
+    /// The elements, little-endian. Where they differ by call, the elements of each call follow in turn.
+    Bytes(Arc<[u8]>),
+    /// Seeded values far from zero, which a kernel is unlikely to produce or to add to unnoticed.
+    Pattern,
+}
+
+impl Arg {
+    pub fn array(&self) -> Option<&Array> {
+        match &self.kind {
+            ArgKind::Array(array) => Some(array),
+            ArgKind::Scalar(_) | ArgKind::Custom { .. } => None,
+        }
+    }
+
+    pub fn scalar(&self) -> Option<&Scalar> {
+        match &self.kind {
+            ArgKind::Scalar(scalar) => Some(scalar),
+            ArgKind::Array(_) | ArgKind::Custom { .. } => None,
+        }
+    }
+
+    pub fn is_scalar_with_role(&self, role: ScalarRole) -> bool {
+        self.scalar().is_some_and(|scalar| scalar.role == role)
+    }
+}
+
+impl ArrayRole {
+    /// Whether the function may rely on the array's starting contents.
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Input | Self::Inplace)
+    }
+
+    /// Whether the array holds a result after the call.
+    pub fn is_result(self) -> bool {
+        matches!(self, Self::Output | Self::Inplace)
+    }
+}
+
+impl Array {
+    pub fn bytes(&self) -> usize {
+        self.len * self.ty.element.bytes()
+    }
+
+    /// Whether the function may rely on the array's starting contents.
+    pub fn is_read(&self) -> bool {
+        self.role.is_read()
+    }
+
+    /// The index of the argument that owns this array's buffer, given the array's own index.
+    pub fn buffer_owner(&self, own_index: usize) -> usize {
+        self.alias.unwrap_or(own_index)
+    }
+
+    /// How many times the array is filled in a case of so many calls.
+    pub fn times_loaded(&self, calls: u32) -> usize {
+        if self.per_call { calls as usize } else { 1 }
+    }
+}
+
+impl Data {
+    /// Random values over an integer type's whole range, or floats from -1 to 1.
+    pub fn any(ty: CType) -> Self {
+        let (low, high) = if ty.element.is_float() { (-1, 1) } else { ty.limits() };
+        Self::Random { low: Number::Integer(low), high: Number::Integer(high), edges: Edges::Ends }
+    }
+
+    /// Random values from a range that a user has given, if that range suits the type.
+    pub fn within(ty: CType, low: Number, high: Number, edges: Edges) -> Result<Self, String> {
+        let low_rank = ty.element.rank(ty.encode(low)?);
+        let high_rank = ty.element.rank(ty.encode(high)?);
+        if !low.to_f64().is_finite() || !high.to_f64().is_finite() || low_rank > high_rank {
+            return Err(format!("[{low}, {high}] is not a range: it needs two finite ends, the lower first"));
+        }
+        Ok(Self::Random { low, high, edges })
+    }
+}

@@ -1,0 +1,123 @@
+//! Checks that an exact operation fits the arguments of a case, so that computing it cannot fail.
+
+use super::{ArgKind, CaseSpec, Element, Exact, Op, ReturnKind};
+
+/// A result that the case checks.
+struct Output {
+    /// The index of the argument that owns the result's buffer. A return value has no buffer.
+    buffer_owner: Option<usize>,
+    /// The result as messages name it.
+    title: String,
+    element: Element,
+    len: usize,
+}
+
+impl Exact {
+    /// Gives the reason if the operation does not fit the case.
+    pub fn check(&self, spec: &CaseSpec) -> Result<(), String> {
+        let output = self.only_output(spec)?;
+        self.check_roles(spec, &output)?;
+        self.check_types(spec, &output)?;
+        self.check_lengths(spec, &output)
+    }
+
+    fn only_output(&self, spec: &CaseSpec) -> Result<Output, String> {
+        let op = self.op.name();
+        let mut outputs = Vec::new();
+        for (index, arg, array) in spec.arrays() {
+            if array.check.is_some() {
+                outputs.push(Output {
+                    buffer_owner: Some(array.buffer_owner(index)),
+                    title: format!("`{}`", arg.name),
+                    element: array.ty.element,
+                    len: array.len,
+                });
+            }
+        }
+        if let Some(returns) = &spec.returns {
+            let ReturnKind::Value { ty, .. } = returns.kind else {
+                return Err(format!("`{op}` gives no pointer"));
+            };
+            let title = "the return value".to_owned();
+            outputs.push(Output { buffer_owner: None, title, element: ty.element, len: 1 });
+        }
+        if outputs.len() != 1 {
+            return Err(format!("`{op}` gives one result, and this testset checks {}", outputs.len()));
+        }
+        Ok(outputs.remove(0))
+    }
+
+    fn check_roles(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {
+        for (position, &arg) in self.inputs.iter().enumerate() {
+            let name = &spec.args[arg].name;
+            match &spec.args[arg].kind {
+                ArgKind::Scalar(_) if self.op == Op::Scale && position == 1 => {}
+                ArgKind::Array(array) if array.is_read() => {
+                    let is_overwritten = output.buffer_owner == Some(array.buffer_owner(arg));
+                    if is_overwritten && spec.calls > 1 && !array.per_call {
+                        return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
+                    }
+                }
+                _ => return Err(format!("`{name}` is not an input array")),
+            }
+        }
+        Ok(())
+    }
+
+    fn check_types(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {
+        for arg in self.inputs {
+            let (element, _) = element_and_len(spec, arg);
+            let are_integers = !element.is_float() && !output.element.is_float();
+            if !are_integers && element != output.element {
+                let name = &spec.args[arg].name;
+                return Err(format!("`{name}` and {} must both be integers, or floats of one type", output.title));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_lengths(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {
+        let op = self.op.name();
+        let lens = self.inputs.map(|arg| element_and_len(spec, arg).1);
+        if self.op == Op::Mean && lens[0] == 0 && !output.element.is_float() {
+            return Err("no integers have no mean".to_owned());
+        }
+        let needed = self.needed_lengths(lens);
+        for position in [0, 1] {
+            if lens[position] != needed[position] {
+                let name = &spec.args[self.inputs[position]].name;
+                let has = lens[position];
+                return Err(format!("`{op}` needs {} elements in `{name}`, which has {has}", needed[position]));
+            }
+        }
+        let count = self.outputs(lens);
+        if count != output.len {
+            return Err(format!("`{op}` gives {count} elements, and {} has {}", output.title, output.len));
+        }
+        Ok(())
+    }
+
+    /// The lengths that the inputs must have, given the lengths that they do have.
+    fn needed_lengths(&self, [a_len, b_len]: [usize; 2]) -> [usize; 2] {
+        let [m, n, o] = self.shape;
+        match self.op {
+            Op::Matmul => [m.saturating_mul(n), n.saturating_mul(o)],
+            Op::Scale => [a_len, 1],
+            Op::Conv | Op::Correlate => [a_len, b_len],
+            Op::Sum | Op::Mean | Op::Power | Op::Dot | Op::Add | Op::Sub | Op::Mul => [a_len, a_len],
+        }
+    }
+
+    /// The element type of each input.
+    pub fn input_elements(&self, spec: &CaseSpec) -> [Element; 2] {
+        self.inputs.map(|arg| element_and_len(spec, arg).0)
+    }
+}
+
+fn element_and_len(spec: &CaseSpec, arg: usize) -> (Element, usize) {
+    match &spec.args[arg].kind {
+        ArgKind::Array(array) => (array.ty.element, array.len),
+        ArgKind::Scalar(scalar) => (scalar.ty.element, 1),
+        ArgKind::Custom { .. } => (Element::U8, 0),
+    }
+}
