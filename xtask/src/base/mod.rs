@@ -37,5 +37,5 @@ pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
 pub use finding::{Finding, FindingKind, Plot};
 pub use inputs::{Inputs, Search};
 pub use memo::Memo;
-pub use node::{Node, NodeValue, Table};
+pub use node::{Entry, Node, NodeValue, Table};
 pub use source_line::SourceLine;

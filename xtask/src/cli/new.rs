@@ -57,13 +57,13 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
     let surroundings =
         Surroundings { sources: from_testset(&sources), include: from_testset(&own.include), headers: own.headers };
     let mut draft = draft(&family, &surroundings)?;
-    if !is_in_library && sources.is_empty() && family.members[0].1.is_own {
+    if !is_in_library && sources.is_empty() && family.members[0].prototype.is_own {
         let doubt = "`sources`: no C file here seems to define it, which is right only if the header does";
         draft.review.insert(0, doubt.to_owned());
     }
     files::write_bytes(&file, &draft.text)?;
 
-    let names = text::join(family.members.iter().map(|(_, prototype)| &prototype.name), ", ");
+    let names = text::join(family.members.iter().map(|member| &member.prototype.name), ", ");
     say(format!("wrote {} for {names}", workspace.shown(&file)));
     if !family.left_out.is_empty() {
         say(format!("left out, since they are declared otherwise: {}", family.left_out.join(", ")));
@@ -112,7 +112,7 @@ fn repository_sources(project: &Project) -> Vec<PathBuf> {
 /// Gives those of `sources` that seem to define a member of the family.
 fn defining_sources(family: &Family, sources: Vec<PathBuf>) -> Vec<PathBuf> {
     let index = Index::new(sources);
-    let members = family.members.iter().map(|(_, prototype)| &prototype.name);
+    let members = family.members.iter().map(|member| &member.prototype.name);
     let found: BTreeSet<usize> = members.flat_map(|name| index.candidates(name)).copied().collect();
     found.into_iter().map(|number| index.files[number].clone()).collect()
 }

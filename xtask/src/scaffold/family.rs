@@ -1,102 +1,184 @@
-//! A function and its siblings, with their parameters merged into one list.
+//! Finds the versions of a function, such as `dot_i8` and `dot_q16`, and merges their parameters into one list.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::base::{Diagnostic, Result};
-use crate::input::headers::{Parameter, Prototype, Prototypes};
+use crate::base::{Diagnostic, Result, text};
+use crate::input::headers::{Parameter, Prototype, Prototypes, Type};
 
-static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
+/// A function's name that ends in a version.
+static STEM_AND_VERSION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(.+?)_((?:[iuq][0-9]+|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")
 });
 
+/// A hint lists the functions of a header only up to this number.
+const MOST_SUGGESTED: usize = 200;
+
+/// The functions that one testset can test.
 pub struct Family {
-    /// The name without a version.
+    /// The functions' name without a version.
     pub stem: String,
-    /// Each with its version, which is empty for a function that has the stem's name.
-    pub members: Vec<(String, Arc<Prototype>)>,
+    pub members: Vec<Member>,
+    /// The merged list of parameters.
     pub slots: Vec<Slot>,
-    /// Siblings whose parameters are too unlike the others'.
+    /// The names of the versions whose parameters are too unlike the others'.
     pub left_out: Vec<String>,
 }
 
-/// One place in the merged list: each version that has it, and how that declares it.
+pub struct Member {
+    /// The version is empty for a function that has the stem as its name.
+    pub version: String,
+    pub prototype: Arc<Prototype>,
+}
+
+/// One place in the merged list of parameters. At least one version has a parameter there.
 #[derive(Clone)]
-pub struct Slot(pub Vec<(String, Parameter)>);
+pub struct Slot {
+    pub declarations: Vec<Declaration>,
+}
+
+/// How one version declares a parameter.
+#[derive(Clone)]
+pub struct Declaration {
+    pub version: String,
+    pub parameter: Parameter,
+}
 
 impl Slot {
     pub fn first(&self) -> &Parameter {
-        &self.0[0].1
+        &self.declarations[0].parameter
     }
 
+    pub fn versions(&self) -> Vec<&str> {
+        self.declarations.iter().map(|declaration| declaration.version.as_str()).collect()
+    }
+
+    /// The parameter's type in each version that has it.
+    pub fn types(&self) -> impl Iterator<Item = &Type> {
+        self.declarations.iter().map(|declaration| &declaration.parameter.ty)
+    }
+
+    fn has_name(&self, name: &str) -> bool {
+        self.declarations.iter().any(|declaration| declaration.parameter.name == name)
+    }
+
+    /// Whether one argument of a testset could serve both this slot and `parameter`.
     fn suits(&self, parameter: &Parameter) -> bool {
-        let shape = |Parameter { ty, .. }: &Parameter| (ty.pointers, ty.is_const, ty.number().is_some());
-        shape(self.first()) == shape(parameter)
+        let own = &self.first().ty;
+        is_same_shape(own, &parameter.ty) && own.is_const == parameter.ty.is_const
     }
 }
 
-fn split(name: &str) -> (&str, &str) {
-    SUFFIXED.captures(name).map_or((name, ""), |parts| parts.extract().1.into())
+fn is_same_shape(a: &Type, b: &Type) -> bool {
+    a.pointers == b.pointers && a.number().is_some() == b.number().is_some()
+}
+
+fn stem_of(name: &str) -> &str {
+    let stem = STEM_AND_VERSION.captures(name).and_then(|parts| parts.get(1));
+    stem.map_or(name, |stem| stem.as_str())
 }
 
 impl Family {
-    /// `function` is a stem, or any one member.
+    /// `function` is either a stem or any one member. `header` is the name of the header, for an error.
     pub fn find(function: &str, prototypes: &Prototypes, header: &str) -> Result<Self> {
-        let stem = if prototypes.contains_key(function) { split(function).0 } else { function };
-        let mut all: Vec<_> =
-            prototypes.values().filter(|one| one.name == stem || split(&one.name).0 == stem).collect();
-        // The longest lists go first, since they tell the order of what only some versions have.
-        all.sort_by_key(|one| (one.name != function, std::cmp::Reverse(one.parameters.len()), &one.file, one.line));
-        // A testset passes `fix_point` and `parallel` to a function without a version, so it has one or the other.
-        let is_plain = function == stem && prototypes.contains_key(stem);
+        let stem = if prototypes.contains_key(function) { stem_of(function) } else { function };
+        let mut candidates: Vec<&Arc<Prototype>> =
+            prototypes.values().filter(|one| one.name == stem || stem_of(&one.name) == stem).collect();
+        // The longest lists go first, since they tell the order of the parameters that only some versions have.
+        candidates.sort_by_key(|one| (one.name != function, Reverse(one.parameters.len()), &one.file, one.line));
+
+        // A testset has either versions or a function without a version, and never both.
+        let wants_versions = function != stem || !prototypes.contains_key(stem);
         let mut family = Self { stem: stem.to_owned(), members: Vec::new(), slots: Vec::new(), left_out: Vec::new() };
-        for prototype in all {
+        for prototype in candidates {
             let version = prototype.name[stem.len()..].trim_start_matches('_');
-            let is_taken = is_plain == version.is_empty() && family.add(version, prototype).is_some();
-            family.left_out.extend((!is_taken).then(|| prototype.name.clone()));
+            let has_version = !version.is_empty();
+            if has_version == wants_versions
+                && let Some(slots) = family.slots_with(version, prototype)
+            {
+                family.slots = slots;
+                family.members.push(Member { version: version.to_owned(), prototype: prototype.clone() });
+            } else {
+                family.left_out.push(prototype.name.clone());
+            }
         }
         if family.members.is_empty() {
-            let own = prototypes.values().filter(|one| one.is_own).map(|one| split(&one.name).0);
-            let mut stems: Vec<&str> = own.collect();
-            stems.sort_unstable();
-            stems.dedup();
-            let error = Diagnostic::new(format!("{header} declares no function `{function}`, nor a version of it"));
-            let error = error.hint("a macro has no prototype, so its testset needs `inline = true` and each `type`");
-            return Err(if stems.len() <= 200 { error.suggest(function, stems) } else { error });
+            return Err(unknown_function(function, prototypes, header));
         }
-        family.members.sort_by_key(|(_, one)| (one.file.clone(), one.line));
-        for slot in &mut family.slots {
-            slot.0.sort_by_key(|(version, _)| family.members.iter().position(|(known, _)| known == version));
-        }
+        family.sort_as_in_headers();
         Ok(family)
     }
 
-    /// Parameters pair up by name. Where that would leave a slot out and add another, they pair by position.
-    fn add(&mut self, version: &str, prototype: &Arc<Prototype>) -> Option<()> {
-        let (mut slots, mut next) = (self.slots.clone(), 0);
-        let is_named = |slot: &Slot, name: &str| slot.0.iter().any(|(_, known)| known.name == name);
+    /// Merges one more version's parameters into a copy of the slots. There is no result if the version does not fit.
+    ///
+    /// Parameters pair up by name. Where that would leave one slot out and add another, they pair up by position.
+    fn slots_with(&self, version: &str, prototype: &Prototype) -> Option<Vec<Slot>> {
+        if let Some(first) = self.members.first()
+            && !is_same_shape(&first.prototype.returns, &prototype.returns)
+        {
+            return None;
+        }
+        let mut slots = self.slots.clone();
+        let mut next = 0;
         for parameter in &prototype.parameters {
-            let is_unclaimed = |slot: &Slot| prototype.parameters.iter().all(|one| !is_named(slot, &one.name));
-            let is_renamed =
-                |slot: &Slot| is_unclaimed(slot) && slot.0.len() == self.members.len() && slot.suits(parameter);
-            let named = slots.iter().position(|slot| is_named(slot, &parameter.name));
-            let entry = (version.to_owned(), parameter.clone());
-            match named.or(slots.get(next).filter(|slot| is_renamed(slot)).map(|_| next)) {
-                Some(at) if at >= next && slots[at].suits(parameter) => {
-                    slots[at].0.push(entry);
-                    next = at;
+            let declaration = Declaration { version: version.to_owned(), parameter: parameter.clone() };
+            if let Some(named) = slots.iter().position(|slot| slot.has_name(&parameter.name)) {
+                if named < next || !slots[named].suits(parameter) {
+                    return None;
                 }
-                Some(_) => return None,
-                None => slots.insert(next, Slot(vec![entry])),
+                next = named;
+                slots[next].declarations.push(declaration);
+            } else if slots.get(next).is_some_and(|slot| self.is_renamed(slot, parameter, prototype)) {
+                slots[next].declarations.push(declaration);
+            } else {
+                slots.insert(next, Slot { declarations: vec![declaration] });
             }
             next += 1;
         }
-        let returns = |one: &Prototype| (one.returns.pointers, one.returns.number().is_some());
-        let is_alike = self.members.first().is_none_or(|(_, first)| returns(first) == returns(prototype));
-        is_alike.then(|| {
-            self.slots = slots;
-            self.members.push((version.to_owned(), prototype.clone()));
-        })
+        Some(slots)
     }
+
+    /// Whether `parameter` seems to be the slot's parameter, which all members have, under another name.
+    fn is_renamed(&self, slot: &Slot, parameter: &Parameter, prototype: &Prototype) -> bool {
+        let is_claimed_by_name = prototype.parameters.iter().any(|other| slot.has_name(&other.name));
+        let is_in_all_members = slot.declarations.len() == self.members.len();
+        !is_claimed_by_name && is_in_all_members && slot.suits(parameter)
+    }
+
+    fn sort_as_in_headers(&mut self) {
+        self.members.sort_by_key(|member| (member.prototype.file.clone(), member.prototype.line));
+        let rank = |version: &str| self.members.iter().position(|member| member.version == version);
+        for slot in &mut self.slots {
+            slot.declarations.sort_by_key(|declaration| rank(&declaration.version));
+        }
+    }
+
+    /// An expression that holds for these versions alone. There is none if they are all the family's versions.
+    pub fn condition_for(&self, versions: &[&str]) -> Option<String> {
+        let are_exactly = |class: fn(&str) -> bool| {
+            self.members.iter().all(|member| class(&member.version) == versions.contains(&member.version.as_str()))
+        };
+        if are_exactly(|_| true) {
+            None
+        } else if are_exactly(|version| version.starts_with('q')) {
+            Some("fixed".to_owned())
+        } else if are_exactly(|version| version.starts_with('f')) {
+            Some("float".to_owned())
+        } else if are_exactly(|version| version.ends_with("parallel")) {
+            Some("parallel".to_owned())
+        } else {
+            let quoted = versions.iter().map(|version| format!("'{version}'"));
+            Some(format!("version in [{}]", text::join(quoted, ", ")))
+        }
+    }
+}
+
+fn unknown_function(function: &str, prototypes: &Prototypes, header: &str) -> Diagnostic {
+    let error = Diagnostic::new(format!("{header} declares no function `{function}`, nor a version of it"));
+    let error = error.hint("a macro has no prototype, so its testset needs `inline = true` and each `type`");
+    let stems: BTreeSet<&str> = prototypes.values().filter(|one| one.is_own).map(|one| stem_of(&one.name)).collect();
+    if stems.len() <= MOST_SUGGESTED { error.suggest(function, stems) } else { error }
 }

@@ -1,8 +1,16 @@
-//! Files that get a user started: a testset from a prototype, and a workflow.
+//! Drafts the files that get a user started.
+//!
+//! `new` drafts a `testset` for a `family` of functions. Each parameter is given a `role`, which decides the `lines`
+//! of its `argument`. `init` looks through the `repository`, and drafts the `settings` and the `workflow`.
 
+mod argument;
 mod family;
+mod lines;
 mod repository;
+mod role;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod testset;
 mod workflow;
 

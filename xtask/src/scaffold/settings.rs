@@ -5,6 +5,7 @@ use std::path::Path;
 use minijinja::context;
 
 use super::RepositoryFiles;
+use super::lines::toml_list;
 use crate::base::{Result, files};
 use crate::codegen::render;
 
@@ -22,14 +23,15 @@ pub fn draft_settings(root: &Path, all_files: &RepositoryFiles, table: &str, pyt
     if is_pulp && root.join("include").is_dir() {
         include.retain(|folder| folder == "include");
     }
+    let headers = if is_pulp { public_headers(&library) } else { Vec::new() };
     let context = context! {
         table,
         is_pulp,
         python,
         from_makefile => is_pulp && makefile_names_sources,
-        sources => toml_list(source_patterns(&library)),
-        include => toml_list(include),
-        headers => toml_list(if is_pulp { public_headers(&library) } else { Vec::new() }),
+        sources => toml_list(&source_patterns(&library)),
+        include => toml_list(&include),
+        headers => toml_list(&headers),
     };
     render("crosscheck.toml", context)
 }
@@ -49,8 +51,4 @@ fn public_headers(library: &RepositoryFiles) -> Vec<String> {
     let public = library.library("h").filter(|path| path.parent() == Some(Path::new("include")));
     let headers: Vec<String> = public.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
     if headers.iter().any(|header| header == PULP_DSP_HEADER) { vec![PULP_DSP_HEADER.to_owned()] } else { headers }
-}
-
-fn toml_list(items: Vec<String>) -> String {
-    items.into_iter().collect::<toml_edit::Array>().to_string()
 }

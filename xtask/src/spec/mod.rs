@@ -30,7 +30,7 @@ pub use argument::{Arg, ArgKind, Array, ArrayRole, Data, Edges, Pass, Scalar, Sc
 pub use c_type::{CType, TypeError};
 pub use case::{CaseSpec, MAX_CASE_BYTES, MismatchTable, ReturnKind, Returns};
 pub use element::Element;
-pub use exact::{Exact, Op, Rounding, Shift, Terms};
+pub use exact::{Exact, Op, Rounding, Shift};
 pub use float_format::FloatFormat;
 pub use interval::Interval;
 pub use layout::{BlockLayout, Layout, Space};

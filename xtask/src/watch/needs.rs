@@ -106,9 +106,12 @@ impl Needs {
     /// Gives the ids of the testsets that the changed files may affect.
     pub fn testsets(&self, changed: &BTreeSet<PathBuf>) -> BTreeSet<String> {
         let may_mend = Need { extensions: [BUILD_EXTENSIONS, &["py", "json"]].concat(), ..Need::default() };
-        let broken = self.broken.iter().filter(|_| changed.iter().any(|file| may_mend.is_touched_by(file)));
         let touched = self.tests.values().filter(|need| self.is_touched(need, changed));
-        touched.map(|need| &need.testset).chain(broken).cloned().collect()
+        let mut testsets: BTreeSet<String> = touched.map(|need| need.testset.clone()).collect();
+        if changed.iter().any(|file| may_mend.is_touched_by(file)) {
+            testsets.extend(self.broken.iter().cloned());
+        }
+        testsets
     }
 
     /// A test that is new runs too, as does one of a testset that had issues.

@@ -1,202 +1,132 @@
-//! Runs bindgen, and reads C's types back from the Rust that it writes.
+//! Has bindgen translate C headers into Rust, and reads the prototypes of the functions back from that Rust.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use bindgen::callbacks::{DiscoveredItem, DiscoveredItemId, ParseCallbacks, SourceLocation};
-use syn::{FnArg, ForeignItem, Item, Pat, PointerMutability, ReturnType};
+use syn::{FnArg, ForeignItem, Item, Pat, ReturnType};
 
-use super::{Base, Layout, Parameter, Prototype, Type};
-use crate::spec::CType;
+use super::rust_types::{RustTypes, TypeNotes};
+use super::{Base, Parameter, Prototype, Type};
+use crate::base::text;
 
-const C_NAMES: &[(&str, &str)] = &[
-    ("i8", "int8_t"),
-    ("u8", "uint8_t"),
-    ("i16", "int16_t"),
-    ("u16", "uint16_t"),
-    ("i32", "int32_t"),
-    ("u32", "uint32_t"),
-    ("i64", "int64_t"),
-    ("u64", "uint64_t"),
-    ("f32", "float"),
-    ("f64", "double"),
-    ("usize", "size_t"),
-    ("isize", "ptrdiff_t"),
-    ("c_char", "char"),
-    ("c_schar", "signed char"),
-    ("c_uchar", "unsigned char"),
-    ("c_short", "short"),
-    ("c_ushort", "unsigned short"),
-    ("c_int", "int"),
-    ("c_uint", "unsigned"),
-    ("c_long", "long"),
-    ("c_ulong", "unsigned long"),
-    ("c_longlong", "long long"),
-    ("c_ulonglong", "unsigned long long"),
-];
+pub struct Translation {
+    pub prototypes: Vec<Prototype>,
+    pub files_read: Vec<PathBuf>,
+}
 
-/// What bindgen's output no longer shows.
+/// What bindgen reports while it reads, and leaves out of its Rust.
 #[derive(Debug, Default)]
-struct Seen {
-    files: Vec<PathBuf>,
+struct Notes {
+    files_read: Vec<PathBuf>,
+    /// The file and the line of each function, by the function's name.
     places: HashMap<String, (PathBuf, usize)>,
-    /// `struct name`, by `name`.
-    tags: HashMap<String, String>,
-    enums: HashSet<String>,
+    types: TypeNotes,
 }
 
 #[derive(Debug)]
-struct Observer(Rc<RefCell<Seen>>);
+struct NoteTaker(Rc<RefCell<Notes>>);
 
-impl ParseCallbacks for Observer {
+impl ParseCallbacks for NoteTaker {
     fn include_file(&self, name: &str) {
-        self.0.borrow_mut().files.push(name.into());
+        self.0.borrow_mut().files_read.push(name.into());
     }
 
     fn new_item_found(&self, _: DiscoveredItemId, item: DiscoveredItem, at: Option<&SourceLocation>) {
-        let mut seen = self.0.borrow_mut();
+        let mut notes = self.0.borrow_mut();
         match (item, at) {
             (DiscoveredItem::Function { final_name }, Some(at)) => {
-                seen.places.insert(final_name, (at.file_name.clone().unwrap_or_default().into(), at.line));
+                let file = at.file_name.clone().unwrap_or_default();
+                notes.places.insert(final_name, (file.into(), at.line));
             }
             (DiscoveredItem::Struct { original_name: Some(tag), final_name }, _) => {
-                seen.tags.insert(final_name, format!("struct {tag}"));
+                notes.types.spellings.insert(final_name, format!("struct {tag}"));
             }
             (DiscoveredItem::Union { original_name: Some(tag), final_name }, _) => {
-                seen.tags.insert(final_name, format!("union {tag}"));
+                notes.types.spellings.insert(final_name, format!("union {tag}"));
             }
-            (DiscoveredItem::Enum { final_name }, _) => drop(seen.enums.insert(final_name)),
+            (DiscoveredItem::Enum { final_name }, _) => {
+                notes.types.enums.insert(final_name);
+            }
             _ => {}
         }
     }
 }
 
-struct Types<'a> {
-    aliases: &'a HashMap<String, &'a syn::Type>,
-    structs: &'a HashMap<String, &'a syn::Fields>,
-    seen: &'a Seen,
-}
+/// Gives the prototypes that the C in `code` declares. An error is in clang's words.
+pub fn translate(code: &str, clang_args: &[String]) -> Result<Translation, String> {
+    let (rust, mut notes) = run_bindgen(code, clang_args)?;
+    let file = syn::parse_file(&rust).map_err(|error| error.to_string())?;
+    forget_invented_tags(&mut notes);
+    let types = RustTypes::new(&file, &notes.types);
 
-impl Types<'_> {
-    fn resolve(&self, ty: &syn::Type) -> Type {
-        let plain = Type::plain;
-        let name = match ty {
-            syn::Type::Ptr(pointer) => {
-                let inner = self.resolve(&pointer.elem);
-                let is_const = matches!(pointer.mutability, PointerMutability::Const(_));
-                return Type { pointers: inner.pointers + 1, is_const, ..inner };
-            }
-            syn::Type::Never(_) => return plain(Base::Void),
-            syn::Type::Path(path) => match path.path.segments.last().filter(|last| last.arguments.is_none()) {
-                Some(last) => last.ident.to_string(),
-                None => return plain(Base::Other),
-            },
-            _ => return plain(Base::Other),
-        };
-        let in_c = C_NAMES.iter().find(|(in_rust, _)| *in_rust == name).map_or(name.as_str(), |(_, in_c)| in_c);
-        match self.aliases.get(&name) {
-            _ if name == "c_void" => plain(Base::Void),
-            _ if CType::named(in_c).is_ok() => plain(Base::Number(in_c.to_owned())),
-            Some(target) => match self.resolve(target) {
-                named @ Type { base: Base::Named(_), pointers: 0, .. } => Type { base: Base::Named(name), ..named },
-                resolved => Type { is_enum: resolved.is_enum || self.seen.enums.contains(&name), ..resolved },
-            },
-            None => Type {
-                layout: self.structs.get(&name).map_or(Layout::Any, |fields| self.layout(fields)),
-                ..plain(Base::Named(self.seen.tags.get(&name).cloned().unwrap_or(name)))
-            },
-        }
-    }
-
-    fn layout(&self, fields: &syn::Fields) -> Layout {
-        match fields.iter().collect::<Vec<_>>()[..] {
-            [only] if only.ident.as_ref().is_some_and(|name| name == "_unused") => Layout::Opaque,
-            [first, second] => match (self.number(&first.ty), self.number(&second.ty)) {
-                (Some(first), Some(second)) if first == second => Layout::Pair(first),
-                _ => Layout::Any,
-            },
-            _ => Layout::Any,
-        }
-    }
-
-    fn number(&self, ty: &syn::Type) -> Option<String> {
-        // Without the structs, since one may lead back to itself.
-        match (Types { aliases: self.aliases, structs: &HashMap::new(), seen: self.seen }).resolve(ty) {
-            Type { base: Base::Number(name), pointers: 0, .. } => Some(name),
-            _ => None,
-        }
-    }
-
-    fn prototype(&self, signature: &syn::Signature, (file, line): (PathBuf, usize)) -> Prototype {
-        let parameter = |input: &FnArg| {
-            let FnArg::Typed(typed) = input else { return None };
-            let Pat::Ident(name) = &*typed.pat else { return None };
-            // bindgen appends an underscore to Rust's keywords, such as `in`.
-            let name = name.ident.to_string();
-            let keyword = name.strip_suffix('_').filter(|bare| syn::parse_str::<syn::Ident>(bare).is_err());
-            let name = keyword.filter(|bare| !bare.is_empty()).unwrap_or(&name).to_owned();
-            Some(Parameter { name, ty: self.resolve(&typed.ty) })
-        };
-        Prototype {
-            name: signature.ident.to_string(),
-            parameters: signature.inputs.iter().filter_map(parameter).collect(),
-            is_variadic: signature.variadic.is_some(),
-            returns: match &signature.output {
-                ReturnType::Type(_, ty) => self.resolve(ty),
-                ReturnType::Default => Type::plain(Base::Void),
-            },
-            file,
-            line,
-            is_own: true,
-        }
-    }
-}
-
-/// Also gives the files that were read. An error is in clang's words.
-pub fn parse(code: &str, clang_args: &[String]) -> Result<(Vec<Prototype>, Vec<PathBuf>), String> {
-    let seen = Rc::new(RefCell::new(Seen::default()));
-    let generate = || {
-        bindgen::builder()
-            .header_contents("crosscheck-headers.h", code)
-            .clang_args(clang_args)
-            .detect_include_paths(false)
-            .allowlist_function(".*")
-            .generate_inline_functions(true)
-            .generate_comments(false)
-            .layout_tests(false)
-            .formatter(bindgen::Formatter::None)
-            .parse_callbacks(Box::new(Observer(seen.clone())))
-            .generate()
-            .map(|bindings| bindings.to_string())
-    };
-    // bindgen panics on the few declarations that it cannot translate.
-    let generated = std::panic::catch_unwind(std::panic::AssertUnwindSafe(generate));
-    let rust = generated.map_err(|_| "bindgen cannot translate them")?.map_err(|error| error.to_string())?;
-    let (file, mut seen) = (syn::parse_file(&rust).map_err(|error| error.to_string())?, seen.take());
-
-    // bindgen gives a struct without a tag the name of its typedef, as if that were one.
-    let texts = seen.files.iter().flat_map(std::fs::read).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let texts: String = texts.collect();
-    seen.tags.retain(|_, spelled| crate::base::text::find_word(&texts, spelled).is_some());
-    let aliases = file.items.iter().filter_map(|item| match item {
-        Item::Type(alias) => Some((alias.ident.to_string(), &*alias.ty)),
-        _ => None,
-    });
-    let structs = file.items.iter().filter_map(|item| match item {
-        Item::Struct(found) => Some((found.ident.to_string(), &found.fields)),
-        _ => None,
-    });
-    let types = Types { aliases: &aliases.collect(), structs: &structs.collect(), seen: &seen };
     let mut prototypes = Vec::new();
     for item in &file.items {
         let Item::ForeignMod(block) = item else { continue };
         for item in &block.items {
-            let ForeignItem::Fn(function) = item else { continue };
-            let place = seen.places.get(&function.sig.ident.to_string()).cloned().unwrap_or_default();
-            prototypes.push(types.prototype(&function.sig, place));
+            if let ForeignItem::Fn(function) = item {
+                prototypes.push(prototype_of(&function.sig, &types, &notes));
+            }
         }
     }
-    Ok((prototypes, seen.files))
+    Ok(Translation { prototypes, files_read: notes.files_read })
+}
+
+fn run_bindgen(code: &str, clang_args: &[String]) -> Result<(String, Notes), String> {
+    let notes = Rc::new(RefCell::new(Notes::default()));
+    let builder = bindgen::builder()
+        .header_contents("crosscheck-headers.h", code)
+        .clang_args(clang_args)
+        .detect_include_paths(false)
+        .allowlist_function(".*")
+        .generate_inline_functions(true)
+        .generate_comments(false)
+        .layout_tests(false)
+        .formatter(bindgen::Formatter::None)
+        .parse_callbacks(Box::new(NoteTaker(notes.clone())));
+    // bindgen panics on the few declarations that it cannot translate.
+    let outcome = catch_unwind(AssertUnwindSafe(|| builder.generate().map(|bindings| bindings.to_string())));
+    match outcome {
+        Ok(Ok(rust)) => Ok((rust, notes.take())),
+        Ok(Err(error)) => Err(error.to_string()),
+        Err(_) => Err("bindgen cannot translate them".to_owned()),
+    }
+}
+
+/// bindgen reports the name of a typedef as the tag of a struct that has none. A real tag stands in some header.
+fn forget_invented_tags(notes: &mut Notes) {
+    let mut all_text = String::new();
+    for bytes in notes.files_read.iter().flat_map(std::fs::read) {
+        all_text += &String::from_utf8_lossy(&bytes);
+    }
+    notes.types.spellings.retain(|_, spelling| text::find_word(&all_text, spelling).is_some());
+}
+
+fn prototype_of(signature: &syn::Signature, types: &RustTypes<'_>, notes: &Notes) -> Prototype {
+    let name = signature.ident.to_string();
+    let (file, line) = notes.places.get(&name).cloned().unwrap_or_default();
+    let mut parameters = Vec::new();
+    for input in &signature.inputs {
+        if let FnArg::Typed(typed) = input
+            && let Pat::Ident(pattern) = &*typed.pat
+        {
+            parameters.push(Parameter { name: name_in_c(pattern.ident.to_string()), ty: types.resolve(&typed.ty) });
+        }
+    }
+    let returns = match &signature.output {
+        ReturnType::Type(_, ty) => types.resolve(ty),
+        ReturnType::Default => Type::plain(Base::Void),
+    };
+    Prototype { name, parameters, is_variadic: signature.variadic.is_some(), returns, file, line, is_own: true }
+}
+
+/// bindgen appends an underscore to a name that is one of Rust's keywords, such as `in`.
+fn name_in_c(name_in_rust: String) -> String {
+    match name_in_rust.strip_suffix('_') {
+        Some(bare) if !bare.is_empty() && syn::parse_str::<syn::Ident>(bare).is_err() => bare.to_owned(),
+        _ => name_in_rust,
+    }
 }

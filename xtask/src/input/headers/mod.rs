@@ -1,8 +1,12 @@
-//! C headers become the prototypes of their functions, through libclang.
+//! Turns C headers into the prototypes of their functions, through libclang.
+//!
+//! `reader` finds the headers as the run's compiler would, and caches what they declare. `bindings` has bindgen
+//! translate the headers into Rust, and `rust_types` reads C's types back from that Rust. `prototype` is the result.
 
 mod bindings;
 mod prototype;
 mod reader;
+mod rust_types;
 
 pub use prototype::{Base, Layout, Parameter, Prototype, Type};
 pub use reader::{Headers, Prototypes, require_libclang};

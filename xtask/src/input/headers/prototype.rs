@@ -1,11 +1,10 @@
-//! What a header says of a function.
+//! What a header says of a function: its parameters and its return type. The cache stores these types as JSON.
 
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::text;
 use crate::spec::CType;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,10 +25,11 @@ pub struct Parameter {
     pub ty: Type,
 }
 
-/// With its typedefs resolved.
+/// A C type, with its typedefs resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Type {
     pub base: Base,
+    /// How many pointers lead to the base: 1 in `int *`.
     pub pointers: usize,
     /// Whether what the outermost pointer points to is `const`.
     pub is_const: bool,
@@ -40,17 +40,19 @@ pub struct Type {
 /// What is known of a struct's fields.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Layout {
+    /// The fields have no pattern that matters here, or the type is no struct.
     Any,
-    /// The header does not show them.
+    /// The header does not show the fields.
     Opaque,
-    /// Two numbers of this type, as in a complex number.
+    /// The fields are two numbers of this type, as in a complex number.
     Pair(String),
 }
 
+/// What remains of a type without its pointers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Base {
     Void,
-    /// By a name that [`CType`] knows.
+    /// A number, by a name that [`CType`] knows.
     Number(String),
     /// A struct, a union or the like, as C spells it.
     Named(String),
@@ -63,7 +65,7 @@ impl Type {
         Self { base, pointers: 0, is_const: false, is_enum: false, layout: Layout::Any }
     }
 
-    /// What an array holds that this points to.
+    /// The type of the elements of an array that this type points to. An array of pairs counts as their numbers.
     pub fn element(&self) -> Option<CType> {
         match &self.layout {
             Layout::Pair(name) if self.pointers == 1 => CType::named(name).ok(),
@@ -71,11 +73,12 @@ impl Type {
         }
     }
 
-    /// The number that it is, or that it leads to.
+    /// The number that this type is, or that its pointers lead to.
     pub fn number(&self) -> Option<CType> {
         if let Base::Number(name) = &self.base { CType::named(name).ok() } else { None }
     }
 
+    /// The C that declares `name` with this type. An empty name gives the type alone.
     pub fn declare(&self, name: &str) -> String {
         let base = match &self.base {
             Base::Void => "void",
@@ -95,8 +98,13 @@ impl fmt::Display for Parameter {
 
 impl fmt::Display for Prototype {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters = self.parameters.iter().map(Parameter::to_string).chain(self.is_variadic.then(|| "...".into()));
-        let list = Some(text::join(parameters, ", ")).filter(|list| !list.is_empty());
-        write!(f, "{}({})", self.returns.declare(&self.name), list.as_deref().unwrap_or("void"))
+        let mut parameters: Vec<String> = self.parameters.iter().map(Parameter::to_string).collect();
+        if self.is_variadic {
+            parameters.push("...".to_owned());
+        }
+        if parameters.is_empty() {
+            parameters.push("void".to_owned());
+        }
+        write!(f, "{}({})", self.returns.declare(&self.name), parameters.join(", "))
     }
 }

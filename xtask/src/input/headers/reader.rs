@@ -17,150 +17,223 @@ use crate::base::{
 use crate::config::tools::Tool;
 use crate::config::{Project, Sources};
 
-/// By name.
+/// Prototypes by the names of their functions.
 pub type Prototypes = BTreeMap<String, Arc<Prototype>>;
 
-/// The flags of the user's that decide what a header says.
+/// The user's flags that decide what a header says. libclang gets no others.
 const KEPT_FLAGS: [&str; 6] = ["-D", "-U", "-I", "-std=", "-include", "-isystem"];
 
-/// Gives libclang's path.
+/// The stubs include these first, so a user's header may rely on them.
+const STANDARD_HEADERS: [&str; 3] = ["stdbool.h", "stddef.h", "stdint.h"];
+
+/// Loads libclang, and gives its path.
 pub fn require_libclang() -> Result<PathBuf> {
     static FOUND: OnceLock<Result<PathBuf>> = OnceLock::new();
-    let find = || match clang_sys::load().ok().and_then(|()| clang_sys::get_library()) {
-        Some(library) => Ok(library.path().to_owned()),
-        None => Err(Diagnostic::new("reading C headers needs libclang, which was not found")
-            .hint("on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install libclang-dev")),
-    };
-    FOUND.get_or_init(find).clone()
+    FOUND.get_or_init(load_libclang).clone()
 }
 
+fn load_libclang() -> Result<PathBuf> {
+    if clang_sys::load().is_ok()
+        && let Some(library) = clang_sys::get_library()
+    {
+        return Ok(library.path().to_owned());
+    }
+    let error = Diagnostic::new("reading C headers needs libclang, which was not found");
+    Err(error.hint("on Debian or Ubuntu, pass --install-tools or run: sudo apt-get install libclang-dev"))
+}
+
+/// What the cache stores for one [`Query`].
 #[derive(Serialize, Deserialize)]
 struct Entry {
     inputs: Inputs,
-    /// It is absent where a header was saved during the run, and such an entry is not stored.
+    /// The fingerprint is absent where a header was saved during the run. Such an entry is not stored.
     fingerprint: Option<Key>,
     prototypes: Prototypes,
 }
 
+/// Which headers to read, and all that decides how they are read.
+struct Query<'a> {
+    headers: &'a [String],
+    include_folders: Vec<PathBuf>,
+    /// The user's defines and flags, as arguments of clang.
+    flags: Vec<String>,
+    /// The compiler whose system headers are used.
+    compiler: PathBuf,
+}
+
 pub struct Headers {
     root: PathBuf,
-    cache: PathBuf,
+    cache_folder: PathBuf,
     library: Sources,
-    /// Those of `--config`.
+    /// The defines that come from `--config`.
     defines: Vec<String>,
     compiler: Tool,
     /// The architecture that the headers are read for. It is absent for the host.
     cross_arch: Option<&'static Arch>,
-    files: Fingerprints,
-    done: Memo<Key, Result<Arc<Prototypes>>>,
+    fingerprints: Fingerprints,
+    answers: Memo<Key, Result<Arc<Prototypes>>>,
 }
 
 impl Headers {
     /// `compiler` supplies the system's headers.
     pub fn new(project: &Project, defines: Vec<String>, compiler: Tool, cross_arch: Option<&'static Arch>) -> Self {
-        let (root, cache, library) = (project.root.clone(), project.cache_folder(), project.library.clone());
-        let files = Fingerprints::new(None, SystemTime::now());
-        Self { root, cache, library, defines, compiler, cross_arch, files, done: Memo::default() }
+        Self {
+            root: project.root.clone(),
+            cache_folder: project.cache_folder(),
+            library: project.library.clone(),
+            defines,
+            compiler,
+            cross_arch,
+            fingerprints: Fingerprints::new(None, SystemTime::now()),
+            answers: Memo::default(),
+        }
     }
 
-    /// What a call stub sees: the library's headers, then those of `own`.
+    /// Reads what a testset's stub sees: the library's headers, and then the testset's `own`.
     pub fn of_testset(&self, own: &Sources) -> Result<Arc<Prototypes>> {
         self.read(&[&self.library.headers[..], &own.headers].concat(), own)
     }
 
-    /// With the library's include path and defines, and those of `own`.
+    /// Reads `headers` with the include folders, defines and flags of the library and of `own`.
     pub fn read(&self, headers: &[String], own: &Sources) -> Result<Arc<Prototypes>> {
         if headers.is_empty() {
             return Ok(Arc::default());
         }
-        let library = &self.library;
-        let include: Vec<PathBuf> = own.include.iter().chain(&library.include).cloned().collect();
-        let defines = library.defines.iter().chain(&own.defines).chain(&self.defines);
-        let mut args: Vec<String> = defines.map(|define| format!("-D{define}")).collect();
-        let words = response_files::expand(library.flags.iter().chain(&own.flags), &self.root).words;
-        let mut flags = words.iter();
-        while let Some(flag) = flags.next() {
-            if KEPT_FLAGS.iter().any(|kept| flag.starts_with(kept)) {
-                args.push(flag.clone());
-                args.extend(KEPT_FLAGS.contains(&flag.as_str()).then(|| flags.next().cloned()).flatten());
-            }
-        }
-        let compiler = self.compiler.require()?;
-        let installed = compiler.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        let key = Key::of((env!("CARGO_PKG_VERSION"), &self.root, headers, &include, &args, &compiler, installed));
-        self.done.get(key, || {
-            // A folder that cannot be written to still has headers to read.
-            let cache = Cache::open(self.cache.clone()).ok();
-            let stored: Option<Entry> = cache.as_ref().and_then(|cache| cache.get(key));
-            if let Some(entry) = stored.filter(|entry| entry.fingerprint == Some(self.files.of(&entry.inputs))) {
-                return Ok(Arc::new(entry.prototypes));
-            }
-            let ours = cache.as_ref().and_then(|cache| assets::unpack_harness(cache).ok());
-            let entry = self.parse(headers, &include, args, &compiler, ours.as_deref())?;
-            if let Some(cache) = cache
-                && entry.fingerprint.is_some()
-            {
-                let _ = cache.put(key, &entry);
-            }
-            Ok(Arc::new(entry.prototypes))
-        })
+        let query = Query {
+            headers,
+            include_folders: [&own.include[..], &self.library.include].concat(),
+            flags: self.user_flags(own),
+            compiler: self.compiler.require()?,
+        };
+        let key = self.key_of(&query);
+        self.answers.get(key, || self.read_through_cache(key, &query).map(Arc::new))
     }
 
-    fn parse(
-        &self,
-        headers: &[String],
-        include: &[PathBuf],
-        mut args: Vec<String>,
-        compiler: &Path,
-        ours: Option<&Path>,
-    ) -> Result<Entry> {
-        require_libclang()?;
-        let mut system = self.system_folders(compiler)?;
-        system.extend(ours.iter().flat_map(|ours| ["include", "pulp"].map(|folder| ours.join(folder))));
-        // clang does not know every `-march` of GCC's, and no type depends on it.
-        args.extend(self.cross_arch.map(|arch| format!("--target={}", arch.clang_triple)));
-        args.extend(["-xc", "-w", "-nostdinc"].map(String::from));
-        // bindgen leaves out what has no symbol.
-        args.push("-Dstatic=".to_owned());
-        args.push(format!("-working-directory={}", self.root.display()));
-        args.extend(include.iter().map(|folder| format!("-I{}", folder.display())));
-        args.extend(system.iter().map(|folder| format!("-isystem{}", folder.display())));
-        // The stubs include these first, so a header may rely on them.
-        let standard = ["stdbool.h", "stddef.h", "stdint.h"].map(|header| format!("#include <{header}>\n"));
-        let code = standard.concat() + &text::join(headers.iter().map(|header| format!("#include \"{header}\"\n")), "");
-        let (mut prototypes, read) = bindings::parse(&code, &args).map_err(|words| {
-            let words = words.replace("clang diagnosed error: ", "").replace(&format!("{}/", self.root.display()), "");
-            Diagnostic::new(format!("libclang cannot read the headers: {}", text::head(words.trim(), 5)))
-        })?;
-        for prototype in &mut prototypes {
-            prototype.file = files::join(&self.root, &prototype.file);
-            prototype.is_own = !system.iter().any(|folder| prototype.file.starts_with(files::join(&self.root, folder)));
+    fn user_flags(&self, own: &Sources) -> Vec<String> {
+        let defines = self.library.defines.iter().chain(&own.defines).chain(&self.defines);
+        let mut kept: Vec<String> = defines.map(|define| format!("-D{define}")).collect();
+        let all_flags = response_files::expand(self.library.flags.iter().chain(&own.flags), &self.root).words;
+        let mut words = all_flags.into_iter();
+        while let Some(word) = words.next() {
+            if KEPT_FLAGS.contains(&word.as_str()) {
+                // The flag's value is the next word.
+                kept.push(word);
+                kept.extend(words.next());
+            } else if KEPT_FLAGS.iter().any(|flag| word.starts_with(flag)) {
+                kept.push(word);
+            }
         }
-        let mut read: Vec<PathBuf> = read.into_iter().map(|file| self.root.join(file)).collect();
-        read.sort();
-        read.dedup();
-        let prototypes = prototypes.into_iter().map(|one| (one.name.clone(), Arc::new(one))).collect();
-        let from_flags = response_files::values_of("-I", &args).chain(response_files::values_of("-isystem", &args));
-        let mut search = Search::for_included(&read, from_flags.map(|folder| self.root.join(folder)));
-        let asked = has_include::all_names(read.iter().map(|file| has_include::asked_about(file)));
-        let is_known = asked.is_some();
-        search.names.extend(asked.into_iter().flatten());
-        // The harness's folder is named by its contents, and may have been written just now.
-        let is_ours = |path: &PathBuf| ours.is_some_and(|ours| path.starts_with(ours));
-        read.retain(|file| !is_ours(file));
-        search.folders.retain(|folder| !is_ours(folder));
-        let inputs = Inputs { files: read, searches: vec![search], ..Inputs::default() };
-        let fingerprint = if is_known { self.files.to_store(&inputs) } else { None };
+        kept
+    }
+
+    fn key_of(&self, query: &Query<'_>) -> Key {
+        let Query { headers, include_folders, flags, compiler } = query;
+        let compiler_file = compiler.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        Key::of((env!("CARGO_PKG_VERSION"), &self.root, headers, include_folders, flags, compiler, compiler_file))
+    }
+
+    fn read_through_cache(&self, key: Key, query: &Query<'_>) -> Result<Prototypes> {
+        // A project in a folder that cannot be written to still has headers to read.
+        let Ok(cache) = Cache::open(self.cache_folder.clone()) else {
+            return Ok(self.parse(query, None)?.prototypes);
+        };
+        if let Some(entry) = cache.get::<Entry>(key)
+            && entry.fingerprint == Some(self.fingerprints.of(&entry.inputs))
+        {
+            return Ok(entry.prototypes);
+        }
+        let harness = assets::unpack_harness(&cache).ok();
+        let entry = self.parse(query, harness.as_deref())?;
+        if entry.fingerprint.is_some() {
+            let _ = cache.put(key, &entry);
+        }
+        Ok(entry.prototypes)
+    }
+
+    /// `harness` is the folder that holds crosscheck's own headers.
+    fn parse(&self, query: &Query<'_>, harness: Option<&Path>) -> Result<Entry> {
+        require_libclang()?;
+        let mut system_folders = self.system_folders(&query.compiler)?;
+        if let Some(harness) = harness {
+            system_folders.extend([harness.join("include"), harness.join("pulp")]);
+        }
+        let clang_args = self.clang_args(query, &system_folders);
+        let translation = bindings::translate(&including(query.headers), &clang_args);
+        let translation = translation.map_err(|words| self.clang_error(&words))?;
+
+        let mut prototypes = Prototypes::new();
+        for mut prototype in translation.prototypes {
+            prototype.file = files::join(&self.root, &prototype.file);
+            let holds_it = |folder: &PathBuf| prototype.file.starts_with(files::join(&self.root, folder));
+            prototype.is_own = !system_folders.iter().any(holds_it);
+            prototypes.insert(prototype.name.clone(), Arc::new(prototype));
+        }
+        let (inputs, fingerprint) = self.inputs_of(translation.files_read, &clang_args, harness);
         Ok(Entry { fingerprint, inputs, prototypes })
     }
 
+    fn clang_args(&self, query: &Query<'_>, system_folders: &[PathBuf]) -> Vec<String> {
+        let mut args = query.flags.clone();
+        // clang does not know every `-march` of GCC's, and no type depends on that flag.
+        if let Some(arch) = self.cross_arch {
+            args.push(format!("--target={}", arch.clang_triple));
+        }
+        args.extend(["-xc", "-w", "-nostdinc"].map(String::from));
+        // bindgen leaves out a function that has no symbol.
+        args.push("-Dstatic=".to_owned());
+        args.push(format!("-working-directory={}", self.root.display()));
+        args.extend(query.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
+        args.extend(system_folders.iter().map(|folder| format!("-isystem{}", folder.display())));
+        args
+    }
+
+    fn clang_error(&self, words: &str) -> Diagnostic {
+        let root_prefix = format!("{}/", self.root.display());
+        let words = words.replace("clang diagnosed error: ", "").replace(&root_prefix, "");
+        Diagnostic::new(format!("libclang cannot read the headers: {}", text::head(words.trim(), 5)))
+    }
+
+    /// Gives all that the prototypes depend on, and the fingerprint of those inputs if the entry may be stored.
+    fn inputs_of(&self, read: Vec<PathBuf>, clang_args: &[String], harness: Option<&Path>) -> (Inputs, Option<Key>) {
+        let mut files: Vec<PathBuf> = read.into_iter().map(|file| self.root.join(file)).collect();
+        files.sort();
+        files.dedup();
+        let user_folders = response_files::values_of("-I", clang_args);
+        let system_folders = response_files::values_of("-isystem", clang_args);
+        let folders = user_folders.chain(system_folders).map(|folder| self.root.join(folder));
+        let mut search = Search::for_included(&files, folders);
+
+        let asked_about = has_include::all_names(files.iter().map(|file| has_include::asked_about(file)));
+        let can_be_followed = asked_about.is_some();
+        search.names.extend(asked_about.into_iter().flatten());
+
+        // The harness's folder is named by its contents, and may have been written just now.
+        if let Some(harness) = harness {
+            files.retain(|file| !file.starts_with(harness));
+            search.folders.retain(|folder| !folder.starts_with(harness));
+        }
+        let inputs = Inputs { files, searches: vec![search], ..Inputs::default() };
+        let fingerprint = if can_be_followed { self.fingerprints.to_store(&inputs) } else { None };
+        (inputs, fingerprint)
+    }
+
+    /// Asks the compiler where it looks for `#include <…>`.
     fn system_folders(&self, compiler: &Path) -> Result<Vec<PathBuf>> {
         let mut command = Command::new(compiler);
-        command.args(if self.cross_arch.is_none() { None } else { self.compiler.libc_flag(compiler)? });
+        if self.cross_arch.is_some() {
+            command.args(self.compiler.libc_flag(compiler)?);
+        }
         command.args(["-E", "-v", "-xc", "/dev/null"]).env("LC_ALL", "C");
         command.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
-        let said = process::run(command).map_err(|error| Diagnostic::io("run", compiler, error))?.output;
-        let listed = said.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        Ok(listed.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect())
+        let output = process::run(command).map_err(|error| Diagnostic::io("run", compiler, error))?.output;
+        let below_heading = output.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+        Ok(below_heading.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect())
     }
+}
+
+/// The C that includes the standard headers, and then `headers`.
+fn including(headers: &[String]) -> String {
+    let standard = STANDARD_HEADERS.iter().map(|header| format!("#include <{header}>\n"));
+    let own = headers.iter().map(|header| format!("#include \"{header}\"\n"));
+    standard.chain(own).collect()
 }

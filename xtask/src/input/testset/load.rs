@@ -1,4 +1,4 @@
-//! Reads the testsets that were found, and those that their index files name.
+//! Reads the testsets that were found, and the further testsets that PULP-DSP's index files name.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -6,22 +6,25 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::cfg::{self, CfgFile};
 use super::toml::{InterleaveTestset, IsaTestset, TomlTestset};
-use super::{Context, Found, Testset, cfg};
+use super::{Context, Found, Testset};
 use crate::base::{Diagnostic, Location, Result, SourceFile, Table};
-
-pub struct Loaded {
-    pub testset: Option<Testset>,
-    /// Further files, and where it names each.
-    pub named: Vec<(PathBuf, Location)>,
-}
 
 #[derive(Default)]
 pub struct Testsets {
-    /// In the order of their ids.
+    /// The testsets that could be read, in the order of their ids.
     pub read: Vec<Testset>,
-    /// With their ids.
+    /// The id of each other testset, with what is wrong in its file.
     pub unreadable: Vec<(String, Diagnostic)>,
+}
+
+/// What one file holds.
+struct Loaded {
+    /// An index file may have no testset of its own.
+    testset: Option<Testset>,
+    /// The further files that an index file names, each with the place that names it.
+    named_files: Vec<(PathBuf, Location)>,
 }
 
 /// The values of the key `kind` in a testset.toml.
@@ -32,42 +35,62 @@ enum Kind {
     Interleave,
 }
 
-fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
-    if found.is_python() {
-        return cfg::load(found, context);
+const KINDS: &[(&str, Kind)] = &[("kernel", Kind::Kernel), ("isa", Kind::Isa), ("interleave", Kind::Interleave)];
+
+/// Reads each file once, however many index files lead to it.
+pub fn load_all(found: Vec<Found>, context: &Context<'_>) -> Testsets {
+    let mut testsets = Testsets::default();
+    let mut seen_paths = HashSet::new();
+    let mut to_read = found;
+    while !to_read.is_empty() {
+        to_read.retain(|file| !file.is_python() || seen_paths.insert(real_path(file)));
+        to_read = load_round(&to_read, context, &mut testsets);
     }
-    let table = Table::parse(&SourceFile::read(&found.path, &context.project.root)?)?;
-    let kinds = [("kernel", Kind::Kernel), ("isa", Kind::Isa), ("interleave", Kind::Interleave)];
-    let kind = table.check_format()?.optional("kind", |node| node.choice("kind of testset", &kinds))?;
-    let testset = match kind.unwrap_or(Kind::Kernel) {
-        Kind::Kernel => Testset::Kernel(Arc::new(TomlTestset::read(&found.id, &table, context)?)),
-        Kind::Isa => Testset::Instructions(Arc::new(IsaTestset::read(&found.id, &table, context)?)),
-        Kind::Interleave => Testset::Interleaving(Arc::new(InterleaveTestset::read(&found.id, &table, context)?)),
-    };
-    Ok(Loaded { testset: Some(testset), named: Vec::new() })
+    testsets.read.sort_by(|a, b| a.info().id.cmp(&b.info().id));
+    testsets
 }
 
-/// Each file is read once, however many ways lead to it.
-pub fn load_all(mut found: Vec<Found>, context: &Context<'_>) -> Testsets {
-    let (mut all, mut seen) = (Testsets::default(), HashSet::new());
-    while !found.is_empty() {
-        found
-            .retain(|found| !found.is_python() || seen.insert(found.path.canonicalize().unwrap_or(found.path.clone())));
-        let loaded: Vec<_> = found.par_iter().map(|found| load(found, context)).collect();
-        for (Found { id, .. }, loaded) in std::mem::take(&mut found).into_iter().zip(loaded) {
-            let loaded = loaded.map_err(|error| all.unreadable.push((id.clone(), error)));
-            let Ok(Loaded { testset, named }) = loaded else { continue };
-            all.read.extend(testset);
-            for (path, at) in named {
-                match path.is_file() {
-                    true => found.push(Found::named_by_index(path, context.project)),
-                    false => {
-                        all.unreadable.push((id.clone(), at.error(format!("there is no file {}", path.display()))))
-                    }
-                }
+fn real_path(file: &Found) -> PathBuf {
+    file.path.canonicalize().unwrap_or_else(|_| file.path.clone())
+}
+
+/// Reads the files in parallel into `testsets`, and gives the further files that they name.
+fn load_round(files: &[Found], context: &Context<'_>, testsets: &mut Testsets) -> Vec<Found> {
+    let results: Vec<Result<Loaded>> = files.par_iter().map(|file| load(file, context)).collect();
+    let mut further_files = Vec::new();
+    for (file, result) in files.iter().zip(results) {
+        let loaded = match result {
+            Ok(loaded) => loaded,
+            Err(error) => {
+                testsets.unreadable.push((file.id.clone(), error));
+                continue;
+            }
+        };
+        testsets.read.extend(loaded.testset);
+        for (path, at) in loaded.named_files {
+            if path.is_file() {
+                further_files.push(Found::named_by_index(path, context.project));
+            } else {
+                let error = at.error(format!("there is no file {}", path.display()));
+                testsets.unreadable.push((file.id.clone(), error));
             }
         }
     }
-    all.read.sort_by(|a, b| a.info().id.cmp(&b.info().id));
-    all
+    further_files
+}
+
+fn load(file: &Found, context: &Context<'_>) -> Result<Loaded> {
+    if file.is_python() {
+        let CfgFile { testset, named_files } = cfg::load(file, context)?;
+        return Ok(Loaded { testset, named_files });
+    }
+    let table = Table::parse(&SourceFile::read(&file.path, &context.project.root)?)?;
+    table.check_format()?;
+    let kind = table.optional("kind", |node| node.choice("kind of testset", KINDS))?;
+    let testset = match kind.unwrap_or(Kind::Kernel) {
+        Kind::Kernel => Testset::Kernel(Arc::new(TomlTestset::read(&file.id, &table, context)?)),
+        Kind::Isa => Testset::Instructions(Arc::new(IsaTestset::read(&file.id, &table, context)?)),
+        Kind::Interleave => Testset::Interleaving(Arc::new(InterleaveTestset::read(&file.id, &table, context)?)),
+    };
+    Ok(Loaded { testset: Some(testset), named_files: Vec::new() })
 }

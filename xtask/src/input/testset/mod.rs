@@ -1,4 +1,10 @@
-//! Testsets: whatever can list its sweeps and resolve points of them.
+//! Finds testsets and reads them. A [`Testset`] lists its sweeps, and resolves a point of them into a case.
+//!
+//! `discover` finds the files, and `load` hands each file to the reader of its format: `toml` for a testset.toml, and
+//! `cfg` for PULP-DSP's testset.cfg. `model` says what the planner may ask of the result.
+//!
+//! A testset.toml may hold expressions and templates (`expression`), which are written in minijinja's language
+//! (`language`). Their `names` are checked when the file is read, and get their values from a case's `scope`.
 
 mod cfg;
 mod discover;
@@ -6,19 +12,23 @@ mod expression;
 mod language;
 mod load;
 mod model;
+mod names;
+mod scope;
+#[cfg(test)]
+mod tests;
 mod toml;
 
 pub use discover::{Found, discover};
-use load::Loaded;
 pub use load::load_all;
 pub use model::{Axis, Context, ExpectedError, KernelTestset, Testset, TestsetInfo, Values, Variant};
 pub use toml::{InterleaveTestset, IsaTestset};
 
-/// What a sweep should not be called: the given variables, and the words of the expression language.
-pub const RESERVED_NAMES: [&[&str]; 2] = [
-    toml::NAMES,
-    &[
-        "trial", "i", "call", "in", "is", "and", "or", "not", "none", "true", "false", "self", "loop", "min", "max",
-        "abs",
-    ],
+/// The words that mean something in every expression, or in some.
+const WORDS_OF_EXPRESSIONS: &[&str] = &[
+    "trial", "i", "call", "in", "is", "and", "or", "not", "none", "true", "false", "self", "loop", "min", "max", "abs",
 ];
+
+/// Whether a sweep should have another name, because expressions already know this one.
+pub fn is_reserved_name(name: &str) -> bool {
+    toml::GIVEN_NAMES.contains(&name) || WORDS_OF_EXPRESSIONS.contains(&name)
+}

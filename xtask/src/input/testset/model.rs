@@ -87,9 +87,9 @@ pub struct TestsetInfo {
 #[derive(Debug, Clone)]
 pub struct Variant {
     pub device: String,
-    /// Empty where the testset has no versions.
+    /// The version, such as `q16_parallel`. It is empty if the testset has no versions.
     pub version: String,
-    /// With the version's suffix.
+    /// The function's name, with the version as its suffix.
     pub function: String,
 }
 
@@ -105,6 +105,7 @@ impl Variant {
     }
 }
 
+/// One sweep: a variable, and the values that it takes.
 #[derive(Debug, Clone)]
 pub struct Axis {
     pub name: Arc<str>,
@@ -114,7 +115,7 @@ pub struct Axis {
 #[derive(Debug, Clone)]
 pub enum Values {
     List(Vec<Param>),
-    /// Not expanded, so that a huge one is refused or sampled at no cost.
+    /// A range is not expanded, so that a huge range is refused or sampled at no cost.
     Range {
         from: i128,
         step: i128,
@@ -123,10 +124,20 @@ pub enum Values {
 }
 
 impl Values {
-    /// Both ends included. `None` if that leaves no value.
+    /// The values from `from` to `to`, both included. There are none if `step` does not lead towards `to`.
     pub fn range(from: i128, to: i128, step: i128) -> Option<Self> {
-        let distance = to.checked_sub(from).filter(|distance| *distance == 0 || (*distance < 0) == (step < 0))?;
-        Some(Self::Range { from, step, count: distance.checked_div(step)?.unsigned_abs() + 1 })
+        let distance = to.checked_sub(from)?;
+        let leads_away = distance != 0 && (distance < 0) != (step < 0);
+        if leads_away {
+            return None;
+        }
+        let steps = distance.checked_div(step)?.unsigned_abs();
+        Some(Self::Range { from, step, count: steps + 1 })
+    }
+
+    /// The numbers from 0 up to `count`, which is left out.
+    pub fn indices(count: usize) -> Self {
+        Self::Range { from: 0, step: 1, count: count as u128 }
     }
 
     pub fn is_text(&self) -> bool {
@@ -153,7 +164,9 @@ impl Values {
             Self::List(values) => values.iter().position(|value| value.to_string() == written).map(|at| at as u128),
             Self::Range { from, step, count } => {
                 let distance = written.parse::<i128>().ok()?.checked_sub(*from)?;
-                u128::try_from(distance / step).ok().filter(|index| distance % step == 0 && index < count)
+                let index = u128::try_from(distance / step).ok()?;
+                let is_in_range = distance % step == 0 && index < *count;
+                is_in_range.then_some(index)
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The JSON of a file of vectors.
+//! The JSON of a file of golden vectors, for reading and for writing. docs/references.md describes each field.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -7,6 +7,7 @@ use crate::spec::{Element, Tolerance};
 
 pub const FORMAT: &str = "crosscheck.vectors.v1";
 
+/// The name that a file of vectors has for a machine type, such as `uint8`.
 pub fn dtype(element: Element) -> String {
     let kind = if element.is_float() {
         "float"
@@ -20,8 +21,8 @@ pub fn dtype(element: Element) -> String {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Vector {
-    /// Only where the file holds the vectors of several tests that differ.
+pub struct WrittenVector {
+    /// A vector names its testset and its device only where the file holds the vectors of several tests that differ.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub testset: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,6 +39,7 @@ pub struct Input {
     pub bits: Vec<String>,
 }
 
+/// For each element of an output, the values other than numbers that the element may have.
 #[derive(Default, Serialize, Deserialize)]
 pub struct MayBe {
     #[serde(rename = "+inf")]
@@ -64,7 +66,7 @@ pub struct Output {
     pub unwritten: Vec<bool>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub signed_zeros: bool,
-    /// What `low` and `high` include.
+    /// The tolerance that `low` and `high` include already.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
 }

@@ -1,105 +1,72 @@
-//! Takes a case's operands to the arithmetic for their type.
+//! Takes a case's operands to the arithmetic for their type, and collects the results into an expectation.
 
+use super::operands::{Bounded, Operand};
 use super::{float, integer};
 use crate::reference::{CheckedResult, Expectation, Expected, Prepared};
-use crate::spec::{Arg, Element, Exact, Interval, ScalarRole};
+use crate::spec::{Element, Exact, Interval, ScalarRole};
 
-/// It is given each output in order, with its index.
-pub type Sink<'a> = &'a mut dyn FnMut(usize, Bounded);
+/// A larger shift gives the same results, since every result is narrower.
+const MOST_FRACTION_BITS: u64 = 120;
 
-/// One output.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Bounded {
-    pub nominal: u64,
-    pub bounds: Interval,
-    pub in_any_order: Interval,
-}
-
-impl Bounded {
-    pub fn new(nominal: u64, bounds: Interval) -> Self {
-        Self { nominal, bounds, in_any_order: bounds }
-    }
-}
-
-/// An input's elements as they lie in the case.
-#[derive(Clone, Copy)]
-pub struct Operand<'a> {
-    pub element: Element,
-    pub bytes: &'a [u8],
-}
-
-/// An operand's elements as numbers of a wider type.
-pub struct Numbers<'a, T> {
-    operand: Operand<'a>,
-    convert: fn(Element, u64) -> T,
-    /// The first elements, converted once. A matrix product reads each many times, and a long array is not copied.
-    first: Vec<T>,
-}
-
-impl<'a, T: Clone> Numbers<'a, T> {
-    const MOST_CONVERTED: usize = 1 << 16;
-
-    pub fn new(operand: Operand<'a>, convert: fn(Element, u64) -> T) -> Self {
-        let mut numbers = Self { operand, convert, first: Vec::new() };
-        numbers.first = (0..numbers.len().min(Self::MOST_CONVERTED)).map(|index| numbers.get(index)).collect();
-        numbers
-    }
-
-    pub fn len(&self) -> usize {
-        self.operand.bytes.len() / self.operand.element.bytes()
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> T {
-        match self.first.get(index) {
-            Some(number) => number.clone(),
-            None => (self.convert)(self.operand.element, self.operand.element.load(self.operand.bytes, index)),
-        }
-    }
-}
-
-/// `exact` has passed [`Exact::check`] for this case.
+/// `exact` must have passed [`Exact::check`] for this case.
 pub fn expect(exact: &Exact, case: &Prepared) -> Expectation {
-    let of_call =
-        |call| CheckedResult::all(&case.spec).map(|checked| expect_result(exact, case, call, checked)).collect();
-    Expectation { calls: (0..case.spec.calls as usize).map(of_call).collect() }
+    let mut calls = Vec::new();
+    for call in 0..case.spec.calls as usize {
+        let results = CheckedResult::all(&case.spec).map(|checked| expect_result(exact, case, call, checked));
+        calls.push(results.collect());
+    }
+    Expectation { calls }
 }
 
 fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedResult) -> Expected {
-    let Prepared { spec, start, .. } = case;
-    let element = checked.element;
-    let types = exact.input_elements(spec);
-    let scalars = exact.inputs.map(|arg| start.scalars[arg].to_le_bytes());
-    let operands = [0, 1].map(|at| {
-        let arg = exact.inputs[at];
-        let bytes = match spec.args[arg].array() {
-            Some(array) => start.loaded(arg, if array.per_call { call } else { 0 }),
-            None => &scalars[at][..types[at].bytes()],
+    let input_elements = exact.input_elements(&case.spec);
+    let scalar_bytes = exact.inputs.map(|arg| case.start.scalars[arg].to_le_bytes());
+    let operands = [0, 1].map(|input| {
+        let arg = exact.inputs[input];
+        let element = input_elements[input];
+        let bytes = match case.spec.args[arg].array() {
+            Some(array) if array.per_call => case.start.loaded(arg, call),
+            Some(_) => case.start.loaded(arg, 0),
+            None => &scalar_bytes[input][..element.bytes()],
         };
-        Operand { element: types[at], bytes }
+        Operand { element, bytes }
     });
-    let mut expected = Expected::new(checked, vec![0; checked.size(spec)]);
+
+    let element = checked.element;
+    let mut expected = Expected::new(checked, vec![0; checked.size(&case.spec)]);
     expected.signed_zeros = false;
     expected.is_proven = element.is_float();
-    let has_orders = element.is_float() && !exact.any_order && !exact.op.is_by_element();
-    let mut keep = |index: usize, result: Bounded| {
-        element.store(&mut expected.nominal, index, result.nominal);
-        // An interval is far larger than an element, so none is kept until one holds more than the nominal value.
-        if !expected.bounds.is_empty() || result.bounds != Interval::only(element, result.nominal) {
-            let earlier = expected.bounds.len()..index;
-            expected.bounds.extend(earlier.map(|at| Interval::only(element, element.load(&expected.nominal, at))));
-            expected.bounds.push(result.bounds);
-        }
-        if has_orders {
+    let depends_on_order = element.is_float() && !exact.any_order && !exact.op.is_by_element();
+    let mut sink = |index: usize, result: Bounded| {
+        store(&mut expected, element, index, &result);
+        if depends_on_order {
             expected.in_any_order.push(result.in_any_order);
         }
     };
-    if element.is_float() {
-        float::evaluate(exact, operands, &mut keep);
-    } else {
-        let is_shift = |arg: &Arg| arg.scalar().is_some_and(|scalar| scalar.role == ScalarRole::FixPoint);
-        let shift = spec.args.iter().position(is_shift).map_or(0, |arg| start.scalars[arg].min(120) as u32);
-        integer::evaluate(exact, operands, shift, element, &mut keep);
+    match element.float_format() {
+        Some(format) => float::evaluate(exact, operands, format, &mut sink),
+        None => integer::evaluate(exact, operands, fraction_bits(case), element, &mut sink),
     }
     expected
+}
+
+/// An interval is far larger than an element. So no interval is kept until one admits more than its nominal value.
+fn store(expected: &mut Expected, element: Element, index: usize, result: &Bounded) {
+    element.store(&mut expected.nominal, index, result.nominal);
+    if expected.bounds.is_empty() && result.bounds == Interval::only(element, result.nominal) {
+        return;
+    }
+    for earlier in expected.bounds.len()..index {
+        let bits = element.load(&expected.nominal, earlier);
+        expected.bounds.push(Interval::only(element, bits));
+    }
+    expected.bounds.push(result.bounds);
+}
+
+/// The value of the case's `fix_point` argument, or 0 if the case has none.
+fn fraction_bits(case: &Prepared) -> u32 {
+    match case.spec.args.iter().position(|arg| arg.is_scalar_with_role(ScalarRole::FixPoint)) {
+        Some(arg) => case.start.scalars[arg].min(MOST_FRACTION_BITS) as u32,
+        None => 0,
+    }
 }

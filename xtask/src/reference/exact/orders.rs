@@ -1,115 +1,114 @@
-//! P: the absolute values of all additions in a sum, added up, in the worst of the `normal` orders.
+//! Finds P, the cost of a sum in the worst of the `normal` orders of summation. docs/references.md lists the orders.
+//!
+//! The cost of one order is the sum of the absolute results of all its additions. Each addition may be rounded by u
+//! times its result, so u times the cost bounds the error.
 
-use super::dyadic::Dyadic;
+use super::real::Real;
 
-/// What bounds are computed in.
-pub trait Real: Clone + Default {
-    fn of(value: f64) -> Self;
-    fn plus(&self, other: &Self) -> Self;
-    fn times(&self, other: &Self) -> Self;
-    fn abs(&self) -> Self;
-    fn is_below(&self, other: &Self) -> bool;
+/// A sum of some of the terms, with the cost of the additions that made it.
+#[derive(Clone)]
+struct Summed<T> {
+    value: T,
+    cost: T,
+}
 
-    fn larger(self, other: Self) -> Self {
-        if self.is_below(&other) { other } else { self }
+/// `None` is the sum of no terms. Adding that sum is no addition, and costs nothing.
+type Partial<T> = Option<Summed<T>>;
+
+const MOST_LANES: usize = 4;
+
+pub fn worst_cost<T: Real>(terms: &[T]) -> T {
+    let mut worst = T::default();
+    let mut consider = |order: Partial<T>| {
+        if let Some(summed) = order
+            && worst.is_below(&summed.cost)
+        {
+            worst = summed.cost;
+        }
+    };
+    consider(in_turn(terms));
+    for width in [2, MOST_LANES] {
+        let (whole_rounds, leftovers) = terms.split_at(terms.len() / width * width);
+        in_lanes(whole_rounds, leftovers, width, &mut consider);
+        in_groups(whole_rounds, leftovers, width, &mut consider);
+    }
+    worst
+}
+
+/// The orders in which term k goes to lane k modulo `width`, and the lanes are joined at the end.
+fn in_lanes<T: Real>(whole_rounds: &[T], leftovers: &[T], width: usize, consider: &mut impl FnMut(Partial<T>)) {
+    let mut lanes: [Partial<T>; MOST_LANES] = Default::default();
+    for (index, lane) in lanes.iter_mut().enumerate().take(width) {
+        *lane = in_turn(whole_rounds.iter().skip(index).step_by(width));
+    }
+    let leftovers_going_round = std::array::from_fn(|index| extend(&lanes[index], leftovers.get(index)));
+    let mut leftovers_in_first = lanes.clone();
+    leftovers_in_first[0] = extend(&lanes[0], leftovers);
+
+    for joined in ways_to_join(&lanes) {
+        consider(extend(&joined, leftovers));
+    }
+    for lanes in [leftovers_going_round, leftovers_in_first] {
+        for joined in ways_to_join(&lanes) {
+            consider(joined);
+        }
     }
 }
 
-impl Real for f64 {
-    fn of(value: f64) -> Self {
-        value
-    }
-
-    fn plus(&self, other: &Self) -> Self {
-        self + other
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self * other
-    }
-
-    fn abs(&self) -> Self {
-        f64::abs(*self)
-    }
-
-    fn is_below(&self, other: &Self) -> bool {
-        self < other
+/// The orders in which each group of `width` neighbours is summed, and then added to one accumulator.
+fn in_groups<T: Real>(whole_rounds: &[T], leftovers: &[T], width: usize, consider: &mut impl FnMut(Partial<T>)) {
+    // A group is summed in turn. A group of four may also be summed as two pairs.
+    let first_parts: &[usize] = if width == 4 { &[4, 2] } else { &[width] };
+    for &first_part in first_parts {
+        let mut accumulator = None;
+        for group in whole_rounds.chunks_exact(width) {
+            let (first, second) = group.split_at(first_part);
+            accumulator = join(&accumulator, &join(&in_turn(first), &in_turn(second)));
+        }
+        consider(extend(&accumulator, leftovers));
+        consider(join(&accumulator, &in_turn(leftovers)));
     }
 }
 
-impl Real for Dyadic {
-    fn of(value: f64) -> Self {
-        Self::of(value)
-    }
-
-    fn plus(&self, other: &Self) -> Self {
-        self.plus(other)
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self.times(other)
-    }
-
-    fn abs(&self) -> Self {
-        self.abs()
-    }
-
-    fn is_below(&self, other: &Self) -> bool {
-        self.compare(other).is_lt()
-    }
+fn ways_to_join<T: Real>(lanes: &[Partial<T>; MOST_LANES]) -> [Partial<T>; 3] {
+    let [a, b, c, d] = lanes;
+    let first_two = join(a, b);
+    let left_to_right = join(&join(&first_two, c), d);
+    let neighbours = join(&first_two, &join(c, d));
+    let alternating = join(&join(a, c), &join(b, d));
+    [left_to_right, neighbours, alternating]
 }
-
-/// A value and the P of the additions that made it. `None` is the sum of nothing, and adding that is no addition.
-type Partial<T> = Option<(T, T)>;
 
 #[inline]
 fn join<T: Real>(left: &Partial<T>, right: &Partial<T>) -> Partial<T> {
     match (left, right) {
-        (Some((a, cost_a)), Some((b, cost_b))) => {
-            let sum = a.plus(b);
-            let cost = cost_a.plus(cost_b).plus(&sum.abs());
-            Some((sum, cost))
+        (Some(left), Some(right)) => {
+            let value = left.value.plus(&right.value);
+            let cost = left.cost.plus(&right.cost).plus(&value.abs());
+            Some(Summed { value, cost })
         }
-        _ => left.clone().or(right.clone()),
+        (Some(only), None) | (None, Some(only)) => Some(only.clone()),
+        (None, None) => None,
     }
 }
 
+/// Sums the terms from left to right.
+#[inline]
+fn in_turn<'a, T: Real + 'a>(terms: impl IntoIterator<Item = &'a T>) -> Partial<T> {
+    extend(&None, terms)
+}
+
+/// Adds the terms to `start`, from left to right.
 #[inline]
 fn extend<'a, T: Real + 'a>(start: &Partial<T>, terms: impl IntoIterator<Item = &'a T>) -> Partial<T> {
     let mut terms = terms.into_iter();
-    let (mut sum, mut cost) = start.clone().or_else(|| Some((terms.next()?.clone(), T::default())))?;
+    let mut summed = match start {
+        Some(start) => start.clone(),
+        None => Summed { value: terms.next()?.clone(), cost: T::default() },
+    };
     for term in terms {
-        sum = sum.plus(term);
-        cost = cost.plus(&sum.abs());
+        summed.value = summed.value.plus(term);
+        summed.cost = summed.cost.plus(&summed.value.abs());
     }
-    Some((sum, cost))
-}
-
-fn joins<T: Real>(lanes: &[Partial<T>; 4]) -> [Partial<T>; 3] {
-    let [a, b, c, d] = lanes;
-    let first = join(a, b);
-    [join(&join(&first, c), d), join(&first, &join(c, d)), join(&join(a, c), &join(b, d))]
-}
-
-pub fn worst_cost<T: Real>(terms: &[T]) -> T {
-    let mut worst = T::default();
-    let mut consider = |sum: Partial<T>| worst = sum.map_or(worst.clone(), |(_, cost)| cost.larger(worst.clone()));
-    consider(extend(&None, terms));
-    for width in [2, 4] {
-        let (whole, left_over) = terms.split_at(terms.len() / width * width);
-        let lane = |lane: usize| extend(&None, whole.iter().skip(lane).step_by(width));
-        let lanes: [Partial<T>; 4] = std::array::from_fn(|at| if at < width { lane(at) } else { None });
-        let going_round = std::array::from_fn(|at| extend(&lanes[at], left_over.get(at)));
-        let in_first = std::array::from_fn(|at| extend(&lanes[at], left_over.iter().filter(|_| at == 0)));
-        joins(&lanes).iter().for_each(|joined| consider(extend(joined, left_over)));
-        joins(&going_round).into_iter().chain(joins(&in_first)).for_each(&mut consider);
-        // A group of four is summed from left to right, or in two pairs.
-        for pair in [width, 2].into_iter().take(width / 2) {
-            let group = |group: &[T]| join(&extend(&None, &group[..pair]), &extend(&None, &group[pair..]));
-            let groups = whole.chunks_exact(width).fold(None, |sum, next| join(&sum, &group(next)));
-            consider(extend(&groups, left_over));
-            consider(join(&groups, &extend(&None, left_over)));
-        }
-    }
-    worst
+    Some(summed)
 }

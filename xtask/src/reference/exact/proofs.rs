@@ -3,21 +3,21 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::evaluate::{Bounded, Operand};
+use super::float_sum::FloatSum;
+use super::operands::{Bounded, Operand};
 use super::{float, integer};
-use crate::spec::{Element, Exact, Op, Rounding, Shift};
+use crate::spec::{Element, Exact, FloatFormat, Op, Rounding, Shift};
 
 fn exact(op: Op, any_order: bool) -> Exact {
-    let (inputs, shape, shift) = ([0, 1], [0; 3], Shift::Sum);
     Exact {
         op,
-        inputs,
-        shape,
+        inputs: [0, 1],
+        shape: [0; 3],
         transpose_b: false,
         is_valid_only: false,
         saturate: false,
         rounding: None,
-        shift,
+        shift: Shift::Sum,
         accumulator: None,
         any_order,
     }
@@ -28,9 +28,9 @@ fn first_output(exact: &Exact, element: Element, bits: &[Vec<u64>; 2], shift: u3
     let bytes = bits.each_ref().map(|bits| element.pack(bits));
     let operands = bytes.each_ref().map(|bytes| Operand { element, bytes });
     let mut outputs = Vec::new();
-    match element.is_float() {
-        true => float::evaluate(exact, operands, &mut |_, output| outputs.push(output)),
-        false => integer::evaluate(exact, operands, shift, out, &mut |_, output| outputs.push(output)),
+    match element.float_format() {
+        Some(format) => float::evaluate(exact, operands, format, &mut |_, output| outputs.push(output)),
+        None => integer::evaluate(exact, operands, shift, out, &mut |_, output| outputs.push(output)),
     }
     outputs[0]
 }
@@ -61,25 +61,38 @@ impl Machine {
         })
     }
 
+    /// The sum of the products in each of the `normal` orders.
     fn normal_orders(self, pairs: &[Pair]) -> Vec<f64> {
         let mut results = vec![self.chain(0.0, pairs)];
         for width in [2, 4] {
-            let (whole, rest) = pairs.split_at(pairs.len() / width * width);
-            for leftovers in ["round", "first", "after"] {
-                let source = if leftovers == "round" { pairs } else { whole };
-                let mut lanes = [0.0; 4];
-                (0..width).for_each(|lane| lanes[lane] = self.chain(0.0, source.iter().skip(lane).step_by(width)));
-                lanes[0] = self.chain(lanes[0], rest.iter().filter(|_| leftovers == "first"));
-                let ([a, b, c, d], add) = (lanes, |a, b| self.add(a, b));
-                let joined = [add(add(add(a, b), c), d), add(add(a, b), add(c, d)), add(add(a, c), add(b, d))];
-                results.extend(joined.map(|sum| self.chain(sum, rest.iter().filter(|_| leftovers == "after"))));
-            }
-            results.push(pairs.chunks(width).fold(0.0, |sum, group| self.add(sum, self.chain(0.0, group))));
-            results.push(
-                self.chain(whole.chunks(width).fold(0.0, |sum, group| self.add(sum, self.chain(0.0, group))), rest),
-            );
+            let (whole, leftovers) = pairs.split_at(pairs.len() / width * width);
+            results.extend(self.joins(self.lanes(pairs, width)));
+            let mut lanes = self.lanes(whole, width);
+            results.extend(self.joins(lanes).map(|sum| self.chain(sum, leftovers)));
+            lanes[0] = self.chain(lanes[0], leftovers);
+            results.extend(self.joins(lanes));
+
+            results.push(self.groups(pairs, width));
+            results.push(self.chain(self.groups(whole, width), leftovers));
         }
         results
+    }
+
+    fn lanes(self, pairs: &[Pair], width: usize) -> [f64; 4] {
+        let mut lanes = [0.0; 4];
+        for (index, pair) in pairs.iter().enumerate() {
+            lanes[index % width] = self.chain(lanes[index % width], [pair]);
+        }
+        lanes
+    }
+
+    fn joins(self, [a, b, c, d]: [f64; 4]) -> [f64; 3] {
+        let add = |a, b| self.add(a, b);
+        [add(add(add(a, b), c), d), add(add(a, b), add(c, d)), add(add(a, c), add(b, d))]
+    }
+
+    fn groups(self, pairs: &[Pair], width: usize) -> f64 {
+        pairs.chunks(width).fold(0.0, |sum, group| self.add(sum, self.chain(0.0, group)))
     }
 
     fn pairwise(self, pairs: &[Pair]) -> f64 {
@@ -92,9 +105,11 @@ fn uniform(rng: &mut ChaCha8Rng) -> f64 {
     rng.next_u64() as i64 as f64 / 2f64.powi(63)
 }
 
-/// Ordinary values, wide ranges, cancellation, subnormals, overflow, near ties and specials, by `style`.
+/// Draws a value. The styles are ordinary values, wide ranges, cancellation, subnormals, overflow, near ties and specials.
 fn value(rng: &mut ChaCha8Rng, element: Element, style: u32) -> f64 {
-    let (top, precision) = if element == Element::F32 { (127, 24) } else { (1023, 53) };
+    let format = element.float_format().unwrap();
+    let top = format.greatest_exponent();
+    let precision = format.precision();
     let pick = rng.next_u32();
     let value = match style {
         0 => uniform(rng),
@@ -123,19 +138,19 @@ fn no_correct_kernel_fails() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for round in 0..12_000u32 {
         let element = if round % 5 == 0 { Element::F64 } else { Element::F32 };
-        let (op, count) = ([Op::Dot, Op::Sum, Op::Mean][round as usize % 3], 1 + rng.next_u32() as usize % 23);
+        let op = [Op::Dot, Op::Sum, Op::Mean][round as usize % 3];
+        let count = 1 + rng.next_u32() as usize % 23;
         let mut draw = |is_one: bool| if is_one { 1.0 } else { value(&mut rng, element, round % 7) };
         let mut pairs: Vec<Pair> = (0..count).map(|_| (draw(false), draw(op != Op::Dot))).collect();
         let [normal, any] = [false, true].map(|any_order| bounds(op, any_order, element, &pairs));
         assert!(normal.bounds.admits(element, normal.nominal), "{pairs:?}");
         for machine in [false, true].map(|fuses| Machine { element, fuses }) {
             let holds = |bounded: &Bounded, sum: f64| {
-                match op {
+                let results = match op {
                     Op::Mean => [sum / count as f64, sum * machine.round(1.0 / count as f64)],
                     _ => [sum; 2],
-                }
-                .iter()
-                .all(|result| bounded.bounds.admits(element, element.nearest(*result)))
+                };
+                results.iter().all(|result| bounded.bounds.admits(element, element.nearest(*result)))
             };
             let original = pairs.clone();
             for sum in machine.normal_orders(&pairs) {
@@ -157,7 +172,8 @@ fn no_correct_kernel_fails() {
 fn wrong_kernels_fail() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     for (element, any_order) in [(Element::F32, false), (Element::F32, true), (Element::F64, false)] {
-        let (machine, mut caught) = (Machine { element, fuses: false }, [0; 3]);
+        let machine = Machine { element, fuses: false };
+        let mut caught = [0; 3];
         let cut = |value: f64, bits: u32| f64::from_bits(value.to_bits() & !0 << (53 - bits));
         for _ in 0..300 {
             let pairs: Vec<Pair> =
@@ -181,8 +197,8 @@ fn the_fast_path_agrees_with_big_integers() {
     for round in 0..3000 {
         let mut draw = || value(&mut rng, Element::F32, round % 5);
         let pairs: Vec<Pair> = (0..1 + round % 19).map(|_| (draw(), draw())).collect();
-        let slow =
-            float::Sum::new(&exact(Op::Dot, false), Element::F32, pairs.len()).in_big_integers(pairs.iter().copied());
+        let sum = FloatSum::new(&exact(Op::Dot, false), Element::F32, FloatFormat::Binary32, pairs.len());
+        let slow = sum.in_big_integers(pairs.iter().copied());
         let fast = bounds(Op::Dot, false, Element::F32, &pairs);
         assert_eq!(Element::F32.rank(fast.nominal), Element::F32.rank(slow.nominal), "{pairs:?}");
         let gap = (slow.bounds.low - fast.bounds.low) + (fast.bounds.high - slow.bounds.high);
@@ -201,7 +217,8 @@ fn the_published_example_comes_out_bit_for_bit() {
 fn any_shift_holds_every_grouping() {
     let mut rng = ChaCha8Rng::seed_from_u64(4);
     for round in 0..4000u32 {
-        let (rounding, shift) = ([Rounding::Floor, Rounding::Nearest][round as usize % 2], 1 + round % 15);
+        let rounding = [Rounding::Floor, Rounding::Nearest][round as usize % 2];
+        let shift = 1 + round % 15;
         let rules = Exact {
             rounding: Some(rounding),
             shift: Shift::Any,

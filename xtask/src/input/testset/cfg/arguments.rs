@@ -1,4 +1,4 @@
-//! A case as Python resolved it becomes a `CaseSpec`.
+//! Turns a case that a Python worker has resolved into a `CaseSpec`, by the rules of PULP-DSP's own framework.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,21 +8,26 @@ use serde::Deserialize;
 use crate::base::{Location, Result, text};
 use crate::input::python::{Place, Python};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Reference, ReturnKind,
-    Returns, Scalar, ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Point, Reference,
+    ReturnKind, Returns, Scalar, ScalarRole, Tolerance,
 };
 
+/// PULP-DSP's framework adds this absolute tolerance to every relative tolerance of floats.
+const FLOAT_ABS_TOLERANCE: f64 = 1e-4;
+
+/// The worker's answer for one point.
 #[derive(Deserialize)]
-pub struct Resolved {
+pub struct ResolvedCase {
     dimension: String,
     ops: Option<u64>,
     env: serde_json::Value,
-    args: Vec<Argument>,
+    args: Vec<ResolvedArgument>,
     file_scope: Option<String>,
 }
 
+/// An argument, or the return value.
 #[derive(Deserialize)]
-struct Argument {
+struct ResolvedArgument {
     name: String,
     kind: String,
     passed: bool,
@@ -32,68 +37,84 @@ struct Argument {
     #[serde(default)]
     use_l1: bool,
     tolerance: Option<f64>,
-    data: Option<Given>,
+    data: Option<GivenData>,
+    /// The C of a custom argument.
     code: Option<String>,
+    /// The `&` or `*` that stands before a custom argument in the call.
     prefix: Option<String>,
 }
 
-/// Numbers are text, since JSON has neither huge integers nor infinities.
+/// The numbers are text, since JSON has neither huge integers nor infinities.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Given {
+enum GivenData {
     Range([String; 2]),
     Number(String),
     Hex(String),
 }
 
-fn number(written: &str) -> Result<Number, String> {
-    let float = || written.parse().map(Number::Float).map_err(|_| format!("{written} is not a number"));
-    written.parse().map(Number::Integer).or_else(|_| float())
-}
-
-fn data(given: Option<&Given>, ty: CType) -> Result<Data, String> {
-    let (least, greatest) = ty.limits();
-    let (low, high) = match given {
-        Some(Given::Hex(digits)) => return Ok(Data::Bytes(hex::decode(digits).unwrap_or_default().into())),
-        Some(Given::Number(written)) => {
-            // C takes 0xffff for an int16_t, and -1 for a uint32_t.
-            let number = number(written)?;
-            let half = 1 << (ty.element.bits() - 1);
-            return match number.whole().filter(|whole| !ty.element.is_float() && (-half..2 * half).contains(whole)) {
-                Some(whole) => Ok(Data::Repeat(ty.element.load(&whole.to_le_bytes(), 0))),
-                None => ty.encode(number).map(Data::Repeat),
-            };
+impl ResolvedCase {
+    /// `script` is the case's reference. A testset that `is_brief` lists no elements in a mismatch.
+    pub fn into_spec(self, python: &Python, script: &Arc<Path>, is_brief: bool) -> Result<CaseSpec> {
+        let mut args: Vec<Arg> = Vec::new();
+        let mut returns = None;
+        for argument in &self.args {
+            let at = python.at(&argument.place);
+            if argument.kind == "return" {
+                returns = Some(argument.to_returns(at)?);
+                continue;
+            }
+            let name = argument.name.as_str();
+            if !text::is_identifier(name) || args.iter().any(|arg| *arg.name == *name) {
+                return Err(at.error(format!("`{name}` is not a C identifier, or names two arguments")));
+            }
+            let kind = argument.to_kind(&at)?;
+            args.push(Arg { name: name.into(), in_function: argument.passed, kind, at });
         }
-        Some(Given::Range([low, high])) => (number(low)?, number(high)?),
-        None if ty.element.is_float() => (Number::Integer(-1), Number::Integer(1)),
-        // PULP-DSP's models rely on wider integers staying within 16 bits.
-        None => (
-            Number::Integer(least.max(-0x8000)),
-            Number::Integer(greatest.min(if least < 0 { 0x7fff } else { 0xffff })),
-        ),
-    };
-    Data::within(ty, low, high, Edges::None)
+        Ok(CaseSpec {
+            dimension: self.dimension,
+            ops: self.ops,
+            args,
+            returns,
+            calls: 1,
+            setup: None,
+            inline: false,
+            reference: Reference::Python { script: script.clone(), env: self.env },
+            vector_params: Point::default(),
+            file_scope: self.file_scope,
+            table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
+        })
+    }
 }
 
-fn tolerance(given: f64, ty: CType, at: &Location) -> Result<Tolerance> {
-    let (abs, rel) = match given {
-        ..0.0 => return Err(at.error("a tolerance cannot be negative")),
-        0.0 => (0.0, 0.0),
-        _ if ty.element.is_float() => (1e-4, given),
-        1.0.. => (given, 0.0),
-        _ => (0.0, given),
-    };
-    Ok(Tolerance { abs, rel, is_pulp_dsp: true, ..Tolerance::default() })
-}
-
-impl Argument {
-    fn typed(&self, at: &Location) -> Result<(CType, Option<Tolerance>)> {
+impl ResolvedArgument {
+    fn c_type(&self, at: &Location) -> Result<CType> {
         let name = self.ctype.as_deref().unwrap_or("");
-        let ty = CType::named(name).map_err(|error| at.error(error.to_string()))?;
-        Ok((ty, self.tolerance.map(|given| tolerance(given, ty, at)).transpose()?))
+        CType::named(name).map_err(|error| at.error(error.to_string()))
     }
 
-    fn kind(&self, at: &Location) -> Result<ArgKind> {
+    /// One number is a relative tolerance, except that an integer type takes 1 or more as an absolute tolerance.
+    /// An argument that is not checked has no tolerance.
+    fn tolerance(&self, ty: CType, at: &Location) -> Result<Option<Tolerance>> {
+        let Some(given) = self.tolerance else { return Ok(None) };
+        let exact = Tolerance { is_pulp_dsp: true, ..Tolerance::default() };
+        let tolerance = match given {
+            ..0.0 => return Err(at.error("a tolerance cannot be negative")),
+            0.0 => exact,
+            _ if ty.element.is_float() => Tolerance { abs: FLOAT_ABS_TOLERANCE, rel: given, ..exact },
+            1.0.. => Tolerance { abs: given, ..exact },
+            _ => Tolerance { rel: given, ..exact },
+        };
+        Ok(Some(tolerance))
+    }
+
+    fn to_returns(&self, at: Location) -> Result<Returns> {
+        let ty = self.c_type(&at)?;
+        let tolerance = self.tolerance(ty, &at)?.unwrap_or_default();
+        Ok(Returns { at, kind: ReturnKind::Value { ty, tolerance } })
+    }
+
+    fn to_kind(&self, at: &Location) -> Result<ArgKind> {
         if let Some(code) = self.code.clone() {
             let pass = match self.prefix.as_deref() {
                 Some("&") => Pass::Pointer,
@@ -102,58 +123,70 @@ impl Argument {
             };
             return Ok(ArgKind::Custom { code, pass });
         }
-        let (ty, check) = self.typed(at)?;
-        let data = data(self.data.as_ref(), ty).map_err(|message| at.error(message))?;
-        let scalar = |role| ArgKind::Scalar(Scalar { ty, data: data.clone(), role });
-        let array = |role| {
-            let (len, use_l1, data) = (self.length.unwrap_or(1), self.use_l1, data.clone());
-            ArgKind::Array(Array { ty, len, role, data, offset: 0, use_l1, alias: None, per_call: false, check })
+        let ty = self.c_type(at)?;
+        let check = self.tolerance(ty, at)?;
+        let data = match &self.data {
+            Some(given) => given.to_data(ty),
+            None => default_data(ty),
         };
-        Ok(match self.kind.as_str() {
-            "fix_point" => scalar(ScalarRole::FixPoint),
-            "parallel" => scalar(ScalarRole::Parallel),
-            "input" => array(ArrayRole::Input),
-            "output" => array(ArrayRole::Output),
-            "inplace" => array(ArrayRole::Inplace),
-            _ => scalar(ScalarRole::Plain),
-        })
+        let data = data.map_err(|message| at.error(message))?;
+        let role = match self.kind.as_str() {
+            "input" => ArrayRole::Input,
+            "output" => ArrayRole::Output,
+            "inplace" => ArrayRole::Inplace,
+            "fix_point" => return Ok(ArgKind::Scalar(Scalar { ty, data, role: ScalarRole::FixPoint })),
+            "parallel" => return Ok(ArgKind::Scalar(Scalar { ty, data, role: ScalarRole::Parallel })),
+            _ => return Ok(ArgKind::Scalar(Scalar { ty, data, role: ScalarRole::Plain })),
+        };
+        Ok(ArgKind::Array(Array {
+            ty,
+            len: self.length.unwrap_or(1),
+            role,
+            data,
+            offset: 0,
+            use_l1: self.use_l1,
+            alias: None,
+            per_call: false,
+            check,
+        }))
     }
 }
 
-impl Resolved {
-    pub fn into_spec(self, python: &Python, script: &Arc<Path>, is_brief: bool) -> Result<CaseSpec> {
-        let (mut args, mut returns) = (Vec::<Arg>::new(), None);
-        for argument in &self.args {
-            let at = python.at(&argument.place);
-            if argument.kind == "return" {
-                let (ty, tolerance) = argument.typed(&at)?;
-                returns =
-                    Some(Returns { at, kind: ReturnKind::Value { ty, tolerance: tolerance.unwrap_or_default() } });
-            } else if !text::is_identifier(&argument.name) || args.iter().any(|arg| *arg.name == argument.name) {
-                return Err(at.error(format!("`{}` is not a C identifier, or names two arguments", argument.name)));
-            } else {
-                args.push(Arg {
-                    name: argument.name.as_str().into(),
-                    in_function: argument.passed,
-                    kind: argument.kind(&at)?,
-                    at,
-                });
-            }
+impl GivenData {
+    fn to_data(&self, ty: CType) -> Result<Data, String> {
+        match self {
+            Self::Hex(digits) => Ok(Data::Bytes(hex::decode(digits).unwrap_or_default().into())),
+            Self::Number(written) => Ok(Data::Repeat(encode_as_c_does(parse_number(written)?, ty)?)),
+            Self::Range([low, high]) => Data::within(ty, parse_number(low)?, parse_number(high)?, Edges::None),
         }
-        let reference = Reference::Python { script: script.clone(), env: self.env };
-        let (dimension, ops) = (self.dimension, self.ops);
-        Ok(CaseSpec {
-            dimension,
-            ops,
-            args,
-            returns,
-            calls: 1,
-            setup: None,
-            inline: false,
-            reference,
-            vector_params: Default::default(),
-            file_scope: self.file_scope,
-            table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
-        })
     }
+}
+
+/// PULP-DSP's models rely on random integers staying within 16 bits, even those of wider types.
+fn default_data(ty: CType) -> Result<Data, String> {
+    if ty.element.is_float() {
+        return Data::within(ty, Number::Integer(-1), Number::Integer(1), Edges::None);
+    }
+    let (least, greatest) = ty.limits();
+    let greatest_in_16_bits = if least < 0 { i16::MAX.into() } else { u16::MAX.into() };
+    let low = least.max(i16::MIN.into());
+    let high = greatest.min(greatest_in_16_bits);
+    Data::within(ty, Number::Integer(low), Number::Integer(high), Edges::None)
+}
+
+/// C takes 0xffff for an int16_t, and -1 for a uint32_t.
+fn encode_as_c_does(number: Number, ty: CType) -> Result<u64, String> {
+    let half_range = 1 << (ty.element.bits() - 1);
+    let signed_or_unsigned = -half_range..2 * half_range;
+    match number.whole() {
+        Some(whole) if !ty.element.is_float() && signed_or_unsigned.contains(&whole) => Ok(ty.element.at_rank(whole)),
+        _ => ty.encode(number),
+    }
+}
+
+fn parse_number(written: &str) -> Result<Number, String> {
+    if let Ok(integer) = written.parse() {
+        return Ok(Number::Integer(integer));
+    }
+    written.parse().map(Number::Float).map_err(|_| format!("{written} is not a number"))
 }

@@ -1,4 +1,4 @@
-//! One testset.cfg: its tests, the files that it names, and its points.
+//! Asks a Python worker about one testset.cfg: which tests it has, which files it names, and what its cases are.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,39 +8,51 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::arguments::Resolved;
-use crate::base::{Result, files, text};
+use super::arguments::ResolvedCase;
+use crate::base::{Location, Result, files, text};
 use crate::input::python::{Outcome, Place, Python};
 use crate::input::testset::{
-    Axis, Context, ExpectedError, Found, KernelTestset, Loaded, Testset, TestsetInfo, Values, Variant,
+    Axis, Context, ExpectedError, Found, KernelTestset, Testset, TestsetInfo, Values, Variant,
 };
 use crate::spec::{CaseSpec, Param, Point};
 use crate::stimulus::Streams;
 
+/// What one testset.cfg holds: a testset, the names of further files, or both.
+pub struct CfgFile {
+    pub testset: Option<Testset>,
+    /// Each further file, with the place that names it.
+    pub named_files: Vec<(PathBuf, Location)>,
+}
+
+/// The worker's answer to `describe`.
 #[derive(Deserialize)]
-struct Described {
+struct Description {
     files: Vec<String>,
-    own: Option<Own>,
+    own: Option<DescribedTestset>,
 }
 
 #[derive(Deserialize)]
-struct Own {
+struct DescribedTestset {
     function: String,
+    /// Where the file calls `generate_test`.
     place: Place,
+    /// Whether the testset has turned `extended_output` off.
     brief: bool,
-    tests: Vec<Test>,
+    tests: Vec<DescribedTest>,
 }
 
 #[derive(Deserialize)]
-struct Test {
+struct DescribedTest {
     device: String,
     version: String,
-    axes: Vec<Sweep>,
+    axes: Vec<DescribedSweep>,
 }
 
+/// A sweep has either a range or a list of values.
 #[derive(Deserialize)]
-struct Sweep {
+struct DescribedSweep {
     name: String,
+    /// The first value, the last value and the step.
     range: Option<[i64; 3]>,
     #[serde(default)]
     values: Vec<Value>,
@@ -50,55 +62,84 @@ struct CfgTestset {
     info: Arc<TestsetInfo>,
     python: Arc<Python>,
     path: PathBuf,
-    reference: Arc<Path>,
+    /// The gen_stimuli.py beside the testset.
+    reference_script: Arc<Path>,
     seed: u64,
-    own: Own,
+    described: DescribedTestset,
 }
 
-pub fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
-    let (python, folder) = (context.python, found.path.parent().unwrap_or(&found.path));
-    let (described, _): (Described, _) = python.ask(&found.path, json!({ "call": "describe" }), &[], Duration::ZERO)?;
-    let index = python.at(&(found.path.clone(), 1)).file;
-    let named = |name: &String| {
-        let line = index.text.lines().position(|line| line.contains(name)).unwrap_or(0);
-        (files::join(folder, name), index.at_line(line + 1))
-    };
-    let named = described.files.iter().map(named).collect();
-    let Some(own) = described.own else { return Ok(Loaded { testset: None, named }) };
-    let (at, reference) = (python.at(&own.place), folder.join("gen_stimuli.py"));
-    if !reference.is_file() {
-        return Err(at.error("there is no gen_stimuli.py beside this file"));
+pub fn load(found: &Found, context: &Context<'_>) -> Result<CfgFile> {
+    let request = json!({ "call": "describe" });
+    let (description, _): (Description, _) = context.python.ask(&found.path, request, &[], Duration::ZERO)?;
+    let folder = found.path.parent().unwrap_or(&found.path);
+
+    let source = context.python.at(&(found.path.clone(), 1)).file;
+    let mut named_files = Vec::new();
+    for name in &description.files {
+        let line_index = source.text.lines().position(|line| line.contains(name)).unwrap_or(0);
+        named_files.push((files::join(folder, name), source.at_line(line_index + 1)));
     }
-    let variant = |test: &Test| {
-        let function = format!("{}_{}", own.function, test.version);
-        if !text::is_identifier(&function) {
-            return Err(at.error(format!("`{function}` is not a C identifier")));
-        }
-        Ok(Variant { device: context.project.device_name(&test.device, &at)?, version: test.version.clone(), function })
+    let testset = match description.own {
+        Some(described) => Some(Testset::Kernel(Arc::new(CfgTestset::new(found, folder, described, context)?))),
+        None => None,
     };
-    let variants = own.tests.iter().map(variant).collect::<Result<_>>()?;
-    let info = TestsetInfo { id: found.id.clone(), at, sources: Arc::default(), requires: Vec::new(), variants };
-    let (python, path, seed) = (python.clone(), found.path.clone(), context.seed);
-    Ok(Loaded {
-        testset: Some(Testset::Kernel(Arc::new(CfgTestset {
-            info: info.into(),
-            python,
-            path,
-            reference: reference.into(),
-            seed,
-            own,
-        }))),
-        named,
-    })
+    Ok(CfgFile { testset, named_files })
 }
 
-impl Sweep {
-    /// A value that is listed twice is one case, since ids are unique.
-    fn axis(&self) -> Axis {
-        let range = self.range.and_then(|[from, to, step]| Values::range(from.into(), to.into(), step.into()));
+impl CfgTestset {
+    fn new(found: &Found, folder: &Path, described: DescribedTestset, context: &Context<'_>) -> Result<Self> {
+        let at = context.python.at(&described.place);
+        let reference_script = folder.join("gen_stimuli.py");
+        if !reference_script.is_file() {
+            return Err(at.error("there is no gen_stimuli.py beside this file"));
+        }
+        let mut variants = Vec::new();
+        for test in &described.tests {
+            let function = format!("{}_{}", described.function, test.version);
+            if !text::is_identifier(&function) {
+                return Err(at.error(format!("`{function}` is not a C identifier")));
+            }
+            let device = context.project.device_name(&test.device, &at)?;
+            variants.push(Variant { device, version: test.version.clone(), function });
+        }
+        let info = TestsetInfo { id: found.id.clone(), at, sources: Arc::default(), requires: Vec::new(), variants };
+        Ok(Self {
+            info: Arc::new(info),
+            python: context.python.clone(),
+            path: found.path.clone(),
+            reference_script: reference_script.into(),
+            seed: context.seed,
+            described,
+        })
+    }
+
+    /// A point as the worker takes it: its values, and the seed for any random numbers that the testset draws itself.
+    fn seeded_point(&self, variant: &Variant, point: &Point) -> Value {
+        let values: Map<String, Value> =
+            point.0.iter().map(|(name, value)| (name.to_string(), value.to_json())).collect();
+        let seed = Streams::new(self.seed, &variant.function, point).python_seed();
+        json!([values, seed])
+    }
+
+    fn spec_of(&self, outcome: Outcome<ResolvedCase>) -> Result<CaseSpec> {
+        let case = self.python.result(outcome)?;
+        case.into_spec(&self.python, &self.reference_script, self.described.brief)
+    }
+}
+
+impl DescribedSweep {
+    fn to_axis(&self) -> Axis {
+        let name = self.name.as_str().into();
+        if let Some([from, to, step]) = self.range
+            && let Some(values) = Values::range(from.into(), to.into(), step.into())
+        {
+            return Axis { name, values };
+        }
+        // A value that is listed twice is one case, since ids are unique.
+        let mut values: Vec<Param> = self.values.iter().map(Param::from_json).collect();
         let mut seen = HashSet::new();
-        let values = self.values.iter().map(Param::from_json).filter(|value| seen.insert(value.to_string()));
-        Axis { name: self.name.as_str().into(), values: range.unwrap_or_else(|| Values::List(values.collect())) }
+        values.retain(|value| seen.insert(value.to_string()));
+        Axis { name, values: Values::List(values) }
     }
 }
 
@@ -111,32 +152,23 @@ impl KernelTestset for CfgTestset {
         None
     }
 
-    fn vector_files(&self) -> &[std::path::PathBuf] {
+    fn vector_files(&self) -> &[PathBuf] {
         &[]
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
-        let test = self.own.tests.iter().find(|test| test.device == variant.device && test.version == variant.version);
-        Ok(test.iter().flat_map(|test| &test.axes).map(Sweep::axis).collect())
+        let is_its = |test: &&DescribedTest| test.device == variant.device && test.version == variant.version;
+        let Some(test) = self.described.tests.iter().find(is_its) else { return Ok(Vec::new()) };
+        Ok(test.axes.iter().map(DescribedSweep::to_axis).collect())
     }
 
     fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
-        let seeded = |point: &&Point| {
-            let values: Map<String, Value> =
-                point.0.iter().map(|(name, value)| (name.to_string(), value.to_json())).collect();
-            json!([values, Streams::new(self.seed, &variant.function, point).python_seed()])
-        };
-        let all: Vec<Value> = points.iter().map(seeded).collect();
-        let request = json!({ "call": "resolve", "device": variant.device, "version": variant.version, "points": all });
-        let spec =
-            |outcome| self.python.result::<Resolved>(outcome)?.into_spec(&self.python, &self.reference, self.own.brief);
-        match self.python.ask::<Vec<Outcome<Resolved>>>(
-            &self.path,
-            request,
-            &[],
-            Duration::from_secs(points.len() as u64),
-        ) {
-            Ok((outcomes, _)) => outcomes.into_iter().map(spec).collect(),
+        let seeded: Vec<Value> = points.iter().map(|point| self.seeded_point(variant, point)).collect();
+        let request =
+            json!({ "call": "resolve", "device": variant.device, "version": variant.version, "points": seeded });
+        let extra_time = Duration::from_secs(points.len() as u64);
+        match self.python.ask::<Vec<Outcome<ResolvedCase>>>(&self.path, request, &[], extra_time) {
+            Ok((outcomes, _)) => outcomes.into_iter().map(|outcome| self.spec_of(outcome)).collect(),
             Err(error) => vec![Err(error); points.len()],
         }
     }

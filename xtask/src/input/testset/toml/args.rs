@@ -1,16 +1,19 @@
-//! `[[args]]`
+//! The list `[[args]]`, which has one table for each argument of a kernel. `array` has the keys that only arrays take.
 
 use std::sync::Arc;
 
+use super::array::WrittenArray;
+use super::case::Case;
 use super::data::WrittenData;
-use super::declared::Declared;
-use super::tolerance::WrittenTolerance;
-use super::versions::{identifier, is_of_class, named_type};
+use super::types::resolve_type;
+use super::versions::{identifier, is_fixed_point};
 use crate::base::{Location, Node, Result, Table};
 use crate::input::testset::Variant;
-use crate::input::testset::expression::{Expression, Names, Scope, Template};
-use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, Data, Edges, MAX_CASE_BYTES, Pass, Scalar, ScalarRole};
+use crate::input::testset::expression::{Expression, Template, flag_or};
+use crate::input::testset::names::Names;
+use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, Data, Edges, Pass, Scalar, ScalarRole};
 
+/// The values of an argument's key `kind`.
 #[derive(Clone, Copy)]
 enum Kind {
     Array(ArrayRole),
@@ -29,53 +32,46 @@ const KINDS: &[(&str, Kind)] = &[
     ("custom", Kind::Custom),
 ];
 
+const WAYS_TO_PASS: &[(&str, Pass)] = &[("value", Pass::Value), ("pointer", Pass::Pointer), ("deref", Pass::Deref)];
+
 impl Kind {
+    /// The keys that an argument of this kind may have.
     fn keys(self) -> Vec<&'static str> {
-        const ARRAY: &[&str] = &["type", "len", "value", "range", "special", "offset", "alias", "per_call"];
-        let own: [&[&str]; 2] = match self {
-            Self::Array(ArrayRole::Output | ArrayRole::Inplace) => [ARRAY, &["tolerance", "skip_check"]],
-            Self::Array(_) => [ARRAY, &[]],
-            Self::Scalar(ScalarRole::Plain) => [&["type", "value", "range", "special"], &[]],
-            Self::Scalar(_) => [&["value"], &[]],
-            Self::Custom => [&["code", "pass"], &[]],
-        };
-        [&["name", "kind", "in_function", "use_l1"], own[0], own[1]].concat()
+        let mut keys = vec!["name", "kind", "in_function", "use_l1"];
+        match self {
+            Self::Array(role) => {
+                keys.extend(["type", "len", "value", "range", "special", "offset", "alias", "per_call"]);
+                if role.is_result() {
+                    keys.extend(["tolerance", "skip_check"]);
+                }
+            }
+            Self::Scalar(ScalarRole::Plain) => keys.extend(["type", "value", "range", "special"]),
+            Self::Scalar(ScalarRole::FixPoint | ScalarRole::Parallel) => keys.push("value"),
+            Self::Custom => keys.extend(["code", "pass"]),
+        }
+        keys
+    }
+
+    /// Reads an argument's kind, and refuses the keys that this kind does not take.
+    fn read(table: &Table) -> Result<Self> {
+        let keys_of_any_kind = [Self::Array(ArrayRole::Output).keys(), Self::Custom.keys()].concat();
+        let node = table.only(&keys_of_any_kind)?.require("kind")?;
+        let kind = node.choice("kind of argument", KINDS)?;
+        let keys = kind.keys();
+        if let Some(entry) = table.entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
+            let message = format!("`{}` has no meaning for an argument of kind `{}`", entry.key, node.text()?);
+            return Err(entry.key_at.error(message));
+        }
+        Ok(kind)
     }
 }
 
-/// What resolving an argument needs to know of its case.
-pub struct Case<'a> {
-    pub scope: &'a Arc<Scope>,
-    pub calls: usize,
-    pub use_l1: bool,
-    /// The arguments that this version has.
-    pub args: &'a [&'a WrittenArg],
-    pub declared: &'a Declared,
-}
-
-impl Case<'_> {
-    pub fn index_of(&self, name: &str) -> usize {
-        self.args.iter().position(|arg| *arg.name == *name).unwrap_or(0)
-    }
-
-    /// `at` is where the testset names its function.
-    pub fn resolve_args(&self, at: &Location) -> Result<Vec<Arg>> {
-        let passed: Vec<bool> = self.args.iter().map(|arg| self.flag(&arg.in_function, true)).collect::<Result<_>>()?;
-        let all = self.args.iter().zip(passed);
-        self.declared.check_count(all.clone().filter(|(_, is_passed)| *is_passed).map(|(arg, _)| &*arg.name), at)?;
-        let mut positions = 0..;
-        all.map(|(arg, is_passed)| arg.resolve(self, if is_passed { positions.next() } else { None })).collect()
-    }
-
-    pub fn flag(&self, written: &Option<Expression>, default: bool) -> Result<bool> {
-        written.as_ref().map_or(Ok(default), |written| written.boolean(self.scope))
-    }
-}
-
+/// An argument as the testset has written it.
 pub struct WrittenArg {
     pub name: Arc<str>,
     at: Location,
     in_function: Option<Expression>,
+    /// Whether random floats include infinities, NaN and subnormals.
     special: Option<Expression>,
     form: Form,
 }
@@ -86,193 +82,151 @@ enum Form {
     Custom { code: Template, pass: Pass },
 }
 
-struct WrittenArray {
-    role: ArrayRole,
-    ty: Option<Template>,
-    len: Option<Expression>,
-    data: WrittenData,
-    offset: Option<Expression>,
-    use_l1: Option<Expression>,
-    alias: Option<(String, Location)>,
-    per_call: bool,
-    tolerance: WrittenTolerance,
-    skip_check: Option<Expression>,
+pub fn read_all(list: &Node, names: &Names) -> Result<Vec<WrittenArg>> {
+    let mut args = list.each(|node| WrittenArg::read(node.map()?, names))?;
+    for (index, arg) in args.iter().enumerate() {
+        if args[..index].iter().any(|earlier| earlier.name == arg.name) {
+            return Err(arg.at.error(format!("there are two arguments named `{}`", arg.name)));
+        }
+    }
+    // An alias of an alias comes to name the array that owns the buffer.
+    let owners: Vec<Arc<str>> = args.iter().map(|arg| arg.buffer_owner(&args)).collect::<Result<_>>()?;
+    for (arg, owner) in args.iter_mut().zip(owners) {
+        if let Form::Array(array) = &mut arg.form
+            && let Some(alias) = &mut array.alias
+        {
+            alias.name = owner;
+        }
+    }
+    Ok(args)
+}
+
+/// Resolves the arguments of one case. `function_at` is where the testset names its function.
+pub fn resolve_all(args: &[&WrittenArg], case: &Case<'_>, function_at: &Location) -> Result<Vec<Arg>> {
+    let mut passed_names = Vec::with_capacity(args.len());
+    let mut positions = Vec::with_capacity(args.len());
+    for arg in args {
+        if flag_or(&arg.in_function, true, case.scope)? {
+            positions.push(Some(passed_names.len()));
+            passed_names.push(&*arg.name);
+        } else {
+            positions.push(None);
+        }
+    }
+    case.declared.check_count(&passed_names, function_at)?;
+    args.iter().zip(positions).map(|(arg, position)| arg.resolve(case, position)).collect()
+}
+
+/// Finds the array that an `alias` or a `points_to` at `at` names.
+pub fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&'a WrittenArg> {
+    let arrays = || args.iter().filter(|arg| matches!(arg.form, Form::Array(_)));
+    if let Some(array) = arrays().find(|arg| *arg.name == *name) {
+        return Ok(array);
+    }
+    let error = at.error(format!("there is no array named `{name}`"));
+    Err(error.suggest(name, arrays().map(|arg| &*arg.name)))
 }
 
 impl WrittenArg {
-    pub fn read_all(list: &Node, names: &Names) -> Result<Vec<Self>> {
-        let mut args = list.each(|node| Self::read(node.map()?, names))?;
-        for (index, arg) in args.iter().enumerate() {
-            if args[..index].iter().any(|earlier| earlier.name == arg.name) {
-                return Err(arg.at.error(format!("there are two arguments named `{}`", arg.name)));
-            }
-        }
-        let owners = args.iter().map(|arg| arg.buffer_owner(&args)).collect::<Result<Vec<_>>>()?;
-        for (arg, owner) in args.iter_mut().zip(owners) {
-            if let Form::Array(array) = &mut arg.form {
-                array.alias.iter_mut().for_each(|(name, _)| name.clone_from(&owner));
-            }
-        }
-        Ok(args)
-    }
-
-    /// The end of a chain of aliases.
-    fn buffer_owner(&self, args: &[Self]) -> Result<String> {
-        let mut owner = self;
-        for _ in args {
-            let Form::Array(array) = &owner.form else { return Ok(String::new()) };
-            let Some((name, at)) = &array.alias else { return Ok(owner.name.to_string()) };
-            owner = find_array(args, name, at)?;
-        }
-        Err(self.at.error(format!("`{}` aliases itself", self.name)))
-    }
-
     fn read(table: &Table, names: &Names) -> Result<Self> {
-        let all_keys = [Kind::Array(ArrayRole::Output).keys(), Kind::Custom.keys()].concat();
-        let written_kind = table.only(&all_keys)?.require("kind")?;
-        let kind = written_kind.choice("kind of argument", KINDS)?;
-        if let Some(entry) = table.entries.iter().find(|entry| !kind.keys().contains(&entry.key.as_str())) {
-            let message = format!("`{}` has no meaning for an argument of kind `{}`", entry.key, written_kind.text()?);
-            return Err(entry.key_at.error(message));
-        }
+        let kind = Kind::read(table)?;
         let name_node = table.require("name")?;
         let name = identifier(name_node)?;
         if name.starts_with("xc_") || name == "return" {
             return Err(name_node.at.error("`return` and names that start with `xc_` are taken"));
         }
-        let expression = |key: &str| table.optional(key, |node| Expression::read(node, names));
         let data = WrittenData::read(table, names)?;
-        let ty = table.optional("type", |node| Template::read(node, names))?;
+        let ty = Template::optional(table, "type", names)?;
         let form = match kind {
-            Kind::Scalar(ScalarRole::Plain) => Form::Scalar { role: ScalarRole::Plain, ty, data },
-            Kind::Scalar(role) => table.require("value").map(|_| Form::Scalar { role, ty: None, data })?,
-            Kind::Array(role) => Form::Array(Box::new(WrittenArray {
-                role,
-                ty,
-                len: expression("len")?,
-                data,
-                offset: expression("offset")?,
-                use_l1: expression("use_l1")?,
-                alias: table.optional("alias", |node| Ok((node.string()?, node.at.clone())))?,
-                per_call: table.or_default("per_call", Node::boolean)?,
-                tolerance: WrittenTolerance::read(table, names)?,
-                skip_check: expression("skip_check")?,
-            })),
+            Kind::Scalar(role) => {
+                if role != ScalarRole::Plain {
+                    table.require("value")?;
+                }
+                Form::Scalar { role, ty, data }
+            }
+            Kind::Array(role) => Form::Array(Box::new(WrittenArray::read(role, ty, data, table, names)?)),
             Kind::Custom => {
-                let ways = [("value", Pass::Value), ("pointer", Pass::Pointer), ("deref", Pass::Deref)];
-                let pass = table.optional("pass", |node| node.choice("way to pass", &ways))?.unwrap_or(Pass::Value);
-                Form::Custom { code: Template::read(table.require("code")?, names)?, pass }
+                let pass = table.optional("pass", |node| node.choice("way to pass", WAYS_TO_PASS))?;
+                let code = Template::read(table.require("code")?, names)?;
+                Form::Custom { code, pass: pass.unwrap_or(Pass::Value) }
             }
         };
         Ok(Self {
             name: name.into(),
             at: name_node.at.clone(),
-            in_function: expression("in_function")?,
-            special: expression("special")?,
+            in_function: Expression::optional(table, "in_function", names)?,
+            special: Expression::optional(table, "special", names)?,
             form,
         })
     }
 
-    /// A function without versions takes every argument that is listed.
+    /// The name at the end of this argument's chain of aliases. Without an alias, that is the argument's own name.
+    fn buffer_owner(&self, args: &[Self]) -> Result<Arc<str>> {
+        let mut owner = self;
+        // A chain that is longer than the list of arguments runs in a circle.
+        for _ in 0..args.len() {
+            if let Form::Array(array) = &owner.form
+                && let Some(alias) = &array.alias
+            {
+                owner = find_array(args, &alias.name, &alias.at)?;
+            } else {
+                return Ok(owner.name.clone());
+            }
+        }
+        Err(self.at.error(format!("`{}` aliases itself", self.name)))
+    }
+
+    /// Whether this version of the function has the argument. A function without versions has every argument.
     pub fn belongs_to(&self, variant: &Variant) -> bool {
+        if variant.version.is_empty() {
+            return true;
+        }
         match self.form {
-            _ if variant.version.is_empty() => true,
-            Form::Scalar { role: ScalarRole::FixPoint, .. } => is_of_class(variant, 'q'),
+            Form::Scalar { role: ScalarRole::FixPoint, .. } => is_fixed_point(variant),
             Form::Scalar { role: ScalarRole::Parallel, .. } => variant.is_parallel(),
             _ => true,
         }
     }
 
-    /// `position` is its place in the call, if it is passed.
+    /// `position` is the argument's place in the call, if the argument is passed.
     fn resolve(&self, case: &Case<'_>, position: Option<usize>) -> Result<Arg> {
-        let type_of = |written: &Option<Template>| match (written, position) {
-            (Some(written), _) => resolve_type(written, case.scope),
-            (None, Some(_)) => case.declared.type_of(position, &self.at),
-            (None, None) => Err(self.at.error("`type` is missing, and this argument is in no prototype")),
-        };
         let mut kind = match &self.form {
             Form::Scalar { role, ty, data } => {
-                let ty = if *role == ScalarRole::Plain { type_of(ty)? } else { CType::UINT32 };
+                let ty = if *role == ScalarRole::Plain { self.type_of(ty, case, position)? } else { CType::UINT32 };
                 let data = data.resolve(ty, 1, 1, case.scope)?.unwrap_or_else(|| Data::any(ty));
                 ArgKind::Scalar(Scalar { ty, data, role: *role })
             }
-            Form::Array(array) => ArgKind::Array(array.resolve(type_of(&array.ty)?, &self.at, case)?),
+            Form::Array(array) => {
+                let ty = self.type_of(&array.ty, case, position)?;
+                ArgKind::Array(array.resolve(ty, &self.at, case)?)
+            }
             Form::Custom { code, pass } => ArgKind::Custom { code: code.render(case.scope)?, pass: *pass },
         };
-        // The same argument is an integer in other versions.
-        if let ArgKind::Scalar(Scalar { ty, data, .. }) | ArgKind::Array(Array { ty, data, .. }) = &mut kind
-            && ty.element.is_float()
-            && case.flag(&self.special, false)?
-        {
-            let Data::Random { edges, .. } = data else {
-                return Err(self.at.error("`special` is for an input with random values"));
-            };
-            *edges = Edges::Special;
-        }
+        self.add_special_floats(&mut kind, case)?;
         Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function: position.is_some(), kind })
     }
-}
 
-pub fn find_array<'a>(args: &'a [WrittenArg], name: &str, at: &Location) -> Result<&'a WrittenArg> {
-    let arrays = args.iter().filter(|arg| matches!(arg.form, Form::Array(_)));
-    (arrays.clone().find(|arg| *arg.name == *name)).ok_or_else(|| {
-        at.error(format!("there is no array named `{name}`")).suggest(name, arrays.map(|arg| &*arg.name))
-    })
-}
-
-impl WrittenArray {
-    fn resolve(&self, ty: CType, at: &Location, case: &Case<'_>) -> Result<Array> {
-        if !ty.is_portable() {
-            let message = format!("an array of {} is laid out differently on the host", ty.name);
-            return Err(self
-                .ty
-                .as_ref()
-                .map_or(at, |written| &written.at)
-                .error(message)
-                .hint("use int32_t or uint32_t"));
+    /// The type that the testset has `written`, or else the type of the prototype's parameter.
+    fn type_of(&self, written: &Option<Template>, case: &Case<'_>, position: Option<usize>) -> Result<CType> {
+        match (written, position) {
+            (Some(written), _) => resolve_type(written, case.scope),
+            (None, Some(position)) => case.declared.parameter_type(position, &self.at),
+            (None, None) => Err(self.at.error("`type` is missing, and this argument is in no prototype")),
         }
-        let most = MAX_CASE_BYTES / ty.element.bytes();
-        let count = |written: &Option<Expression>, default| {
-            written.as_ref().map_or(Ok(default), |count| count.count(case.scope, 0, most))
-        };
-        let len = count(&self.len, 1)?;
-        let calls = if self.per_call { case.calls } else { 1 };
-        if len * calls > most {
-            return Err(at.error(format!("this is more than the limit of {} MiB for a case", MAX_CASE_BYTES >> 20)));
-        }
-        let (is_read, is_result) = match self.role {
-            ArrayRole::Input => (true, false),
-            ArrayRole::Inplace => (true, true),
-            ArrayRole::Output => (false, true),
-            ArrayRole::Scratch => (false, false),
-        };
-        let is_checked = is_result && !case.flag(&self.skip_check, false)?;
-        Ok(Array {
-            ty,
-            len,
-            role: self.role,
-            data: self.data.resolve(ty, len, calls, case.scope)?.unwrap_or(if is_read {
-                Data::any(ty)
-            } else {
-                Data::Pattern
-            }),
-            offset: count(&self.offset, 0)?,
-            use_l1: case.flag(&self.use_l1, case.use_l1)?,
-            alias: self.alias.as_ref().map(|(name, _)| case.index_of(name)),
-            per_call: self.per_call,
-            check: is_checked.then(|| self.tolerance.resolve(case.scope)).transpose()?,
-        })
     }
-}
 
-pub fn resolve_type(written: &Template, scope: &Arc<Scope>) -> Result<CType> {
-    let name = written.render(scope)?;
-    if name != "var_type" && name != "ret_type" {
-        return named_type(&name, &written.at);
-    }
-    match scope.get(&name).and_then(|value| value.as_str()) {
-        Some(name) => named_type(name, &written.at),
-        None => Err((written.at.error(format!("this version has no {name}")))
-            .hint("name a C type here, or give the version's types in `types`")),
+    fn add_special_floats(&self, kind: &mut ArgKind, case: &Case<'_>) -> Result<()> {
+        let (ArgKind::Scalar(Scalar { ty, data, .. }) | ArgKind::Array(Array { ty, data, .. })) = kind else {
+            return Ok(());
+        };
+        // `special` on an integer is no mistake, since the same argument may be a float in other versions.
+        if !ty.element.is_float() || !flag_or(&self.special, false, case.scope)? {
+            return Ok(());
+        }
+        let Data::Random { edges, .. } = data else {
+            return Err(self.at.error("`special` is for an input with random values"));
+        };
+        *edges = Edges::Special;
+        Ok(())
     }
 }

@@ -1,87 +1,149 @@
-//! An argument's `value` or `range`.
+//! The keys `value` and `range`, which say what an argument holds before the call.
 
 use std::sync::Arc;
 
+use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use crate::base::{Location, Node, NodeValue, Result, Table};
-use crate::input::testset::expression::{Expression, Names, Scope};
+use crate::base::{Diagnostic, Location, Node, NodeValue, Result, Table};
+use crate::input::testset::expression::Expression;
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::Scope;
 use crate::spec::{CType, Data, Edges, Number};
 
+/// The names by which a `value` can depend on the element's index, and on the number of the call.
+const INDEX: &str = "i";
+const CALL: &str = "call";
+
 pub enum WrittenData {
+    /// The argument has neither key.
     Absent,
-    Range(Location, Box<[Expression; 2]>),
-    List(Location, Vec<Expression>),
-    Each(Expression),
+    /// `range = [low, high]`
+    Range { ends: Box<[Expression; 2]>, at: Location },
+    /// `value = [a, b, …]`, with one expression for each element.
+    List { items: Vec<Expression>, at: Location },
+    /// `value = …`, with one expression for all elements.
+    Single(Expression),
 }
 
 impl WrittenData {
     pub fn read(table: &Table, names: &Names) -> Result<Self> {
-        let list = |node: &Node| node.each(|item| Expression::read(item, names));
+        let read_items = |list: &Node| list.each(|item| Expression::read(item, names));
         match (table.get("value"), table.get("range")) {
             (Some(_), Some(range)) => Err(range.at.error("give `value` or `range`, not both")),
-            (None, Some(range)) => {
-                let ends = list(range)?.try_into().map_err(|_| range.at.error("a range has two ends: [low, high]"))?;
-                Ok(Self::Range(range.at.clone(), ends))
+            (None, Some(range)) => match read_items(range)?.try_into() {
+                Ok(ends) => Ok(Self::Range { ends, at: range.at.clone() }),
+                Err(_) => Err(range.at.error("a range has two ends: [low, high]")),
+            },
+            (Some(value), None) if matches!(value.value, NodeValue::List(_)) => {
+                Ok(Self::List { items: read_items(value)?, at: value.at.clone() })
             }
-            (Some(node @ Node { value: NodeValue::List(_), .. }), None) => Ok(Self::List(node.at.clone(), list(node)?)),
-            (Some(node), None) => Ok(Self::Each(Expression::read(node, &names.and(&["i", "call"]))?)),
+            (Some(value), None) => Ok(Self::Single(Expression::read(value, &names.and(&[INDEX, CALL]))?)),
             (None, None) => Ok(Self::Absent),
         }
     }
 
+    /// Gives the contents of `len` elements, which are filled `calls` times. Without either key there are no contents.
     pub fn resolve(&self, ty: CType, len: usize, calls: usize, scope: &Arc<Scope>) -> Result<Option<Data>> {
-        let encode =
-            |from: &Expression, number: Result<Number>| ty.encode(number?).map_err(|message| from.at.error(message));
-        let wrong_length =
-            |at: &Location, count: usize| at.error(format!("this list has {count} values, but the length is {len}"));
-        let values: Vec<u64> = match self {
+        let elements = Elements { ty, len, scope };
+        let bits = match self {
             Self::Absent => return Ok(None),
-            Self::Range(at, ends) => {
-                let range = Data::within(ty, ends[0].number(scope)?, ends[1].number(scope)?, Edges::Ends);
-                return range.map(Some).map_err(|message| at.error(message));
+            Self::Range { ends, at } => {
+                let low = ends[0].number(scope)?;
+                let high = ends[1].number(scope)?;
+                let range = Data::within(ty, low, high, Edges::Ends).map_err(|message| at.error(message))?;
+                return Ok(Some(range));
             }
-            Self::List(at, items) if items.len() != len => return Err(wrong_length(at, items.len())),
-            Self::List(_, items) => items.iter().map(|item| encode(item, item.number(scope))).collect::<Result<_>>()?,
-            // A variable of the user's own hides the index of the same name.
-            Self::Each(each) if ["i", "call"].iter().any(|name| each.mentions(name) && scope.get(name).is_none()) => {
-                let free: Vec<(Arc<str>, bool)> = [("i", true), ("call", false)]
-                    .into_iter()
-                    .filter(|(name, _)| scope.get(name).is_none())
-                    .map(|(name, is_index)| (name.into(), is_index))
-                    .collect();
-                let element = |at: usize| {
-                    let bind = |(name, is_index): &(Arc<str>, bool)| {
-                        (name.clone(), (if *is_index { at % len } else { at / len }).into())
-                    };
-                    encode(each, each.number(&scope.with(free.iter().map(bind).collect())))
-                };
-                (0..len * calls).map(element).collect::<Result<_>>()?
-            }
-            Self::Each(each) => match each.value(scope)? {
-                list if matches!(list.kind(), ValueKind::Seq | ValueKind::Iterable) => {
-                    if list.len() != Some(len) {
-                        return Err(wrong_length(&each.at, list.len().unwrap_or(0)));
-                    }
-                    let items = list.try_iter().into_iter().flatten();
-                    items.map(|item| encode(each, each.to_number(&item))).collect::<Result<_>>()?
-                }
-                text if text.kind() == ValueKind::String && ty.element.bytes() == 1 => {
-                    let mut bytes = text.to_string().into_bytes();
-                    if bytes.len() > len {
-                        let error = format!("this text has {} bytes, but the length is {len}", bytes.len());
-                        return Err(each.at.error(error));
-                    }
-                    bytes.resize(len, 0);
-                    bytes.into_iter().map(u64::from).collect()
-                }
-                one => vec![encode(each, each.to_number(&one))?],
-            },
+            Self::List { items, at } => elements.of_list(items, at)?,
+            Self::Single(expression) if elements.varies(expression) => elements.one_by_one(expression, calls)?,
+            Self::Single(expression) => elements.at_once(expression)?,
         };
-        Ok(Some(if let [bits] = values[..] {
-            Data::Repeat(bits)
-        } else {
-            Data::Bytes(ty.element.pack(&values).into())
-        }))
+        let data = match bits[..] {
+            [only] => Data::Repeat(only),
+            _ => Data::Bytes(ty.element.pack(&bits).into()),
+        };
+        Ok(Some(data))
+    }
+}
+
+/// The elements of one argument in one case. The methods give the bits of those elements.
+struct Elements<'a> {
+    ty: CType,
+    len: usize,
+    scope: &'a Arc<Scope>,
+}
+
+impl Elements<'_> {
+    /// A variable of the user's own hides `i` or `call`.
+    fn is_free(&self, name: &str) -> bool {
+        self.scope.get(name).is_none()
+    }
+
+    /// Whether the expression depends on the element's index or on the call.
+    fn varies(&self, expression: &Expression) -> bool {
+        [INDEX, CALL].iter().any(|name| expression.mentions(name) && self.is_free(name))
+    }
+
+    fn of_list(&self, items: &[Expression], at: &Location) -> Result<Vec<u64>> {
+        if items.len() != self.len {
+            return Err(self.wrong_length(items.len(), at));
+        }
+        items.iter().map(|item| self.encode(item.number(self.scope)?, item)).collect()
+    }
+
+    /// Evaluates the expression for each element of each call.
+    fn one_by_one(&self, expression: &Expression, calls: usize) -> Result<Vec<u64>> {
+        let free_name = |name: &str| self.is_free(name).then(|| Arc::<str>::from(name));
+        let index_name = free_name(INDEX);
+        let call_name = free_name(CALL);
+        let mut bits = Vec::with_capacity(self.len * calls);
+        for call in 0..calls {
+            for index in 0..self.len {
+                let mut bindings = Vec::with_capacity(2);
+                if let Some(name) = &index_name {
+                    bindings.push((name.clone(), index.into()));
+                }
+                if let Some(name) = &call_name {
+                    bindings.push((name.clone(), call.into()));
+                }
+                let number = expression.number(&self.scope.with(bindings))?;
+                bits.push(self.encode(number, expression)?);
+            }
+        }
+        Ok(bits)
+    }
+
+    /// Evaluates the expression once. It gives a list, a text for an array of bytes, or one number for all elements.
+    fn at_once(&self, expression: &Expression) -> Result<Vec<u64>> {
+        let value = expression.value(self.scope)?;
+        let encode_item = |item: Value| self.encode(expression.to_number(&item)?, expression);
+        match value.kind() {
+            ValueKind::Seq | ValueKind::Iterable => {
+                if value.len() != Some(self.len) {
+                    return Err(self.wrong_length(value.len().unwrap_or(0), &expression.at));
+                }
+                value.try_iter().into_iter().flatten().map(encode_item).collect()
+            }
+            ValueKind::String if self.ty.element.bytes() == 1 => self.of_text(&value.to_string(), &expression.at),
+            _ => Ok(vec![encode_item(value)?]),
+        }
+    }
+
+    /// Zeros follow the text.
+    fn of_text(&self, text: &str, at: &Location) -> Result<Vec<u64>> {
+        if text.len() > self.len {
+            return Err(at.error(format!("this text has {} bytes, but the length is {}", text.len(), self.len)));
+        }
+        let mut bits: Vec<u64> = text.bytes().map(u64::from).collect();
+        bits.resize(self.len, 0);
+        Ok(bits)
+    }
+
+    fn encode(&self, number: Number, source: &Expression) -> Result<u64> {
+        self.ty.encode(number).map_err(|message| source.at.error(message))
+    }
+
+    fn wrong_length(&self, count: usize, at: &Location) -> Diagnostic {
+        at.error(format!("this list has {count} values, but the length is {}", self.len))
     }
 }

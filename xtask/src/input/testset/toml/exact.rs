@@ -1,20 +1,40 @@
-//! `reference = { exact = … }`
+//! The keys of `reference = { exact = … }`, which name an operation that crosscheck computes itself.
 
 use std::sync::Arc;
 
-use super::versions::named_type;
+use super::types::named_type;
 use crate::base::{Location, Node, Result, Table};
 use crate::input::testset::Variant;
-use crate::input::testset::expression::{Expression, Names, Scope, Template};
-use crate::spec::{Arg, Exact, MAX_CASE_BYTES, Op, Rounding, Shift};
+use crate::input::testset::expression::{Expression, Template, flag_or};
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::Scope;
+use crate::spec::{Arg, Element, Exact, MAX_CASE_BYTES, Op, Rounding, Shift};
 
+/// For each `mode`, whether a convolution has only the outputs where one input covers the other.
+const MODES: &[(&str, bool)] = &[("full", false), ("valid", true)];
+const ROUNDINGS: &[(&str, Rounding)] = &[("floor", Rounding::Floor), ("nearest", Rounding::Nearest)];
+const SHIFTS: &[(&str, Shift)] = &[("sum", Shift::Sum), ("each", Shift::Each), ("any", Shift::Any)];
+/// For each `standard`, whether floats may be summed in any order.
+const STANDARDS: &[(&str, bool)] = &[("normal", false), ("any_order", true)];
+
+/// The fields have the names of their keys.
 pub struct WrittenExact {
     pub at: Location,
     op: Op,
-    inputs: Vec<(String, Location)>,
+    inputs: Vec<InputName>,
     shape: Vec<Expression>,
-    flags: [Option<Expression>; 2],
-    choices: [Option<Template>; 5],
+    transpose_b: Option<Expression>,
+    saturate: Option<Expression>,
+    mode: Option<Template>,
+    rounding: Option<Template>,
+    shift: Option<Template>,
+    standard: Option<Template>,
+    accumulator: Option<Template>,
+}
+
+struct InputName {
+    name: String,
+    at: Location,
 }
 
 impl WrittenExact {
@@ -34,81 +54,96 @@ impl WrittenExact {
     pub fn read(table: &Table, names: &Names) -> Result<Self> {
         let node = table.require("exact")?;
         let op = node.choice("operation", Op::NAMED)?;
-        let only_for = [
-            ("mode", matches!(op, Op::Conv | Op::Correlate)),
-            ("shape", op == Op::Matmul),
-            ("transpose_b", op == Op::Matmul),
-        ];
-        if let Some((key, extra)) =
-            only_for.iter().filter(|(_, fits)| !fits).find_map(|(key, _)| Some((key, table.get(key)?)))
-        {
-            return Err(extra.at.error(format!("`{key}` has no meaning for `{}`", op.name())));
+        refuse_keys_of_other_ops(table, op)?;
+        let inputs = list_of_length(table, "inputs", op.input_count(), op)?;
+        let inputs = inputs.each(|input| Ok(InputName { name: input.string()?, at: input.at.clone() }))?;
+        let mut shape = Vec::new();
+        if op == Op::Matmul {
+            shape = list_of_length(table, "shape", 3, op)?.each(|side| Expression::read(side, names))?;
         }
-        let counted = |key: &str, count: usize| match table.require(key)? {
-            list if list.list()?.len() == count => Ok(list),
-            list => Err(list.at.error(format!("`{}` takes {count} in `{key}`", op.name()))),
-        };
-        let expression = |node: &Node| Expression::read(node, names);
-        let flag = |key: &str| table.optional(key, expression);
-        let choice = |key: &str| table.optional(key, |node| Template::read(node, names));
         Ok(Self {
             at: node.at.clone(),
             op,
-            inputs: counted("inputs", op.input_count())?.each(|node| Ok((node.string()?, node.at.clone())))?,
-            shape: if op == Op::Matmul { counted("shape", 3)?.each(expression)? } else { Vec::new() },
-            flags: [flag("transpose_b")?, flag("saturate")?],
-            choices: [
-                choice("mode")?,
-                choice("rounding")?,
-                choice("shift")?,
-                choice("standard")?,
-                choice("accumulator")?,
-            ],
+            inputs,
+            shape,
+            transpose_b: Expression::optional(table, "transpose_b", names)?,
+            saturate: Expression::optional(table, "saturate", names)?,
+            mode: Template::optional(table, "mode", names)?,
+            rounding: Template::optional(table, "rounding", names)?,
+            shift: Template::optional(table, "shift", names)?,
+            standard: Template::optional(table, "standard", names)?,
+            accumulator: Template::optional(table, "accumulator", names)?,
         })
     }
 
     pub fn resolve(&self, variant: &Variant, scope: &Arc<Scope>, args: &[Arg]) -> Result<Exact> {
-        fn choose<T: Copy>(written: &Option<Template>, scope: &Arc<Scope>, among: &[(&str, T)]) -> Result<Option<T>> {
-            let choose = |written: &Template| {
-                let name = written.render(scope)?;
-                let unknown = || {
-                    written
-                        .at
-                        .error(format!("unknown choice `{name}`"))
-                        .suggest(&name, among.iter().map(|(name, _)| name))
-                };
-                among.iter().find(|(known, _)| *known == name).map(|(_, value)| *value).ok_or_else(unknown)
-            };
-            written.as_ref().map(choose).transpose()
-        }
-        let input = |(name, at): &(String, Location)| {
-            let unknown =
-                || at.error(format!("there is no argument `{name}`")).suggest(name, args.iter().map(|arg| &*arg.name));
-            args.iter().position(|arg| *arg.name == *name).ok_or_else(unknown)
-        };
         let mut shape = [0; 3];
-        for (size, written) in shape.iter_mut().zip(&self.shape) {
-            *size = written.count(scope, 0, MAX_CASE_BYTES)?;
+        for (side, written) in shape.iter_mut().zip(&self.shape) {
+            *side = written.count(scope, 0, MAX_CASE_BYTES)?;
         }
-        let flag = |at: usize| self.flags[at].as_ref().map_or(Ok(false), |flag| flag.boolean(scope));
-        let [mode, rounding, shift, standard, accumulator] = &self.choices;
-        let integer = |written: &Template| match named_type(&written.render(scope)?, &written.at)?.element {
-            element if element.is_float() => Err(written.at.error("an accumulator is an integer type")),
-            element => Ok(element),
-        };
+        // An operation on one array has that array as its first input and as its last.
+        let first_input = self.inputs[0].index_in(args)?;
+        let last_input = self.inputs[self.inputs.len() - 1].index_in(args)?;
         Ok(Exact {
             op: self.op,
-            inputs: [input(&self.inputs[0])?, input(&self.inputs[self.inputs.len() - 1])?],
+            inputs: [first_input, last_input],
             shape,
-            transpose_b: flag(0)?,
-            saturate: flag(1)?,
-            is_valid_only: choose(mode, scope, &[("full", false), ("valid", true)])?.unwrap_or(false),
-            rounding: choose(rounding, scope, &[("floor", Rounding::Floor), ("nearest", Rounding::Nearest)])?,
-            shift: choose(shift, scope, &[("sum", Shift::Sum), ("each", Shift::Each), ("any", Shift::Any)])?
-                .unwrap_or(Shift::Sum),
-            accumulator: accumulator.as_ref().map(integer).transpose()?,
-            any_order: choose(standard, scope, &[("normal", false), ("any_order", true)])?
-                .unwrap_or(variant.is_parallel()),
+            transpose_b: flag_or(&self.transpose_b, false, scope)?,
+            saturate: flag_or(&self.saturate, false, scope)?,
+            is_valid_only: choose(&self.mode, MODES, scope)?.unwrap_or(false),
+            rounding: choose(&self.rounding, ROUNDINGS, scope)?,
+            shift: choose(&self.shift, SHIFTS, scope)?.unwrap_or(Shift::Sum),
+            accumulator: self.resolve_accumulator(scope)?,
+            any_order: choose(&self.standard, STANDARDS, scope)?.unwrap_or(variant.is_parallel()),
         })
     }
+
+    fn resolve_accumulator(&self, scope: &Arc<Scope>) -> Result<Option<Element>> {
+        let Some(written) = &self.accumulator else { return Ok(None) };
+        let ty = named_type(&written.render(scope)?, &written.at)?;
+        if ty.element.is_float() {
+            return Err(written.at.error("an accumulator is an integer type"));
+        }
+        Ok(Some(ty.element))
+    }
+}
+
+impl InputName {
+    fn index_in(&self, args: &[Arg]) -> Result<usize> {
+        if let Some(index) = args.iter().position(|arg| *arg.name == self.name) {
+            return Ok(index);
+        }
+        let error = self.at.error(format!("there is no argument `{}`", self.name));
+        Err(error.suggest(&self.name, args.iter().map(|arg| &*arg.name)))
+    }
+}
+
+fn refuse_keys_of_other_ops(table: &Table, op: Op) -> Result<()> {
+    let is_convolution = matches!(op, Op::Conv | Op::Correlate);
+    let is_matmul = op == Op::Matmul;
+    for (key, is_allowed) in [("mode", is_convolution), ("shape", is_matmul), ("transpose_b", is_matmul)] {
+        if !is_allowed && let Some(node) = table.get(key) {
+            return Err(node.at.error(format!("`{key}` has no meaning for `{}`", op.name())));
+        }
+    }
+    Ok(())
+}
+
+fn list_of_length<'a>(table: &'a Table, key: &str, length: usize, op: Op) -> Result<&'a Node> {
+    let list = table.require(key)?;
+    if list.list()?.len() != length {
+        return Err(list.at.error(format!("`{}` takes {length} in `{key}`", op.name())));
+    }
+    Ok(list)
+}
+
+/// Renders the template, if the testset has it, and looks the text up in `choices`.
+fn choose<T: Copy>(written: &Option<Template>, choices: &[(&str, T)], scope: &Arc<Scope>) -> Result<Option<T>> {
+    let Some(written) = written else { return Ok(None) };
+    let name = written.render(scope)?;
+    if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
+        return Ok(Some(*choice));
+    }
+    let error = written.at.error(format!("unknown choice `{name}`"));
+    Err(error.suggest(&name, choices.iter().map(|(known, _)| known)))
 }

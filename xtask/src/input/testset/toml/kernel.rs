@@ -1,21 +1,25 @@
-//! A testset that calls a C function.
+//! The testset of a kernel. This file reads the top-level keys, and puts the resolved parts together into a `CaseSpec`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::value::Serde;
 
-use super::args::{Case, WrittenArg};
+use super::args::{self, WrittenArg};
+use super::case::Case;
 use super::declared::Declared;
 use super::golden::Golden;
 use super::reference::WrittenReference;
 use super::returns::WrittenReturns;
-use super::variables::{Fixed, Variables};
-use super::versions::{self, Types};
-use crate::base::{Node, Result, Table};
+use super::types::Types;
+use super::variables::{CaseValues, TestValues, Variables};
+use super::versions::{self, GIVEN_NAMES};
+use crate::base::{Diagnostic, Location, Node, Result, Table};
 use crate::config::Sources;
-use crate::input::testset::expression::{Expression, Names, Template};
-use crate::input::testset::{Axis, Context, ExpectedError, KernelTestset, TestsetInfo, Values, Variant};
+use crate::input::testset::expression::{Expression, Template, flag_or, render_optional};
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::{Scope, config_value};
+use crate::input::testset::{Axis, Context, ExpectedError, KernelTestset, TestsetInfo, Variant};
 use crate::spec::{CaseSpec, MismatchTable, Point, Reference};
 
 const MAX_CALLS: usize = 10_000;
@@ -56,114 +60,158 @@ pub struct TomlTestset {
     calls: Option<Expression>,
     setup: Option<Template>,
     inline: bool,
-    /// By variant.
+    /// What the headers say of each of the variants in `info`.
     declared: Vec<Declared>,
     expected_error: Option<ExpectedError>,
+}
+
+/// What all cases of one variant share.
+struct Test<'a> {
+    variant: &'a Variant,
+    values: TestValues,
+    /// The arguments that this version of the function has.
+    args: Vec<&'a WrittenArg>,
+    declared: &'a Declared,
 }
 
 impl TomlTestset {
     pub fn read(id: &str, table: &Table, context: &Context<'_>) -> Result<Self> {
         table.only(&[KEYS, Sources::KEYS].concat())?;
         let variants = versions::read_variants(table, context.project)?;
-        let config = Value::from(Serde(context.config.nested()));
-        let mut names = Names::new(context.config).and(versions::NAMES);
+        let config = config_value(context.config);
         let types = Types::read(table, &variants)?;
-        let golden = table.get("reference").and_then(|node| node.map().ok()?.get("vectors")).map(|node| {
-            let scopes: Vec<_> = variants.iter().map(|variant| (variant, types.scope(variant, &config))).collect();
-            let declared = table.entries_of("sweep")?.iter().chain(table.entries_of("derive")?);
-            Golden::read(node, id, &scopes, &mut names, &declared.map(|entry| entry.key.as_str()).collect::<Vec<_>>())
-        });
-        let golden = golden.transpose()?;
+
+        // Golden vectors and the testset's variables both add names, which all later expressions may use.
+        let mut names = Names::new(context.config, GIVEN_NAMES);
+        let scope_of = |variant: &Variant| versions::given_scope(variant, &types, &config);
+        let golden = Golden::read(id, table, &variants, scope_of, &mut names)?;
         let variables = Variables::read(table, &mut names)?;
-        let args = table.or_default("args", |list| WrittenArg::read_all(list, &names))?;
-        let expression = |key: &str| table.optional(key, |node| Expression::read(node, &names));
-        let at = table.require("function")?.at.clone();
-        let expected_error =
-            table.optional("expect_error", |node| Ok(ExpectedError { pattern: node.regex()?, at: node.at.clone() }))?;
-        // A test's calls are compiled together, so with a sweep the error of one would stand for all.
-        if let Some(entry) = table.entries.iter().find(|entry| ["reference", "sweep", "trials"].contains(&&*entry.key))
-            && expected_error.is_some()
-        {
-            return Err(entry.key_at.error(format!("`{}` has no meaning beside `expect_error`", entry.key)));
-        }
+
+        let args = table.or_default("args", |list| args::read_all(list, &names))?;
+        let function_at = table.require("function")?.at.clone();
+        let expected_error = read_expected_error(table)?;
         let reference = match table.get("reference") {
             Some(node) => WrittenReference::read(node, &names, context)?,
-            None if expected_error.is_some() => WrittenReference::Fixed(Reference::Stored(Vec::new())),
-            None => {
-                return Err((at.error("this testset checks nothing: it has no `reference`"))
-                    .hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }"));
-            }
+            None if expected_error.is_some() => WrittenReference::Constant(Reference::Stored(Vec::new())),
+            None => return Err(missing_reference(&function_at)),
         };
-        let (sources, requires) = (Arc::new(Sources::read(table)?), versions::read_requires(table)?);
-        let info = Arc::new(TestsetInfo { id: id.to_owned(), at, sources, requires, variants });
+        let info = Arc::new(TestsetInfo {
+            id: id.to_owned(),
+            at: function_at,
+            sources: Arc::new(Sources::read(table)?),
+            requires: versions::read_requires(table)?,
+            variants,
+        });
         Ok(Self {
-            types,
-            golden,
             returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
-            reference,
-            ops: expression("ops")?,
-            use_l1: expression("use_l1")?,
-            calls: expression("calls")?,
-            setup: table.optional("setup", |node| Template::read(node, &names))?,
+            ops: Expression::optional(table, "ops", &names)?,
+            use_l1: Expression::optional(table, "use_l1", &names)?,
+            calls: Expression::optional(table, "calls", &names)?,
+            setup: Template::optional(table, "setup", &names)?,
             inline: table.or_default("inline", Node::boolean)?,
             declared: Declared::read_all(&info, context, expected_error.is_some()),
-            expected_error,
             info,
             config,
+            types,
             variables,
             args,
+            reference,
+            golden,
+            expected_error,
         })
     }
 
-    fn resolve_one(&self, variant: &Variant, fixed: &Fixed, args: &[&WrittenArg], point: &Point) -> Result<CaseSpec> {
-        let golden = self.golden.as_ref().map(|golden| Ok((golden, golden.vector(variant, point)?))).transpose()?;
-        let vector_params = golden.map(|(_, vector)| Golden::params(vector)).unwrap_or_default();
-        let (scope, dimension) = match golden {
-            Some((golden, vector)) => {
-                let whole = Point([&vector_params.0[..], &point.0].concat());
-                self.variables.at(&fixed.with(golden.shapes(vector)), &whole)?
-            }
-            None => self.variables.at(fixed, point)?,
-        };
+    fn given_scope(&self, variant: &Variant) -> Arc<Scope> {
+        versions::given_scope(variant, &self.types, &self.config)
+    }
+
+    fn test<'a>(&'a self, variant: &'a Variant) -> Result<Test<'a>> {
         let position = self.info.variants.iter().position(|known| known.function == variant.function);
-        let declared = &self.declared[position.unwrap_or(0)];
-        let case = Case {
-            declared,
-            scope: &scope,
-            calls: self.calls.as_ref().map_or(Ok(1), |calls| calls.count(&scope, 1, MAX_CALLS))?,
-            use_l1: self.use_l1.as_ref().map_or(Ok(false), |use_l1| use_l1.boolean(&scope))?,
-            args,
-        };
-        let ops = self.ops.as_ref().map(|ops| match ops.number(&scope)?.to_f64() {
-            count if count >= 0.0 && count.is_finite() => Ok(count.round() as u64),
-            count => Err(ops.at.error(format!("{count} is not a number of operations"))),
-        });
-        let args = case.resolve_args(&self.info.at)?;
-        let mut spec = CaseSpec {
-            dimension,
-            reference: self.reference.resolve(variant, &scope, &args)?,
-            args,
-            vector_params,
-            ops: ops.transpose()?,
-            returns: self.returns.as_ref().map_or(Ok(None), |returns| returns.resolve(&case))?,
-            calls: case.calls as u32,
-            setup: self.setup.as_ref().map(|setup| setup.render(&scope)).transpose()?,
-            inline: self.inline,
-            file_scope: None,
-            table: MismatchTable::FirstRows,
-        };
-        declared.check_types(&spec)?;
-        if let Some((golden, vector)) = golden {
-            vector.fill(&mut spec).map_err(|message| golden.at.error(message))?;
-            spec.dimension = Some(spec.dimension)
-                .filter(|text| !text.is_empty())
-                .unwrap_or_else(|| point.to_string().replace(',', "; "));
+        Ok(Test {
+            variant,
+            values: self.variables.of_test(&self.given_scope(variant))?,
+            args: self.args.iter().filter(|arg| arg.belongs_to(variant)).collect(),
+            declared: &self.declared[position.unwrap_or(0)],
+        })
+    }
+
+    fn resolve_point(&self, test: &Test<'_>, point: &Point) -> Result<CaseSpec> {
+        match &self.golden {
+            Some(golden) => self.resolve_vector(golden, test, point),
+            None => self.resolve_case(test, self.variables.of_case(&test.values, point)?),
         }
-        if let (WrittenReference::Exact(written), Reference::Exact(exact)) = (&self.reference, &spec.reference) {
-            exact.check(&spec).map_err(|message| written.at.error(message))?;
+    }
+
+    /// A golden vector brings variables of its own, and then replaces the case's inputs and its reference.
+    fn resolve_vector(&self, golden: &Golden, test: &Test<'_>, point: &Point) -> Result<CaseSpec> {
+        let vector = golden.vector(test.variant, point)?;
+        let vector_params = vector.params();
+        let whole_point = Point([&vector_params.0[..], &point.0].concat());
+        let test_values = test.values.with(golden.shapes(vector));
+        let mut spec = self.resolve_case(test, self.variables.of_case(&test_values, &whole_point)?)?;
+        spec.vector_params = vector_params;
+        vector.fill(&mut spec).map_err(|message| golden.at.error(message))?;
+        if spec.dimension.is_empty() {
+            spec.dimension = point.to_string().replace(',', "; ");
         }
         Ok(spec)
     }
+
+    fn resolve_case(&self, test: &Test<'_>, values: CaseValues) -> Result<CaseSpec> {
+        let scope = &values.scope;
+        let calls = match &self.calls {
+            Some(calls) => calls.count(scope, 1, MAX_CALLS)?,
+            None => 1,
+        };
+        let arg_names: Vec<&str> = test.args.iter().map(|arg| &*arg.name).collect();
+        let use_l1 = flag_or(&self.use_l1, false, scope)?;
+        let case = Case { scope, calls, use_l1, arg_names: &arg_names, declared: test.declared };
+        let args = args::resolve_all(&test.args, &case, &self.info.at)?;
+        let spec = CaseSpec {
+            reference: self.reference.resolve(test.variant, scope, &args)?,
+            args,
+            ops: self.resolve_ops(scope)?,
+            returns: match &self.returns {
+                Some(returns) => returns.resolve(&case)?,
+                None => None,
+            },
+            calls: calls as u32,
+            setup: render_optional(&self.setup, scope)?,
+            inline: self.inline,
+            dimension: values.dimension,
+            vector_params: Point::default(),
+            file_scope: None,
+            table: MismatchTable::FirstRows,
+        };
+        test.declared.check_types(&spec)?;
+        self.reference.check(&spec)?;
+        Ok(spec)
+    }
+
+    fn resolve_ops(&self, scope: &Arc<Scope>) -> Result<Option<u64>> {
+        let Some(ops) = &self.ops else { return Ok(None) };
+        let count = ops.number(scope)?.to_f64();
+        if count < 0.0 || !count.is_finite() {
+            return Err(ops.at.error(format!("{count} is not a number of operations")));
+        }
+        Ok(Some(count.round() as u64))
+    }
+}
+
+fn read_expected_error(table: &Table) -> Result<Option<ExpectedError>> {
+    let Some(node) = table.get("expect_error") else { return Ok(None) };
+    let pattern = node.regex()?;
+    // A test's calls are compiled together, so with a sweep the error of one call would stand for all of them.
+    let excluded_keys = ["reference", "sweep", "trials"];
+    if let Some(entry) = table.entries.iter().find(|entry| excluded_keys.contains(&entry.key.as_str())) {
+        return Err(entry.key_at.error(format!("`{}` has no meaning beside `expect_error`", entry.key)));
+    }
+    Ok(Some(ExpectedError { pattern, at: node.at.clone() }))
+}
+
+fn missing_reference(at: &Location) -> Diagnostic {
+    let error = at.error("this testset checks nothing: it has no `reference`");
+    error.hint("add reference = { c = \"NAME\", sources = [\"reference.c\"] }")
 }
 
 impl KernelTestset for TomlTestset {
@@ -175,25 +223,22 @@ impl KernelTestset for TomlTestset {
         self.expected_error.as_ref()
     }
 
-    fn vector_files(&self) -> &[std::path::PathBuf] {
+    fn vector_files(&self) -> &[PathBuf] {
         self.golden.as_ref().map_or(&[], |golden| &golden.files)
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
-        let mut axes = self.variables.axes(&self.types.scope(variant, &self.config))?;
-        if let Some(golden) = &self.golden {
-            let params = &golden.vector(variant, &Point::default())?.params;
-            axes.retain(|axis| &*axis.name != "trial" && !params.contains_key(&*axis.name));
-            let values = Values::Range { from: 0, step: 1, count: golden.count(variant)? as u128 };
-            axes.push(Axis { name: "vector".into(), values });
+        let axes = self.variables.axes(&self.given_scope(variant))?;
+        match &self.golden {
+            Some(golden) => golden.replace_axes(variant, axes),
+            None => Ok(axes),
         }
-        Ok(axes)
     }
 
     fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
-        let fixed = self.variables.fix(&self.types.scope(variant, &self.config));
-        let args: Vec<&WrittenArg> = self.args.iter().filter(|arg| arg.belongs_to(variant)).collect();
-        let resolve = |point: &&Point| self.resolve_one(variant, fixed.as_ref().map_err(Clone::clone)?, &args, point);
-        points.iter().map(resolve).collect()
+        match self.test(variant) {
+            Ok(test) => points.iter().map(|point| self.resolve_point(&test, point)).collect(),
+            Err(error) => vec![Err(error); points.len()],
+        }
     }
 }

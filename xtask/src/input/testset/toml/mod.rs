@@ -1,20 +1,39 @@
-//! testset.toml
+//! Reads a testset.toml, which has one of three kinds: `kernel`, `isa` or `interleave`.
+//!
+//! Every part of the file goes through two steps. `read` checks the part's keys and names once, and gives a type whose
+//! name starts with `Written`. `resolve` evaluates that type's expressions for one case, and gives a part of the spec.
+//!
+//! | Module | Keys |
+//! |---|---|
+//! | `versions` | `function`, `versions`, `devices`, `requires` |
+//! | `types` | `types`, and the name of any C type |
+//! | `variables` | `sweep`, `derive`, `trials` |
+//! | `args`, `array`, `data`, `tolerance` | `args` |
+//! | `returns` | `returns` |
+//! | `reference`, `exact`, `golden` | `reference` |
+//! | `isa_state` | `start` and `end` of an instruction test |
+//!
+//! `declared` holds a kernel's arguments against its prototype, and `case` is what an argument knows of its case.
 
 mod args;
+mod array;
+mod case;
 mod data;
 mod declared;
 mod exact;
 mod golden;
 mod interleave;
 mod isa;
+mod isa_state;
 mod kernel;
 mod reference;
 mod returns;
 mod tolerance;
+mod types;
 mod variables;
 mod versions;
 
 pub use interleave::InterleaveTestset;
 pub use isa::IsaTestset;
 pub use kernel::TomlTestset;
-pub use versions::NAMES;
+pub use versions::GIVEN_NAMES;

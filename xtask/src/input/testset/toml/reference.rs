@@ -1,16 +1,43 @@
-//! `reference = { … }`
+//! The key `reference`, whose table says where a kernel's expected results come from.
+//!
+//! A new kind of reference needs a variant of [`Kind`], and an entry in [`KINDS`]. The compiler then points at the rest.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use super::exact::WrittenExact;
 use super::versions::{identifier, with_suffix};
-use crate::base::{Location, Node, Result};
+use crate::base::{Diagnostic, Location, Node, Result, Table};
 use crate::config::{Sources, read_headers, source_files};
-use crate::input::testset::expression::{Names, Scope, Template};
+use crate::input::testset::expression::{Template, render_optional};
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::Scope;
 use crate::input::testset::{Context, Variant};
-use crate::spec::{Arg, Reference};
+use crate::spec::{Arg, CaseSpec, Reference};
 
+/// The kinds of reference that a testset can name.
+#[derive(Clone, Copy)]
+enum Kind {
+    C,
+    Python,
+    Rust,
+    Exact,
+    Vectors,
+    Oracle,
+}
+
+/// Each kind with the keys that it takes. The first of those keys chooses the kind.
+const KINDS: &[(Kind, &[&str])] = &[
+    (Kind::C, &["c", "sources", "headers", "setup"]),
+    (Kind::Python, &["python"]),
+    (Kind::Rust, &["rust"]),
+    (Kind::Exact, WrittenExact::KEYS),
+    (Kind::Vectors, &["vectors"]),
+    (Kind::Oracle, &["platform", "device"]),
+    (Kind::Oracle, &["device"]),
+];
+
+/// A reference as the testset has written it.
 pub enum WrittenReference {
     C {
         function: String,
@@ -20,60 +47,32 @@ pub enum WrittenReference {
     },
     Python(Arc<Path>),
     Exact(Box<WrittenExact>),
-    /// The same for every case.
-    Fixed(Reference),
+    /// A reference that has no expressions, and so is the same for every case.
+    Constant(Reference),
 }
-
-/// The keys of each kind. The first says which it is.
-const KINDS: &[&[&str]] = &[
-    &["c", "sources", "headers", "setup"],
-    &["python"],
-    &["rust"],
-    WrittenExact::KEYS,
-    &["vectors"],
-    &["platform", "device"],
-    &["device"],
-];
 
 impl WrittenReference {
     pub fn read(node: &Node, names: &Names, context: &Context<'_>) -> Result<Self> {
-        let table = node.table(&KINDS.concat())?;
-        let Some((keys, head)) = KINDS.iter().find_map(|keys| Some((keys, table.get(keys[0])?))) else {
-            return Err(node
-                .at
-                .error("a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `platform` and `device`"));
+        let all_keys: Vec<&str> = KINDS.iter().flat_map(|(_, keys)| keys.iter().copied()).collect();
+        let table = node.table(&all_keys)?;
+        let Some(&(kind, keys)) = KINDS.iter().find(|(_, keys)| table.get(keys[0]).is_some()) else {
+            return Err(no_kind(&node.at));
         };
         if let Some(entry) = table.entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
             return Err(entry.key_at.error(format!("`{}` has no meaning beside `{}`", entry.key, keys[0])));
         }
-        Ok(match keys[0] {
-            "c" => Self::C {
-                function: identifier(head)?,
-                setup: table.optional("setup", |node| Template::read(node, names))?,
-                sources: Arc::new(Sources {
-                    files: table.or_default("sources", source_files)?,
-                    headers: table.or_default("headers", read_headers)?,
-                    ..Sources::default()
-                }),
-                at: head.at.clone(),
-            },
-            "python" if head.path()?.is_file() => Self::Python(head.path()?.into()),
-            "python" => return Err(head.at.error(format!("there is no file {}", head.path()?.display()))),
-            "rust" if context.rust_references.iter().any(|name| head.text().is_ok_and(|text| text == name)) => {
-                Self::Fixed(Reference::Rust { name: head.text()?.into(), at: head.at.clone() })
-            }
-            "rust" => {
-                let error = head.at.error(format!("no Rust reference named `{}` is registered", head.text()?));
-                let error = error.hint("register it with `Plugin::reference` in an xtask, and run `cargo xtask`");
-                return Err(error.suggest(head.text()?, context.rust_references));
-            }
-            "exact" => Self::Exact(Box::new(WrittenExact::read(table, names)?)),
-            // Each vector puts its own outputs in.
-            "vectors" => Self::Fixed(Reference::Stored(Vec::new())),
-            _ => Self::Fixed(Reference::Oracle {
+        let first_value = table.require(keys[0])?;
+        Ok(match kind {
+            Kind::C => read_c(first_value, table, names)?,
+            Kind::Python => Self::Python(read_script(first_value)?),
+            Kind::Rust => Self::Constant(read_rust(first_value, context)?),
+            Kind::Exact => Self::Exact(Box::new(WrittenExact::read(table, names)?)),
+            // Each golden vector later puts its own outputs in.
+            Kind::Vectors => Self::Constant(Reference::Stored(Vec::new())),
+            Kind::Oracle => Self::Constant(Reference::Oracle {
                 platform: table.optional("platform", Node::string)?,
                 device: table.optional("device", |node| context.project.device_name(node.text()?, &node.at))?,
-                at: head.at.clone(),
+                at: first_value.at.clone(),
             }),
         })
     }
@@ -82,13 +81,60 @@ impl WrittenReference {
         Ok(match self {
             Self::C { function, setup, sources, at } => Reference::C {
                 function: with_suffix(function, variant.base()),
-                setup: setup.as_ref().map(|setup| setup.render(scope)).transpose()?,
+                setup: render_optional(setup, scope)?,
                 sources: sources.clone(),
                 at: at.clone(),
             },
             Self::Python(script) => Reference::Python { script: script.clone(), env: scope.to_json() },
             Self::Exact(exact) => Reference::Exact(exact.resolve(variant, scope, args)?),
-            Self::Fixed(reference) => reference.clone(),
+            Self::Constant(reference) => reference.clone(),
         })
     }
+
+    /// Refuses a case whose arguments do not suit its reference. The refusal becomes a planning issue.
+    pub fn check(&self, spec: &CaseSpec) -> Result<()> {
+        if let Self::Exact(written) = self
+            && let Reference::Exact(exact) = &spec.reference
+        {
+            exact.check(spec).map_err(|message| written.at.error(message))?;
+        }
+        Ok(())
+    }
+}
+
+fn no_kind(at: &Location) -> Diagnostic {
+    let mut first_keys: Vec<String> = KINDS.iter().map(|(_, keys)| format!("`{}`", keys[0])).collect();
+    let last = first_keys.pop().unwrap_or_default();
+    at.error(format!("a reference needs one of {} and {last}", first_keys.join(", ")))
+}
+
+fn read_c(function: &Node, table: &Table, names: &Names) -> Result<WrittenReference> {
+    Ok(WrittenReference::C {
+        function: identifier(function)?,
+        setup: Template::optional(table, "setup", names)?,
+        sources: Arc::new(Sources {
+            files: table.or_default("sources", source_files)?,
+            headers: table.or_default("headers", read_headers)?,
+            ..Sources::default()
+        }),
+        at: function.at.clone(),
+    })
+}
+
+fn read_script(node: &Node) -> Result<Arc<Path>> {
+    let path = node.path()?;
+    if !path.is_file() {
+        return Err(node.at.error(format!("there is no file {}", path.display())));
+    }
+    Ok(path.into())
+}
+
+fn read_rust(node: &Node, context: &Context<'_>) -> Result<Reference> {
+    let name = node.text()?;
+    if !context.rust_references.iter().any(|registered| registered == name) {
+        let error = node.at.error(format!("no Rust reference named `{name}` is registered"));
+        let error = error.hint("register it with `Plugin::reference` in an xtask, and run `cargo xtask`");
+        return Err(error.suggest(name, context.rust_references));
+    }
+    Ok(Reference::Rust { name: name.into(), at: node.at.clone() })
 }

@@ -1,48 +1,61 @@
-//! `[returns]`
+//! The table `[returns]`, which asks for a kernel's return value to be checked.
 
 use std::sync::Arc;
 
-use super::args::{Case, WrittenArg, find_array, resolve_type};
+use super::args::{WrittenArg, find_array};
+use super::case::Case;
 use super::tolerance::WrittenTolerance;
+use super::types::resolve_type;
 use crate::base::{Location, Node, Result};
-use crate::input::testset::expression::{Expression, Names, Template};
+use crate::input::testset::expression::{Expression, Template, flag_or};
+use crate::input::testset::names::Names;
 use crate::spec::{ReturnKind, Returns};
 
 pub struct WrittenReturns {
     at: Location,
     skip_check: Option<Expression>,
-    form: ReturnForm,
+    form: Form,
 }
 
-enum ReturnForm {
-    Value(Option<Template>, Box<WrittenTolerance>),
-    PointerInto(Arc<str>),
+enum Form {
+    Value { ty: Option<Template>, tolerance: Box<WrittenTolerance> },
+    PointerInto { array_name: Arc<str> },
 }
 
 impl WrittenReturns {
     pub fn read(node: &Node, args: &[WrittenArg], names: &Names) -> Result<Self> {
         let table = node.table(&["type", "tolerance", "points_to", "skip_check"])?;
-        let form = match (table.get("points_to"), table.get("tolerance")) {
-            (Some(_), Some(tolerance)) => return Err(tolerance.at.error("a pointer is compared exactly")),
-            (Some(name), None) => ReturnForm::PointerInto(find_array(args, name.text()?, &name.at)?.name.clone()),
-            (None, _) => ReturnForm::Value(
-                table.optional("type", |node| Template::read(node, names))?,
-                Box::new(WrittenTolerance::read(table, names)?),
-            ),
+        let form = match table.get("points_to") {
+            Some(name) => {
+                if let Some(tolerance) = table.get("tolerance") {
+                    return Err(tolerance.at.error("a pointer is compared exactly"));
+                }
+                let array = find_array(args, name.text()?, &name.at)?;
+                Form::PointerInto { array_name: array.name.clone() }
+            }
+            None => Form::Value {
+                ty: Template::optional(table, "type", names)?,
+                tolerance: Box::new(WrittenTolerance::read(table, names)?),
+            },
         };
-        let skip_check = table.optional("skip_check", |node| Expression::read(node, names))?;
+        let skip_check = Expression::optional(table, "skip_check", names)?;
         Ok(Self { at: node.at.clone(), skip_check, form })
     }
 
+    /// Gives nothing if this case does not check the return value.
     pub fn resolve(&self, case: &Case<'_>) -> Result<Option<Returns>> {
+        if flag_or(&self.skip_check, false, case.scope)? {
+            return Ok(None);
+        }
         let kind = match &self.form {
-            _ if case.flag(&self.skip_check, false)? => return Ok(None),
-            ReturnForm::Value(ty, tolerance) => {
-                let declared = || case.declared.type_of(None, &self.at);
-                let ty = ty.as_ref().map_or_else(declared, |written| resolve_type(written, case.scope))?;
+            Form::Value { ty, tolerance } => {
+                let ty = match ty {
+                    Some(written) => resolve_type(written, case.scope)?,
+                    None => case.declared.return_type(&self.at)?,
+                };
                 ReturnKind::Value { ty, tolerance: tolerance.resolve(case.scope)? }
             }
-            ReturnForm::PointerInto(name) => ReturnKind::PointerInto(case.index_of(name)),
+            Form::PointerInto { array_name } => ReturnKind::PointerInto(case.index_of_array(array_name)),
         };
         Ok(Some(Returns { at: self.at.clone(), kind }))
     }

@@ -1,55 +1,58 @@
-//! `tolerance = { … }`
+//! The key `tolerance` of an output or of the return value, which says how far a result may lie from its reference.
 
 use std::sync::Arc;
 
 use crate::base::{Result, Table};
-use crate::input::testset::expression::{Expression, Names, Scope};
+use crate::input::testset::expression::Expression;
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::Scope;
 use crate::spec::Tolerance;
 
-const KEYS: [&str; 4] = ["abs", "rel", "ulp", "snr_db"];
-
 #[derive(Default)]
-pub struct WrittenTolerance([Option<Expression>; 4]);
+pub struct WrittenTolerance {
+    abs: Option<Expression>,
+    rel: Option<Expression>,
+    ulp: Option<Expression>,
+    snr_db: Option<Expression>,
+}
 
 impl WrittenTolerance {
-    /// From the `tolerance` key of `owner`, if it has one.
+    /// Reads the key `tolerance` of `owner`. Without that key, nothing is tolerated.
     pub fn read(owner: &Table, names: &Names) -> Result<Self> {
-        let mut written = Self::default();
-        if let Some(node) = owner.get("tolerance") {
-            let table = node.table(&KEYS).map_err(|error| match error.hint {
-                Some(_) => error,
-                None => error.hint("say which kind: { abs = 1 }, or rel, ulp, snr_db"),
-            })?;
-            for (slot, key) in written.0.iter_mut().zip(KEYS) {
-                *slot = table.optional(key, |node| Expression::read(node, names))?;
-            }
-        }
-        Ok(written)
+        let Some(node) = owner.get("tolerance") else { return Ok(Self::default()) };
+        let table = node.map().map_err(|error| error.hint("say which kind: { abs = 1 }, or rel, ulp, snr_db"))?;
+        table.only(&["abs", "rel", "ulp", "snr_db"])?;
+        Ok(Self {
+            abs: Expression::optional(table, "abs", names)?,
+            rel: Expression::optional(table, "rel", names)?,
+            ulp: Expression::optional(table, "ulp", names)?,
+            snr_db: Expression::optional(table, "snr_db", names)?,
+        })
     }
 
     pub fn resolve(&self, scope: &Arc<Scope>) -> Result<Tolerance> {
-        let amount = |written: &Option<Expression>| {
-            let Some(expression) = written else { return Ok(None) };
-            let value = expression.value(scope)?;
-            if value.is_none() {
-                return Ok(None);
-            }
-            match expression.to_number(&value)?.to_f64() {
-                amount if amount.is_finite() && amount >= 0.0 => Ok(Some(amount)),
-                amount => {
-                    Err(expression.at.error(format!("a tolerance is finite and not negative, and this is {amount}")))
-                }
-            }
-        };
-        let [abs, rel, ulp, snr_db] = self.0.each_ref().map(amount);
-        // A floor of 0 dB would pass an output of all zeros, so `60 if float else 0` means none.
-        let snr_db = snr_db?.filter(|floor| *floor > 0.0);
+        // A floor of 0 dB would pass an output of all zeros. So in `60 if float else 0`, the 0 means no floor.
+        let snr_db = amount(&self.snr_db, scope)?.filter(|floor| *floor > 0.0);
         Ok(Tolerance {
-            abs: abs?.unwrap_or(0.0),
-            rel: rel?.unwrap_or(0.0),
-            ulp: ulp?.unwrap_or(0.0),
+            abs: amount(&self.abs, scope)?.unwrap_or(0.0),
+            rel: amount(&self.rel, scope)?.unwrap_or(0.0),
+            ulp: amount(&self.ulp, scope)?.unwrap_or(0.0),
             snr_db,
             is_pulp_dsp: false,
         })
     }
+}
+
+/// Evaluates one part of a tolerance. An expression that gives `none` counts as left out.
+fn amount(written: &Option<Expression>, scope: &Arc<Scope>) -> Result<Option<f64>> {
+    let Some(expression) = written else { return Ok(None) };
+    let value = expression.value(scope)?;
+    if value.is_none() {
+        return Ok(None);
+    }
+    let amount = expression.to_number(&value)?.to_f64();
+    if amount < 0.0 || !amount.is_finite() {
+        return Err(expression.at.error(format!("a tolerance is finite and not negative, and this is {amount}")));
+    }
+    Ok(Some(amount))
 }

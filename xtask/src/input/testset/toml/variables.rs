@@ -1,15 +1,19 @@
-//! `[sweep]`, `[derive]` and `trials`.
+//! The variables that a testset declares: those of `[sweep]`, those of `[derive]`, and the `trial` of `trials`.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::sync::Arc;
 
 use minijinja::value::ValueKind;
 
-use crate::base::{Location, Node, NodeValue, Result, Table, text};
-use crate::input::testset::expression::{Expression, Names, Scope, param_value};
+use crate::base::{Entry, Location, Node, NodeValue, Result, Table, text};
+use crate::input::testset::expression::{Expression, flag_or};
+use crate::input::testset::names::Names;
+use crate::input::testset::scope::{Binding, Scope, param_value};
 use crate::input::testset::{Axis, Values};
 use crate::spec::{Param, Point};
+
+/// The variable that counts the repetitions of a case.
+pub const TRIAL: &str = "trial";
 
 pub struct Variables {
     sweeps: Vec<Sweep>,
@@ -19,14 +23,23 @@ pub struct Variables {
 
 struct Sweep {
     name: Arc<str>,
-    values: Written,
+    values: WrittenValues,
+    /// The condition under which a test sweeps the variable. Other tests keep the first value.
     when: Option<Expression>,
+    /// Whether a benchmark's row shows the variable.
     visible: bool,
 }
 
-enum Written {
+enum WrittenValues {
     List(Vec<Param>),
-    Range { at: Location, from: Box<Expression>, to: Expression, step: Option<Box<Expression>> },
+    Range(Box<WrittenRange>),
+}
+
+struct WrittenRange {
+    at: Location,
+    from: Expression,
+    to: Expression,
+    step: Option<Expression>,
 }
 
 struct Derived {
@@ -35,44 +48,47 @@ struct Derived {
     visible: bool,
 }
 
-/// A test's variables that no point changes.
-pub struct Fixed {
+/// The values that are the same for all cases of one test.
+pub struct TestValues {
     scope: Arc<Scope>,
-    active: Vec<bool>,
+    /// For each sweep, whether the test sweeps it.
+    is_active: Vec<bool>,
 }
 
-impl Fixed {
-    pub fn with(&self, values: Vec<(Arc<str>, minijinja::Value)>) -> Self {
-        Self { scope: self.scope.with(values), active: self.active.clone() }
+impl TestValues {
+    pub fn with(&self, bindings: Vec<Binding>) -> Self {
+        Self { scope: self.scope.with(bindings), is_active: self.is_active.clone() }
     }
 }
 
+/// The values of one case.
+pub struct CaseValues {
+    pub scope: Arc<Scope>,
+    /// The visible variables as a benchmark's row shows them, such as `m=1; n=2`.
+    pub dimension: String,
+}
+
 impl Variables {
-    /// Adds the variables to `names`.
+    /// Reads the variables, and adds them to `names`.
     pub fn read(table: &Table, names: &mut Names) -> Result<Self> {
-        let per_test = names.clone();
-        let trials = table.optional("trials", |node| Expression::read(node, &per_test))?;
+        let trials = Expression::optional(table, "trials", names)?;
+        let names_in_sweeps = names.restricted("a sweep cannot depend on other variables");
         if trials.is_some() {
-            names.known.push("trial".to_owned());
+            names.add(TRIAL);
         }
         let mut sweeps = Vec::new();
         for entry in table.entries_of("sweep")? {
-            sweeps.push(Sweep::read(declare(names, &entry.key, &entry.key_at)?, &entry.node, &per_test)?);
+            let name = declare(entry, names)?;
+            sweeps.push(Sweep::read(name, &entry.node, &names_in_sweeps)?);
         }
         let mut derived = Vec::new();
         for entry in table.entries_of("derive")? {
-            let (value, visible) = match &entry.node.value {
-                NodeValue::Table(table) => {
-                    (table.only(&["value", "visible"])?.require("value")?, table.or_default("visible", Node::boolean)?)
-                }
-                _ => (&entry.node, false),
-            };
-            let value = Expression::read(value, names)?;
-            derived.push(Derived { name: declare(names, &entry.key, &entry.key_at)?, value, visible });
+            derived.push(Derived::read(entry, names)?);
         }
         Ok(Self { sweeps, derived, trials })
     }
 
+    /// The sweeps that are active in the test that has this `scope`.
     pub fn axes(&self, scope: &Arc<Scope>) -> Result<Vec<Axis>> {
         let mut axes = Vec::new();
         for sweep in &self.sweeps {
@@ -80,111 +96,147 @@ impl Variables {
                 axes.push(Axis { name: sweep.name.clone(), values: sweep.values(scope)? });
             }
         }
-        if let Some(count @ 2..) = self.trials.as_ref().map(|trials| trials.count(scope, 1, usize::MAX)).transpose()? {
-            axes.push(Axis { name: "trial".into(), values: Values::Range { from: 0, step: 1, count: count as u128 } });
+        if let Some(trials) = &self.trials {
+            let count = trials.count(scope, 1, usize::MAX)?;
+            if count > 1 {
+                axes.push(Axis { name: TRIAL.into(), values: Values::indices(count) });
+            }
         }
         Ok(axes)
     }
 
-    /// Gives each inactive sweep its first value.
-    pub fn fix(&self, scope: &Arc<Scope>) -> Result<Fixed> {
-        let active = self.sweeps.iter().map(|sweep| sweep.is_active(scope)).collect::<Result<Vec<_>>>()?;
-        let mut values = Vec::from_iter(self.trials.as_ref().map(|_| ("trial".into(), 0.into())));
-        for (sweep, _) in self.sweeps.iter().zip(&active).filter(|(_, active)| !**active) {
-            values.push((sweep.name.clone(), param_value(&sweep.values(scope)?.get(0))));
+    /// Gives its first value to each variable that the test with this `scope` does not sweep.
+    pub fn of_test(&self, scope: &Arc<Scope>) -> Result<TestValues> {
+        let is_active: Vec<bool> = self.sweeps.iter().map(|sweep| sweep.is_active(scope)).collect::<Result<_>>()?;
+        let mut bindings = Vec::new();
+        if self.trials.is_some() {
+            bindings.push((TRIAL.into(), 0.into()));
         }
-        Ok(Fixed { scope: scope.with(values), active })
+        for (sweep, &is_active) in self.sweeps.iter().zip(&is_active) {
+            if !is_active {
+                let first_value = sweep.values(scope)?.get(0);
+                bindings.push((sweep.name.clone(), param_value(&first_value)));
+            }
+        }
+        Ok(TestValues { scope: scope.with(bindings), is_active })
     }
 
-    /// Every variable at `point`, and the benchmark's `dimension`.
-    pub fn at(&self, fixed: &Fixed, point: &Point) -> Result<(Arc<Scope>, String)> {
-        let mut scope =
-            fixed.scope.with(point.0.iter().map(|(name, value)| (name.clone(), param_value(value))).collect());
-        let mut dimension = String::new();
-        let mut show = |name: &str, value: &dyn std::fmt::Display| {
-            let _ = write!(dimension, "{}{name}={value}", if dimension.is_empty() { "" } else { "; " });
-        };
-        for (sweep, _) in self.sweeps.iter().zip(&fixed.active).filter(|(sweep, active)| sweep.visible && **active) {
-            point.get(&sweep.name).inspect(|value| show(&sweep.name, value));
+    /// Gives every variable its value at `point`.
+    pub fn of_case(&self, test: &TestValues, point: &Point) -> Result<CaseValues> {
+        let swept = point.0.iter().map(|(name, value)| (name.clone(), param_value(value)));
+        let mut scope = test.scope.with(swept.collect());
+        let mut shown = Vec::new();
+        for (sweep, &is_active) in self.sweeps.iter().zip(&test.is_active) {
+            if sweep.visible
+                && is_active
+                && let Some(value) = point.get(&sweep.name)
+            {
+                shown.push(format!("{}={value}", sweep.name));
+            }
         }
         for derived in &self.derived {
             let value = derived.value.value(&scope)?;
-            match value.kind() {
-                _ if !derived.visible => {}
-                ValueKind::Bool => show(&derived.name, &value.is_true()),
-                _ => show(&derived.name, &value),
+            if derived.visible {
+                // minijinja would write a boolean as Python does.
+                let text =
+                    if value.kind() == ValueKind::Bool { value.is_true().to_string() } else { value.to_string() };
+                shown.push(format!("{}={text}", derived.name));
             }
             scope = scope.with(vec![(derived.name.clone(), value)]);
         }
-        Ok((scope, dimension))
+        Ok(CaseValues { scope, dimension: shown.join("; ") })
     }
 }
 
-fn declare(names: &mut Names, name: &str, at: &Location) -> Result<Arc<str>> {
+/// Adds the entry's key to `names`, if it can name a new variable.
+fn declare(entry: &Entry, names: &mut Names) -> Result<Arc<str>> {
+    let name = entry.key.as_str();
     if !text::is_identifier(name) {
-        return Err(at.error(format!("`{name}` cannot name a variable: use letters, digits and `_`")));
+        return Err(entry.key_at.error(format!("`{name}` cannot name a variable: use letters, digits and `_`")));
     }
-    if names.known.iter().any(|known| known == name) {
-        return Err(at.error(format!("the name `{name}` is already taken")));
+    if names.contains(name) {
+        return Err(entry.key_at.error(format!("the name `{name}` is already taken")));
     }
-    names.known.push(name.to_owned());
+    names.add(name);
     Ok(name.into())
+}
+
+impl Derived {
+    /// The value is read before the name is declared, so that a variable cannot depend on itself.
+    fn read(entry: &Entry, names: &mut Names) -> Result<Self> {
+        let mut value_node = &entry.node;
+        let mut visible = false;
+        if let NodeValue::Table(table) = &entry.node.value {
+            value_node = table.only(&["value", "visible"])?.require("value")?;
+            visible = table.or_default("visible", Node::boolean)?;
+        }
+        let value = Expression::read(value_node, names)?;
+        Ok(Self { name: declare(entry, names)?, value, visible })
+    }
 }
 
 impl Sweep {
     fn read(name: Arc<str>, node: &Node, names: &Names) -> Result<Self> {
         let NodeValue::Table(table) = &node.value else {
-            return Ok(Self { name, values: Written::List(read_values(node)?), when: None, visible: true });
+            return Ok(Self { name, values: WrittenValues::List(read_list(node)?), when: None, visible: true });
         };
-        let expression = |node: &Node| {
-            Expression::read(node, names).map_err(|error| match error.message.starts_with("unknown name") {
-                true if !error.message.contains("config") => {
-                    let hint = error.hint.clone().unwrap_or_default();
-                    error.hint(format!("a sweep cannot depend on other variables; {hint}"))
-                }
-                _ => error,
-            })
-        };
-        let values = match table.only(&["values", "from", "to", "step", "when", "visible"])?.get("values") {
-            Some(values) => {
+        table.only(&["values", "from", "to", "step", "when", "visible"])?;
+        let values = match table.get("values") {
+            Some(list) => {
                 table.only(&["values", "when", "visible"])?;
-                Written::List(read_values(values)?)
+                WrittenValues::List(read_list(list)?)
             }
-            None => Written::Range {
+            None => WrittenValues::Range(Box::new(WrittenRange {
                 at: node.at.clone(),
-                from: Box::new(expression(table.require("from")?)?),
-                to: expression(table.require("to")?)?,
-                step: table.optional("step", expression)?.map(Box::new),
-            },
+                from: Expression::read(table.require("from")?, names)?,
+                to: Expression::read(table.require("to")?, names)?,
+                step: Expression::optional(table, "step", names)?,
+            })),
         };
         let visible = table.optional("visible", Node::boolean)?.unwrap_or(true);
-        Ok(Self { name, values, when: table.optional("when", expression)?, visible })
+        let when = Expression::optional(table, "when", names)?;
+        Ok(Self { name, values, when, visible })
     }
 
     fn is_active(&self, scope: &Arc<Scope>) -> Result<bool> {
-        self.when.as_ref().map_or(Ok(true), |when| when.boolean(scope))
+        flag_or(&self.when, true, scope)
     }
 
     fn values(&self, scope: &Arc<Scope>) -> Result<Values> {
         match &self.values {
-            Written::List(values) => Ok(Values::List(values.clone())),
-            Written::Range { at, from, to, step } => {
-                let (from, to) = (from.integer(scope)?, to.integer(scope)?);
-                let step = step.as_ref().map_or(Ok(1), |step| step.integer(scope))?;
-                Values::range(from, to, step)
-                    .ok_or_else(|| at.error(format!("there are no values from {from} to {to} in steps of {step}")))
-            }
+            WrittenValues::List(values) => Ok(Values::List(values.clone())),
+            WrittenValues::Range(range) => range.resolve(scope),
         }
     }
 }
 
-fn read_values(list: &Node) -> Result<Vec<Param>> {
+impl WrittenRange {
+    fn resolve(&self, scope: &Arc<Scope>) -> Result<Values> {
+        let from = self.from.integer(scope)?;
+        let to = self.to.integer(scope)?;
+        let step = match &self.step {
+            Some(step) => step.integer(scope)?,
+            None => 1,
+        };
+        let values = Values::range(from, to, step);
+        values.ok_or_else(|| self.at.error(format!("there are no values from {from} to {to} in steps of {step}")))
+    }
+}
+
+fn read_list(list: &Node) -> Result<Vec<Param>> {
+    let mut values = Vec::new();
     let mut seen = HashSet::new();
-    let values = list.each(|node| match read_param(node)? {
-        value if seen.insert(value.to_string()) => Ok(value),
-        value => Err(node.at.error(format!("{value} stands twice in this sweep")).hint("`trials` repeats a case")),
-    })?;
-    if values.is_empty() { Err(list.at.error("a sweep needs at least one value")) } else { Ok(values) }
+    for node in list.list()? {
+        let value = read_param(node)?;
+        if !seen.insert(value.to_string()) {
+            return Err(node.at.error(format!("{value} stands twice in this sweep")).hint("`trials` repeats a case"));
+        }
+        values.push(value);
+    }
+    if values.is_empty() {
+        return Err(list.at.error("a sweep needs at least one value"));
+    }
+    Ok(values)
 }
 
 fn read_param(node: &Node) -> Result<Param> {

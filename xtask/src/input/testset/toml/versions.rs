@@ -1,141 +1,110 @@
-//! `function`, `versions`, `devices` and `types`: which tests a testset has, and what each knows of itself.
+//! The keys `function`, `versions` and `devices`, which say what tests a testset has, and the variables that tell an
+//! expression which of those tests it is in.
 
 use std::sync::Arc;
 
 use minijinja::Value;
 
-use crate::base::{Node, NodeValue, Result, Table, text};
+use super::types::Types;
+use crate::base::{Location, Node, NodeValue, Result, Table, text};
 use crate::config::{Feature, Project};
 use crate::input::testset::Variant;
-use crate::input::testset::expression::Scope;
-use crate::spec::{CType, TypeError};
+use crate::input::testset::scope::{Binding, Scope};
 
-/// What every expression of a kernel testset sees.
-pub const NAMES: &[&str] =
+/// The names that every expression of a kernel's testset may use. [`given_scope`] has their values.
+pub const GIVEN_NAMES: &[&str] =
     &["version", "base", "device", "function", "config", "fixed", "float", "parallel", "var_type", "ret_type"];
 
-/// `var_type` and `ret_type` by version.
-const DEFAULT_TYPES: &[(&[&str], [&str; 2])] = &[
-    (&["i8", "q8", "q7"], ["int8_t", "int32_t"]),
-    (&["i16", "q16", "q15"], ["int16_t", "int32_t"]),
-    (&["i32", "q32", "q31"], ["int32_t", "int32_t"]),
-    (&["i64"], ["int64_t", "int64_t"]),
-    (&["u8"], ["uint8_t", "uint32_t"]),
-    (&["u16"], ["uint16_t", "uint32_t"]),
-    (&["u32"], ["uint32_t", "uint32_t"]),
-    (&["u64"], ["uint64_t", "uint64_t"]),
-    (&["f16"], ["_Float16", "_Float16"]),
-    (&["f32"], ["float", "float"]),
-    (&["f64"], ["double", "double"]),
-];
+pub fn given_scope(variant: &Variant, types: &Types, config: &Value) -> Arc<Scope> {
+    let mut bindings: Vec<Binding> = vec![
+        ("version".into(), variant.version.as_str().into()),
+        ("base".into(), variant.base().into()),
+        ("device".into(), variant.device.as_str().into()),
+        ("function".into(), variant.function.as_str().into()),
+        ("config".into(), config.clone()),
+        ("fixed".into(), is_fixed_point(variant).into()),
+        ("float".into(), has_type_letter(variant, 'f').into()),
+        ("parallel".into(), variant.is_parallel().into()),
+    ];
+    if let Some(types) = types.of(variant) {
+        bindings.push(("var_type".into(), types.var_type.into()));
+        bindings.push(("ret_type".into(), types.ret_type.into()));
+    }
+    Scope::new(bindings)
+}
+
+pub fn is_fixed_point(variant: &Variant) -> bool {
+    has_type_letter(variant, 'q')
+}
+
+/// Whether the version starts with `letter` and a digit. So `q16` has the letter `q`, and `quick` has none.
+fn has_type_letter(variant: &Variant, letter: char) -> bool {
+    let after_letter = variant.version.strip_prefix(letter);
+    after_letter.is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
+}
 
 pub fn identifier(node: &Node) -> Result<String> {
     let name = node.string()?;
-    if text::is_identifier(&name) { Ok(name) } else { Err(node.at.error(format!("`{name}` is not a C identifier"))) }
+    if !text::is_identifier(&name) {
+        return Err(node.at.error(format!("`{name}` is not a C identifier")));
+    }
+    Ok(name)
 }
 
+/// The name of one version of a function.
 pub fn with_suffix(function: &str, version: &str) -> String {
     if version.is_empty() { function.to_owned() } else { format!("{function}_{version}") }
 }
 
+/// Gives one variant for each version on each device, in the order of the testset.
 pub fn read_variants(table: &Table, project: &Project) -> Result<Vec<Variant>> {
-    let function = identifier(table.require("function")?)?;
-    let listed = table.optional("devices", |list| list.each(|node| project.device_name(node.text()?, &node.at)))?;
-    let by_device: Vec<(String, Option<&Node>)> = match table.get("versions") {
-        Some(Node { value: NodeValue::Table(by_device), at }) => {
-            if listed.is_some() {
-                return Err(at.error("these `versions` name their devices, so leave out `devices`"));
-            }
-            let entries = by_device.entries.iter();
-            entries
-                .map(|entry| Ok((project.device_name(&entry.key, &entry.key_at)?, Some(&entry.node))))
-                .collect::<Result<_>>()?
-        }
-        list => {
-            listed.as_ref().unwrap_or(&project.default_devices).iter().map(|device| (device.clone(), list)).collect()
-        }
-    };
+    let stem = identifier(table.require("function")?)?;
     let mut variants: Vec<Variant> = Vec::new();
-    for (device, list) in by_device {
-        let versions = list.map_or(Ok(vec![(String::new(), table.at.clone())]), |list| {
-            list.each(|node| Ok((node.string()?, node.at.clone())))
-        })?;
+    for (device, list) in version_lists(table, project)? {
+        let versions: Vec<(String, Location)> = match list {
+            Some(list) => list.each(|node| Ok((node.string()?, node.at.clone())))?,
+            None => vec![(String::new(), table.at.clone())],
+        };
         for (version, at) in versions {
             if !version.chars().all(text::is_word_char) {
                 return Err(at.error(format!("`{version}` cannot be part of a C function's name")));
             }
+            let function = with_suffix(&stem, &version);
             if variants.iter().any(|known| known.device == device && known.version == version) {
-                return Err(at.error(format!("`{}` stands twice for {device}", with_suffix(&function, &version))));
+                return Err(at.error(format!("`{function}` stands twice for {device}")));
             }
-            variants.push(Variant { device: device.clone(), function: with_suffix(&function, &version), version });
+            variants.push(Variant { device: device.clone(), version, function });
         }
     }
     if variants.is_empty() {
-        return Err(table.get("versions").map_or(&table.at, |node| &node.at).error("this leaves no test to run"));
+        let at = table.get("versions").map_or(&table.at, |node| &node.at);
+        return Err(at.error("this leaves no test to run"));
     }
     Ok(variants)
 }
 
-/// The `types` table.
-pub struct Types(Vec<(String, [CType; 2])>);
-
-impl Types {
-    pub fn read(table: &Table, variants: &[Variant]) -> Result<Self> {
-        let versions: Vec<&str> = variants.iter().flat_map(|variant| [variant.base(), &variant.version]).collect();
-        let mut types = Vec::new();
-        for entry in table.entries_of("types")? {
-            let is_standard = DEFAULT_TYPES.iter().any(|(names, _)| names.contains(&entry.key.as_str()));
-            if !is_standard && !versions.contains(&entry.key.as_str()) {
-                return Err(entry
-                    .key_at
-                    .error(format!("unknown version `{}`", entry.key))
-                    .suggest(&entry.key, &versions));
-            }
-            let pair = entry.node.each(|node| named_type(node.text()?, &node.at))?;
-            let pair = pair.try_into().map_err(|_| entry.node.at.error("expected two types: var_type and ret_type"))?;
-            types.push((entry.key.clone(), pair));
-        }
-        Ok(Self(types))
+/// Gives each device with its list of versions. `versions` is one list for all devices, a table of lists, or absent.
+fn version_lists<'a>(table: &'a Table, project: &Project) -> Result<Vec<(String, Option<&'a Node>)>> {
+    let listed_devices = read_devices(table, project)?;
+    let versions = table.get("versions");
+    let Some(Node { value: NodeValue::Table(by_device), at }) = versions else {
+        let devices = listed_devices.unwrap_or_else(|| project.default_devices.clone());
+        return Ok(devices.into_iter().map(|device| (device, versions)).collect());
+    };
+    if listed_devices.is_some() {
+        return Err(at.error("these `versions` name their devices, so leave out `devices`"));
     }
-
-    fn of(&self, variant: &Variant) -> Option<[&'static str; 2]> {
-        let given = |version: &str| self.0.iter().find(|(known, _)| known == version);
-        let given = given(&variant.version).or(given(variant.base())).map(|(_, pair)| pair.map(|ty| ty.name));
-        let first_word = variant.version.split('_').next().unwrap_or("");
-        given.or_else(|| DEFAULT_TYPES.iter().find(|(names, _)| names.contains(&first_word)).map(|(_, pair)| *pair))
+    let mut lists = Vec::new();
+    for entry in &by_device.entries {
+        let device = project.device_name(&entry.key, &entry.key_at)?;
+        lists.push((device, Some(&entry.node)));
     }
-
-    pub fn scope(&self, variant: &Variant, config: &Value) -> Arc<Scope> {
-        let mut values: Vec<(Arc<str>, Value)> = vec![
-            ("version".into(), variant.version.as_str().into()),
-            ("base".into(), variant.base().into()),
-            ("device".into(), variant.device.as_str().into()),
-            ("function".into(), variant.function.as_str().into()),
-            ("config".into(), config.clone()),
-            ("fixed".into(), is_of_class(variant, 'q').into()),
-            ("float".into(), is_of_class(variant, 'f').into()),
-            ("parallel".into(), variant.is_parallel().into()),
-        ];
-        if let Some([var_type, ret_type]) = self.of(variant) {
-            values.extend([("var_type".into(), var_type.into()), ("ret_type".into(), ret_type.into())]);
-        }
-        Scope::new(values)
-    }
+    Ok(lists)
 }
 
-/// Whether the version starts with `letter` and a digit: `q16` is fixed-point, `quick` is not.
-pub fn is_of_class(variant: &Variant, letter: char) -> bool {
-    variant.version.strip_prefix(letter).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-}
-
-pub fn named_type(name: &str, at: &crate::base::Location) -> Result<CType> {
-    CType::named(name).map_err(|error| {
-        let diagnostic = at.error(error.to_string());
-        match error {
-            TypeError::Unknown(_) => diagnostic.suggest(name, CType::names().take(10).chain(["var_type", "ret_type"])),
-            TypeError::HalfFloat(_) | TypeError::Pointer(_) => diagnostic,
-        }
-    })
+/// Reads the key `devices`, if the testset has it.
+pub fn read_devices(table: &Table, project: &Project) -> Result<Option<Vec<String>>> {
+    table.optional("devices", |list| list.each(|node| project.device_name(node.text()?, &node.at)))
 }
 
 pub fn read_requires(table: &Table) -> Result<Vec<Feature>> {
