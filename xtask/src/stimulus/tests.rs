@@ -4,103 +4,17 @@
 //! a failure can be reproduced from its seed and its case id. If a snapshot here differs, the code is wrong: do not
 //! update the snapshot. A new element type or kind of data gets a new test.
 
-use std::fmt::Write;
+mod check;
 
-use expect_test::{Expect, expect};
-use rand_chacha::rand_core::Rng;
+use expect_test::expect;
 
-use super::{StartState, Streams};
-use crate::base::text;
+use self::check::{Input, check, point};
 use crate::spec::builder::{array, c_type};
-use crate::spec::{ArgKind, Array, ArrayRole, CaseSpec, Data, Edges, Element, Number, Param, Point};
+use crate::spec::{Array, ArrayRole, CaseSpec, Data, Edges, Number, Param, Point};
 
 const INTEGER_TYPES: [&str; 8] =
     ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"];
 const FLOAT_TYPES: [&str; 2] = ["float", "double"];
-
-/// An array that is longer than this is shown as its first elements and a digest.
-const MOST_SHOWN: usize = 6;
-
-/// All that the seeded bytes depend on.
-struct Input {
-    seed: u64,
-    function: &'static str,
-    point: Point,
-    spec: CaseSpec,
-    /// Whether to show the guards, the Python seed and the streams of instruction tests too.
-    shows_all: bool,
-}
-
-impl Input {
-    fn of(spec: CaseSpec) -> Self {
-        Self { seed: 1, function: "dsp_add_i16", point: point(&[("len", Param::Integer(4))]), spec, shows_all: false }
-    }
-}
-
-fn check(inputs: impl IntoIterator<Item = Input>, snapshot: Expect) {
-    let mut shown = String::new();
-    for input in inputs {
-        let streams = Streams::new(input.seed, input.function, &input.point);
-        let start = StartState::new(&input.spec, false, &streams);
-        writeln!(shown, "seed {} of {}:{}", input.seed, input.function, input.point).unwrap();
-        show_args(&mut shown, &input.spec, &start);
-        if input.shows_all {
-            show_blocks(&mut shown, &start);
-            show_other_streams(&mut shown, &streams);
-        }
-    }
-    snapshot.assert_eq(&shown);
-}
-
-fn show_args(shown: &mut String, spec: &CaseSpec, start: &StartState) {
-    for (index, arg) in spec.args.iter().enumerate() {
-        match &arg.kind {
-            ArgKind::Scalar(scalar) => {
-                writeln!(shown, "  {} = {}", arg.name, scalar.ty.element.show(start.scalars[index])).unwrap();
-            }
-            ArgKind::Array(array) => {
-                for call in 0..spec.calls as usize {
-                    let elements = show_elements(array.ty.element, start.loaded(index, call));
-                    writeln!(shown, "  {} = {elements}", arg.name).unwrap();
-                }
-            }
-            ArgKind::Custom { .. } => {}
-        }
-    }
-}
-
-fn show_elements(element: Element, bytes: &[u8]) -> String {
-    let len = bytes.len() / element.bytes();
-    let first = |count: usize| text::join((0..count).map(|index| element.show(element.load(bytes, index))), ", ");
-    if len <= MOST_SHOWN { format!("[{}]", first(len)) } else { format!("[{}, …] {}", first(2), digest(bytes)) }
-}
-
-fn show_blocks(shown: &mut String, start: &StartState) {
-    for load in &start.loads[0] {
-        let guard = hex::encode(&load.bytes[..8]);
-        writeln!(shown, "  block {}: guard {guard}, {} bytes {}", load.block, load.bytes.len(), digest(&load.bytes))
-            .unwrap();
-    }
-}
-
-/// Instruction tests draw a word for each register from one stream, and the bytes of their data from another.
-fn show_other_streams(shown: &mut String, streams: &Streams) {
-    let mut registers = streams.stream("registers", 0);
-    let words: Vec<u8> = (0..67).flat_map(|_| registers.next_u32().to_be_bytes()).collect();
-    let mut memory = [0; 1088];
-    streams.stream("memory", 0).fill_bytes(&mut memory);
-    writeln!(shown, "  Python seed: {}", streams.python_seed()).unwrap();
-    writeln!(shown, "  registers: {}… {}", hex::encode(&words[..8]), digest(&words)).unwrap();
-    writeln!(shown, "  memory: {}… {}", hex::encode(&memory[..8]), digest(&memory)).unwrap();
-}
-
-fn digest(bytes: &[u8]) -> String {
-    format!("#{}", &blake3::hash(bytes).to_hex()[..16])
-}
-
-fn point(values: &[(&str, Param)]) -> Point {
-    Point(values.iter().map(|(name, value)| ((*name).into(), value.clone())).collect())
-}
 
 fn range(low: i128, high: i128, edges: Edges) -> Data {
     Data::Random { low: Number::Integer(low), high: Number::Integer(high), edges }

@@ -30,6 +30,7 @@ mod stored;
 mod support;
 mod toolchains;
 mod vectors;
+mod verbose;
 mod warnings;
 mod watch;
 mod workflow;

@@ -128,6 +128,7 @@ fn building() {
     let mut page = Page::open("docs/building.md", Project::new());
     page.save(&["abs/abs.c", "abs/testset.toml"]);
     page.console("c-library-stands-in", &[0]);
+    page.console("why-compiled", &[0, 0]);
 }
 
 #[test]
