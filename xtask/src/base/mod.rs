@@ -6,7 +6,8 @@
 //!   the help of `has_include` and `response_files`, and `fingerprint` says whether that has changed. `memo` does the
 //!   same work only once within a run.
 //! - Files: `files` reads and writes them, `scratch` makes temporary ones, and `assets` unpacks the embedded ones.
-//! - Processes: `process` starts children, `affinity` pins them to a core, and `interrupt` notices Ctrl-C.
+//! - Processes: `process` starts children, `affinity` pins them to a core, and `interrupt` notices Ctrl-C. `parallel`
+//!   shares work among threads.
 //! - Printing: `output` writes to the terminal, `verbose` adds what `-v` shows, and `text` shapes messages.
 
 pub mod affinity;
@@ -25,6 +26,7 @@ pub mod interrupt;
 mod memo;
 mod node;
 pub mod output;
+pub mod parallel;
 pub mod process;
 pub mod response_files;
 pub mod scratch;

@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::bindings::Bindings;
 use super::compile::Compiled;
 use super::failure::{BuildResult, Failure};
@@ -15,7 +13,7 @@ use super::overlay::Source;
 use super::pool::Pool;
 use super::resolve::{Closure, Resolver};
 use super::{Built, Program, Request, Target, harness, instrument, stand_ins, undefined};
-use crate::base::Memo;
+use crate::base::{Memo, parallel};
 use crate::codegen::Stubs;
 use crate::config::Sources;
 use crate::spec::Signature;
@@ -66,7 +64,7 @@ impl<'a> Builder<'a> {
         if let Ok(harness) = &harness {
             let groups = builder.group(units.iter().flatten());
             outcomes =
-                groups.par_iter().with_max_len(1).flat_map(|group| builder.link(harness, &group.units)).collect();
+                parallel::map(&groups, |group| builder.link(harness, &group.units)).into_iter().flatten().collect();
         }
         let mut results = Vec::new();
         for (request, unit) in units.into_iter().enumerate() {
@@ -116,8 +114,7 @@ impl<'a> Builder<'a> {
     }
 
     fn compile_units(&self) -> Vec<BuildResult<Unit>> {
-        let requests = (0..self.requests.len()).into_par_iter().with_max_len(1);
-        requests.map(|request| self.compile_unit(request)).collect()
+        parallel::map(0..self.requests.len(), |request| self.compile_unit(request))
     }
 
     /// Of a large library, only the sources that seem to be needed are compiled.
@@ -222,7 +219,7 @@ impl<'a> Builder<'a> {
                 parts.push(&others);
             }
         }
-        parts.into_par_iter().flat_map(|part| self.link(harness, part)).collect()
+        parallel::map(parts, |part| self.link(harness, part)).into_iter().flatten().collect()
     }
 
     /// A symbol that the link of `unit` has missed may be in a source of the library that has not been compiled yet.

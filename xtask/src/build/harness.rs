@@ -3,20 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::compile::Flags;
 use super::failure::BuildResult;
 use super::object::Object;
 use super::overlay::Source;
 use super::{Target, instrument};
-use crate::base::{assets, text};
+use crate::base::{assets, parallel, text};
 use crate::config::Counter;
 
 pub fn compile(target: &Target<'_>) -> BuildResult<Vec<Arc<Object>>> {
     let flags = flags(target);
     let compile = |source: &Path| target.compile(Source::on_disk(&target.settings.unpacked.join(source)), &flags, None);
-    sources(target).into_par_iter().with_max_len(1).map(compile).collect()
+    parallel::map(sources(target), compile).into_iter().collect()
 }
 
 /// The files to compile, relative to harness-c.

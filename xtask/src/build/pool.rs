@@ -6,13 +6,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
-
 use super::compile::Flags;
 use super::failure::Failure;
 use super::index::{Index, Linkage, outer_names};
 use super::object::Object;
 use super::{Target, preprocess};
+use crate::base::parallel;
 
 /// A member that does not compile.
 #[derive(Clone)]
@@ -98,7 +97,7 @@ impl Pool {
             let members = self.members();
             wanted.retain(|&member| !members.has_tried(member));
         }
-        wanted.into_par_iter().with_max_len(1).for_each(|member| self.compile_member(target, member));
+        parallel::map(wanted, |member| self.compile_member(target, member));
     }
 
     fn compile_member(&self, target: &Target<'_>, member: usize) {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::Subcommand;
-use rayon::prelude::*;
 
 use super::args::{CaseArgs, SelectArgs};
 use super::exit::Exit;
 use super::issues::show_issues;
 use crate::base::output::{note, say};
-use crate::base::{Diagnostic, Finding, Result, interrupt, text};
+use crate::base::{Diagnostic, Finding, Result, interrupt, parallel, text};
 use crate::export::{Exported, write_files};
 use crate::plan::{KernelTest, Plan, Test};
 use crate::programs::build_references;
@@ -50,8 +49,8 @@ pub fn run(VectorsCommand::Export { select, case }: &VectorsCommand) -> Result<E
     }
     let resources = RunResources::open(&workspace, plan.tests.iter(), false)?;
     let exports =
-        by_function.par_iter().map(|(_, tests)| export_function(&workspace.request, &resources, tests, folder));
-    let case_counts: Vec<usize> = exports.collect::<Result<Vec<Option<usize>>>>()?.into_iter().flatten().collect();
+        parallel::map(by_function.values(), |tests| export_function(&workspace.request, &resources, tests, folder));
+    let case_counts: Vec<usize> = exports.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
 
     show_issues(&workspace, &plan.issues);
     let cases = text::count(case_counts.iter().sum(), "case");

@@ -5,11 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
 use super::outline::{Admission, Expanded, Outline, Rejected, lacks};
 use super::{CReference, Case, KernelTest, RunPlatforms, Site, Skip, SkipReason, TestInfo, TestKind};
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, parallel};
 use crate::config::{Device, PlatformConfig};
 use crate::input::testset::KernelTestset;
 use crate::spec::{Arg, ArgKind, Array, CaseSpec, Data, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
@@ -121,9 +119,9 @@ pub fn expand(
     let count = outline.case_count();
     for first in (0..count).step_by(POINTS_BETWEEN_CHECKS) {
         let end = count.min(first + POINTS_BETWEEN_CHECKS);
-        let starts = (first..end).into_par_iter().step_by(POINTS_IN_A_PART);
+        let starts = (first..end).step_by(POINTS_IN_A_PART);
         let admit = |start: usize| admit_part(run, testset, &outline, start..end.min(start + POINTS_IN_A_PART), kept);
-        for part in starts.map(admit).collect::<Vec<Part>>() {
+        for part in parallel::map(starts, admit) {
             whole.append(part, &mut seen);
         }
         if whole.test.signatures.len() > MAX_SIGNATURES {

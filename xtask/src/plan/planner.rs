@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::RunPlatforms;
 use super::kernel::{self, KeptSpecs};
 use super::model::MAX_CASES;
@@ -12,7 +10,7 @@ use super::outline::{Expanded, Outline, Rejected};
 use super::selection::ChosenPoints;
 use super::test::test_name;
 use super::{KernelTest, Plan, PlanningIssue, Selection, Test, TestInfo, stepped};
-use crate::base::{Diagnostic, Result, text};
+use crate::base::{Diagnostic, Result, parallel, text};
 use crate::config::Device;
 use crate::input::testset::{Axis, Testset, Variant};
 use crate::spec::Point;
@@ -55,9 +53,9 @@ impl Planner<'_> {
 
         let kept = KeptSpecs::default();
         let expand_testset = |(testset, outlines): (&Testset, Vec<Outline>)| -> Vec<Expanded> {
-            outlines.into_par_iter().map(|outline| self.expand(testset, outline, &kept)).collect()
+            parallel::map(outlines, |outline| self.expand(testset, outline, &kept))
         };
-        let expanded: Vec<Vec<Expanded>> = testsets.par_iter().zip(outlines).map(expand_testset).collect();
+        let expanded: Vec<Vec<Expanded>> = parallel::map(testsets.iter().zip(outlines), expand_testset);
         for (testset, tests) in testsets.iter().zip(expanded) {
             let rejected = tests.iter().flat_map(|test| &test.rejected);
             plan.issues.extend(summarise(&testset.info().id, rejected));

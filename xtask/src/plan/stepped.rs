@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::outline::{Admission, Expanded, Outline, lacks};
 use super::{Case, InstructionTest, InterleavingTest, RunPlatforms, Site, Skip, SkipReason, TestKind};
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, parallel};
 use crate::config::{Feature, PlatformConfig};
 use crate::input::testset::{InterleaveTestset, IsaTestset};
 
@@ -58,7 +56,7 @@ fn admit_all(outline: &Outline, admit: impl Fn(&mut Case) -> Result<()> + Sync) 
         let check = admit(&mut case);
         (case, check)
     };
-    let tried: Vec<(Case, Result<()>)> = (0..outline.case_count()).into_par_iter().map(try_case).collect();
+    let tried: Vec<(Case, Result<()>)> = parallel::map(0..outline.case_count(), try_case);
     let mut admission = Admission::default();
     for (case, check) in tried {
         admission.add(&outline.info, case, check);

@@ -1,11 +1,9 @@
 //! Sorts a plan's tests by their kind, builds each kind its own way, and puts the results back in the plan's order.
 
-use rayon::prelude::*;
-
 use super::kernels::build_kernels;
 use super::stepped::{build_instruction_tests, build_interleaving_test, uncovered_instructions};
 use super::{BuildContext, BuiltPlan, BuiltTest, TestProgram};
-use crate::base::Result;
+use crate::base::{Result, parallel};
 use crate::plan::{Plan, PlanningIssue, TestKind};
 
 /// A test that does not build is part of the result. An error means that a tool is missing.
@@ -34,9 +32,9 @@ pub fn build_plan<'p>(context: &BuildContext<'_>, plan: &'p Plan) -> Result<Buil
         }
     }
     tests.extend(build_instruction_tests(context, &instruction_tests)?);
-    let interleavings =
-        interleaving_tests.into_par_iter().map(|(test, kind)| build_interleaving_test(context, test, kind));
-    tests.extend(interleavings.collect::<Result<Vec<_>>>()?);
+    for built in parallel::map(interleaving_tests, |(test, kind)| build_interleaving_test(context, test, kind)) {
+        tests.push(built?);
+    }
 
     tests.sort_by_key(|built| built.test.cases.first().map(|case| case.position));
     let uncovered = uncovered_instructions(&tests);

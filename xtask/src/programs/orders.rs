@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::ToolRecord;
-use crate::base::Result;
+use crate::base::{Result, parallel};
 use crate::build::{BuildSettings, Builder, Built, Flavor, Request, Role, Target};
 use crate::config::{Device, PlatformConfig};
 use crate::plan::{KernelTest, TestInfo};
@@ -55,11 +53,10 @@ pub fn build_orders<Tag: Ord + Send>(
         let device = if order.request.is_reference() { None } else { Some(order.device.name.as_str()) };
         by_target.entry((&order.platform.name, device)).or_default().push(order);
     }
-    let groups: Vec<Vec<Order<'_, Tag>>> = by_target.into_values().collect();
-    let deliveries =
-        groups.into_par_iter().with_max_len(1).map(|orders| build_for_one_target(settings, flavor, orders));
+    let deliveries = parallel::map(by_target.into_values(), |orders| build_for_one_target(settings, flavor, orders));
     let mut all = Delivery::default();
-    for delivery in deliveries.collect::<Result<Vec<_>>>()? {
+    for delivery in deliveries {
+        let delivery = delivery?;
         all.built.extend(delivery.built);
         all.compilers.extend(delivery.compilers);
     }

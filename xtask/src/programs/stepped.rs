@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::model::AssembledCase;
 use super::{BuildContext, BuiltInterleaving, BuiltTest, InstructionCase, TestProgram};
-use crate::base::Result;
+use crate::base::{Result, parallel};
 use crate::plan::{Case, InstructionTest, InterleavingTest, Site, Test};
 use crate::spec::stepped::Instructions;
 use crate::stepped::{assemble_all, build_interleaving, uncovered};
@@ -60,7 +58,8 @@ fn assemble_at(
             |case: &Case| instruction_test.testset.resolve(&test.info.variant, &case.point, site.platform.ram.start);
         test.cases_to_run().map(resolve).collect()
     };
-    let resolved: Vec<Instructions> = tests.par_iter().flat_map_iter(resolve_test).collect::<Result<_>>()?;
+    let resolved: Vec<Instructions> =
+        parallel::map(tests, resolve_test).into_iter().flatten().collect::<Result<_>>()?;
     let codes = assemble_all(&context.plain_target(site)?, &resolved.iter().collect::<Vec<_>>())?;
     Ok(resolved.into_iter().zip(codes).map(|(instructions, code)| AssembledCase { instructions, code }).collect())
 }
@@ -93,8 +92,12 @@ pub fn build_interleaving_test<'p>(
         let program = built.program.map_err(Arc::unwrap_or_clone);
         Ok((BuiltInterleaving { test: &test.info, case, site, rules, program, inputs: built.inputs }, built.warnings))
     };
-    let cases: Vec<&Case> = test.cases_to_run().collect();
-    let (cases, warnings): (Vec<BuiltInterleaving<'p>>, Vec<Vec<String>>) =
-        cases.into_par_iter().map(build_case).collect::<Result<_>>()?;
-    Ok(BuiltTest { warnings: warnings.concat(), ..BuiltTest::new(test, TestProgram::Interleavings(cases)) })
+    let mut cases = Vec::new();
+    let mut warnings = Vec::new();
+    for built in parallel::map(test.cases_to_run(), build_case) {
+        let (case, its_warnings) = built?;
+        cases.push(case);
+        warnings.extend(its_warnings);
+    }
+    Ok(BuiltTest { warnings, ..BuiltTest::new(test, TestProgram::Interleavings(cases)) })
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use serde::Deserialize;
+use time::OffsetDateTime;
 
 use super::model::FORMAT;
 use super::{Report, bench_csv, junit};
@@ -88,7 +89,7 @@ impl Report {
 
     /// Writes the JSON, the XML and the CSV, and a copy of the CSV under the present time. An earlier run's page goes.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let dated = format!("bench_{}.csv", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"));
+        let dated = dated_bench_name();
         remove(&folder.join(PAGE))?;
         self.write_files(folder, &[&dated, BENCH_CSV])
     }
@@ -115,4 +116,11 @@ impl Report {
         }
         Ok(())
     }
+}
+
+/// The name of the benchmark's copy, with the local time, as in `bench_2025-01-31_23-59-00.csv`.
+fn dated_bench_name() -> String {
+    let now = OffsetDateTime::now_local().unwrap_or_else(|_| OffsetDateTime::now_utc());
+    let (hour, minute, second) = now.to_hms();
+    format!("bench_{}_{hour:02}-{minute:02}-{second:02}.csv", now.date())
 }

@@ -184,3 +184,16 @@ fn compare_shows_a_kernel_that_was_slowed_down() {
     project.run("test").check(0, &[]);
     project.bench("compare old.csv --fail-above 5").check(3, &["instructions", "len=1"]);
 }
+
+#[test]
+fn the_copy_of_a_benchmark_is_named_by_the_local_time() {
+    let mut project = Project::simple();
+    project.env.push(("TZ", "EAST-13:30".to_owned()));
+    let name_for_now = || Outcome::of(project.program("date").arg("+bench_%F_%H-%M-%S.csv")).stdout.trim().to_owned();
+    let before = name_for_now();
+    project.run("test").check(0, &[]);
+    let after = name_for_now();
+    let files = std::fs::read_dir(project.path("target/crosscheck/qemu")).unwrap().flatten();
+    let names: Vec<String> = files.map(|file| file.file_name().into_string().unwrap()).collect();
+    assert!(names.iter().any(|name| (&before..=&after).contains(&name)), "{names:?} has none from {before} to {after}");
+}

@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::cfg::{self, CfgFile};
 use super::toml::{InterleaveTestset, IsaTestset, TomlTestset};
 use super::{Context, Found, Testset};
-use crate::base::{Diagnostic, Location, Result, SourceFile, Table};
+use crate::base::{Diagnostic, Location, Result, SourceFile, Table, parallel};
 
 #[derive(Default)]
 pub struct Testsets {
@@ -56,7 +54,7 @@ fn real_path(file: &Found) -> PathBuf {
 
 /// Reads the files in parallel into `testsets`, and gives the further files that they name.
 fn load_round(files: &[Found], context: &Context<'_>, testsets: &mut Testsets) -> Vec<Found> {
-    let results: Vec<Result<Loaded>> = files.par_iter().map(|file| load(file, context)).collect();
+    let results: Vec<Result<Loaded>> = parallel::map(files, |file| load(file, context));
     let mut further_files = Vec::new();
     for (file, result) in files.iter().zip(results) {
         let loaded = match result {

@@ -3,11 +3,9 @@
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
-
 use super::LoadableProgram;
 use super::probe::Probe;
-use crate::base::{Diagnostic, Result, text};
+use crate::base::{Diagnostic, Result, parallel, text};
 use crate::config::Board;
 use crate::platform::gdb::{GdbClient, GdbError};
 
@@ -42,7 +40,7 @@ impl BoardPool {
             let copies = if board.is_virtual() { virtual_copies } else { 1 };
             wanted.extend(std::iter::repeat_n(board, copies));
         }
-        let opened: Vec<Result<Probe>> = wanted.par_iter().map(|board| Probe::open(board, folder)).collect();
+        let opened: Vec<Result<Probe>> = parallel::map(&wanted, |board| Probe::open(board, folder));
 
         let mut idle = Vec::new();
         let mut errors = Vec::new();
