@@ -137,11 +137,20 @@ impl Element {
     }
 
     /// Reads element `index` of a little-endian array.
+    #[inline]
     pub fn load(self, bytes: &[u8], index: usize) -> u64 {
-        let size = self.bytes();
-        let mut word = [0; 8];
-        word[..size].copy_from_slice(&bytes[index * size..][..size]);
-        u64::from_le_bytes(word)
+        // A copy of a constant length is one instruction.
+        fn get<const N: usize>(bytes: &[u8], index: usize) -> u64 {
+            let mut word = [0; 8];
+            word[..N].copy_from_slice(&bytes[index * N..][..N]);
+            u64::from_le_bytes(word)
+        }
+        match self {
+            Self::I8 | Self::U8 => get::<1>(bytes, index),
+            Self::I16 | Self::U16 => get::<2>(bytes, index),
+            Self::I32 | Self::U32 | Self::F32 => get::<4>(bytes, index),
+            Self::I64 | Self::U64 | Self::F64 => get::<8>(bytes, index),
+        }
     }
 
     /// Reads every element of a little-endian array.
@@ -151,7 +160,6 @@ impl Element {
 
     /// Writes element `index` of a little-endian array.
     pub fn store(self, bytes: &mut [u8], index: usize, bits: u64) {
-        // A copy of a constant length is one instruction.
         fn put<const N: usize>(bytes: &mut [u8], index: usize, bits: u64) {
             bytes[index * N..][..N].copy_from_slice(&bits.to_le_bytes()[..N]);
         }

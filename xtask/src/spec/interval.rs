@@ -28,13 +28,14 @@ impl Interval {
 
     /// The interval that admits one value alone. Any NaN stands for every NaN.
     pub fn only(element: Element, bits: u64) -> Self {
-        let value = element.to_f64(bits);
-        if value.is_finite() {
-            let rank = element.rank(bits);
-            Self::between(rank, rank)
-        } else {
-            Self { plus_inf: value > 0.0, minus_inf: value < 0.0, nan: value.is_nan(), ..Self::EMPTY }
+        if let Some(format) = element.float_format() {
+            let value = format.to_f64(bits);
+            if !value.is_finite() {
+                return Self { plus_inf: value > 0.0, minus_inf: value < 0.0, nan: value.is_nan(), ..Self::EMPTY };
+            }
         }
+        let rank = element.rank(bits);
+        Self::between(rank, rank)
     }
 
     pub fn has_finite_values(&self) -> bool {

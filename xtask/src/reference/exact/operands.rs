@@ -33,9 +33,14 @@ impl<'a, T: Clone> Numbers<'a, T> {
 
     #[inline]
     pub fn get(&self, index: usize) -> T {
-        if let Some(number) = self.converted.get(index) {
-            return number.clone();
+        match self.converted.get(index) {
+            Some(number) => number.clone(),
+            None => self.convert_on_demand(index),
         }
+    }
+
+    #[cold]
+    fn convert_on_demand(&self, index: usize) -> T {
         let bits = self.operand.element.load(self.operand.bytes, index);
         (self.convert)(self.operand.element, bits)
     }
