@@ -7,34 +7,17 @@ use std::sync::Arc;
 use expect_test::{Expect, expect};
 
 use super::{CaseId, Plan, Planner, RunPlatforms, Selection, Shard};
-use crate::config::tools::Tool;
-use crate::config::{ConfigValues, Project};
-use crate::input::headers::Headers;
-use crate::input::python::Python;
-use crate::input::testset::{self, Context};
+use crate::input::testset::sample;
 
 /// The end of every kernel's testset here.
 const KERNEL: &str = r#"
 function = "scale"
-reference = { rust = "scale" }
+reference = { rust = "model" }
 args = [{ name = "out", kind = "output", type = "int", len = "len" }]
 "#;
 
 fn plan(testset: &str, selection: &Selection) -> Result<Plan, String> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("crosscheck.toml"), "").unwrap();
-    std::fs::create_dir_all(folder.path().join("dsp/scale")).unwrap();
-    std::fs::write(folder.path().join("dsp/scale/testset.toml"), testset).unwrap();
-    let project = Project::find(folder.path()).unwrap();
-    let context = Context {
-        project: &project,
-        config: &ConfigValues::read(&[], &[]).unwrap(),
-        python: &Arc::new(Python::new(&project)),
-        headers: &Headers::new(&project, Vec::new(), Tool::host_compiler(), None),
-        rust_references: &["scale".to_owned()],
-        seed: 0,
-    };
-    let testsets = testset::load_all(testset::discover(&project, &project.testsets).unwrap(), &context);
+    let (project, testsets) = sample::load(testset);
     assert!(testsets.unreadable.is_empty(), "{:?}", testsets.unreadable);
     let platform = project.platform("qemu").unwrap();
     let devices: Vec<_> = project.devices(&platform).unwrap().into_iter().map(Arc::new).collect();

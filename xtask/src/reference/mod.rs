@@ -10,7 +10,7 @@
 //! 1. Add a variant to `Reference` in spec/reference.rs, with all that a case needs to know.
 //! 2. Write a file here with a function from a [`Prepared`] case to an [`Expectation`], as in `stored`, and call it
 //!    from the match in `dispatch`, at which the compiler points.
-//! 3. Read the kind's keys in input/testset/toml/reference.rs.
+//! 3. In input/testset/toml/reference.rs, add a variant to `Kind`, and its keys to `KINDS`.
 //! 4. Add the keys to xtask/schemas/testset.json, and describe the kind in docs/references.md.
 
 mod c;

@@ -13,6 +13,8 @@ mod language;
 mod load;
 mod model;
 mod names;
+#[cfg(test)]
+pub mod sample;
 mod scope;
 #[cfg(test)]
 mod tests;

@@ -1,16 +1,11 @@
 //! Reads a testset in a project of its own, and shows its tests as a snapshot.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use expect_test::Expect;
 
 use crate::base::{Result, text};
-use crate::config::tools::Tool;
-use crate::config::{ConfigValues, Project};
-use crate::input::headers::Headers;
-use crate::input::python::Python;
-use crate::input::testset::{Context, Testset, Variant, discover, load_all};
+use crate::input::testset::{Testset, Variant, sample};
 use crate::spec::{Arg, ArgKind, CaseSpec, Data, Element, Point, Reference, ReturnKind, Tolerance};
 
 pub fn check(testset: &str, expected: Expect) {
@@ -23,19 +18,7 @@ pub fn check(testset: &str, expected: Expect) {
 }
 
 fn read(testset: &str) -> Result<Testset> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("crosscheck.toml"), "").unwrap();
-    std::fs::write(folder.path().join("testset.toml"), testset).unwrap();
-    let project = Project::find(folder.path()).unwrap();
-    let context = Context {
-        project: &project,
-        config: &ConfigValues::read(&[], &[]).unwrap(),
-        python: &Arc::new(Python::new(&project)),
-        headers: &Headers::new(&project, Vec::new(), Tool::host_compiler(), None),
-        rust_references: &["model".to_owned()],
-        seed: 0,
-    };
-    let mut testsets = load_all(discover(&project, &project.testsets).unwrap(), &context);
+    let (_, mut testsets) = sample::load(testset);
     testsets.read.pop().ok_or_else(|| testsets.unreadable.remove(0).1)
 }
 
