@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -35,8 +34,8 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn in_scratch(scratch: &'a Path) -> Self {
-        Self { reason: None, scratch: Some(scratch) }
+    pub fn in_scratch(reason: &'a str, scratch: &'a Path) -> Self {
+        Self { reason: Some(reason), scratch: Some(scratch) }
     }
 }
 

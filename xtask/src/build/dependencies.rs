@@ -170,7 +170,8 @@ impl Dependencies {
         let scratch = self.cache.scratch()?;
         let mut command = toolchain.command(&self.root, scratch.path())?;
         command.args(flags).args(question).arg("-o").arg(scratch.path().join("nothing.o"));
-        let verbose = verbose::Context::in_scratch(scratch.path());
+        let verbose =
+            verbose::Context::in_scratch("asking the compiler which files it uses, for the cache", scratch.path());
         let finished = toolchain.run(command, RunOptions { stdout: None, verbose })?;
 
         let expanded = response_files::expand(toolchain.flags.iter().chain(flags), &self.root);

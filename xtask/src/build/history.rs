@@ -20,6 +20,8 @@ use crate::base::{Inputs, Key};
 pub struct Purpose<'a> {
     /// A key of the platform's name, the device's name and the instrumentation.
     pub target: Key,
+    /// The target as `-v` names it.
+    pub target_title: &'a str,
     /// The testset whose settings the flags come from, if any.
     pub testset: Option<&'a str>,
 }

@@ -78,7 +78,8 @@ impl Invocation<'_> {
         }
         command.args(&self.words).args(more_flags).arg("-c").arg(file).arg("-o").arg(self.object_path());
 
-        let line = reason.map(|reason| format!("compiling {}: {reason}", self.compiler.name_of(self.job.source.path)));
+        let name = self.compiler.name_of(self.job.source.path);
+        let line = reason.map(|reason| format!("compiling {name} for {}: {reason}", self.job.purpose.target_title));
         let verbose = verbose::Context { reason: line.as_deref(), scratch: Some(self.scratch) };
         toolchain.run(command, RunOptions { stdout: None, verbose })
     }

@@ -1,7 +1,7 @@
 //! Turns objects into a program, unless the cache has that program.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -108,7 +108,8 @@ fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -
     command.args(objects.iter().map(|object| cache.blob_path(object.blob)));
     command.args(flags).args(target.libraries_flag(flags));
     command.arg(toolchain.family.conventions().linker_log_flag).arg("-o").arg(&output);
-    let verbose = verbose::Context::in_scratch(scratch.path());
+    let reason = describe_link(target, objects);
+    let verbose = verbose::Context::in_scratch(&reason, scratch.path());
     let mut finished = toolchain.run(command, RunOptions { stdout: Some(log), verbose })?;
     // An object can lack symbols. Only the SDK's own link tells whether the object does.
     if finished.status.success()
@@ -126,6 +127,16 @@ fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -
     let inputs = compiler.dependencies.of_link(toolchain, flags, &log);
     let fingerprint = inputs.as_ref().and_then(|inputs| compiler.fingerprints.to_store(inputs));
     Ok(Entry { blob, inputs: Arc::new(inputs.unwrap_or_default()), fingerprint })
+}
+
+/// The line before a link under `-v`. It names the user's sources, which the command knows only by their hashes.
+fn describe_link(target: &Target<'_>, objects: &[&Arc<Object>]) -> String {
+    let compiler = &target.settings.compiler;
+    let cache_name = compiler.name_of(compiler.cache.folder());
+    let mut parts: Vec<&str> = objects.iter().map(|object| object.name.as_str()).collect();
+    parts.retain(|name| !Path::new(name).starts_with(&cache_name));
+    parts.push("crosscheck's own code");
+    format!("linking for {}: {}", target.title, parts.join(", "))
 }
 
 /// The linker names each object by its file in the cache, and the failure names each object by its source.

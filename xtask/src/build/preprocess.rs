@@ -29,10 +29,11 @@ pub fn active_text(compiler: &Compiler, job: &Compilation<'_>) -> Option<String>
     args.extend(job.flags.words().into_iter().map(Into::into));
     args.extend(toolchain.family.preprocess_flags(&empty_headers));
 
+    let reason = format!("preprocessing {}, to see what it defines", compiler.name_of(job.source.path));
     for _ in 0..=MOST_MISSING_HEADERS {
         let mut command = toolchain.command(&compiler.root, scratch.path()).ok()?;
         command.args(&args).arg(&file);
-        let verbose = verbose::Context::in_scratch(scratch.path());
+        let verbose = verbose::Context::in_scratch(&reason, scratch.path());
         let finished = toolchain.run(command, RunOptions { stdout: File::create(&output).ok(), verbose }).ok()?;
         match toolchain.family.read_preprocessor_messages(&finished.output) {
             Preprocessed::Whole => return own_lines(&String::from_utf8_lossy(&fs::read(&output).ok()?)),

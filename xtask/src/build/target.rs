@@ -25,6 +25,8 @@ pub struct Target<'a> {
     pub(super) settings: &'a BuildSettings,
     /// A key that names the target from run to run, whatever its settings are.
     name: Key,
+    /// The target as `-v` names it, such as `riscy on qemu`.
+    pub(super) title: String,
     /// The library's sources, with the overlay.
     library_index: Arc<Index>,
     /// The members of `--library`, which stand in for the library's sources.
@@ -41,7 +43,11 @@ impl<'a> Target<'a> {
         flavor: &Flavor,
     ) -> Result<Self> {
         let name = Key::of((&platform.name, &device.name, flavor.instrument));
-        let mut target = Self::new(settings, platform, device, flavor, name)?;
+        let mut title = format!("{} on {}", device.name, platform.name);
+        if flavor.instrument != Instrument::default() {
+            title += " with sanitizers";
+        }
+        let mut target = Self::new(settings, platform, device, flavor, name, title)?;
         if let Some(path) = &settings.prebuilt {
             target.archive = Some(Arc::new(pool_of_archive(&settings.compiler, path)?));
         }
@@ -54,7 +60,14 @@ impl<'a> Target<'a> {
         platform: &'a PlatformConfig,
         device: &'a Device,
     ) -> Result<Self> {
-        Self::new(settings, platform, device, &Flavor::default(), Key::of(&platform.name))
+        Self::new(
+            settings,
+            platform,
+            device,
+            &Flavor::default(),
+            Key::of(&platform.name),
+            "the C references".to_owned(),
+        )
     }
 
     fn new(
@@ -63,6 +76,7 @@ impl<'a> Target<'a> {
         device: &'a Device,
         flavor: &Flavor,
         name: Key,
+        title: String,
     ) -> Result<Self> {
         let library_files = &settings.library.files;
         let library_index = if flavor.overlay.replaces_any_of(library_files) {
@@ -79,6 +93,7 @@ impl<'a> Target<'a> {
             harness: platform.harness(device),
             settings,
             name,
+            title,
             library_index,
             archive: None,
             libraries: Memo::default(),
@@ -92,7 +107,8 @@ impl<'a> Target<'a> {
         flags: &'c Flags,
         testset: Option<&'c str>,
     ) -> Compilation<'c> {
-        Compilation { toolchain: &self.toolchain, source, flags, purpose: Purpose { target: self.name, testset } }
+        let purpose = Purpose { target: self.name, target_title: &self.title, testset };
+        Compilation { toolchain: &self.toolchain, source, flags, purpose }
     }
 
     pub(super) fn compile(&self, source: Source<'_>, flags: &Flags, testset: Option<&str>) -> Compiled {

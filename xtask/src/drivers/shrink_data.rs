@@ -104,7 +104,7 @@ impl DataShrinker<'_, '_, '_> {
     fn bytes_of(&self, arg: &RandomArg) -> Vec<u8> {
         let case = &self.simplest.case;
         match case.spec.args[arg.index].array() {
-            Some(_) => case.loaded(arg.index),
+            Some(_) => case.input_of_all_calls(arg.index),
             None => arg.element.pack(&[case.start.scalars[arg.index]]),
         }
     }

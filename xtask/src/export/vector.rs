@@ -44,7 +44,7 @@ fn input(case: &Prepared, index: usize) -> Option<Input> {
             let calls = if array.per_call { spec.calls as usize } else { 1 };
             let matrix = exact(spec).and_then(|exact| exact.input_matrix(index));
             let shape = shape(calls, matrix, Some(array.len));
-            Some(Input { dtype: Some(dtype(element)), shape, bits: all_hex(element, &case.loaded(index)) })
+            Some(Input { dtype: Some(dtype(element)), shape, bits: all_hex(element, &case.input_of_all_calls(index)) })
         }
         ArgKind::Array(_) | ArgKind::Custom { .. } => None,
     }
@@ -80,7 +80,7 @@ fn output(case: &Prepared, calls: &[&Expected]) -> Output {
         low: ends(|one| one.low),
         high: ends(high_end),
         may_be: Some(may_be),
-        initial: arg.filter(is_output).map(|arg| all_hex(element, &case.loaded(arg))),
+        initial: arg.filter(is_output).map(|arg| all_hex(element, &case.input_of_all_calls(arg))),
         modulo_bits: wraps.then(|| intervals.iter().map(|one| one.modulo_bits).collect()),
         unwritten,
         signed_zeros: first.signed_zeros && element.is_float(),

@@ -31,7 +31,7 @@ fn plan(testset: &str, selection: &Selection) -> Result<Plan, String> {
 fn check(plan: Result<Plan, String>, expected: Expect) {
     let plan = match plan {
         Ok(plan) => plan,
-        Err(error) => return expected.assert_eq(&format!("error: {error}")),
+        Err(error) => return expected.assert_eq(&format!("error: {error}\n")),
     };
     let mut shown = String::new();
     for test in &plan.tests {
@@ -141,7 +141,9 @@ fn flags_may_name_values_outside_the_sweep_but_no_other_names() {
     );
     check(
         kernel(TEN, set("lem=1")),
-        expect!["error: --set lem: no testset has a sweep named `lem`; did you mean `len`?"],
+        expect![[r#"
+            error: --set lem: no testset has a sweep named `lem`; did you mean `len`?
+        "#]],
     );
     check(
         kernel(TEN, named(&["dsp/scale:riscy:scale:len=99", "dsp/scale:riscy:scale:len=2"])),
@@ -152,15 +154,15 @@ fn flags_may_name_values_outside_the_sweep_but_no_other_names() {
     );
     check(
         kernel(TEN, named(&["dsp/scale:riscy:scale:n=2"])),
-        expect![
-            "error: --case dsp/scale:riscy:scale:n=2: this test's ids have the form dsp/scale:riscy:scale:len=VALUE"
-        ],
+        expect![[r#"
+            error: --case dsp/scale:riscy:scale:n=2: this test's ids have the form dsp/scale:riscy:scale:len=VALUE
+        "#]],
     );
     check(
         kernel(TEN, named(&["dsp/scale:riscy:other:len=2"])),
-        expect![
-            "error: dsp/scale:riscy:other:len=2: there is no such test; an id is TESTSET:DEVICE:FUNCTION:PARAMS, as `list` prints it"
-        ],
+        expect![[r#"
+            error: dsp/scale:riscy:other:len=2: there is no such test; an id is TESTSET:DEVICE:FUNCTION:PARAMS, as `list` prints it
+        "#]],
     );
 }
 

@@ -29,6 +29,7 @@ pub struct Expected {
 }
 
 impl Expected {
+    /// Expects exactly the `nominal` values, which must be [`CheckedResult::size`] bytes.
     pub fn new(checked: CheckedResult, nominal: Vec<u8>) -> Self {
         let CheckedResult { subject, element, tolerance } = checked;
         Self {
@@ -103,6 +104,15 @@ impl Expectation {
     /// An expectation that has an empty list of results for each call.
     pub fn without_results(spec: &CaseSpec) -> Self {
         Self { calls: vec![Vec::new(); spec.calls as usize] }
+    }
+
+    /// Asks `expect` about each checked result of each call. The first call has the number 0.
+    pub fn of_each_result(spec: &CaseSpec, mut expect: impl FnMut(usize, CheckedResult) -> Expected) -> Self {
+        let mut calls = Vec::new();
+        for call in 0..spec.calls as usize {
+            calls.push(CheckedResult::all(spec).map(|checked| expect(call, checked)).collect());
+        }
+        Self { calls }
     }
 
     /// Expects the results that another run of the case has left.

@@ -39,14 +39,21 @@ impl Prepared {
             ArgKind::Scalar(scalar) => scalar.ty.element.to_f64(self.start.scalars[arg]).is_finite(),
             ArgKind::Array(array) if array.is_read() && array.ty.element.is_float() => {
                 let element = array.ty.element;
-                element.load_all(&self.loaded(arg)).all(|bits| element.to_f64(bits).is_finite())
+                element.load_all(&self.input_of_all_calls(arg)).all(|bits| element.to_f64(bits).is_finite())
             }
             ArgKind::Array(_) | ArgKind::Custom { .. } => true,
         }
     }
 
-    /// The bytes that are put in an array, for one call after the other of the calls that load it.
-    pub fn loaded(&self, arg: usize) -> Vec<u8> {
+    /// The bytes that an array is given for `call`. An array that is not `per_call` is given its bytes only once.
+    /// They are what the call finds, unless an earlier call has written to the array's buffer.
+    pub fn input_of_call(&self, arg: usize, call: usize) -> &[u8] {
+        let is_per_call = self.spec.args[arg].array().is_some_and(|array| array.per_call);
+        self.start.loaded(arg, if is_per_call { call } else { 0 })
+    }
+
+    /// All the bytes that an array is given. For a `per_call` array, the bytes of each call follow in turn.
+    pub fn input_of_all_calls(&self, arg: usize) -> Vec<u8> {
         let times = self.spec.args[arg].array().map_or(1, |array| array.times_loaded(self.spec.calls));
         let mut bytes = Vec::new();
         for call in 0..times {

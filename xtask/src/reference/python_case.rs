@@ -72,7 +72,7 @@ fn describe_argument<'a>(case: &'a Prepared, index: usize, data: &mut Vec<u8>) -
                 ArrayRole::Output | ArrayRole::Scratch => "output",
             };
             let length = array.len * array.times_loaded(case.spec.calls);
-            let loaded = case.loaded(index);
+            let loaded = case.input_of_all_calls(index);
             data.extend(&loaded);
             Argument { kind, ctype: array.ty.name, length: Some(length), bytes: Some(loaded.len()), ..named }
         }

@@ -131,7 +131,7 @@ impl Call<'_> {
     /// What an array holds before the call.
     pub fn array<T: Number>(&self, name: &str) -> Result<Vec<T>, Error> {
         let (index, ty) = self.find_array(name)?;
-        let bytes = self.case.loaded(index);
+        let bytes = self.case.input_of_all_calls(index);
         ty.element.load_all(&bytes).map(|bits| decode(name, ty.element, bits)).collect()
     }
 

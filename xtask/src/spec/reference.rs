@@ -7,7 +7,7 @@ use super::{Exact, Interval, Tolerance};
 use crate::base::Location;
 use crate::config::Sources;
 
-/// The kinds of reference. The top of reference/mod.rs lists the steps for adding a kind.
+/// The kinds of reference. docs/architecture.md has the steps for adding a kind.
 #[derive(Debug, Clone)]
 pub enum Reference {
     /// A C function with the same arguments, run on the host.
@@ -18,7 +18,7 @@ pub enum Reference {
     Rust { name: Arc<str>, at: Location },
     /// An operation that crosscheck computes itself.
     Exact(Exact),
-    /// A golden vector's outputs: the checked arrays in order, then the return value.
+    /// The outputs of a golden vector, for `reference = { vectors = … }`: the checked arrays in order, then the return value.
     Stored(Vec<Arc<Stored>>),
     /// The same function on another platform or device. Whichever of the two is not named is the run's own.
     Oracle { platform: Option<String>, device: Option<String>, at: Location },

@@ -143,3 +143,14 @@ fn only_the_command_line_knows_its_parser() {
     assert_ne!(files_with(r"\bclap\b", |stage| stage == "cli"), [""; 0]);
     assert_eq!(files_with(r"\bclap\b", |stage| stage != "cli"), [""; 0]);
 }
+
+/// rustfmt moves a long snapshot of one line onto the next line, where `UPDATE_EXPECT` cannot find it.
+#[test]
+fn every_snapshot_can_be_updated() {
+    let starts_on_next_line = Regex::new(r"expect!\[+\n").unwrap();
+    assert!(starts_on_next_line.is_match("expect![\n\"a long line\"\n]"));
+    for entry in walkdir::WalkDir::new(repository().join("xtask/src")).into_iter().flatten() {
+        let code = std::fs::read_to_string(entry.path()).unwrap_or_default();
+        assert!(!starts_on_next_line.is_match(&code), "end each snapshot in {entry:?} with a newline");
+    }
+}

@@ -16,7 +16,11 @@ fn project() -> Project {
 fn reasons(project: &Project, exit_code: i32) -> Vec<String> {
     let run = project.run("test -v");
     run.check(exit_code, &[]);
-    run.text.lines().filter_map(|line| line.strip_prefix("compiling triple.c: ")).map(str::to_owned).collect()
+    run.text
+        .lines()
+        .filter_map(|line| line.strip_prefix("compiling triple.c for riscy on qemu: "))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -46,6 +50,8 @@ fn a_compilers_command_can_be_pasted_and_the_report_stays_readable() {
     let project = project();
     let run = project.test("-v");
     run.check(0, &["qemu-system-riscv32 -M virt", "program.elf"]);
+    run.check(0, &["linking for riscy on qemu: triple.c, crosscheck's own code\n"]);
+    run.check(0, &["compiling expected.c for the C references: "]);
     assert_eq!(run.statuses("triple"), "passed passed passed");
 
     let mut after_reason = run.text.lines().skip_while(|line| !line.starts_with("compiling triple.c"));

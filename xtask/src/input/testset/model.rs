@@ -83,7 +83,7 @@ pub struct TestsetInfo {
     pub variants: Vec<Variant>,
 }
 
-/// One version of the function on one device.
+/// One version of the function on one device. The plan makes one test of each variant.
 #[derive(Debug, Clone)]
 pub struct Variant {
     pub device: String,

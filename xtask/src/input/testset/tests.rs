@@ -1,6 +1,7 @@
 //! The text of a testset.toml goes in. A snapshot shows the sweeps and the last case of each test, or the first error.
 
 mod check;
+mod stepped;
 
 use expect_test::expect;
 
@@ -36,37 +37,52 @@ fn a_version_decides_its_types_and_its_arguments() {
     check(
         &kernel(lines),
         expect![[r#"
-        riscy:f_q8_parallel
-          x: Inplace int8_t[1] = -128 to 127 with Ends, exact
-          shift: FixPoint uint32_t = 3
-          cores: Parallel uint32_t = 8
-          returns int32_t, exact
-        riscy:f_f32
-          x: Inplace float[1] = -1 to 1 with Special, exact
-          returns float, abs 0 rel 0 ulp 2 snr None
-        ibex:f_wide
-          x: Inplace int64_t[1] = -9223372036854775808 to 9223372036854775807 with Ends, exact
-          returns double, exact"#]],
+            riscy:f_q8_parallel
+              x: Inplace int8_t[1] = -128 to 127 with Ends, exact
+              shift: FixPoint uint32_t = 3
+              cores: Parallel uint32_t = 8
+              returns int32_t, exact
+            riscy:f_f32
+              x: Inplace float[1] = -1 to 1 with Special, exact
+              returns float, abs 0 rel 0 ulp 2 snr None
+            ibex:f_wide
+              x: Inplace int64_t[1] = -9223372036854775808 to 9223372036854775807 with Ends, exact
+              returns double, exact
+        "#]],
     );
 }
 
 #[test]
 fn versions_and_devices_must_make_sense() {
-    check(&kernel("versions = ['i8', 'i8']"), expect!["error at `'i8'`: `f_i8` stands twice for riscy"]);
-    check(&kernel("versions = []"), expect!["error at `[]`: this leaves no test to run"]);
+    check(
+        &kernel("versions = ['i8', 'i8']"),
+        expect![[r#"
+        error at `'i8'`: `f_i8` stands twice for riscy
+    "#]],
+    );
+    check(
+        &kernel("versions = []"),
+        expect![[r#"
+        error at `[]`: this leaves no test to run
+    "#]],
+    );
     check(
         &kernel("devices = ['riscy']\nversions = { ibex = ['i8'] }"),
-        expect!["error at `{ ibex = ['i8'] }`: these `versions` name their devices, so leave out `devices`"],
+        expect![[r#"
+            error at `{ ibex = ['i8'] }`: these `versions` name their devices, so leave out `devices`
+        "#]],
     );
     check(
         &kernel("versions = ['wide']\ntypes = { wid = ['int', 'int'] }"),
-        expect!["error at `wid`: unknown version `wid`; did you mean `wide`?"],
+        expect![[r#"
+            error at `wid`: unknown version `wid`; did you mean `wide`?
+        "#]],
     );
     check(
         &input("type = 'var_type'"),
-        expect![
-            "error at `'var_type'`: this version has no var_type; name a C type here, or give the version's types in `types`"
-        ],
+        expect![[r#"
+            error at `'var_type'`: this version has no var_type; name a C type here, or give the version's types in `types`
+        "#]],
     );
 }
 
@@ -86,7 +102,8 @@ fn a_benchmark_row_shows_the_visible_variables_that_are_swept() {
             riscy:f_i8, 3 of len, 1 of hidden, 2 of trial
               row: len=1; is_odd=true; ops Some(2)
             riscy:f_q8, 3 of len, 2 of shift, 1 of hidden, 2 of trial
-              row: len=1; shift=6; is_odd=false; ops Some(2)"#]],
+              row: len=1; shift=6; is_odd=false; ops Some(2)
+        "#]],
     );
 }
 
@@ -94,36 +111,45 @@ fn a_benchmark_row_shows_the_visible_variables_that_are_swept() {
 fn a_mistake_in_a_sweep_is_pointed_at() {
     check(
         &kernel("sweep = { n = [1, 2, 1] }"),
-        expect!["error at `1`: 1 stands twice in this sweep; `trials` repeats a case"],
+        expect![[r#"
+            error at `1`: 1 stands twice in this sweep; `trials` repeats a case
+        "#]],
     );
     check(
         &kernel("sweep = { n = { from = 3, to = 1 } }"),
-        expect!["error at `{ from = 3, to = 1 }`: there are no values from 3 to 1 in steps of 1"],
+        expect![[r#"
+            error at `{ from = 3, to = 1 }`: there are no values from 3 to 1 in steps of 1
+        "#]],
     );
-    check(&kernel("sweep = { version = [1] }"), expect!["error at `version`: the name `version` is already taken"]);
+    check(
+        &kernel("sweep = { version = [1] }"),
+        expect![[r#"
+        error at `version`: the name `version` is already taken
+    "#]],
+    );
     check(
         &kernel("sweep = { n = [1], m = { from = 1, to = 'n' } }"),
-        expect![
-            "error at `n`: unknown name `n`; a sweep cannot depend on other variables; expected one of version, base, device, function, config, fixed, float, parallel, var_type, ret_type"
-        ],
+        expect![[r#"
+            error at `n`: unknown name `n`; a sweep cannot depend on other variables; expected one of version, base, device, function, config, fixed, float, parallel, var_type, ret_type
+        "#]],
     );
     check(
         &kernel("sweep = { configs = [1], m = { from = 1, to = 'configs' } }"),
-        expect![
-            "error at `configs`: unknown name `configs`; a sweep cannot depend on other variables; did you mean `config`?"
-        ],
+        expect![[r#"
+            error at `configs`: unknown name `configs`; a sweep cannot depend on other variables; did you mean `config`?
+        "#]],
     );
     check(
         &kernel("sweep = { m = { from = 1, to = 'config.most' } }"),
-        expect![
-            "error at `config.most`: unknown name `config.most`; pass --config most=VALUE, or write `config.most | default(VALUE)`"
-        ],
+        expect![[r#"
+            error at `config.most`: unknown name `config.most`; pass --config most=VALUE, or write `config.most | default(VALUE)`
+        "#]],
     );
     check(
         &kernel("derive = { n = 'n + 1' }"),
-        expect![
-            "error at `n`: unknown name `n`; expected one of version, base, device, function, config, fixed, float, parallel, var_type, ret_type"
-        ],
+        expect![[r#"
+            error at `n`: unknown name `n`; expected one of version, base, device, function, config, fixed, float, parallel, var_type, ret_type
+        "#]],
     );
 }
 
@@ -132,38 +158,44 @@ fn a_value_is_a_number_a_list_a_text_or_a_formula() {
     check(
         &input("type = 'float', len = 2, value = 0.5"),
         expect![[r#"
-        riscy:f
-          x: Input float[2] = 0.5"#]],
+            riscy:f
+              x: Input float[2] = 0.5
+        "#]],
     );
     check(
         &input("type = 'int', len = 2, value = [1, '2 + 3']"),
         expect![[r#"
-        riscy:f
-          x: Input int[2] = 1 5"#]],
+            riscy:f
+              x: Input int[2] = 1 5
+        "#]],
     );
     check(
         &input("type = 'int', len = 3, value = 'range(3)'"),
         expect![[r#"
-        riscy:f
-          x: Input int[3] = 0 1 2"#]],
+            riscy:f
+              x: Input int[3] = 0 1 2
+        "#]],
     );
     check(
         &input("type = 'char', len = 3, value = '\"hi\"'"),
         expect![[r#"
-        riscy:f
-          x: Input char[3] = 104 105 0"#]],
+            riscy:f
+              x: Input char[3] = 104 105 0
+        "#]],
     );
     check(
         &input("type = 'int', len = 2, per_call = true, value = '10 * call + i'"),
         expect![[r#"
-        riscy:f
-          x: Input int[2] = 0 1 10 11"#]],
+            riscy:f
+              x: Input int[2] = 0 1 10 11
+        "#]],
     );
     check(
         &input("type = 'int', range = ['-shl(1, 4)', 'max(3, sext(7, 3))']"),
         expect![[r#"
-        riscy:f
-          x: Input int[1] = -16 to 3 with Ends"#]],
+            riscy:f
+              x: Input int[1] = -16 to 3 with Ends
+        "#]],
     );
 }
 
@@ -171,35 +203,51 @@ fn a_value_is_a_number_a_list_a_text_or_a_formula() {
 fn a_value_must_fit_its_argument() {
     check(
         &input("type = 'int8_t', value = 128"),
-        expect!["error at `128`: 128 does not fit int8_t, which holds -128 to 127"],
+        expect![[r#"
+            error at `128`: 128 does not fit int8_t, which holds -128 to 127
+        "#]],
     );
     check(
         &input("type = 'int', len = 3, value = [1, 2]"),
-        expect!["error at `[1, 2]`: this list has 2 values, but the length is 3"],
+        expect![[r#"
+            error at `[1, 2]`: this list has 2 values, but the length is 3
+        "#]],
     );
     check(
         &input("type = 'char', value = '\"hi\"'"),
-        expect![[r#"error at `'"hi"'`: this text has 2 bytes, but the length is 1"#]],
+        expect![[r#"
+            error at `'"hi"'`: this text has 2 bytes, but the length is 1
+        "#]],
     );
     check(
         &input("type = 'int', range = [2, 1]"),
-        expect!["error at `[2, 1]`: [2, 1] is not a range: it needs two finite ends, the lower first"],
+        expect![[r#"
+            error at `[2, 1]`: [2, 1] is not a range: it needs two finite ends, the lower first
+        "#]],
     );
     check(
         &input("type = 'int', value = 1, range = [1, 2]"),
-        expect!["error at `[1, 2]`: give `value` or `range`, not both"],
+        expect![[r#"
+            error at `[1, 2]`: give `value` or `range`, not both
+        "#]],
     );
     check(
         &input("type = 'float', value = 1, special = true"),
-        expect!["error at `'x'`: `special` is for an input with random values"],
+        expect![[r#"
+            error at `'x'`: `special` is for an input with random values
+        "#]],
     );
     check(
         &input("type = 'long'"),
-        expect!["error at `'long'`: an array of long is laid out differently on the host; use int32_t or uint32_t"],
+        expect![[r#"
+            error at `'long'`: an array of long is laid out differently on the host; use int32_t or uint32_t
+        "#]],
     );
     check(
         &input("type = 'int', tolerance = { abs = 1 }"),
-        expect!["error at `tolerance`: `tolerance` has no meaning for an argument of kind `input`"],
+        expect![[r#"
+            error at `tolerance`: `tolerance` has no meaning for an argument of kind `input`
+        "#]],
     );
 }
 
@@ -207,29 +255,39 @@ fn a_value_must_fit_its_argument() {
 fn a_mistake_in_an_expression_is_explained() {
     check(
         &input("type = 'int', len = 'versoin | length'"),
-        expect!["error at `versoin`: unknown name `versoin`; did you mean `version`?"],
+        expect![[r#"
+            error at `versoin`: unknown name `versoin`; did you mean `version`?
+        "#]],
     );
     check(
         &input("type = 'int', len = '1 << 2'"),
-        expect![
-            "error at `'1 << 2'`: syntax error: unexpected `<`; write shl, shr, band, bor or bxor(a, b); and `and`, `or`, `not`"
-        ],
+        expect![[r#"
+            error at `'1 << 2'`: syntax error: unexpected `<`; write shl, shr, band, bor or bxor(a, b); and `and`, `or`, `not`
+        "#]],
     );
     check(
         &input("type = 'int', len = '3 / 2'"),
-        expect!["error at `'3 / 2'`: 1.5 is not a whole number; `//` divides and rounds down"],
+        expect![[r#"
+            error at `'3 / 2'`: 1.5 is not a whole number; `//` divides and rounds down
+        "#]],
     );
     check(
         &input("type = 'int', len = '1 if float'"),
-        expect!["error at `'1 if float'`: this has no value: an index or key is missing, or an `if` has no `else`"],
+        expect![[r#"
+            error at `'1 if float'`: this has no value: an index or key is missing, or an `if` has no `else`
+        "#]],
     );
     check(
         &input("type = 'int', len = '([0] * 1000000) | sum'"),
-        expect!["error at `'([0] * 1000000) | sum'`: this takes more than the limit of 100000 steps"],
+        expect![[r#"
+            error at `'([0] * 1000000) | sum'`: this takes more than the limit of 100000 steps
+        "#]],
     );
     check(
         &input("type = 'int', len = 'shl(1, 40)'"),
-        expect!["error at `'shl(1, 40)'`: this is 1099511627776, beyond the limit of 16777216"],
+        expect![[r#"
+            error at `'shl(1, 40)'`: this is 1099511627776, beyond the limit of 16777216
+        "#]],
     );
 }
 
@@ -245,17 +303,25 @@ fn a_chain_of_aliases_leads_to_the_owner_of_the_buffer() {
     check(
         &kernel(lines),
         expect![[r#"
-        riscy:f
-          state: `struct f state;` by Pointer
-          c: Output int[1] = pattern, in argument 3
-          b: Scratch int[1] = pattern, in argument 3, not passed
-          a: Input int[1] = 0
-          returns a pointer into argument 1"#]],
+            riscy:f
+              state: `struct f state;` by Pointer
+              c: Output int[1] = pattern, in argument 3
+              b: Scratch int[1] = pattern, in argument 3, not passed
+              a: Input int[1] = 0
+              returns a pointer into argument 1
+        "#]],
     );
-    check(&kernel(&lines.replace("value = 0", "alias = 'c'")), expect!["error at `'c'`: `c` aliases itself"]);
+    check(
+        &kernel(&lines.replace("value = 0", "alias = 'c'")),
+        expect![[r#"
+        error at `'c'`: `c` aliases itself
+    "#]],
+    );
     check(
         &kernel(&lines.replace("alias = 'a'", "alias = 'state'")),
-        expect!["error at `'state'`: there is no array named `state`; expected one of c, b, a"],
+        expect![[r#"
+            error at `'state'`: there is no array named `state`; expected one of c, b, a
+        "#]],
     );
 }
 
@@ -264,98 +330,57 @@ fn a_reference_has_one_kind() {
     check(
         &with_reference("c = 'model', setup = 'init_{{ base }}();'"),
         expect![[r#"
-        riscy:f_q16_parallel
-          a: Input int16_t[4] = -32768 to 32767 with Ends
-          b: Input int16_t[4] = -32768 to 32767 with Ends
-          c: Output int16_t[4] = pattern, exact
-          reference: C model_q16, setup Some("init_q16();")"#]],
+            riscy:f_q16_parallel
+              a: Input int16_t[4] = -32768 to 32767 with Ends
+              b: Input int16_t[4] = -32768 to 32767 with Ends
+              c: Output int16_t[4] = pattern, exact
+              reference: C model_q16, setup Some("init_q16();")
+        "#]],
     );
     check(
         &with_reference("exact = 'matmul', inputs = ['b', 'a'], shape = [2, 2, 2], shift = 'any'"),
         expect![[r#"
-        riscy:f_q16_parallel
-          a: Input int16_t[4] = -32768 to 32767 with Ends
-          b: Input int16_t[4] = -32768 to 32767 with Ends
-          c: Output int16_t[4] = pattern, exact
-          reference: Exact(Exact { op: Matmul, inputs: [1, 0], shape: [2, 2, 2], transpose_b: false, is_valid_only: false, saturate: false, rounding: None, shift: Any, accumulator: None, any_order: true })"#]],
+            riscy:f_q16_parallel
+              a: Input int16_t[4] = -32768 to 32767 with Ends
+              b: Input int16_t[4] = -32768 to 32767 with Ends
+              c: Output int16_t[4] = pattern, exact
+              reference: Exact(Exact { op: Matmul, inputs: [1, 0], shape: [2, 2, 2], transpose_b: false, is_valid_only: false, saturate: false, rounding: None, shift: Any, accumulator: None, any_order: true })
+        "#]],
     );
     check(
         &with_reference("inputs = ['a']"),
-        expect![
-            "error at `{ inputs = ['a'] }`: a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `platform` and `device`"
-        ],
+        expect![[r#"
+            error at `{ inputs = ['a'] }`: a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `platform` and `device`
+        "#]],
     );
     check(
         &with_reference("c = 'model', device = 'ibex'"),
-        expect!["error at `device`: `device` has no meaning beside `c`"],
+        expect![[r#"
+            error at `device`: `device` has no meaning beside `c`
+        "#]],
     );
     check(
         &with_reference("rust = 'modle'"),
-        expect!["error at `'modle'`: no Rust reference named `modle` is registered; did you mean `model`?"],
+        expect![[r#"
+            error at `'modle'`: no Rust reference named `modle` is registered; did you mean `model`?
+        "#]],
     );
     check(
         &with_reference("exact = 'add', inputs = ['a', 'b'], mode = 'valid'"),
-        expect!["error at `'valid'`: `mode` has no meaning for `add`"],
+        expect![[r#"
+            error at `'valid'`: `mode` has no meaning for `add`
+        "#]],
     );
     check(
         &with_reference("exact = 'dot', inputs = ['a', 'b']"),
-        expect!["error at `'dot'`: `dot` gives 1 elements, and `c` has 4"],
+        expect![[r#"
+            error at `'dot'`: `dot` gives 1 elements, and `c` has 4
+        "#]],
     );
     check(
         "function = 'f'",
-        expect![[
-            r#"error at `'f'`: this testset checks nothing: it has no `reference`; add reference = { c = "NAME", sources = ["reference.c"] }"#
-        ]],
-    );
-}
-
-#[test]
-fn an_instruction_test_names_registers_and_memory() {
-    let case = |lines: &str| {
-        format!("kind = 'isa'\nsweep.x = [1, -1]\n[[cases]]\nname = 'c'\nasm = 'lw a0, {{{{ x }}}}'\n{lines}")
-    };
-    let states = "start = { a0 = 'x', fa0 = 1.5, a1 = 'data', memory = { 0x10 = '0a 0b' } }\nend = { trap = 2 }";
-    check(
-        &case(states),
         expect![[r#"
-            riscy:c, 2 of x
-              lw a0, -1
-              NamedState { registers: {X(a): ffffffff, X(b): 10002040, F(a): 3fc00000}, memory: {10: a, 11: b}, trap: None }
-              Some(NamedState { registers: {}, memory: {}, trap: Some(2) })"#]],
-    );
-    check(&case("start = { a0 = 1, x10 = 1 }"), expect!["error at `x10`: x10 is named twice"]);
-    check(
-        &case("start = { trap = 2 }"),
-        expect![
-            "error at `trap`: unknown register `trap`; expected one of x0 to x31, f0 to f31, their ABI names, pc, fflags, frm, memory"
-        ],
-    );
-    check(&case("start = { frm = 8 }"), expect!["error at `8`: frm cannot hold 8"]);
-    check(
-        &case("start = { memory = { 0 = [1], 1 = 'ff' } }"),
-        expect!["error at `'ff'`: data[1] is named twice, as 00 and as ff"],
-    );
-    check(
-        &case("end = { pc = 'code' }"),
-        expect![
-            "error at `'lw a0, {{ x }}'`: this case ends where it starts, so no instruction would run; a run stops as soon as it is at `end.pc`"
-        ],
-    );
-}
-
-#[test]
-fn an_interleaving_test_sweeps_the_levels_of_optimisation() {
-    let testset = "kind = 'interleave'\nfunction = 'f'\nschedule = 'each_point'";
-    check(
-        testset,
-        expect![[r#"
-            riscy:f, 2 of optimize
-              Interleaving { optimize: "-O2", is_each_point: true, expects_failure: false, rest_after: 300 }"#]],
-    );
-    check(
-        &format!("{testset}\noptimize = ['-Os', '-Os']"),
-        expect![[r#"
-            riscy:f, 1 of optimize
-              Interleaving { optimize: "-Os", is_each_point: true, expects_failure: false, rest_after: 300 }"#]],
+            error at `'f'`: this testset checks nothing: it has no `reference`; add reference = { c = "NAME", sources = ["reference.c"] }
+        "#]],
     );
 }

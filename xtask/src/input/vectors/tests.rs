@@ -8,7 +8,8 @@ use crate::spec::{ArrayRole, CaseSpec, Reference};
 
 /// Fills a case that has an input `x` of two elements and an output `y` of one element.
 fn check(type_name: &str, text: &str, expected: Expect) {
-    expected.assert_eq(&fill(type_name, text).unwrap_or_else(|message| format!("error: {message}")));
+    let shown = fill(type_name, text).unwrap_or_else(|message| format!("error: {message}"));
+    expected.assert_eq(&format!("{shown}\n"));
 }
 
 fn fill(type_name: &str, text: &str) -> Result<String, String> {
@@ -31,11 +32,23 @@ const Y: &str = r#""y": { "dtype": "int8", "reference": ["00"], "low": ["fe"], "
 
 #[test]
 fn both_formats_fill_a_case() {
-    check("int8_t", &own_format(X, Y), expect!["x = Bytes([1, 255]), y in [-2, 2]"]);
+    check(
+        "int8_t",
+        &own_format(X, Y),
+        expect![[r#"
+        x = Bytes([1, 255]), y in [-2, 2]
+    "#]],
+    );
     let exactref = r#"{ "dtype": "float32", "x": { "shape": [1, 2], "bits": ["3f800000", "00000001"] },
         "reference": ["3f800000"], "low": ["3f7fffff"], "high": ["7f800000"],
         "may_be": { "+inf": [true], "-inf": [false], "nan": [false] } }"#;
-    check("float", exactref, expect!["x = Bytes([0, 0, 128, 63, 1, 0, 0, 0]), y in [0.99999994, 3.4028235e38] or inf"]);
+    check(
+        "float",
+        exactref,
+        expect![[r#"
+        x = Bytes([0, 0, 128, 63, 1, 0, 0, 0]), y in [0.99999994, 3.4028235e38] or inf
+    "#]],
+    );
 }
 
 #[test]
@@ -44,50 +57,76 @@ fn an_interval_with_a_modulus_may_wrap_and_no_other_may_be_empty() {
     check(
         "int8_t",
         &own_format(X, wrapping),
-        expect![
-            "error: v.json, vector 0: `outputs.y.low[0]` is above `high[0]` and no flag is set, so it admits nothing"
-        ],
+        expect![[r#"
+            error: v.json, vector 0: `outputs.y.low[0]` is above `high[0]` and no flag is set, so it admits nothing
+        "#]],
     );
     check(
         "int8_t",
         &own_format(X, &wrapping.replace(" }", r#", "modulo_bits": [8] }"#)),
-        expect!["x = Bytes([1, 255]), y in [126, -127] modulo 2^8"],
+        expect![[r#"
+            x = Bytes([1, 255]), y in [126, -127] modulo 2^8
+        "#]],
     );
 }
 
 #[test]
 fn a_mistake_in_the_file_names_its_field() {
-    check("int8_t", "{\n,", expect!["error: v.json:2: key must be a string at line 2 column 1"]);
+    check(
+        "int8_t",
+        "{\n,",
+        expect![[r#"
+        error: v.json:2: key must be a string at line 2 column 1
+    "#]],
+    );
     check(
         "int8_t",
         r#"{ "format": "crosscheck.vectors.v9" }"#,
-        expect![[r#"error: v.json is "crosscheck.vectors.v9", and this release reads crosscheck.vectors.v1"#]],
+        expect![[r#"
+            error: v.json is "crosscheck.vectors.v9", and this release reads crosscheck.vectors.v1
+        "#]],
     );
-    check("int8_t", "[]", expect!["error: v.json holds no vectors"]);
+    check(
+        "int8_t",
+        "[]",
+        expect![[r#"
+        error: v.json holds no vectors
+    "#]],
+    );
     check(
         "int8_t",
         &own_format(&X.replace("0xff", "fff"), Y),
-        expect![[r#"error: v.json, vector 0: `inputs.x.bits[1]` is "fff", and int8 takes 2 hex digits"#]],
+        expect![[r#"
+            error: v.json, vector 0: `inputs.x.bits[1]` is "fff", and int8 takes 2 hex digits
+        "#]],
     );
     check(
         "int8_t",
         &own_format(&X.replace("[2]", "[3]"), Y),
-        expect!["error: v.json, vector 0: `inputs.x.bits` has 2 elements, and 3 are needed"],
+        expect![[r#"
+            error: v.json, vector 0: `inputs.x.bits` has 2 elements, and 3 are needed
+        "#]],
     );
     check(
         "int8_t",
         &own_format(&X.replace("[2]", "[true]"), Y),
-        expect!["error: v.json, vector 0: `inputs.x.shape[0]`: invalid type: boolean `true`, expected usize"],
+        expect![[r#"
+            error: v.json, vector 0: `inputs.x.shape[0]`: invalid type: boolean `true`, expected usize
+        "#]],
     );
     check(
         "int8_t",
         &own_format(X, &Y.replace("int8", "int7")),
-        expect!["error: v.json, vector 0: `outputs.y.dtype`: the type `int7` is not supported"],
+        expect![[r#"
+            error: v.json, vector 0: `outputs.y.dtype`: the type `int7` is not supported
+        "#]],
     );
     check(
         "int8_t",
         &own_format(X, &Y.replace("low", "lo")),
-        expect!["error: v.json, vector 0: outputs.y: missing field `low`"],
+        expect![[r#"
+            error: v.json, vector 0: outputs.y: missing field `low`
+        "#]],
     );
 }
 
@@ -96,23 +135,37 @@ fn a_vector_must_fit_its_testset() {
     check(
         "uint8_t",
         &own_format(X, Y),
-        expect!["error: v.json, vector 0: `x` has the dtype int8, and the testset has uint8"],
+        expect![[r#"
+            error: v.json, vector 0: `x` has the dtype int8, and the testset has uint8
+        "#]],
     );
     check(
         "int8_t",
         &own_format(&X.replace("[2]", "[1]").replace(r#""01", "#, ""), Y),
-        expect!["error: v.json, vector 0: `x` has 1 elements, and the testset has 2"],
+        expect![[r#"
+            error: v.json, vector 0: `x` has 1 elements, and the testset has 2
+        "#]],
     );
     check(
         "int8_t",
         &own_format("", Y),
-        expect!["error: v.json, vector 0: there is no input `x`, and the testset gives it no `value`"],
+        expect![[r#"
+            error: v.json, vector 0: there is no input `x`, and the testset gives it no `value`
+        "#]],
     );
-    check("int8_t", &own_format(X, ""), expect!["error: v.json, vector 0: there is no output for `y`"]);
+    check(
+        "int8_t",
+        &own_format(X, ""),
+        expect![[r#"
+        error: v.json, vector 0: there is no output for `y`
+    "#]],
+    );
     check(
         "int8_t",
         &own_format(&format!("{X}, {}", X.replace("\"x\"", "\"z\"")), Y),
-        expect!["error: v.json, vector 0: the testset has no argument for the input `z`"],
+        expect![[r#"
+            error: v.json, vector 0: the testset has no argument for the input `z`
+        "#]],
     );
 }
 

@@ -10,12 +10,7 @@ const MOST_FRACTION_BITS: u64 = 120;
 
 /// `exact` must have passed [`Exact::check`] for this case.
 pub fn expect(exact: &Exact, case: &Prepared) -> Expectation {
-    let mut calls = Vec::new();
-    for call in 0..case.spec.calls as usize {
-        let results = CheckedResult::all(&case.spec).map(|checked| expect_result(exact, case, call, checked));
-        calls.push(results.collect());
-    }
-    Expectation { calls }
+    Expectation::of_each_result(&case.spec, |call, checked| expect_result(exact, case, call, checked))
 }
 
 fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedResult) -> Expected {
@@ -25,8 +20,7 @@ fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedRe
         let arg = exact.inputs[input];
         let element = input_elements[input];
         let bytes = match case.spec.args[arg].array() {
-            Some(array) if array.per_call => case.start.loaded(arg, call),
-            Some(_) => case.start.loaded(arg, 0),
+            Some(_) => case.input_of_call(arg, call),
             None => &scalar_bytes[input][..element.bytes()],
         };
         Operand { element, bytes }

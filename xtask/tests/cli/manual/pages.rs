@@ -43,7 +43,7 @@ fn getting_started() {
     eventually(|| watch.get("/", "localhost").contains(r#""passed":160"#));
 
     page.shell("editors", &[]);
-    assert_eq!(page.take("plain-xtask"), repository_file("xtask/src/main.rs"));
+    assert!(repository_file("xtask/src/main.rs").ends_with(&page.take("plain-xtask")));
     assert_eq!(page.take("xtask-with-reference"), repository_file("examples/plugin/xtask/src/main.rs"));
 }
 

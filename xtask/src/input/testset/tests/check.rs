@@ -12,9 +12,9 @@ pub fn check(testset: &str, expected: Expect) {
     let shown = read(testset).and_then(|testset| show_tests(&testset)).unwrap_or_else(|error| {
         let at = error.at.as_ref().expect("an error in a testset has a place");
         let marked = at.file.text[at.span.clone()].lines().next().unwrap_or("");
-        format!("error at `{marked}`: {}", error.summary())
+        format!("error at `{marked}`: {}\n", error.summary())
     });
-    expected.assert_eq(shown.trim_end());
+    expected.assert_eq(&shown);
 }
 
 fn read(testset: &str) -> Result<Testset> {

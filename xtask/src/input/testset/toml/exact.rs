@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::arg_name::ArgName;
 use super::types::named_type;
 use crate::base::{Location, Node, Result, Table};
 use crate::input::testset::Variant;
 use crate::input::testset::expression::{Expression, Template, flag_or};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::Scope;
-use crate::spec::{Arg, Element, Exact, MAX_CASE_BYTES, Op, Rounding, Shift};
+use crate::spec::{Arg, CaseSpec, Element, Exact, MAX_CASE_BYTES, Op, Reference, Rounding, Shift};
 
 /// For each `mode`, whether a convolution has only the outputs where one input covers the other.
 const MODES: &[(&str, bool)] = &[("full", false), ("valid", true)];
@@ -19,9 +20,9 @@ const STANDARDS: &[(&str, bool)] = &[("normal", false), ("any_order", true)];
 
 /// The fields have the names of their keys.
 pub struct WrittenExact {
-    pub at: Location,
+    at: Location,
     op: Op,
-    inputs: Vec<InputName>,
+    inputs: Vec<ArgName>,
     shape: Vec<Expression>,
     transpose_b: Option<Expression>,
     saturate: Option<Expression>,
@@ -30,11 +31,6 @@ pub struct WrittenExact {
     shift: Option<Template>,
     standard: Option<Template>,
     accumulator: Option<Template>,
-}
-
-struct InputName {
-    name: String,
-    at: Location,
 }
 
 impl WrittenExact {
@@ -55,8 +51,7 @@ impl WrittenExact {
         let node = table.require("exact")?;
         let op = node.choice("operation", Op::NAMED)?;
         refuse_keys_of_other_ops(table, op)?;
-        let inputs = list_of_length(table, "inputs", op.input_count(), op)?;
-        let inputs = inputs.each(|input| Ok(InputName { name: input.string()?, at: input.at.clone() }))?;
+        let inputs = list_of_length(table, "inputs", op.input_count(), op)?.each(ArgName::read)?;
         let mut shape = Vec::new();
         if op == Op::Matmul {
             shape = list_of_length(table, "shape", 3, op)?.each(|side| Expression::read(side, names))?;
@@ -98,6 +93,12 @@ impl WrittenExact {
         })
     }
 
+    /// Checks that the case's arguments have the types and the lengths that the operation needs.
+    pub fn check(&self, spec: &CaseSpec) -> Result<()> {
+        let Reference::Exact(exact) = &spec.reference else { return Ok(()) };
+        exact.check(spec).map_err(|message| self.at.error(message))
+    }
+
     fn resolve_accumulator(&self, scope: &Arc<Scope>) -> Result<Option<Element>> {
         let Some(written) = &self.accumulator else { return Ok(None) };
         let ty = named_type(&written.render(scope)?, &written.at)?;
@@ -105,16 +106,6 @@ impl WrittenExact {
             return Err(written.at.error("an accumulator is an integer type"));
         }
         Ok(Some(ty.element))
-    }
-}
-
-impl InputName {
-    fn index_in(&self, args: &[Arg]) -> Result<usize> {
-        if let Some(index) = args.iter().position(|arg| *arg.name == self.name) {
-            return Ok(index);
-        }
-        let error = self.at.error(format!("there is no argument `{}`", self.name));
-        Err(error.suggest(&self.name, args.iter().map(|arg| &*arg.name)))
     }
 }
 

@@ -10,11 +10,12 @@
 //! | `variables` | `sweep`, `derive`, `trials` |
 //! | `args`, `array`, `data`, `tolerance` | `args` |
 //! | `returns` | `returns` |
-//! | `reference`, `exact`, `golden` | `reference` |
+//! | `reference`, with `arg_name` and a module for each larger kind | `reference` |
 //! | `isa_state` | `start` and `end` of an instruction test |
 //!
 //! `declared` holds a kernel's arguments against its prototype, and `case` is what an argument knows of its case.
 
+mod arg_name;
 mod args;
 mod array;
 mod case;

@@ -1,6 +1,6 @@
 //! The key `reference`, whose table says where a kernel's expected results come from.
 //!
-//! A new kind of reference needs a variant of [`Kind`], and an entry in [`KINDS`]. The compiler then points at the rest.
+//! "A kind of reference" in docs/architecture.md has the steps for adding a kind.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -47,7 +47,7 @@ pub enum WrittenReference {
     },
     Python(Arc<Path>),
     Exact(Box<WrittenExact>),
-    /// A reference that has no expressions, and so is the same for every case.
+    /// A reference that is the same for every case, and asks nothing of the arguments.
     Constant(Reference),
 }
 
@@ -91,14 +91,14 @@ impl WrittenReference {
         })
     }
 
-    /// Refuses a case whose arguments do not suit its reference. The refusal becomes a planning issue.
+    /// Refuses a case whose arguments do not suit its reference, such as an output of another length than the
+    /// reference gives. The refusal points into the testset, and the stage `reference` relies on it.
     pub fn check(&self, spec: &CaseSpec) -> Result<()> {
-        if let Self::Exact(written) = self
-            && let Reference::Exact(exact) = &spec.reference
-        {
-            exact.check(spec).map_err(|message| written.at.error(message))?;
+        match self {
+            Self::Exact(written) => written.check(spec),
+            // These kinds are checked later, against what their code or their file gives.
+            Self::C { .. } | Self::Python(_) | Self::Constant(_) => Ok(()),
         }
-        Ok(())
     }
 }
 

@@ -1,0 +1,24 @@
+//! The name by which a reference points at one of the kernel's arguments.
+
+use crate::base::{Location, Node, Result};
+use crate::spec::Arg;
+
+pub struct ArgName {
+    name: String,
+    at: Location,
+}
+
+impl ArgName {
+    pub fn read(node: &Node) -> Result<Self> {
+        Ok(Self { name: node.string()?, at: node.at.clone() })
+    }
+
+    /// Finds the argument among those of one case. Versions differ in their arguments, so this cannot be done earlier.
+    pub fn index_in(&self, args: &[Arg]) -> Result<usize> {
+        if let Some(index) = args.iter().position(|arg| *arg.name == self.name) {
+            return Ok(index);
+        }
+        let error = self.at.error(format!("there is no argument `{}`", self.name));
+        Err(error.suggest(&self.name, args.iter().map(|arg| &*arg.name)))
+    }
+}
