@@ -13,7 +13,8 @@ use support::{Outcome, Project};
 const AS_PLUGIN: &str = "CROSSCHECK_TEST_AS_PLUGIN";
 
 fn negate(call: &mut Call) -> Result<(), Error> {
-    let (a, len): (Vec<i64>, usize) = (call.array("a")?, call.scalar("len")?);
+    let a: Vec<i64> = call.array("a")?;
+    let len: usize = call.scalar("len")?;
     assert_eq!((a.len() % len, call.version()), (0, ""));
     a.chunks(len).try_for_each(|of_call| call.returns(of_call[0] as f64 / 4.0))?;
     call.set("out", a.iter().map(|value| -value))

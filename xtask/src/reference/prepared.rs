@@ -1,5 +1,7 @@
 //! A case with its start state, which is what references and kernels are run on.
 
+use std::borrow::Cow;
+
 use crate::plan::TestInfo;
 use crate::spec::{ArgKind, CaseSpec, Point};
 use crate::stimulus::{StartState, Streams};
@@ -45,11 +47,14 @@ impl Prepared {
         }
     }
 
-    /// The bytes that an array is given for `call`. An array that is not `per_call` is given its bytes only once.
-    /// They are what the call finds, unless an earlier call has written to the array's buffer.
-    pub fn input_of_call(&self, arg: usize, call: usize) -> &[u8] {
-        let is_per_call = self.spec.args[arg].array().is_some_and(|array| array.per_call);
-        self.start.loaded(arg, if is_per_call { call } else { 0 })
+    /// The bytes that `call` finds in an array, if no earlier call has written to the array's buffer.
+    /// [`CaseSpec::check_is_known_input`] refuses the cases in which an earlier call must have.
+    pub fn input_of_call(&self, arg: usize, call: usize) -> Cow<'_, [u8]> {
+        let mut bytes = Cow::Borrowed(self.start.loaded(arg, 0));
+        if call > 0 {
+            self.start.reload(arg, call, bytes.to_mut());
+        }
+        bytes
     }
 
     /// All the bytes that an array is given. For a `per_call` array, the bytes of each call follow in turn.

@@ -85,6 +85,22 @@ impl CaseSpec {
         })
     }
 
+    /// Checks that a reference can compute from this argument without running the kernel. The argument must be an
+    /// array that is read, and no call may leave a checked result in its buffer for the next call to find.
+    pub fn check_is_known_input(&self, arg: usize) -> Result<(), String> {
+        let name = &self.args[arg].name;
+        let Some(input) = self.args[arg].array().filter(|array| array.is_read()) else {
+            return Err(format!("`{name}` is not an input array"));
+        };
+        let owner = input.buffer_owner(arg);
+        let is_overwritten =
+            self.arrays().any(|(index, _, other)| other.check.is_some() && other.buffer_owner(index) == owner);
+        if is_overwritten && self.calls > 1 && !input.per_call {
+            return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
+        }
+        Ok(())
+    }
+
     pub fn checks_something(&self) -> bool {
         self.returns.is_some() || self.arrays().any(|(_, _, array)| array.check.is_some())
     }

@@ -4,8 +4,6 @@ use super::{ArgKind, CaseSpec, Element, Exact, Op, ReturnKind};
 
 /// A result that the case checks.
 struct Output {
-    /// The index of the argument that owns the result's buffer. A return value has no buffer.
-    buffer_owner: Option<usize>,
     /// The result as messages name it.
     title: String,
     element: Element,
@@ -16,7 +14,7 @@ impl Exact {
     /// Gives the reason if the operation does not fit the case.
     pub fn check(&self, spec: &CaseSpec) -> Result<(), String> {
         let output = self.only_output(spec)?;
-        self.check_roles(spec, &output)?;
+        self.check_roles(spec)?;
         self.check_types(spec, &output)?;
         self.check_lengths(spec, &output)
     }
@@ -24,14 +22,9 @@ impl Exact {
     fn only_output(&self, spec: &CaseSpec) -> Result<Output, String> {
         let op = self.op.name();
         let mut outputs = Vec::new();
-        for (index, arg, array) in spec.arrays() {
+        for (_, arg, array) in spec.arrays() {
             if array.check.is_some() {
-                outputs.push(Output {
-                    buffer_owner: Some(array.buffer_owner(index)),
-                    title: format!("`{}`", arg.name),
-                    element: array.ty.element,
-                    len: array.len,
-                });
+                outputs.push(Output { title: format!("`{}`", arg.name), element: array.ty.element, len: array.len });
             }
         }
         if let Some(returns) = &spec.returns {
@@ -39,7 +32,7 @@ impl Exact {
                 return Err(format!("`{op}` gives no pointer"));
             };
             let title = "the return value".to_owned();
-            outputs.push(Output { buffer_owner: None, title, element: ty.element, len: 1 });
+            outputs.push(Output { title, element: ty.element, len: 1 });
         }
         if outputs.len() != 1 {
             return Err(format!("`{op}` gives one result, and this testset checks {}", outputs.len()));
@@ -47,18 +40,11 @@ impl Exact {
         Ok(outputs.remove(0))
     }
 
-    fn check_roles(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {
+    fn check_roles(&self, spec: &CaseSpec) -> Result<(), String> {
         for (position, &arg) in self.inputs.iter().enumerate() {
-            let name = &spec.args[arg].name;
-            match &spec.args[arg].kind {
-                ArgKind::Scalar(_) if self.op == Op::Scale && position == 1 => {}
-                ArgKind::Array(array) if array.is_read() => {
-                    let is_overwritten = output.buffer_owner == Some(array.buffer_owner(arg));
-                    if is_overwritten && spec.calls > 1 && !array.per_call {
-                        return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
-                    }
-                }
-                _ => return Err(format!("`{name}` is not an input array")),
+            let is_factor = self.op == Op::Scale && position == 1 && spec.args[arg].scalar().is_some();
+            if !is_factor {
+                spec.check_is_known_input(arg)?;
             }
         }
         Ok(())

@@ -67,6 +67,20 @@ impl StartState {
         &[]
     }
 
+    /// Changes an array's `bytes` as the loads before `call` do. Those load the array itself if it is `per_call`, and
+    /// also any `per_call` array that shares its buffer.
+    pub fn reload(&self, arg: usize, call: usize, bytes: &mut [u8]) {
+        let Some((block, range)) = self.layout.find(arg) else { return };
+        for load in self.loads[call].iter().filter(|load| load.block == block) {
+            let start = range.start.max(load.at);
+            let end = range.end.min(load.at + load.bytes.len());
+            if start < end {
+                bytes[start - range.start..end - range.start]
+                    .copy_from_slice(&load.bytes[start - load.at..end - load.at]);
+            }
+        }
+    }
+
     /// The blocks as `call` finds them, given how the call before it left them.
     pub fn before(&self, call: usize, previous: &[Vec<u8>]) -> Vec<Vec<u8>> {
         if call == 0 {

@@ -100,3 +100,24 @@ fn margins_are_reported_and_a_useless_tolerance_is_a_warning() {
     project.edit("neg/testset.toml", "abs = 4", "abs = 1000");
     project.run("test").check(0, &["`out` is so wide that an all-zero output would have passed 5 cases"]);
 }
+
+#[test]
+fn an_input_holds_what_an_alias_has_loaded_for_the_call() {
+    let project = Project::new();
+    let testset = "function = 'twice'\nsources = ['twice.c']\ncalls = 3
+        reference = { exact = 'add', inputs = ['src', 'src'] }
+        sweep = { start = [0, 2], len = [1, 4, 9] }
+        args = [
+            { name = 'src', kind = 'input', type = 'short', len = 4, offset = 1 },
+            { name = 'dst', kind = 'output', type = 'short', len = 4 },
+            { name = 'part', kind = 'input', type = 'short', len = 'len', offset = 'start', alias = 'src', per_call = true },
+        ]";
+    project.write("testset.toml", testset);
+    let kernel = "void twice(const short *src, short *dst, const short *part) {
+        for (int i = 0; i < 4; i++) dst[i] = 2 * src[i];
+    }";
+    project.write("twice.c", kernel);
+    project.run("test").check(0, &["6 passed"]);
+    project.edit("twice.c", "for (", "static int calls; if (calls++ % 3 == 0) for (");
+    project.run("test").check(1, &["in call 2 of 3"]);
+}

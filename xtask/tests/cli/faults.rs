@@ -199,7 +199,8 @@ fn a_full_disk_is_an_error_and_leaves_no_old_or_partial_report() {
 
 #[test]
 fn a_read_only_project_runs_with_its_cache_and_reports_elsewhere() {
-    let (mut project, elsewhere) = (alone(), Project::bare());
+    let mut project = alone();
+    let elsewhere = Project::bare();
     let set_mode = |project: &Project, mode| {
         std::fs::set_permissions(project.path(""), std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap()
     };

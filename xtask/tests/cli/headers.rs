@@ -112,7 +112,8 @@ fn untested_leaves_out_what_is_called() {
 
 #[test]
 fn without_libclang_only_headers_are_missed() {
-    let (mut typed, mut untyped) = (declared(), untyped());
+    let mut typed = declared();
+    let mut untyped = untyped();
     for project in [&mut typed, &mut untyped] {
         project.env.push(("LIBCLANG_PATH", project.path("neg").display().to_string()));
     }

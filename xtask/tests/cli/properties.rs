@@ -45,7 +45,8 @@ fn results_depend_on_no_order_job_count_batch_or_shard() {
         let mut lengths: Vec<u32> = (1..=90).collect();
         lengths.sort_by_cached_key(|_| random.next_u32());
         let order = lengths.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
-        let (jobs, shards) = (1 + random.next_u32() % 5, 1 + random.next_u32() % 4);
+        let jobs = 1 + random.next_u32() % 5;
+        let shards = 1 + random.next_u32() % 4;
         let shard = |index| results(&format!("-j {jobs} --set len={order} --shard {index}/{shards}"));
         assert_eq!((1..=shards).flat_map(shard).collect::<BTreeMap<_, _>>(), model, "{jobs} jobs, {shards} shards");
     }
@@ -88,7 +89,8 @@ fn no_damage_to_a_failing_case_s_records_makes_it_pass() {
     damaged.extend(starts.windows(3).map(|two| [&wrong[..two[0]], &wrong[two[2]..]].concat()));
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for _ in 0..12 {
-        let (mut bytes, at) = (wrong.clone(), random.next_u32() as usize % wrong.len());
+        let mut bytes = wrong.clone();
+        let at = random.next_u32() as usize % wrong.len();
         bytes[at] ^= 1 << (random.next_u32() % 8);
         damaged.extend([bytes, wrong[..at].to_vec()]);
     }

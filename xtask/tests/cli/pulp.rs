@@ -147,7 +147,8 @@ fn a_broken_file_is_a_planning_issue_at_its_line() {
 
 #[test]
 fn python_and_numpy_are_needed_only_where_they_are_used() {
-    let (mut project, mut plain) = (tree(), Project::simple());
+    let mut project = tree();
+    let mut plain = Project::simple();
     project.script("bare", "exec /usr/bin/python3 -S \"$@\"");
     project.env.push(("CROSSCHECK_PYTHON", "./bare".into()));
     project.run("test test/sum").check(2, &["bare lacks it", "-m pip install 'numpy<2'"]);

@@ -23,7 +23,8 @@ fn assert_holds(now: &Value, then: &Value) {
 #[test]
 fn settings_testsets_and_vectors_give_the_same_cases() {
     let project = Project::fixture("stored-v1");
-    let (now, then) = (project.test("").check(1, &[]).report(), json(&project, "whole/report.json"));
+    let now = project.test("").check(1, &[]).report();
+    let then = json(&project, "whole/report.json");
     let verdicts = |report: &Value| {
         let verdict = |case: &Value| ["id", "params", "status", "findings"].map(|key| case[key].clone()).to_vec();
         report["cases"].as_array().unwrap().iter().map(verdict).collect::<Value>()

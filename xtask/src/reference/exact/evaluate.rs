@@ -1,5 +1,7 @@
 //! Takes a case's operands to the arithmetic for their type, and collects the results into an expectation.
 
+use std::borrow::Cow;
+
 use super::operands::{Bounded, Operand};
 use super::{float, integer};
 use crate::reference::{CheckedResult, Expectation, Expected, Prepared};
@@ -15,16 +17,11 @@ pub fn expect(exact: &Exact, case: &Prepared) -> Expectation {
 
 fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedResult) -> Expected {
     let input_elements = exact.input_elements(&case.spec);
-    let scalar_bytes = exact.inputs.map(|arg| case.start.scalars[arg].to_le_bytes());
-    let operands = [0, 1].map(|input| {
-        let arg = exact.inputs[input];
-        let element = input_elements[input];
-        let bytes = match case.spec.args[arg].array() {
-            Some(_) => case.input_of_call(arg, call),
-            None => &scalar_bytes[input][..element.bytes()],
-        };
-        Operand { element, bytes }
+    let input_bytes = exact.inputs.map(|arg| match case.spec.args[arg].scalar() {
+        Some(scalar) => Cow::Owned(scalar.ty.element.pack(&[case.start.scalars[arg]])),
+        None => case.input_of_call(arg, call),
     });
+    let operands = [0, 1].map(|input| Operand { element: input_elements[input], bytes: &input_bytes[input] });
 
     let element = checked.element;
     let mut expected = Expected::new(checked, vec![0; checked.size(&case.spec)]);

@@ -5,7 +5,7 @@ use crate::spec::Arg;
 
 pub struct ArgName {
     name: String,
-    at: Location,
+    pub at: Location,
 }
 
 impl ArgName {
