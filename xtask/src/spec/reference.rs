@@ -18,7 +18,8 @@ pub enum Reference {
     Rust { name: Arc<str>, at: Location },
     /// An operation that crosscheck computes itself.
     Exact(Exact),
-    /// The outputs of a golden vector, for `reference = { vectors = … }`: the checked arrays in order, then the return value.
+    /// The outputs of a golden vector, for `reference = { vectors = … }`: the checked arrays in order, then the return
+    /// value.
     Stored(Vec<Arc<Stored>>),
     /// The same function on another platform or device. Whichever of the two is not named is the run's own.
     Oracle { platform: Option<String>, device: Option<String>, at: Location },

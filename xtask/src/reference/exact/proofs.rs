@@ -105,7 +105,8 @@ fn uniform(rng: &mut ChaCha8Rng) -> f64 {
     rng.next_u64() as i64 as f64 / 2f64.powi(63)
 }
 
-/// Draws a value. The styles are ordinary values, wide ranges, cancellation, subnormals, overflow, near ties and specials.
+/// Draws a value. The styles are ordinary values, wide ranges, cancellation, subnormals, overflow, near ties and
+/// specials.
 fn value(rng: &mut ChaCha8Rng, element: Element, style: u32) -> f64 {
     let format = element.float_format().unwrap();
     let top = format.greatest_exponent();
