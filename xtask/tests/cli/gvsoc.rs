@@ -89,7 +89,9 @@ fn a_named_compiler_gets_xpulp_only_if_it_knows_it() {
 #[test]
 #[ignore = "needs gvsoc"]
 fn real_gvsoc_catches_every_fault() {
-    let project = Project::fixture("faults");
+    let mut project = Project::fixture("faults");
+    // gvsoc would take half of the timeout to print the whole flood, and all of it on a busy machine.
+    project.env.push(("TFLAGS", "-DFLOOD_LINES=2000".to_owned()));
     faults_cost_one_case_each(&project, "--platform gvsoc --timeout 30 --no-counters");
     project.write("crosscheck.toml", "devices = ['ibex']");
     let run = project.test("--platform gvsoc -f 'traps|wild|recurses' --set len=1..3");
