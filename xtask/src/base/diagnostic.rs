@@ -68,6 +68,15 @@ impl Location {
         Diagnostic { message: message.into(), at: Some(self.clone()), hint: None }
     }
 
+    /// Looks up the `name` that stands here in `choices`. `what` is the noun for such a name in an error.
+    pub fn choose<T: Copy>(&self, what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+        if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
+            return Ok(*choice);
+        }
+        let names = choices.iter().map(|(known, _)| known);
+        Err(self.error(format!("unknown {what} `{name}`")).suggest(name, names))
+    }
+
     /// Narrows to the first place where `word` stands as a whole word, if there is one.
     pub fn narrowed_to(&self, word: &str) -> Self {
         let within = self.file.text.get(self.span.clone()).unwrap_or("");

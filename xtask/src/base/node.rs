@@ -156,12 +156,7 @@ impl Node {
 
     /// Reads one of the names in `choices`. `what` is the noun for such a name in an error.
     pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T> {
-        let name = self.text()?;
-        if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
-            return Ok(*choice);
-        }
-        let names = choices.iter().map(|(known, _)| known);
-        Err(self.at.error(format!("unknown {what} `{name}`")).suggest(name, names))
+        self.at.choose(what, self.text()?, choices)
     }
 
     pub fn regex(&self) -> Result<regex::Regex> {

@@ -1,7 +1,7 @@
 //! Turns objects into a program, unless the cache has that program.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -132,9 +132,8 @@ fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -
 /// The line before a link under `-v`. It names the user's sources, which the command knows only by their hashes.
 fn describe_link(target: &Target<'_>, objects: &[&Arc<Object>]) -> String {
     let compiler = &target.settings.compiler;
-    let cache_name = compiler.name_of(compiler.cache.folder());
     let mut parts: Vec<&str> = objects.iter().map(|object| object.name.as_str()).collect();
-    parts.retain(|name| !Path::new(name).starts_with(&cache_name));
+    parts.retain(|name| !compiler.cache.holds(&compiler.root.join(name)));
     parts.push("crosscheck's own code");
     format!("linking for {}: {}", target.title, parts.join(", "))
 }

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use crate::base::{Result, text};
 use crate::codegen::{Stubs, render};
 use crate::exec::{CaseResult, ReadyCase};
-use crate::reference::{Expected, Prepared, Subject};
+use crate::reference::{CheckedResult, Expected, Prepared, Subject};
 use crate::spec::{ArgKind, ArrayRole, CaseSpec, Element, Signature};
 
 /// The flags of one expected element. harness-c/standalone/crosscheck_checks.h has the same numbers.
@@ -46,7 +46,7 @@ fn as_comment(text: &str) -> String {
 
 /// The name of the argument that the returned pointer must point into, if the kernel returns one.
 fn returned_pointer(spec: &CaseSpec) -> Option<&str> {
-    Subject::all(spec).find_map(|(subject, ..)| match subject {
+    CheckedResult::all(spec).find_map(|checked| match checked.subject {
         Subject::Pointer(arg) => Some(&*spec.args[arg].name),
         _ => None,
     })
@@ -62,7 +62,7 @@ fn variable(Prepared { spec, start, .. }: &Prepared, index: usize) -> Option<Val
         }
         ArgKind::Array(array) => {
             let (block, range) = start.layout.find(index)?;
-            let calls = if array.per_call { spec.calls as usize } else { 1 };
+            let calls = array.times_loaded(spec.calls);
             Some(context! {
                 name => &*arg.name,
                 type => array.ty.name,

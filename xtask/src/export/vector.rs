@@ -41,7 +41,7 @@ fn input(case: &Prepared, index: usize) -> Option<Input> {
         }
         ArgKind::Array(array) if array.is_read() => {
             let element = array.ty.element;
-            let calls = if array.per_call { spec.calls as usize } else { 1 };
+            let calls = array.times_loaded(spec.calls);
             let matrix = exact(spec).and_then(|exact| exact.input_matrix(index));
             let shape = shape(calls, matrix, Some(array.len));
             Some(Input { dtype: Some(dtype(element)), shape, bits: all_hex(element, &case.input_of_all_calls(index)) })

@@ -65,9 +65,7 @@ fn is_right_in_another_order(comparison: &Comparison<'_>, wrong: &[usize]) -> bo
 fn started_as_pattern(comparison: &Comparison<'_>, arg: usize) -> bool {
     let spec = comparison.spec;
     let Some(array) = spec.args[arg].array() else { return false };
-    let owner = array.buffer_owner(arg);
-    let shares_with_input =
-        spec.arrays().any(|(index, _, other)| other.is_read() && other.buffer_owner(index) == owner);
+    let shares_with_input = spec.arrays_in_buffer_of(arg).any(|other| other.is_read());
     let is_freshly_loaded = comparison.call == 0 || array.per_call;
     matches!(array.data, Data::Pattern) && !shares_with_input && is_freshly_loaded
 }

@@ -51,11 +51,6 @@ impl Subject {
     /// The offset by which a stub says that a returned pointer is null.
     pub const NULL_OFFSET: i64 = i64::MIN;
 
-    /// The fields of each of [`CheckedResult::all`].
-    pub fn all(spec: &CaseSpec) -> impl Iterator<Item = (Self, Element, Tolerance)> {
-        CheckedResult::all(spec).map(|checked| (checked.subject, checked.element, checked.tolerance))
-    }
-
     pub fn is_array(self) -> bool {
         matches!(self, Self::Arg(_))
     }

@@ -2,7 +2,7 @@
 
 use crate::base::{Finding, FindingKind};
 use crate::platform::EndState;
-use crate::reference::{Prepared, Subject};
+use crate::reference::{CheckedResult, Prepared, Subject};
 use crate::spec::{CaseSpec, Element};
 use crate::stimulus::StartState;
 
@@ -34,7 +34,7 @@ impl Elements {
 /// Finds the first result that differs between two runs which differ only in `cause`.
 pub fn dependences(spec: &CaseSpec, runs: [Run<'_>; 2], cause: &str) -> Option<Finding> {
     for call in 0..spec.calls as usize {
-        for (subject, element, _) in Subject::all(spec) {
+        for CheckedResult { subject, element, .. } in CheckedResult::all(spec) {
             let [first, second] = runs.map(|run| Elements::of(run, call, subject, element));
             let is_array = matches!(subject, Subject::Arg(_));
             let Some(index) = first_difference(&first, &second, element, is_array) else { continue };

@@ -71,6 +71,12 @@ impl CaseSpec {
         self.args.iter().enumerate().filter_map(|(index, arg)| Some((index, arg, arg.array()?)))
     }
 
+    /// The arrays that lie in the same buffer as this argument. An array is among them itself.
+    pub fn arrays_in_buffer_of(&self, arg: usize) -> impl Iterator<Item = &Array> {
+        let owner = self.args[arg].array().map_or(arg, |array| array.buffer_owner(arg));
+        self.arrays().filter(move |(index, _, array)| array.buffer_owner(*index) == owner).map(|(_, _, array)| array)
+    }
+
     /// The size of the steps by which a pointer into this argument moves.
     pub fn element_bytes(&self, arg: usize) -> usize {
         let element = self.args[arg].array().map_or(Element::U8, |array| array.ty.element);
@@ -92,9 +98,7 @@ impl CaseSpec {
         let Some(input) = self.args[arg].array().filter(|array| array.is_read()) else {
             return Err(format!("`{name}` is not an input array"));
         };
-        let owner = input.buffer_owner(arg);
-        let is_overwritten =
-            self.arrays().any(|(index, _, other)| other.check.is_some() && other.buffer_owner(index) == owner);
+        let is_overwritten = self.arrays_in_buffer_of(arg).any(|other| other.check.is_some());
         if is_overwritten && self.calls > 1 && !input.per_call {
             return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
         }

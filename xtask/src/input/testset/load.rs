@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::cfg::{self, CfgFile};
+use super::model::Loaded;
 use super::toml::{InterleaveTestset, IsaTestset, TomlTestset};
-use super::{Context, Found, Testset};
-use crate::base::{Diagnostic, Location, Result, SourceFile, Table, parallel};
+use super::{Context, Found, Testset, cfg};
+use crate::base::{Diagnostic, Result, SourceFile, Table, parallel};
 
 #[derive(Default)]
 pub struct Testsets {
@@ -15,14 +15,6 @@ pub struct Testsets {
     pub read: Vec<Testset>,
     /// The id of each other testset, with what is wrong in its file.
     pub unreadable: Vec<(String, Diagnostic)>,
-}
-
-/// What one file holds.
-struct Loaded {
-    /// An index file may have no testset of its own.
-    testset: Option<Testset>,
-    /// The further files that an index file names, each with the place that names it.
-    named_files: Vec<(PathBuf, Location)>,
 }
 
 /// The values of the key `kind` in a testset.toml.
@@ -79,8 +71,7 @@ fn load_round(files: &[Found], context: &Context<'_>, testsets: &mut Testsets) -
 
 fn load(file: &Found, context: &Context<'_>) -> Result<Loaded> {
     if file.is_python() {
-        let CfgFile { testset, named_files } = cfg::load(file, context)?;
-        return Ok(Loaded { testset, named_files });
+        return cfg::load(file, context);
     }
     let table = Table::parse(&SourceFile::read(&file.path, &context.project.root)?)?;
     table.check_format()?;

@@ -48,6 +48,13 @@ impl Testset {
     }
 }
 
+/// What one file holds: a testset, the names of further files, or both.
+pub struct Loaded {
+    pub testset: Option<Testset>,
+    /// The further files that one of PULP-DSP's index files names, each with the place that names it.
+    pub named_files: Vec<(PathBuf, Location)>,
+}
+
 /// The testset of a kernel, which is either a testset.toml or one of PULP-DSP's testset.cfg files.
 pub trait KernelTestset: Send + Sync {
     fn info(&self) -> &Arc<TestsetInfo>;

@@ -88,5 +88,5 @@ fn numbers_between(low: u64, high: u64, modulo_bits: u8, element: Element) -> In
 
 fn admits_nothing(interval: &Interval, element: Element) -> bool {
     let admits_a_special = element.is_float() && (interval.plus_inf || interval.minus_inf || interval.nan);
-    interval.low > interval.high && !admits_a_special
+    !interval.has_finite_values() && !admits_a_special
 }

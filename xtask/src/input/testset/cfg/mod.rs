@@ -6,4 +6,4 @@
 mod arguments;
 mod testset;
 
-pub use testset::{CfgFile, load};
+pub use testset::load;

@@ -9,20 +9,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::arguments::ResolvedCase;
-use crate::base::{Location, Result, files, text};
+use crate::base::{Result, files, text};
 use crate::input::python::{Outcome, Place, Python};
+use crate::input::testset::model::Loaded;
 use crate::input::testset::{
     Axis, Context, ExpectedError, Found, KernelTestset, Testset, TestsetInfo, Values, Variant,
 };
 use crate::spec::{CaseSpec, Param, Point};
 use crate::stimulus::Streams;
-
-/// What one testset.cfg holds: a testset, the names of further files, or both.
-pub struct CfgFile {
-    pub testset: Option<Testset>,
-    /// Each further file, with the place that names it.
-    pub named_files: Vec<(PathBuf, Location)>,
-}
 
 /// The worker's answer to `describe`.
 #[derive(Deserialize)]
@@ -68,7 +62,7 @@ struct CfgTestset {
     described: DescribedTestset,
 }
 
-pub fn load(found: &Found, context: &Context<'_>) -> Result<CfgFile> {
+pub fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
     let request = json!({ "call": "describe" });
     let (description, _): (Description, _) = context.python.ask(&found.path, request, &[], Duration::ZERO)?;
     let folder = found.path.parent().unwrap_or(&found.path);
@@ -83,7 +77,7 @@ pub fn load(found: &Found, context: &Context<'_>) -> Result<CfgFile> {
         Some(described) => Some(Testset::Kernel(Arc::new(CfgTestset::new(found, folder, described, context)?))),
         None => None,
     };
-    Ok(CfgFile { testset, named_files })
+    Ok(Loaded { testset, named_files })
 }
 
 impl CfgTestset {

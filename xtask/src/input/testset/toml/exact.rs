@@ -131,10 +131,5 @@ fn list_of_length<'a>(table: &'a Table, key: &str, length: usize, op: Op) -> Res
 /// Renders the template, if the testset has it, and looks the text up in `choices`.
 fn choose<T: Copy>(written: &Option<Template>, choices: &[(&str, T)], scope: &Arc<Scope>) -> Result<Option<T>> {
     let Some(written) = written else { return Ok(None) };
-    let name = written.render(scope)?;
-    if let Some((_, choice)) = choices.iter().find(|(known, _)| *known == name) {
-        return Ok(Some(*choice));
-    }
-    let error = written.at.error(format!("unknown choice `{name}`"));
-    Err(error.suggest(&name, choices.iter().map(|(known, _)| known)))
+    written.at.choose("choice", &written.render(scope)?, choices).map(Some)
 }

@@ -71,6 +71,7 @@ struct Test<'a> {
     values: TestValues,
     /// The arguments that this version of the function has.
     args: Vec<&'a WrittenArg>,
+    arg_names: Vec<&'a str>,
     declared: &'a Declared,
 }
 
@@ -127,10 +128,12 @@ impl TomlTestset {
 
     fn test<'a>(&'a self, variant: &'a Variant) -> Result<Test<'a>> {
         let position = self.info.variants.iter().position(|known| known.function == variant.function);
+        let args: Vec<&WrittenArg> = self.args.iter().filter(|arg| arg.belongs_to(variant)).collect();
         Ok(Test {
             variant,
             values: self.variables.of_test(&self.given_scope(variant))?,
-            args: self.args.iter().filter(|arg| arg.belongs_to(variant)).collect(),
+            arg_names: args.iter().map(|arg| &*arg.name).collect(),
+            args,
             declared: &self.declared[position.unwrap_or(0)],
         })
     }
@@ -163,9 +166,8 @@ impl TomlTestset {
             Some(calls) => calls.count(scope, 1, MAX_CALLS)?,
             None => 1,
         };
-        let arg_names: Vec<&str> = test.args.iter().map(|arg| &*arg.name).collect();
         let use_l1 = flag_or(&self.use_l1, false, scope)?;
-        let case = Case { scope, calls, use_l1, arg_names: &arg_names, declared: test.declared };
+        let case = Case { scope, calls, use_l1, arg_names: &test.arg_names, declared: test.declared };
         let args = args::resolve_all(&test.args, &case, &self.info.at)?;
         let spec = CaseSpec {
             reference: self.reference.resolve(test.variant, scope, &args)?,
