@@ -1,7 +1,5 @@
 //! The C types that can travel between host and target, by name.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
 use super::{Element, Number};
 use crate::arch::{self, Arch, TypeWidths};
 
@@ -177,23 +175,6 @@ impl CType {
         match number.whole() {
             Some(whole) if (least..=greatest).contains(&whole) => Ok(self.element.at_rank(whole)),
             _ => Err(format!("{number} does not fit {}, which holds {least} to {greatest}", self.name)),
-        }
-    }
-}
-
-/// The cache of headers keeps a type as its name and its element.
-impl Serialize for CType {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.name, self.element).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for CType {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (written, element) = <(String, Element)>::deserialize(deserializer)?;
-        match Self::names().find(|name| *name == written) {
-            Some(name) => Ok(Self { name, element }),
-            None => Err(de::Error::custom(TypeError::Unknown(written))),
         }
     }
 }

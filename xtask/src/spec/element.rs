@@ -1,11 +1,9 @@
 //! The machine types of scalars and of the elements of arrays, and what their bits mean.
 
-use serde::{Deserialize, Serialize};
-
 use super::FloatFormat;
 
 /// A machine type. A value of any of them is held as its bits, in the low end of a `u64`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Element {
     I8,
     U8,
@@ -57,8 +55,8 @@ impl Element {
     }
 
     /// The type's member of the harness's union `xc_value`.
-    pub fn member(self) -> String {
-        let member = match self {
+    pub fn member(self) -> &'static str {
+        match self {
             Self::I8 => "i8",
             Self::U8 => "u8",
             Self::I16 => "i16",
@@ -69,8 +67,7 @@ impl Element {
             Self::U64 => "u64",
             Self::F32 => "f32",
             Self::F64 => "f64",
-        };
-        member.to_owned()
+        }
     }
 
     fn sign_bit(self) -> u64 {
