@@ -21,6 +21,8 @@ typedef struct {
 /* core/main.c */
 extern xc_job xc_case;
 extern uint32_t xc_tag;
+extern uint64_t xc_poison; /* the job's poison in both words, so that it fills a double too */
+void xc_check_rounding_mode(void);
 extern const xc_extent *xc_extents;
 uint32_t *xc_locate(uint32_t place);
 extern volatile uint32_t xc_halted; /* set by a debugger that stopped the core, and so spoilt the counters */
@@ -70,6 +72,8 @@ void xc_abi_check(xc_function callee);
 
 /* team/ */
 _Noreturn void xc_team_start(void); /* runs xc_main on the team's first core */
+void xc_team_reset(void); /* rids the other cores of what earlier cases have left in their registers */
+void xc_team_check_rounding_mode(void);
 void xc_team_lock_output(void);
 void xc_team_unlock_output(void);
 

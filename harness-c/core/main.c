@@ -5,6 +5,7 @@ extern const xc_stub __start_xc_stubs[], __stop_xc_stubs[];
 
 XC_STATE xc_job xc_case;
 XC_STATE uint32_t xc_tag;
+XC_STATE uint64_t xc_poison;
 XC_STATE volatile uint32_t xc_halted;
 XC_STATE xc_value xc_returned;
 XC_STATE const xc_extent *xc_extents;
@@ -14,6 +15,9 @@ static XC_STATE const uint32_t *slots;
 static XC_STATE const xc_block *blocks;
 static XC_STATE xc_context harness, stub;
 static XC_STATE bool in_setup;
+
+/* The rounding mode that the setup has left, and another one if a call has left that. */
+static XC_STATE uint32_t rounding_before, rounding_after;
 
 uint32_t *xc_locate(uint32_t place)
 {
@@ -48,8 +52,22 @@ unsigned xc_counter(unsigned which)
     return which < XC_COUNTERS ? values[which] : 0;
 }
 
+/* This is for the other cores of a team. They start in mode 0, unless the setup has given them its own. */
+void xc_check_rounding_mode(void)
+{
+    uint32_t mode = xc_rounding_mode();
+    if (mode != 0 && mode != rounding_before)
+        rounding_after = mode;
+}
+
+/* The rounding mode is read here, because on the host each context has its own. */
 void xc_await_call(void)
 {
+    uint32_t mode = xc_rounding_mode();
+    if (in_setup)
+        rounding_before = mode;
+    if (in_setup || mode != rounding_before)
+        rounding_after = mode;
     xc_context_switch(&stub, &harness);
 }
 
@@ -110,6 +128,8 @@ typedef struct {
     uint32_t printed;
     uint32_t dead_counters;
     uint32_t noisy_counters;
+    uint32_t rounding_before;
+    uint32_t rounding_after;
 } summary;
 
 /* The stub is a coroutine on a stack of its own: it runs the setup, then one call each time it is resumed. */
@@ -162,7 +182,11 @@ static void run_case(void)
     summary done = {0};
     xc_function run = find_stub();
     xc_stacks_paint();
+    xc_team_reset();
     run_pass(run, true, &done);
+    xc_team_check_rounding_mode();
+    done.rounding_before = rounding_before;
+    done.rounding_after = rounding_after;
     done.printed = xc_console_finish();
     uint32_t pass = 0;
     for (uint64_t misses = UINT64_MAX; xc_halted || (pass < xc_case.repeats && is_cold(&done, misses)); pass++) {
@@ -201,6 +225,7 @@ void xc_main(void)
         if (!xc_port_read(staged, header[1]))
             break;
         xc_case = *(const xc_job *)staged;
+        xc_poison = (uint64_t)xc_case.poison << 32 | xc_case.poison;
         slots = staged + sizeof xc_case / 4;
         blocks = (const xc_block *)(slots + 2 * xc_case.slots);
         xc_extents = (const xc_extent *)(blocks + xc_case.blocks);

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t l1_bytes;
     uint32_t fill; /* what unused stack and L1 hold */
     uint32_t extents;
+    uint32_t poison; /* what the registers that carry no argument hold */
 } xc_job;
 
 enum { XC_JOB_HAS_SETUP = 1, XC_JOB_IS_SANITIZED = 2 };
@@ -58,7 +59,7 @@ enum xc_record {
     XC_RECORD_BLOCK,     /* a block's bytes, sent before its digest when that is not the one the job foresaw */
     XC_RECORD_DIGEST,    /* a block's digest after a call */
     XC_RECORD_RETURN,    /* a call's return value */
-    XC_RECORD_DONE,      /* counters, peak stack, bytes printed, counters that are dead or noisy */
+    XC_RECORD_DONE,      /* counters, peak stack, bytes printed, counters that are dead or noisy, rounding modes */
     XC_RECORD_FAULT,     /* xc_fault; nothing follows it */
     XC_RECORD_NOTE,      /* a sanitizer's xc_note, and text */
 };

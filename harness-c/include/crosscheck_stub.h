@@ -47,7 +47,8 @@ xc_value xc_scalar(unsigned slot);
 /* Hands control to the harness, which comes back when the next call is due. */
 void xc_await_call(void);
 
-/* Gives a function that calls `function` with its own arguments, between two readings of the counters. */
+/* Gives a function that calls `function` with its own arguments, between two readings of the counters. On
+ * RISC-V, both functions poison the registers that carry no argument. */
 xc_function xc_metered(xc_function function);
 
 /* The same two readings, around code that is not a call. */

@@ -112,6 +112,40 @@ void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
     xc_team.size = 0;
 }
 
+/* A fork of the harness's own must leave the instruction cache and the count of used stacks as they are. */
+static void on_every_core(void (*entry)(void *))
+{
+    unsigned stacks_used = xc_stacks_used;
+    xc_meter_spare_cache(true);
+    xc_team_fork(XC_CORES, entry, NULL);
+    xc_meter_spare_cache(false);
+    xc_stacks_used = stacks_used;
+}
+
+static void reset_core(void *unused)
+{
+    (void)unused;
+    xc_arch_reset();
+    xc_poison_registers();
+}
+
+void xc_team_reset(void)
+{
+    on_every_core(reset_core);
+}
+
+static void check_core(void *unused)
+{
+    (void)unused;
+    xc_check_rounding_mode();
+}
+
+void xc_team_check_rounding_mode(void)
+{
+    if (XC_HAS_FCSR)
+        on_every_core(check_core);
+}
+
 void xc_team_barrier(void)
 {
     unsigned core = hart();

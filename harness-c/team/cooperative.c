@@ -102,6 +102,10 @@ void xc_team_barrier(void)
     enter_kernel();
 }
 
+/* The members share one core's registers, and each fork gives them new contexts. */
+void xc_team_reset(void) {}
+void xc_team_check_rounding_mode(void) {}
+
 /* Cores only change places at barriers, so there is nothing to exclude. */
 void xc_critical_enter(void) {}
 void xc_critical_exit(void) {}

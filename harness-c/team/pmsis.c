@@ -53,6 +53,10 @@ void xc_critical_exit(void)
         pi_cl_team_critical_exit();
 }
 
+/* The other cores run the SDK's code between forks, so their registers are the SDK's. */
+void xc_team_reset(void) {}
+void xc_team_check_rounding_mode(void) {}
+
 /* Kernels print through the SDK, which has its own lock. */
 void xc_team_lock_output(void) {}
 void xc_team_unlock_output(void) {}

@@ -14,6 +14,8 @@ mod spec;
 
 mod stimulus;
 
+mod corners;
+
 mod input;
 
 mod plan;

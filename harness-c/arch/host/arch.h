@@ -2,6 +2,7 @@
 #ifndef XC_ARCH_H
 #define XC_ARCH_H
 
+#include <fenv.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -17,6 +18,21 @@ typedef ucontext_t xc_context;
 static inline void xc_counters_read(uint32_t *values)
 {
     (void)values;
+}
+
+/* The rounding mode, numbered as in RISC-V's frm. */
+static inline uint32_t xc_rounding_mode(void)
+{
+    switch (fegetround()) {
+    case FE_TOWARDZERO:
+        return 1;
+    case FE_DOWNWARD:
+        return 2;
+    case FE_UPWARD:
+        return 3;
+    default:
+        return 0;
+    }
 }
 
 #endif

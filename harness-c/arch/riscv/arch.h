@@ -19,6 +19,13 @@
 #define XC_HAS_INSN 0
 #endif
 
+/* With Zfinx, a core has a rounding mode and no float registers. */
+#if defined __riscv_flen || defined __riscv_zfinx
+#define XC_HAS_FCSR 1
+#else
+#define XC_HAS_FCSR 0
+#endif
+
 #ifdef __ASSEMBLER__
 
 .macro read_csr to, csr
@@ -73,7 +80,7 @@
 #define XC_CSR_WRITE(csr, from) __asm__ volatile("csrw %1, %0" : : "r"(from), "i"(csr))
 #endif
 
-enum { XC_CSR_FCSR = 0x003, XC_CSR_MSTATUS = 0x300, XC_CSR_MTVEC = 0x305, XC_CSR_MTVAL = 0x343 };
+enum { XC_CSR_FRM = 0x002, XC_CSR_FCSR = 0x003, XC_CSR_MSTATUS = 0x300, XC_CSR_MTVEC = 0x305, XC_CSR_MTVAL = 0x343 };
 enum { XC_CSR_PMPCFG0 = 0x3a0, XC_CSR_PMPADDR0 = 0x3b0, XC_CSR_MHARTID = 0xf14 };
 
 typedef struct {
@@ -96,6 +103,17 @@ static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *val
     if (XC_CSR_TCDM_CONT)
         XC_CSR_READ(XC_CSR_TCDM_CONT, values[4]);
 }
+
+/* The value of frm. */
+static inline __attribute__((always_inline)) uint32_t xc_rounding_mode(void)
+{
+    uint32_t mode = 0;
+    if (XC_HAS_FCSR)
+        XC_CSR_READ(XC_CSR_FRM, mode);
+    return mode;
+}
+
+void xc_poison_registers(void);
 
 extern const uint32_t xc_vectors[];
 

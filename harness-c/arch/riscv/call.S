@@ -1,5 +1,6 @@
 /* The metered call. It leaves the argument registers and the stack as the stub set them, so it suits every
- * prototype, and what it costs is the same each time and can be taken off exactly. */
+ * prototype, and what it costs is the same each time and can be taken off exactly. Every other register
+ * holds poison when the kernel starts. */
 #include "arch.h"
 
 .macro sample csr, offset
@@ -35,18 +36,72 @@
     .endif
 .endm
 
+/* Each register gets t0 plus a number of its own. */
+.macro poison_integers first, registers:vararg
+    .set addend, \first
+    .irp register, \registers
+    addi \register, t0, addend
+    .set addend, addend + 0x11
+    .endr
+.endm
+
+/* t1 holds the address of xc_poison. */
+.macro poison_floats registers:vararg
+#ifdef __riscv_flen
+    .irp register, \registers
+#if __riscv_flen == 64
+    fld \register, 0(t1)
+#else
+    flw \register, 0(t1)
+#endif
+    .endr
+#endif
+.endm
+
+/* This leaves t0 and t1 as the other two macros need them. */
+.macro poison_temporaries
+    la t1, xc_poison
+    lw t0, 0(t1)
+    poison_integers 0x001, t2, t3, t4, t5, t6
+    poison_floats ft0, ft1, ft2, ft3, ft4, ft5, ft6, ft7, ft8, ft9, ft10, ft11
+.endm
+
+/* The readings use t0 and t1, and a reading would tell a kernel of the cases before it. */
+.macro poison_after_sampling
+    mv t0, t2
+    mv t1, t3
+.endm
+
     .text
 /* Relaxation would shorten these sequences in some programs and not in others. */
     .option norelax
-    .globl xc_call
+
+/* Poisons every register that a call may change, except a0. */
+    .globl xc_poison_registers
+xc_poison_registers:
+    poison_temporaries
+    poison_integers 0x101, a1, a2, a3, a4, a5, a6, a7
+    poison_floats fa0, fa1, fa2, fa3, fa4, fa5, fa6, fa7
+    poison_after_sampling
+    ret
+
+/* A stub sets its arguments after it has called this. So only the argument registers that it does not use keep their
+ * poison, whatever the prototype. */
+    .globl xc_metered
+xc_metered:
+    sw a0, xc_callee, t0
+    la a0, xc_call
+    j xc_poison_registers
+
 xc_call:
     la t0, xc_before_call
     SAVE(t0)
+    poison_temporaries
+    poison_integers 0x201, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    poison_floats fs0, fs1, fs2, fs3, fs4, fs5, fs6, fs7, fs8, fs9, fs10, fs11
 #if XC_ABI
-/* Values that a kernel will not leave there by chance. */
-    .set value, 0x5ca1ab1e
+/* The float registers get values that differ too, so that a kernel which swaps two of them shows. */
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
-    li s\n, value + \n * 0x01010101
 #if defined __riscv_float_abi_double
 /* It fills both words, so a kernel that saves only one of them shows. */
     fcvt.d.w fs\n, s\n
@@ -57,10 +112,11 @@ xc_call:
     la t0, xc_abi_before
     SAVE(t0)
 #endif
-    lw t2, xc_callee
+    lw ra, xc_callee
     cache_on
     sample_all xc_started
-    jalr t2
+    poison_after_sampling
+    jalr ra
     sample_all xc_stopped
     cache_as_before
 #if XC_ABI
@@ -74,8 +130,13 @@ xc_call:
 
     .globl xc_meter_start
 xc_meter_start:
+    mv a0, ra
+    jal xc_poison_registers
+    mv ra, a0
+    mv a0, a1
     cache_on
     sample_all xc_started
+    poison_after_sampling
     ret
 
     .globl xc_meter_stop

@@ -37,13 +37,17 @@ void xc_context_init(xc_context *context, xc_range stack, xc_function entry)
 {
     context->ra = (uintptr_t)entry;
     context->sp = (uintptr_t)stack.end;
+    /* Otherwise the context would start with what an earlier case has left in it. */
+    for (unsigned i = 0; i < sizeof context->s / sizeof *context->s; i++) {
+        context->s[i] = (uint32_t)xc_poison;
+        context->fs[i] = xc_poison;
+    }
     __asm__("mv %0, tp" : "=r"(context->tp));
     __asm__("mv %0, gp" : "=r"(context->gp));
 }
 
 void xc_arch_reset(void)
 {
-#ifdef __riscv_flen
-    XC_CSR_WRITE(XC_CSR_FCSR, 0);
-#endif
+    if (XC_HAS_FCSR)
+        XC_CSR_WRITE(XC_CSR_FCSR, 0);
 }

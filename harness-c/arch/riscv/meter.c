@@ -3,8 +3,6 @@
 
 enum { HIGH_WORD = XC_COUNTERS, ROUNDS = 12 };
 
-void xc_call(void);
-
 XC_STATE uint32_t xc_started[XC_COUNTERS + 1], xc_stopped[XC_COUNTERS + 1];
 XC_STATE xc_function xc_callee;
 XC_STATE xc_context xc_before_call;
@@ -13,12 +11,6 @@ XC_STATE uint64_t xc_discount[XC_COUNTERS];
 static XC_STATE uint32_t call_cost[XC_COUNTERS], inline_cost[XC_COUNTERS];
 /* Each has a bit for each counter. */
 static XC_STATE uint32_t dead, noisy;
-
-xc_function xc_metered(xc_function function)
-{
-    xc_callee = function;
-    return xc_call;
-}
 
 XC_STATE uint32_t xc_icache_between_calls = ~0u;
 

@@ -13,6 +13,7 @@ pub enum FindingKind {
     Mismatch,
     Guard,
     InputModified,
+    RoundingMode,
     Trap,
     Timeout,
     Build,
@@ -34,6 +35,7 @@ impl FindingKind {
         ("mismatch", Self::Mismatch),
         ("guard", Self::Guard),
         ("input_modified", Self::InputModified),
+        ("rounding_mode", Self::RoundingMode),
         ("trap", Self::Trap),
         ("timeout", Self::Timeout),
         ("build", Self::Build),
@@ -75,6 +77,12 @@ pub struct Finding {
     /// Lines to show under the message: a table of elements, or a tool's own words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// The inputs that the first wrong element of a mismatch was computed from, such as `a[3] = 7, b[3] = -1`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<String>,
+    /// The corner run that the finding comes from. A finding of the seeded run has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corner: Option<Box<FoundAtCorner>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plot: Option<Box<Plot>>,
     /// Whether every wrong element of a mismatch is off by no more than another rounding would make it.
@@ -83,6 +91,21 @@ pub struct Finding {
     /// Whether the finding has no say in the verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub report_only: bool,
+}
+
+/// A corner run, as a report names it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FoundAtCorner {
+    /// The name by which the corner can be left out.
+    pub name: String,
+    /// What the arguments held, such as `a = all -32768, b = all -32768`.
+    pub with: String,
+}
+
+impl fmt::Display for FoundAtCorner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "with {} (corner `{}`)", self.with, self.name)
+    }
 }
 
 /// The elements around the first wrong element. A value that is not finite is absent.
@@ -112,6 +135,8 @@ impl Finding {
             source: None,
             message,
             detail: None,
+            inputs: None,
+            corner: None,
             plot: None,
             is_slight: false,
             report_only: false,
@@ -125,6 +150,14 @@ impl Finding {
     pub fn with_detail(self, detail: &str) -> Self {
         let detail = detail.trim_end();
         Self { detail: (!detail.is_empty()).then(|| detail.to_owned()), ..self }
+    }
+
+    /// The message for a place that shows nothing else of the finding.
+    pub fn message_with_corner(&self) -> String {
+        match &self.corner {
+            Some(corner) => format!("{}; {corner}", self.message),
+            None => self.message.clone(),
+        }
     }
 
     /// Says which call it was, where a case makes several.

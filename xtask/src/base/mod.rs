@@ -36,7 +36,7 @@ pub mod verbose;
 
 pub use cache::{Cache, Key};
 pub use diagnostic::{Diagnostic, Location, Result, SourceFile};
-pub use finding::{Finding, FindingKind, Plot};
+pub use finding::{Finding, FindingKind, FoundAtCorner, Plot};
 pub use inputs::{Inputs, Search};
 pub use memo::Memo;
 pub use node::{Entry, Node, NodeValue, Table};

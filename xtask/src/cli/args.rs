@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use regex::Regex;
 
 use crate::base::Result;
-use crate::config::Sanitizers;
+use crate::config::{Corner, CornerFlags, Sanitizers};
 use crate::plan::{CaseId, Override, Shard};
 use crate::workspace::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, Setup, with_last_failures};
 
@@ -105,6 +105,18 @@ pub struct CaseArgs {
     /// How long one case may take [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub timeout: Option<Duration>,
+    /// Try corner inputs also for testset.cfg files, and where the project's settings turn them off
+    #[arg(long, overrides_with = "no_corners")]
+    pub corners: bool,
+    /// Run each case on its seeded inputs alone
+    #[arg(long, overrides_with = "corners")]
+    pub no_corners: bool,
+    /// Leave out the corner that a failure names; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub skip_corner: Vec<Corner>,
+    /// At most N corner runs for each case that gets any [default: by the case's cost and the platform]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub corner_runs: Option<u32>,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -170,7 +182,12 @@ impl SetupArgs {
 
 impl CaseArgs {
     pub fn run_choice(&self) -> RunChoice {
-        RunChoice { seed: self.seed, timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT), ..RunChoice::default() }
+        let corners = CornerFlags {
+            are_on: (self.corners || self.no_corners).then_some(self.corners),
+            skipped: self.skip_corner.clone(),
+            runs: self.corner_runs,
+        };
+        RunChoice { seed: self.seed, timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT), corners, ..RunChoice::default() }
     }
 }
 

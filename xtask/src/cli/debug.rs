@@ -11,8 +11,9 @@ use super::issues::show_issues;
 use crate::base::output::{note, say};
 use crate::base::{Diagnostic, Finding, FindingKind, Result, interrupt, text};
 use crate::build::{Flavor, Target};
+use crate::corners::Input;
 use crate::debug::{ReproducerTargets, debugger, run_gdb, show_inputs, write_reproducer};
-use crate::drivers::{BatchRun, FailingPoint, SweepShrinker, shrink_data};
+use crate::drivers::{BatchRun, FailingPoint, SweepShrinker, shrink_data, with_corners};
 use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
 use crate::plan::CaseId;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
@@ -78,6 +79,14 @@ struct Debugger<'a> {
     environment: Environment<'a>,
 }
 
+/// The one case that is being debugged, with its live program.
+struct OnlyCase<'e, 'k> {
+    executor: Executor<'e>,
+    /// The arguments whose values the testset leaves open.
+    inputs: Vec<Input>,
+    ready: ReadyCase<'k>,
+}
+
 impl Debugger<'_> {
     fn folder(&self) -> PathBuf {
         self.workspace.out().join("debug")
@@ -85,7 +94,7 @@ impl Debugger<'_> {
 
     fn open_in_gdb(&self, built: &BuiltTest<'_>) -> Result<Exit> {
         note(format!("the program and gdb's commands are in {}", self.workspace.shown(&self.folder())));
-        let (_, ready) = self.start_only_case(built)?;
+        let OnlyCase { ready, .. } = self.start_only_case(built, true)?;
         let job = ready.job(&self.environment).encode(1, 0);
         let function = &ready.kernel.test.variant.function;
         let is_done = run_gdb(&self.folder(), &self.workspace.platform, &ready.kernel.program.elf, &job, function)?;
@@ -120,25 +129,34 @@ impl Debugger<'_> {
         let smallest_plan = planner.plan_points(&test.info, kernel_test, &[smallest.point]);
         let smallest_built = build_plan(self.builds, &smallest_plan)?;
         let built = smallest_built.tests.first().ok_or_else(not_a_kernel)?;
-        let (mut executor, ready) = self.start_only_case(built)?;
-        let (ready, result) = shrink_data(&mut executor, ready, smallest.result, Instant::now() + DATA_TIME);
+        let OnlyCase { mut executor, inputs, ready } = self.start_only_case(built, smallest.result.is_from_corner())?;
+        let (ready, result) = shrink_data(&mut executor, &inputs, ready, smallest.result, Instant::now() + DATA_TIME);
         drop(executor);
         show_simplest(&ready, &result);
         self.write_reproducer(&ready, &result)?;
         Ok(Exit::unless_interrupted(Exit::Failed))
     }
 
-    /// Starts the program of a test that has one case, and gives that case with its expectation.
-    fn start_only_case<'k>(&self, built: &'k BuiltTest<'_>) -> Result<(Executor<'_>, ReadyCase<'k>)> {
+    /// Starts the program of a test that has one case. With `tries_corners`, a corner run that fails takes the place of
+    /// a seeded run that passes.
+    fn start_only_case<'k>(&self, built: &'k BuiltTest<'_>, tries_corners: bool) -> Result<OnlyCase<'_, 'k>> {
         let failed = |finding: &Finding| Diagnostic::new(&finding.message);
         let test = built.test.as_kernel().ok_or_else(not_a_kernel)?;
         let kernel = built.kernel().ok_or_else(|| built.failure().map_or_else(not_a_kernel, failed))?;
         let mut executor = Executor::start(&self.environment, &kernel.program);
         let case = &built.test.cases[0];
         let spec = test.specs(&kernel.test.variant, &[case]).remove(0)?;
+        let inputs = Input::all(&spec);
         let prepared = Prepared::new(&kernel.test, &case.point, spec, self.environment.options.seed);
         let ready = executor.expect(kernel, vec![prepared]).pop().ok_or_else(|| Diagnostic::new("interrupted"))?;
-        Ok((executor, ready.map_err(|finding| failed(&finding))?))
+        let mut ready = ready.map_err(|finding| failed(&finding))?;
+        if tries_corners
+            && case.corners.is_some()
+            && let Some(result) = executor.results(std::slice::from_ref(&ready)).pop()
+        {
+            (ready, _) = with_corners(&mut executor, test, case, (ready, result));
+        }
+        Ok(OnlyCase { executor, inputs, ready })
     }
 
     fn show(&self, result: &CaseResult) -> String {

@@ -57,6 +57,11 @@ impl PlatformConfig {
         self.launch().is_some() && self.boot_seconds >= SLOW_BOOT_SECONDS && self.has_ample_ram()
     }
 
+    /// Whether a case takes many times as long as on QEMU, so that runs which the user has not listed should be few.
+    pub fn is_slow(&self) -> bool {
+        self.boot_seconds >= SLOW_BOOT_SECONDS || self.sessions_hold_a_board() || self.builds_each_batch()
+    }
+
     /// Whether the platform can run an instruction test with no debugger, through a routine that loads the state.
     pub fn runs_state_routine(&self) -> bool {
         matches!(self.kind, PlatformKind::Simulator(_))

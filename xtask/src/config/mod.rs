@@ -1,7 +1,7 @@
 //! Reads the settings: the project, its devices and platforms, and `--config` values.
 //!
-//! `discovery` finds the settings, and `project` reads them, with `sources`, `known` and `sanitizers` for their parts.
-//! A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in `simulator`, `board`
+//! `discovery` finds the settings, and `project` reads them, with `sources`, `known`, `corners` and `sanitizers` for
+//! their parts. A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in `simulator`, `board`
 //! and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a platform for its `capabilities`,
 //! some of which are the types of `building`. `tools` finds the programs that the settings name, and `values` reads
 //! `--config`.
@@ -10,6 +10,7 @@ mod board;
 mod building;
 mod capabilities;
 mod chip;
+mod corners;
 mod device;
 mod discovery;
 mod known;
@@ -28,6 +29,7 @@ mod values;
 pub use board::{Board, Reset, Words};
 pub use building::{Harness, LinkStyle, ToolchainSource};
 pub use chip::Counter;
+pub use corners::{Corner, CornerFlags, CornerRules, CornerSettings};
 pub use device::{Device, Feature};
 pub use known::KnownFailure;
 pub use platform::{PlatformConfig, PlatformKind};

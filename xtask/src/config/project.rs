@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::discovery::{SETTINGS_FILE, find_settings, guess_settings};
 use super::layers::Layers;
 use super::tools::Tool;
-use super::{Device, KnownFailure, PlatformConfig, Sources, Suppression};
+use super::{CornerSettings, Device, KnownFailure, PlatformConfig, Sources, Suppression};
 use crate::base::{Diagnostic, Location, Node, Result, SourceFile, Table};
 
 const USUAL_PLATFORM: &str = "qemu";
@@ -25,6 +25,7 @@ pub struct Project {
     pub library: Sources,
     pub known_failures: Vec<KnownFailure>,
     pub suppressions: Vec<Suppression>,
+    pub corners: CornerSettings,
     /// The file that holds the settings, or would.
     pub file: PathBuf,
     python: Option<Tool>,
@@ -61,7 +62,7 @@ impl Project {
     }
 
     pub(super) fn read(root: &Path, table: &Table) -> Result<Self> {
-        table.check_format()?.only(Self::KEYS)?;
+        table.check_format()?.only(&[Self::KEYS, CornerSettings::KEYS].concat())?;
         let devices = DevicesKey::read(table);
         let mut project = Self {
             root: root.to_owned(),
@@ -71,6 +72,7 @@ impl Project {
             testsets: table.optional("testsets", |node| node.each(existing_path))?.unwrap_or(vec![root.to_owned()]),
             default_devices: vec![USUAL_DEVICE.to_owned()],
             suppressions: table.or_default("suppressions", |node| node.each(Suppression::read))?,
+            corners: CornerSettings::read(table)?,
             file: root.join(&table.at.file.name),
             python: table.optional("python", |node| Tool::read("Python interpreter", node))?,
             default_platform: table.optional("platform", Node::string)?,

@@ -35,7 +35,7 @@ pub fn reproducer_source(ready: &ReadyCase<'_>, result: &CaseResult, headers: Ve
         blocks => case.start.layout.blocks.iter().map(|block| block.bytes).collect::<Value>(),
         variables => (0..spec.args.len()).filter_map(|index| variable(case, index)).collect::<Value>(),
         pointer => returned_pointer(spec),
-        calls => ready.expectation().calls.iter().map(checks_of_call).collect::<Value>(),
+        calls => ready.allowed_results().calls.iter().map(checks_of_call).collect::<Value>(),
     };
     render("reproducer.c", context)
 }

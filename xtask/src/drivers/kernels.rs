@@ -1,16 +1,20 @@
 //! One thread's work on kernels in a batch run: it takes a boot queue's cases, a few at a time, through an executor.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use super::corners::{CornerSearch, run_searches};
 use super::results::Results;
 use super::schedule::{BATCH_COST, Batch, BootQueue};
 use crate::base::{Finding, FindingKind};
 use crate::exec::{Environment, Evidence, Executor, ReadyCase};
-use crate::plan::Case;
+use crate::plan::{Case, KernelTest};
 use crate::reference::Prepared;
 
 /// On a platform where each run of jobs costs a build, cases are gathered until they cost this much.
 const GATHERED_COST: u64 = 10 * BATCH_COST;
+/// On such a platform, this many cases have their corner runs together.
+const GATHERED_SEARCHES: usize = 64;
 
 /// Boots the program of `queue`, and runs that queue's cases. Then it takes cases of the same program from `others`.
 pub fn run_boot<'a>(
@@ -25,8 +29,12 @@ pub fn run_boot<'a>(
         executor: Executor::start(environment, queue.program),
         ready: Vec::new(),
         planned: Vec::new(),
+        searches: Vec::new(),
+        searched: Vec::new(),
     };
     let gathers = environment.platform.config.builds_each_batch();
+    // Cycle counts can depend on what ran before, so there the corner runs wait for all seeded runs of the boot.
+    let defers_corners = gathers || environment.platform.config.counts_cycles();
     let mut gathered_cost = 0;
     while let Some(batch) = queue.next_batch(others) {
         if results.should_stop() {
@@ -38,9 +46,13 @@ pub fn run_boot<'a>(
             worker.run();
             gathered_cost = 0;
         }
+        if !defers_corners {
+            worker.run_corners();
+        }
     }
     if !results.should_stop() {
         worker.run();
+        worker.run_corners();
     }
 }
 
@@ -50,8 +62,12 @@ struct Worker<'e, 'a> {
     executor: Executor<'e>,
     /// The cases that wait for [`Self::run`].
     ready: Vec<ReadyCase<'a>>,
-    /// The plan's case for each of `ready`.
-    planned: Vec<&'a Case>,
+    /// The plan's test and case for each of `ready`.
+    planned: Vec<(&'a KernelTest, &'a Case)>,
+    /// The cases that have passed their seeded runs, and wait for [`Self::run_corners`].
+    searches: Vec<CornerSearch<'a>>,
+    /// The plan's case for each of `searches`.
+    searched: Vec<&'a Case>,
 }
 
 impl<'a> Worker<'_, 'a> {
@@ -75,7 +91,7 @@ impl<'a> Worker<'_, 'a> {
         for (case, ready) in planned.into_iter().zip(self.executor.expect(batch.kernel, prepared)) {
             match ready {
                 Ok(ready) => {
-                    self.planned.push(case);
+                    self.planned.push((batch.test, case));
                     self.ready.push(ready);
                 }
                 Err(finding) => fail(case, finding),
@@ -84,11 +100,37 @@ impl<'a> Worker<'_, 'a> {
     }
 
     fn run(&mut self) {
+        let mut awaiting_corners = BTreeMap::new();
         self.executor.run(&self.ready, |index, result| {
-            self.results.add(self.planned[index], result);
+            let (_, case) = self.planned[index];
+            if CornerSearch::is_due(case, &result) {
+                awaiting_corners.insert(index, result);
+            } else {
+                self.results.add(case, result);
+            }
             if self.results.should_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        self.ready.clear();
-        self.planned.clear();
+        for (index, (seeded, (test, case))) in self.ready.drain(..).zip(self.planned.drain(..)).enumerate() {
+            if let Some(result) = awaiting_corners.remove(&index) {
+                self.searches.push(CornerSearch::new(self.environment, test, case, seeded, result));
+                self.searched.push(case);
+            }
+        }
+    }
+
+    /// Gives the waiting cases their results. A case whose corner runs are stopped gets none, and so is skipped.
+    fn run_corners(&mut self) {
+        let at_once = if self.environment.platform.config.builds_each_batch() { GATHERED_SEARCHES } else { 1 };
+        while !self.searches.is_empty() {
+            let count = at_once.min(self.searches.len());
+            let mut searches: Vec<CornerSearch<'a>> = self.searches.drain(..count).collect();
+            let cases: Vec<&Case> = self.searched.drain(..count).collect();
+            if run_searches(&mut self.executor, &mut searches, || self.results.should_stop()) {
+                for (case, search) in cases.into_iter().zip(searches) {
+                    let (_, result) = search.finish();
+                    self.results.add(case, result);
+                }
+            }
+        }
     }
 }

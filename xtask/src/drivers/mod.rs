@@ -2,10 +2,12 @@
 //!
 //! - `batch` runs every case of a built plan, on all threads. `schedule` shares the kernels' cases out for it, and
 //!   `kernels` and `stepped` do one thread's share of each kind of test.
+//! - `corners` runs a case that has passed again, on the inputs that the stage `corners` makes up.
 //! - `shrink_sweeps` and `shrink_data` make up ever smaller forms of one failing case.
 
 mod alike;
 mod batch;
+mod corners;
 mod kernels;
 mod results;
 mod schedule;
@@ -14,6 +16,7 @@ mod shrink_sweeps;
 mod stepped;
 
 pub use batch::{BatchRun, not_run};
+pub use corners::with_corners;
 pub use results::Event;
 pub use shrink_data::shrink_data;
 pub use shrink_sweeps::{FailingPoint, SweepShrinker};

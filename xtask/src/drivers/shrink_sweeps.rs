@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::alike::fails_alike;
+use super::corners::with_corners;
 use crate::base::{FindingKind, Result, interrupt};
 use crate::exec::{CaseResult, Environment, Executor};
 use crate::plan::{Case, KernelTest, Planner, TestInfo};
@@ -88,6 +89,7 @@ impl<'a> SweepShrinker<'a> {
         executor.take_if(|executor| !executor.can_run(kernel));
         let executor = executor.get_or_insert_with(|| Executor::start(self.environment, &kernel.program));
 
+        let Some(test) = plan.tests[0].as_kernel() else { return Ok(None) };
         let cases: Vec<&Case> = plan.tests[0].cases_to_run().collect();
         let at_once = if self.environment.platform.config.builds_each_batch() { usize::MAX } else { 1 };
         for cases in cases.chunks(at_once) {
@@ -95,9 +97,17 @@ impl<'a> SweepShrinker<'a> {
             for (case, spec) in cases.iter().zip(self.test.specs(&self.info.variant, cases)) {
                 prepared.push(Prepared::new(self.info, &case.point, spec?, self.environment.options.seed));
             }
-            let mut judged = executor.run_all(kernel, prepared).into_iter();
-            if let Some((ready, result)) = judged.find(|(_, result)| fails_alike(result, failure)) {
-                return Ok(Some(FailingPoint { point: ready.case.point, result }));
+            for mut judged in executor.run_all(kernel, prepared) {
+                let point = judged.0.case.point.clone();
+                if failure.is_from_corner()
+                    && let Some(case) = cases.iter().find(|case| case.point == point)
+                {
+                    judged = with_corners(executor, test, case, judged);
+                }
+                let (_, result) = judged;
+                if fails_alike(&result, failure) {
+                    return Ok(Some(FailingPoint { point, result }));
+                }
             }
         }
         Ok(None)

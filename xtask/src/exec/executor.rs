@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::repeats::{self, JudgedRun};
 use super::sessions::Sessions;
-use super::{CaseResult, Environment, Evidence, ReadyCase};
-use crate::base::{Finding, interrupt};
+use super::{CaseResult, Environment, Evidence, ReadyCase, allowance};
+use crate::base::{Finding, FindingKind, interrupt};
 use crate::build::Program;
 use crate::platform::{Flow, Job, Symbolizer};
 use crate::programs::BuiltKernel;
-use crate::reference::{Prepared, References};
+use crate::reference::{Criteria, Prepared, References};
 use crate::sanitize;
 
 /// One thread's way to run cases. It keeps the target and the references' processes alive between calls.
@@ -19,7 +19,7 @@ use crate::sanitize;
 /// A driver calls [`Self::expect`] for some cases of a kernel, and then [`Self::run`] with what that gives. Several
 /// kernels can share a program, and then an executor too.
 pub struct Executor<'a> {
-    environment: &'a Environment<'a>,
+    pub environment: &'a Environment<'a>,
     program: Arc<Program>,
     sessions: Sessions<'a>,
     references: References<'a>,
@@ -46,40 +46,55 @@ impl<'a> Executor<'a> {
     /// There is one result for each case, or fewer after an interrupt.
     pub fn expect<'k>(&mut self, kernel: &'k BuiltKernel, cases: Vec<Prepared>) -> Vec<Result<ReadyCase<'k>, Finding>> {
         assert!(self.can_run(kernel), "{} is linked into another program", kernel.test.name());
-        let own_platform = &self.environment.platform.config.name;
-        if kernel.references.oracles.iter().any(|(oracle, _)| oracle.platform.name == *own_platform) {
-            self.sessions.release_board();
-        }
-        let criteria = self.references.expect(&kernel.test, &kernel.references, &cases);
+        let criteria = self.ask_references(kernel, &cases);
         let ready =
             cases.into_iter().zip(criteria).map(|(case, criteria)| Ok(ReadyCase { kernel, case, criteria: criteria? }));
         ready.collect()
     }
 
+    fn ask_references(&mut self, kernel: &BuiltKernel, cases: &[Prepared]) -> Vec<Result<Criteria, Finding>> {
+        let own_platform = &self.environment.platform.config.name;
+        if kernel.references.oracles.iter().any(|(oracle, _)| oracle.platform.name == *own_platform) {
+            self.sessions.release_board();
+        }
+        self.references.expect(&kernel.test, &kernel.references, cases)
+    }
+
     /// Runs and judges the cases. It calls `each` with their indices and results in order, until `each` breaks or the
     /// run is interrupted.
+    ///
+    /// A corner run that hangs or costs a boot is the last one to run, since the next ones are likely to do the same.
     pub fn run(&mut self, cases: &[ReadyCase<'_>], mut each: impl FnMut(usize, CaseResult) -> ControlFlow<()>) {
         let environment = self.environment;
         let root = environment.platform.root;
-        let symbols = LazyCell::new(|| Symbolizer::new(&self.program.elf, None, root));
+        let program = self.program.clone();
+        let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, root));
         let mut settle = |index: usize, evidence: Evidence| {
             let ReadyCase { kernel, case, .. } = &cases[index];
             each(index, environment.verdicts.settle_kernel(&kernel.test, case, evidence))
         };
 
-        // Some sanitizers run each case again, and then its verdict must wait for those runs.
+        // A verdict must wait if a sanitizer runs the case again, or if an allowance may ask the reference again.
         let has_repeats = repeats::are_needed(&environment.options.sanitizers);
+        let must_wait = has_repeats || cases.iter().any(|ready| ready.case.is_corner());
         let mut waiting = Vec::new();
         let jobs: Vec<Job<'_>> = cases.iter().map(|ready| ready.job(environment)).collect();
-        self.sessions.run(&self.program, &jobs, |index, outcome| {
+        self.sessions.run(&program, &jobs, |index, outcome| {
             let ready = &cases[index];
             let mut evidence = ready.evidence(&outcome);
             for note in &outcome.notes {
                 let arch = ready.kernel.test.device.arch;
                 evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, arch, &symbols, root));
             }
-            let flow = if evidence.shows_damage() { Flow::Reboot } else { Flow::Continue };
-            if has_repeats {
+            for finding in evidence.findings.iter_mut().filter(|finding| finding.kind == FindingKind::RoundingMode) {
+                finding.source = symbols.definition(&ready.kernel.test.variant.function);
+            }
+            let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {
+                (true, true) => Flow::Stop,
+                (true, false) => Flow::Reboot,
+                (false, _) => Flow::Continue,
+            };
+            if must_wait {
                 waiting.push(JudgedRun { ready, end: outcome.end.ok(), evidence });
             } else if settle(index, evidence).is_break() {
                 return Flow::Stop;
@@ -88,7 +103,9 @@ impl<'a> Executor<'a> {
         });
 
         repeats::run_all(environment, &mut self.sessions, &mut waiting);
-        for (index, run) in waiting.into_iter().enumerate() {
+        for (index, mut run) in waiting.into_iter().enumerate() {
+            let kernel = run.ready.kernel;
+            allowance::apply(&mut run, |nudged| self.ask_references(kernel, nudged));
             // An interrupt may have cut off the very run that would have failed the case.
             if interrupt::requested() || settle(index, run.evidence).is_break() {
                 break;
@@ -99,11 +116,17 @@ impl<'a> Executor<'a> {
     /// Takes cases through [`Self::expect`] and [`Self::run`]. A case whose reference fails is left out.
     pub fn run_all<'k>(&mut self, kernel: &'k BuiltKernel, cases: Vec<Prepared>) -> Vec<(ReadyCase<'k>, CaseResult)> {
         let ready: Vec<ReadyCase<'k>> = self.expect(kernel, cases).into_iter().filter_map(Result::ok).collect();
+        let results = self.results(&ready);
+        ready.into_iter().zip(results).collect()
+    }
+
+    /// The results that [`Self::run`] gives, in order. Like that method, this one may end early.
+    pub fn results(&mut self, cases: &[ReadyCase<'_>]) -> Vec<CaseResult> {
         let mut results = Vec::new();
-        self.run(&ready, |_, result| {
+        self.run(cases, |_, result| {
             results.push(result);
             ControlFlow::Continue(())
         });
-        ready.into_iter().zip(results).collect()
+        results
     }
 }

@@ -6,6 +6,7 @@
 //! The stages `judge` and `sanitize` only say what is wrong with a case, as findings. [`Verdicts::settle`] is the one
 //! place where findings become a verdict.
 
+mod allowance;
 mod environment;
 mod executor;
 mod ready;
@@ -17,5 +18,5 @@ mod verdict;
 pub use environment::{Environment, RunOptions};
 pub use executor::Executor;
 pub use ready::ReadyCase;
-pub use result::CaseResult;
+pub use result::{CaseResult, CornerRemark, CornerTally};
 pub use verdict::{Evidence, Verdicts};

@@ -3,10 +3,10 @@
 use super::Environment;
 use super::verdict::Evidence;
 use crate::base::Finding;
-use crate::judge::{judge, margins};
+use crate::judge::{Allowance, judge, margins};
 use crate::platform::{Job, Outcome};
 use crate::programs::BuiltKernel;
-use crate::reference::{Criteria, Expectation, Prepared};
+use crate::reference::{Criteria, Expectation, Prepared, RunKind};
 use crate::spec::{Data, MismatchTable};
 
 /// A prepared case, with all that its results are held against. [`super::Executor::expect`] makes one.
@@ -22,13 +22,20 @@ impl ReadyCase<'_> {
         self.criteria.of_reference(&self.case.spec)
     }
 
+    /// The results that a right kernel is sure to give. For a corner run, they include the run's allowance.
+    pub fn allowed_results(&self) -> Expectation {
+        let RunKind::Corner(seeded) = &self.case.kind else { return self.expectation().clone() };
+        let criteria = Allowance::new(&self.case, seeded).short_of_gross(&self.criteria, &[]);
+        criteria.of_reference(&self.case.spec).clone()
+    }
+
     /// The job of the case's judged run.
     pub fn job(&self, environment: &Environment<'_>) -> Job<'_> {
         let test = &self.kernel.test;
         let Prepared { point, spec, start, .. } = &self.case;
         let foreseen = self.expectation().foreseen(start);
         let job = Job::of_kernel(test, &test.device, spec, start, foreseen, environment.timeout(test, point));
-        Job { is_sanitized: environment.options.sanitizers.is_on(), ..job }
+        Job { is_sanitized: environment.options.sanitizers.is_on(), is_counted: !self.case.is_corner(), ..job }
     }
 
     /// Holds the outcome of the judged run against the criteria.
@@ -42,7 +49,9 @@ impl ReadyCase<'_> {
         match &outcome.end {
             Ok(end) => {
                 evidence.findings = judge(&self.case, &self.criteria, end);
-                evidence.margins = margins(&self.case, self.expectation(), end);
+                if !self.case.is_corner() {
+                    evidence.margins = margins(&self.case, self.expectation(), end);
+                }
                 evidence.counters = end.counters;
                 evidence.bad_counters = end.bad_counters.clone();
                 evidence.stack_bytes = end.stack_bytes;

@@ -40,6 +40,39 @@ pub struct CaseResult {
     pub bench: Option<BenchKey>,
     #[serde(default)]
     pub seconds: f64,
+    /// The tally is present where the case has had corner runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corners: Option<Box<CornerTally>>,
+    /// In the result of one corner run: a mismatch that the run's allowance covers.
+    #[serde(skip)]
+    pub excused: Option<Box<Finding>>,
+}
+
+/// What came of a case's corner runs, apart from a failure.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CornerTally {
+    /// The number of runs that were judged.
+    pub runs: usize,
+    /// Whether the case has had fewer runs because a platform is slow.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_reduced: bool,
+    /// Whether the runs were stopped because they took too long.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut_short: bool,
+    /// The runs that have exceeded a tolerance, but were not grossly wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub beyond_tolerance: Option<CornerRemark>,
+    /// The runs that were not judged, because the reference has failed on their inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without_reference: Option<CornerRemark>,
+}
+
+/// Some corner runs that are worth a warning.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CornerRemark {
+    pub runs: usize,
+    pub first: Finding,
 }
 
 /// What bench.csv says of a case, besides its names and its counters.
@@ -78,11 +111,18 @@ impl CaseResult {
             stack_bytes: None,
             bench: None,
             seconds: 0.0,
+            corners: None,
+            excused: None,
         }
     }
 
     pub fn skipped(test: &TestInfo, point: &Point, skip: Skip) -> Self {
         Self { skip: Some(skip), ..Self::unsettled(test, point) }
+    }
+
+    /// Whether the case's first finding comes from a corner run.
+    pub fn is_from_corner(&self) -> bool {
+        self.findings.first().is_some_and(|finding| finding.corner.is_some())
     }
 
     /// Whether `--rerun-failed` takes the case.

@@ -25,6 +25,8 @@ pub struct Evidence {
     /// What is wrong with the case, apart from what the sanitizers have found.
     pub findings: Vec<Finding>,
     pub sanitizer_findings: Vec<SanitizerFinding>,
+    /// A mismatch of a corner run that the run's allowance covers.
+    pub excused: Option<Finding>,
     /// Whether the first of `findings` is a deadlock, which the sanitizer `race` counts as a finding of its own.
     pub is_deadlock: bool,
     pub counters: Counters,
@@ -71,6 +73,7 @@ impl Verdicts<'_> {
             status: if known_failure.is_some() { Status::KnownFailure } else { status_of(&findings) },
             known_failure: known_failure.map(|known| known.reason.clone()),
             findings,
+            excused: evidence.excused.map(Box::new),
             counters: evidence.counters,
             bad_counters: evidence.bad_counters,
             margins: evidence.margins,
@@ -85,7 +88,7 @@ impl Verdicts<'_> {
     pub(super) fn settle_kernel(&self, test: &TestInfo, case: &Prepared, evidence: Evidence) -> CaseResult {
         let mut result = self.settle(test, &case.point, evidence);
         let is_first_trial = case.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0));
-        if result.status == Status::Passed && is_first_trial && !self.sanitizers.is_on() {
+        if result.status == Status::Passed && is_first_trial && !self.sanitizers.is_on() && !case.is_corner() {
             let spec = &case.spec;
             result.bench = Some(BenchKey { dimension: spec.dimension.clone(), ops: spec.ops, cores: spec.cores() });
         }

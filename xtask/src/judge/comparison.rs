@@ -80,23 +80,19 @@ impl Comparison<'_> {
         (steps > 0).then_some(steps)
     }
 
-    /// The signal-to-noise ratio, over the finite elements that the reference has written.
-    pub fn snr_db(&self) -> f64 {
-        let mut signal = Vec::new();
-        let mut noise = Vec::new();
-        for index in 0..self.expected.len() {
-            let magnitude = self.element().to_f64(self.nominal_at(index)).abs();
-            if magnitude.is_finite() && !self.expected.is_unwritten(index) {
-                signal.push(magnitude);
-                noise.push(self.error(index));
-            }
-        }
-        let noise_level = log_of_norm(&noise);
-        if noise_level == f64::NEG_INFINITY {
-            return f64::INFINITY;
-        }
-        20.0 * (log_of_norm(&signal) - noise_level)
+    /// The decimal logarithm of the errors' Euclidean norm, over the finite elements that the reference has written.
+    pub fn log_of_noise(&self) -> f64 {
+        let is_signal = |&index: &usize| {
+            self.element().to_f64(self.nominal_at(index)).is_finite() && !self.expected.is_unwritten(index)
+        };
+        let errors: Vec<f64> = (0..self.expected.len()).filter(is_signal).map(|index| self.error(index)).collect();
+        log_of_norm(&errors)
     }
+}
+
+/// The decimal logarithm of the Euclidean norm of the finite values that the reference has written.
+pub fn log_of_signal(expected: &Expected) -> f64 {
+    log_of_norm(&expected.magnitudes().collect::<Vec<f64>>())
 }
 
 /// The distance is exact for integers of any width, as far as an `f64` can hold the difference itself.

@@ -1,13 +1,17 @@
 //! Finds all that is wrong with the end state of a case.
 
+use std::cell::LazyCell;
+
 use super::comparison::Comparison;
+use super::inputs::inputs_at;
 use super::mismatch::find_mismatch;
+use super::rounding_mode::changed_rounding_mode;
 use crate::base::Finding;
 use crate::platform::{EndState, illegal_writes};
-use crate::reference::{Criteria, Expectation, Expected, Prepared};
+use crate::reference::{Criteria, Expectation, Prepared};
 
-/// Gives the writes where no call may write, and then the results that differ from the reference's or an oracle's.
-/// A case with none of these gets the faults of its oracles.
+/// Gives the writes where no call may write, the results that differ from the reference's or an oracle's, and a
+/// changed rounding mode. A case with none of these gets the faults of its oracles.
 pub fn judge(case: &Prepared, criteria: &Criteria, end: &EndState) -> Vec<Finding> {
     let mut findings = illegal_writes(&case.spec, &case.start, end);
     findings.extend(mismatches(case, &criteria.expectation, end));
@@ -17,6 +21,7 @@ pub fn judge(case: &Prepared, criteria: &Criteria, end: &EndState) -> Vec<Findin
             findings.push(Finding { message: format!("{}, against {}", finding.message, oracle.name), ..finding });
         }
     }
+    findings.extend(changed_rounding_mode(end));
     if findings.is_empty() {
         findings.extend(criteria.oracle_results.iter().filter_map(|oracle| oracle.fault.clone()));
     }
@@ -31,7 +36,12 @@ fn mismatches(case: &Prepared, expectation: &Expectation, end: &EndState) -> Vec
         for expected in results {
             let actual = expected.subject.bytes(&case.start, expected.element, &ended.blocks, &returned);
             let comparison = Comparison { spec: &case.spec, expected, actual, call };
-            if let Some(finding) = find_mismatch(&comparison, || bytes_before(case, expected, end, call)) {
+            let blocks_before = LazyCell::new(|| case.start.before(call, &end.calls[call.saturating_sub(1)].blocks));
+            let bytes_before =
+                || expected.subject.bytes(&case.start, expected.element, &blocks_before, &[0; 8]).to_vec();
+            if let Some(mut finding) = find_mismatch(&comparison, bytes_before) {
+                let index = finding.index.map(|index| index as usize);
+                finding.inputs = inputs_at(case, expected.subject, index, &blocks_before);
                 findings.push(finding.in_call(call, case.spec.calls));
             }
         }
@@ -40,11 +50,4 @@ fn mismatches(case: &Prepared, expectation: &Expectation, end: &EndState) -> Vec
         }
     }
     findings
-}
-
-/// What a result's bytes were before a call.
-fn bytes_before(case: &Prepared, expected: &Expected, end: &EndState, call: usize) -> Vec<u8> {
-    let previous = &end.calls[call.saturating_sub(1)].blocks;
-    let blocks = case.start.before(call, previous);
-    expected.subject.bytes(&case.start, expected.element, &blocks, &[0; 8]).to_vec()
 }

@@ -1,6 +1,6 @@
 //! Decides whether one result is wrong, and describes it as a finding: what differs, and by how much.
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, log_of_signal};
 use super::likely_cause::likely_cause;
 use super::plot::plot;
 use crate::base::{Finding, FindingKind, text};
@@ -38,7 +38,11 @@ pub fn find_mismatch(comparison: &Comparison<'_>, bytes_before: impl FnOnce() ->
 /// A result with too much noise lists its inexact elements, with the largest error first.
 fn check_snr(comparison: &Comparison<'_>) -> Option<Finding> {
     let least = comparison.expected.tolerance.snr_db?;
-    let snr = comparison.snr_db();
+    let noise_level = comparison.log_of_noise();
+    if noise_level <= comparison.expected.allowed_noise.log10() {
+        return None;
+    }
+    let snr = 20.0 * (log_of_signal(comparison.expected) - noise_level);
     if snr >= least {
         return None;
     }

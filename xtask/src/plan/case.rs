@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::corners::{CornerBudget, Shape};
 use crate::spec::{CaseSpec, Point};
 
 /// One point of a test's sweeps.
@@ -19,11 +20,15 @@ pub struct Case {
     pub skip: Option<Skip>,
     /// A rough count of instructions, by which the work is shared out.
     pub cost: u64,
+    /// The shape is absent for a case that cannot have corner runs.
+    pub(super) shape: Option<Shape>,
+    /// The budget is present for a case that is chosen for corner runs.
+    pub corners: Option<CornerBudget>,
 }
 
 impl Case {
     pub(super) fn new(point: Point, sample: Option<u64>) -> Self {
-        Self { point, spec: None, sample, position: 0, skip: None, cost: 0 }
+        Self { point, spec: None, sample, position: 0, skip: None, cost: 0, shape: None, corners: None }
     }
 }
 

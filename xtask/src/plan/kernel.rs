@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::corners::Shape;
 use super::outline::{Admission, Expanded, Outline, Rejected, lacks};
 use super::{CReference, Case, KernelTest, RunPlatforms, Site, Skip, SkipReason, TestInfo, TestKind};
 use crate::base::{Diagnostic, Result, parallel};
-use crate::config::{Device, PlatformConfig};
+use crate::config::{CornerRules, Device, PlatformConfig};
 use crate::input::testset::KernelTestset;
 use crate::spec::{Arg, ArgKind, Array, CaseSpec, Data, Layout, MAX_CASE_BYTES, Point, Reference, Signature};
 
@@ -66,6 +67,7 @@ impl Part {
             c_reference: None,
             python_reference: None,
             oracles: Vec::new(),
+            corners: CornerRules::default(),
         };
         Self { test, admission: Admission::default() }
     }
@@ -186,6 +188,7 @@ fn admit_case(
     let moved_bytes = check_memory(spec, run.platform, &info.device)?;
     let operations = spec.ops.unwrap_or(0).min(1 << 32);
     case.cost = 20_000 + 5 * moved_bytes as u64 + 8 * operations;
+    case.shape = Shape::of(spec);
     part.add_needs(info, spec);
     Ok(())
 }

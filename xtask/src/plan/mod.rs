@@ -4,6 +4,7 @@
 //! mistake in a testset shows at once, as a [`PlanningIssue`]. Nothing here touches the outside.
 
 mod case;
+mod corners;
 mod kernel;
 mod model;
 mod outline;
@@ -18,6 +19,7 @@ mod test;
 mod tests;
 
 pub use case::{Case, CaseId, Skip, SkipReason};
+pub use corners::cost_of_corner_run;
 pub use model::{Plan, PlanningIssue};
 pub use overrides::Override;
 pub use planner::Planner;

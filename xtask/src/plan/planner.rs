@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::RunPlatforms;
+use super::corners::CornerPlanner;
 use super::kernel::{self, KeptSpecs};
 use super::model::MAX_CASES;
 use super::outline::{Expanded, Outline, Rejected};
 use super::selection::ChosenPoints;
 use super::test::test_name;
-use super::{KernelTest, Plan, PlanningIssue, Selection, Test, TestInfo, stepped};
+use super::{KernelTest, Plan, PlanningIssue, Selection, Test, TestInfo, TestKind, stepped};
 use crate::base::{Diagnostic, Result, parallel, text};
-use crate::config::Device;
+use crate::config::{CornerFlags, CornerRules, Device};
 use crate::input::testset::{Axis, Testset, Variant};
 use crate::spec::Point;
 
@@ -19,6 +20,7 @@ pub struct Planner<'a> {
     pub platforms: RunPlatforms<'a>,
     /// The project's devices, as the run's platform has them.
     pub devices: &'a [Arc<Device>],
+    pub corners: &'a CornerFlags,
 }
 
 /// The tests of one testset that the selection takes, before their points are admitted.
@@ -61,6 +63,10 @@ impl Planner<'_> {
             plan.issues.extend(summarise(&testset.info().id, rejected));
             plan.tests.extend(tests.into_iter().filter_map(|expanded| expanded.test));
         }
+        for test in &mut plan.tests {
+            let are_named = !selection.takes_whole(&test.info.testset.id);
+            self.plan_corners(test, are_named);
+        }
         plan.issues.sort_by(|a, b| a.testset.cmp(&b.testset));
         number_cases(&mut plan.tests);
         Ok(plan)
@@ -72,8 +78,22 @@ impl Planner<'_> {
         let outline = Outline { info: info.clone(), axes: Vec::new(), points };
         let expanded = kernel::expand(&self.platforms, &test.testset, outline, &KeptSpecs::default());
         let mut tests = Vec::from_iter(expanded.test);
+        for test in &mut tests {
+            self.plan_corners(test, true);
+        }
         number_cases(&mut tests);
         Plan { tests, ..Plan::default() }
+    }
+
+    /// Chooses the cases that get corner runs. `are_named` says that each of the test's cases was asked for by itself.
+    fn plan_corners(&self, test: &mut Test, are_named: bool) {
+        let TestKind::Kernel(kernel) = &mut test.kind else { return };
+        let of_project = &self.platforms.project.corners;
+        let Some(rules) = CornerRules::new(self.corners, of_project, kernel.testset.corner_settings()) else { return };
+        kernel.corners = rules;
+        let planner =
+            CornerPlanner { flags: self.corners, platform: self.platforms.platform, info: &test.info, test: kernel };
+        if are_named { planner.choose_all(&mut test.cases) } else { planner.choose_some(&mut test.cases) }
     }
 
     /// Chooses the points of a testset's tests. `room` is the number of cases that the plan can still take.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Case, CaseId};
 use crate::base::{Location, Result};
-use crate::config::{Device, PlatformConfig, Sources};
+use crate::config::{CornerRules, Device, PlatformConfig, Sources};
 use crate::input::testset::{InterleaveTestset, IsaTestset, KernelTestset, TestsetInfo, Variant};
 use crate::spec::{CaseSpec, Point, Signature};
 
@@ -38,6 +38,8 @@ pub struct KernelTest {
     pub python_reference: Option<Arc<Path>>,
     /// The other sites that run the same function. The testset's own oracle comes before those of `--oracle`.
     pub oracles: Vec<Site>,
+    /// The rules for those of the test's cases that have corner runs.
+    pub corners: CornerRules,
 }
 
 /// What must be built for the host to give a test its expected results.

@@ -22,7 +22,7 @@ fn plan(testset: &str, selection: &Selection) -> Result<Plan, String> {
     let platform = project.platform("qemu").unwrap();
     let devices: Vec<_> = project.devices(&platform).unwrap().into_iter().map(Arc::new).collect();
     let platforms = RunPlatforms { platform: &platform, oracles: &[], project: &project };
-    Planner { platforms, devices: &devices }
+    Planner { platforms, devices: &devices, corners: &Default::default() }
         .plan(selection, &testsets.read, Vec::new())
         .map_err(|error| error.summary())
 }

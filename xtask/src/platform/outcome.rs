@@ -47,6 +47,8 @@ pub struct EndState {
     pub counters: Counters,
     pub bad_counters: Vec<BadCounter>,
     pub stack_bytes: Option<u32>,
+    /// The rounding mode before the first call, and another one if a call has left that. Both are values of `frm`.
+    pub rounding_modes: [u32; 2],
 }
 
 /// Everything that came of one job.

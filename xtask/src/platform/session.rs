@@ -61,11 +61,6 @@ impl<'a> Session<'a> {
         Self { platform, program, target: None, next_tag: BOOT_TAG + 1, repeats, boot_failure: None }
     }
 
-    /// Makes no passes to warm the caches, for jobs whose counters are not wanted.
-    pub fn uncounted(self) -> Self {
-        Self { repeats: 0, ..self }
-    }
-
     /// Stops the target, and gives back its board. The next job boots the program again.
     pub fn rest(&mut self) {
         self.target = None;

@@ -91,7 +91,9 @@ impl<'a> Run<'a> {
             timeout,
             is_inline: false,
             fill: Job::FILL,
+            poison: self.spec.poison,
             is_sanitized: false,
+            is_counted: false,
         })
     }
 

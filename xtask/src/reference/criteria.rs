@@ -4,6 +4,7 @@ use super::{Expectation, Expected};
 use crate::base::Finding;
 use crate::spec::{CaseSpec, Interval, Reference};
 
+#[derive(Clone)]
 pub struct Criteria {
     /// What the testset's reference expects. It has no results where that reference is an oracle.
     pub expectation: Expectation,
@@ -12,6 +13,7 @@ pub struct Criteria {
 }
 
 /// What one oracle says of one case.
+#[derive(Clone)]
 pub struct OracleResult {
     /// The oracle as messages name it.
     pub name: String,
@@ -30,6 +32,12 @@ impl Criteria {
             }
         }
         Self { expectation, oracle_results }
+    }
+
+    /// The expectations of the reference and of all oracles.
+    pub fn expectations_mut(&mut self) -> impl Iterator<Item = &mut Expectation> {
+        let of_oracles = self.oracle_results.iter_mut().filter_map(|oracle| oracle.expectation.as_mut());
+        std::iter::once(&mut self.expectation).chain(of_oracles)
     }
 
     /// The results that the testset's own reference gives, also if that reference is an oracle.

@@ -26,6 +26,10 @@ pub struct Expected {
     pub is_widened: bool,
     /// Whether 0.0 and -0.0 differ.
     pub signed_zeros: bool,
+    /// Noise with a Euclidean norm up to this passes, whatever the signal-to-noise ratio.
+    pub allowed_noise: f64,
+    /// Whether an element may have any value where the reference has no finite one.
+    pub ignores_non_finite: bool,
 }
 
 impl Expected {
@@ -43,6 +47,8 @@ impl Expected {
             is_proven: false,
             is_widened: false,
             signed_zeros: tolerance.is_exact() && !tolerance.is_pulp_dsp,
+            allowed_noise: 0.0,
+            ignores_non_finite: false,
         }
     }
 
@@ -64,6 +70,12 @@ impl Expected {
         self.element.load(&self.nominal, index)
     }
 
+    /// The magnitudes of the finite values that the reference has written.
+    pub fn magnitudes(&self) -> impl Iterator<Item = f64> {
+        let written = (0..self.len()).filter(|&index| !self.is_unwritten(index));
+        written.map(|index| self.element.to_f64(self.nominal_at(index)).abs()).filter(|magnitude| magnitude.is_finite())
+    }
+
     /// The values that one element may have, with the tolerance.
     pub fn interval(&self, index: usize) -> Interval {
         let nominal = self.nominal_at(index);
@@ -73,6 +85,10 @@ impl Expected {
         };
         if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) {
             return bounds;
+        }
+        if self.ignores_non_finite && !bounds.has_finite_values() {
+            let (least, greatest) = self.element.ranks();
+            return Interval { plus_inf: true, minus_inf: true, nan: true, ..Interval::between(least, greatest) };
         }
         if !self.tolerance.has_slack_per_element() && bounds.has_finite_values() {
             // An SNR alone judges the whole array, and asks of each element only that it is a number.

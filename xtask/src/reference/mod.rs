@@ -23,7 +23,7 @@ mod subject;
 pub use criteria::{Criteria, OracleResult};
 pub use dispatch::{ReferencePrograms, References};
 pub use expectation::{Expectation, Expected};
-pub use prepared::Prepared;
+pub use prepared::{Prepared, RunKind, SeededRun};
 pub use python::{InputsByScript, PythonReferences};
 pub use rust::{Call, Error, Number, RustReferences};
 pub use subject::{CheckedResult, Subject};

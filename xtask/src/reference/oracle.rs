@@ -39,12 +39,13 @@ impl<'a> Oracles<'a> {
         let mut jobs = Vec::with_capacity(cases.len());
         for (case, start) in cases.iter().zip(&starts) {
             let foreseen = Expectation::without_results(&case.spec).foreseen(start);
-            jobs.push(Job::of_kernel(test, &oracle.device, &case.spec, start, foreseen, self.timeout));
+            let job = Job::of_kernel(test, &oracle.device, &case.spec, start, foreseen, self.timeout);
+            jobs.push(Job { is_counted: false, ..job });
         }
 
         let platform = self.platforms.get(&oracle.platform.name);
         let key = (oracle.platform.name.clone(), program.key);
-        let mut session = self.sessions.remove(&key).unwrap_or_else(|| platform.session(program.clone()).uncounted());
+        let mut session = self.sessions.remove(&key).unwrap_or_else(|| platform.session(program.clone()));
         let mut results = Vec::new();
         session.run(&jobs, |index, outcome| {
             let result = read_result(oracle, &cases[index].spec, &starts[index], outcome.end);

@@ -1,7 +1,10 @@
 //! A case with its start state, which is what references and kernels are run on.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use super::Expectation;
+use crate::corners::Input;
 use crate::plan::TestInfo;
 use crate::spec::{ArgKind, CaseSpec, Point};
 use crate::stimulus::{StartState, Streams};
@@ -12,6 +15,24 @@ pub struct Prepared {
     pub spec: CaseSpec,
     pub start: StartState,
     pub streams: Streams,
+    pub kind: RunKind,
+}
+
+/// Whether a run has the inputs that its testset was written for.
+#[derive(Clone)]
+pub enum RunKind {
+    Seeded,
+    /// A corner run that is judged like a seeded run.
+    StrictCorner,
+    /// A corner run that may exceed a tolerance, since the tolerance was chosen for runs like this seeded one.
+    Corner(Arc<SeededRun>),
+}
+
+/// What a corner run knows of its case's seeded run.
+pub struct SeededRun {
+    /// The arguments that corners vary.
+    pub inputs: Arc<[Input]>,
+    pub expectation: Expectation,
 }
 
 impl Prepared {
@@ -22,13 +43,25 @@ impl Prepared {
 
     /// The same case with another spec, such as a spec with other data. The random streams stay the same.
     pub fn with_spec(&self, test: &TestInfo, spec: CaseSpec) -> Self {
-        Self::from_streams(test, &self.point, spec, self.streams.clone())
+        Self { kind: self.kind.clone(), ..Self::from_streams(test, &self.point, spec, self.streams.clone()) }
     }
 
     fn from_streams(test: &TestInfo, point: &Point, spec: CaseSpec, streams: Streams) -> Self {
         let has_l1 = test.device.l1_bytes > 0;
         let start = StartState::new(&spec, has_l1, &streams);
-        Self { point: point.clone(), spec, start, streams }
+        Self { point: point.clone(), spec, start, streams, kind: RunKind::Seeded }
+    }
+
+    pub fn is_corner(&self) -> bool {
+        !matches!(self.kind, RunKind::Seeded)
+    }
+
+    /// All the bytes that a scalar or an array is given.
+    pub fn bytes_of(&self, arg: usize) -> Vec<u8> {
+        match self.spec.args[arg].scalar() {
+            Some(scalar) => scalar.ty.element.pack(&[self.start.scalars[arg]]),
+            None => self.input_of_all_calls(arg),
+        }
     }
 
     /// Whether no scalar, and no element of an array that is read, is NaN or infinite.

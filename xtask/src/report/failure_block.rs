@@ -48,10 +48,17 @@ fn label(status: Status) -> &'static str {
 /// Shows a case's status, its findings and what it printed. Only a case that fails the run gets an `again:` line.
 pub fn failure_block(report: &Report, case: &CaseResult) -> String {
     let mut lines = vec![format!("{} {}", label(case.status), case.id)];
-    for finding in case.findings.iter().filter(|finding| !finding.report_only) {
+    let findings = || case.findings.iter().filter(|finding| !finding.report_only);
+    if let Some(corner) = findings().find_map(|finding| finding.corner.as_ref()) {
+        lines.push(format!("  {corner}"));
+    }
+    for finding in findings() {
         lines.push(text::indent(&finding.message, 2));
         if let Some(detail) = &finding.detail {
             lines.push(text::indent(detail, 4));
+        }
+        if let Some(inputs) = &finding.inputs {
+            lines.push(format!("    inputs: {inputs}"));
         }
         if let Some(source) = &finding.source {
             lines.push(format!("  at {source}"));

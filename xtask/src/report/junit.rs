@@ -90,7 +90,7 @@ fn test_case(report: &Report, case: &CaseResult) -> TestCase {
 fn failed_case(report: &Report, case: &CaseResult, name: &str, time: Duration) -> TestCase {
     let first = case.findings.first();
     let kind = first.map(|finding| finding.kind.to_string()).unwrap_or_default();
-    let message = first.map(|finding| clean(&finding.message)).unwrap_or_default();
+    let message = first.map(|finding| clean(&finding.message_with_corner())).unwrap_or_default();
     let mut builder = if case.status == Status::Error {
         TestCaseBuilder::error(name, time, &kind, &message)
     } else {

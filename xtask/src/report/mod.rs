@@ -10,6 +10,7 @@
 
 pub mod bench;
 mod bench_csv;
+mod corners;
 mod failure_block;
 mod folder;
 mod github;

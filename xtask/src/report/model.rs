@@ -60,6 +60,8 @@ pub struct Report {
     pub shard: Option<ShardRecord>,
     /// The number of cases in all, and of each status.
     pub counts: Map<String, Value>,
+    /// The number of corner runs. They are no cases, so `counts` leaves them out.
+    pub corner_runs: usize,
     pub interrupted: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sanitizers: Vec<FindingKind>,
@@ -91,7 +93,7 @@ impl Report {
         for status in Status::ALL {
             counts.insert(status.name().to_owned(), self.count(status).into());
         }
-        Self { format: FORMAT.to_owned(), counts, ..self }
+        Self { format: FORMAT.to_owned(), counts, corner_runs: self.count_corner_runs(), ..self }
     }
 
     pub fn count(&self, status: Status) -> usize {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
+use crate::config::CornerFlags;
 use crate::plan::CaseId;
 
 /// Everything outside the project's files that shapes a run's cases and their verdicts.
@@ -31,6 +32,8 @@ pub struct Conditions {
     pub max_samples: Option<u64>,
     pub no_counters: bool,
     pub tflags: Option<String>,
+    #[serde(skip_serializing_if = "CornerFlags::is_default")]
+    pub corners: CornerFlags,
 }
 
 /// The cases that did not pass under one set of conditions.

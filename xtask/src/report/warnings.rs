@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::corners::corner_warnings;
 use crate::base::text;
 use crate::config::KnownFailure;
 use crate::exec::CaseResult;
@@ -85,6 +86,7 @@ impl Observations {
         warnings.extend(zeros_that_pass(cases));
         warnings.extend(results_that_are_nan(cases));
         warnings.extend(bad_counters(cases));
+        warnings.extend(corner_warnings(cases));
         warnings
     }
 }

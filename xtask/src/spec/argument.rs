@@ -112,6 +112,15 @@ impl Arg {
         }
     }
 
+    /// Replaces what a scalar or an array starts with. A custom argument has no data.
+    pub fn set_data(&mut self, data: Data) {
+        match &mut self.kind {
+            ArgKind::Scalar(scalar) => scalar.data = data,
+            ArgKind::Array(array) => array.data = data,
+            ArgKind::Custom { .. } => {}
+        }
+    }
+
     pub fn is_scalar_with_role(&self, role: ScalarRole) -> bool {
         self.scalar().is_some_and(|scalar| scalar.role == role)
     }

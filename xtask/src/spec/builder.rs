@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, MismatchTable, Point, Reference, ReturnKind, Returns,
-    Scalar, ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, MismatchTable, Point, Poison, Reference, ReturnKind,
+    Returns, Scalar, ScalarRole, Tolerance,
 };
 use crate::base::{Location, SourceFile};
 
@@ -50,6 +50,7 @@ impl CaseSpec {
             reference: Reference::Stored(Vec::new()),
             vector_params: Point::default(),
             table: MismatchTable::FirstRows,
+            poison: Poison::default(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The description of one case of a kernel.
 
-use super::{Arg, Array, CType, Data, Element, Point, Reference, ScalarRole, Tolerance};
+use super::{Arg, Array, CType, Data, Element, Point, Poison, Reference, ScalarRole, Tolerance};
 use crate::base::Location;
 
 /// The most bytes of data in one case, over all of its calls.
@@ -28,6 +28,7 @@ pub struct CaseSpec {
     /// The variables that the case's golden vector has set.
     pub vector_params: Point,
     pub table: MismatchTable,
+    pub poison: Poison,
 }
 
 /// How many of the wrong elements a mismatch lists.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
+use super::{RunChoice, Workspace};
 use crate::base::{files, text};
 use crate::report::{Again, Conditions};
 
@@ -44,7 +44,30 @@ pub fn again(workspace: &Workspace) -> Again {
     if let Some(library) = &setup.library {
         add("--library", &library.display());
     }
+    args.extend(corner_flags(&request.run));
     Again { program: program_name().to_owned(), args, tflags: setup.tflags.clone() }
+}
+
+/// The flags that decide which corner runs a case gets.
+fn corner_flags(run: &RunChoice) -> Vec<String> {
+    let corners = &run.corners;
+    let mut words = Vec::new();
+    match corners.are_on {
+        Some(false) => return vec!["--no-corners".to_owned()],
+        Some(true) => words.push("--corners".to_owned()),
+        None => {}
+    }
+    if !corners.skipped.is_empty() {
+        words.extend(["--skip-corner".to_owned(), text::join(&corners.skipped, ",")]);
+    }
+    if let Some(runs) = corners.runs {
+        words.extend(["--corner-runs".to_owned(), runs.to_string()]);
+    }
+    // A kernel that is counted to be slow gets fewer corner runs.
+    if run.no_counters {
+        words.push("--no-counters".to_owned());
+    }
+    words
 }
 
 /// Everything outside the project's files that shapes this run's cases and their verdicts.
@@ -71,6 +94,7 @@ pub fn conditions(workspace: &Workspace) -> Conditions {
         max_samples: request.choice.max_samples,
         no_counters: request.run.no_counters,
         tflags: setup.tflags.clone(),
+        corners: request.run.corners.clone(),
     }
 }
 

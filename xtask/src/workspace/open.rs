@@ -135,7 +135,7 @@ impl Workspace {
     pub fn planner(&self) -> Planner<'_> {
         let oracles = &self.request.setup.oracles;
         let platforms = RunPlatforms { platform: &self.platform, oracles, project: &self.project };
-        Planner { platforms, devices: &self.devices }
+        Planner { platforms, devices: &self.devices, corners: &self.request.run.corners }
     }
 
     pub fn build_context(&self) -> Result<BuildContext<'_>> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{CaseChoice, Workspace, install, unused};
 use crate::base::{Result, files, output};
+use crate::config::CornerSettings;
 use crate::input::testset::{self, Context, Found, Testset};
 use crate::plan::{CaseId, Plan, PlanningIssue, Selection, Shard};
 use crate::reference::RustReferences;
@@ -135,5 +136,8 @@ fn cut_to_shard(workspace: &Workspace, plan: Plan, shard: Shard) -> Plan {
         &library.defines,
         &library.flags,
     );
-    shard.of(plan, flags)
+    let corners = (&workspace.request.run.corners, &workspace.project.corners);
+    // A run that says nothing of corners keeps the identity that earlier releases gave its plan.
+    let is_default = corners.0.is_default() && *corners.1 == CornerSettings::default();
+    if is_default { shard.of(plan, flags) } else { shard.of(plan, (flags, corners)) }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use crate::config::Sanitizers;
+use crate::config::{CornerFlags, Sanitizers};
 use crate::plan::{CaseId, Override, Shard};
 use crate::report::Failures;
 
@@ -63,11 +63,18 @@ pub struct RunChoice {
     pub timeout: Duration,
     pub fail_fast: bool,
     pub no_counters: bool,
+    pub corners: CornerFlags,
 }
 
 impl Default for RunChoice {
     fn default() -> Self {
-        Self { seed: None, timeout: DEFAULT_TIMEOUT, fail_fast: false, no_counters: false }
+        Self {
+            seed: None,
+            timeout: DEFAULT_TIMEOUT,
+            fail_fast: false,
+            no_counters: false,
+            corners: CornerFlags::default(),
+        }
     }
 }
 

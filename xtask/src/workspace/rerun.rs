@@ -119,6 +119,9 @@ impl LastFailures {
 
 fn run_as_found(run: &mut RunChoice, found: &Conditions) {
     run.no_counters |= found.no_counters;
+    run.corners.are_on = run.corners.are_on.or(found.corners.are_on);
+    run.corners.runs = run.corners.runs.or(found.corners.runs);
+    run.corners.skipped = joined(&found.corners.skipped, &run.corners.skipped);
     if run.chosen_timeout().is_none()
         && let Some(timeout) = found.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
     {

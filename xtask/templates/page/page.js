@@ -55,7 +55,8 @@ const written = data.written && new Date(data.written * 1000);
 const spent = all.reduce((sum, one) => sum + (one.seconds ?? 0), 0);
 show("about", `on ${data.platform}, seed ${data.seed}`, data.shard && `, shard ${data.shard}`,
   written && [" · ", html("time", { datetime: written.toISOString() }, written.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" }))],
-  spent > 0 && ` · ${duration(spent)} in its cases`);
+  spent > 0 && ` · ${duration(spent)} in its cases`,
+  data.corners && ` · ${data.corners}`);
 const notices = [
   ...(data.error ? [["bad", "the last run could not start", data.error]] : []),
   ...data.issues.map((issue) => [issue.known_failure ? "other" : "bad", `${issue.known_failure ? "known " : ""}planning issue`, issue.detail]),

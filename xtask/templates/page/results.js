@@ -65,8 +65,10 @@ function mismatchChart({ plot, index, arg }) {
 function failure(one, footer) {
   const finding = (found) => html("div", { class: "pair" },
     html("div", {},
+      found.corner && html("p", {}, `With ${found.corner.with} (corner `, html("code", {}, found.corner.name), ")"),
       html("p", {}, found.message),
       found.detail && html("pre", {}, found.detail),
+      found.inputs && html("p", {}, "Inputs: ", html("code", {}, found.inputs)),
       found.source && html("p", { class: "quiet" }, `${found.kind} at `, html("code", {}, found.source))),
     found.plot && html("div", {}, mismatchChart(found)));
   return html("article", { class: "card", tabindex: 0, "data-key": `finding ${one.id}` },

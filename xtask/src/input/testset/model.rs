@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::toml::{InterleaveTestset, IsaTestset};
 use crate::base::{Location, Result};
-use crate::config::{ConfigValues, Feature, Project, Sources};
+use crate::config::{ConfigValues, CornerSettings, Feature, Project, Sources};
 use crate::input::headers::Headers;
 use crate::input::python::Python;
 use crate::spec::{CaseSpec, Param, Point};
@@ -70,6 +70,9 @@ pub trait KernelTestset: Send + Sync {
 
     /// The files of golden vectors that the testset reads.
     fn vector_files(&self) -> &[PathBuf];
+
+    /// What the testset says of corners, if its format has keys for that.
+    fn corner_settings(&self) -> Option<&CornerSettings>;
 }
 
 /// What the compiler must say when it refuses a testset's tests.

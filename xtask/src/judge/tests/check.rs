@@ -7,7 +7,7 @@ use expect_test::Expect;
 use crate::base::Finding;
 use crate::judge::{judge, margins};
 use crate::platform::{CallEnd, EndState};
-use crate::reference::{Criteria, Expectation, Expected, OracleResult, Prepared};
+use crate::reference::{Criteria, Expectation, Expected, OracleResult, Prepared, RunKind};
 use crate::spec::{CaseSpec, Point};
 use crate::stimulus::{StartState, Streams};
 
@@ -30,7 +30,7 @@ impl Trial {
     pub fn new(spec: CaseSpec, reference: &[Leaves<'_>]) -> Self {
         let streams = Streams::new(0, "kernel", &Point::default());
         let start = StartState::new(&spec, false, &streams);
-        let case = Prepared { point: Point::default(), spec, start, streams };
+        let case = Prepared { point: Point::default(), spec, start, streams, kind: RunKind::Seeded };
         let criteria = Criteria::new(expectation(&case, reference), Vec::new());
         Self { case, criteria }
     }

@@ -7,7 +7,7 @@ use super::{Digest, HEADER_BYTES, WORD_BYTES, WordReader, digest};
 use crate::codegen::StubId;
 use crate::config::Device;
 use crate::plan::TestInfo;
-use crate::spec::{BlockLayout, CaseSpec, Signature, Space};
+use crate::spec::{BlockLayout, CaseSpec, Poison, Signature, Space};
 use crate::stimulus::{Load, StartState};
 
 /// `XC_JOB_MAGIC`
@@ -60,7 +60,10 @@ pub struct Job<'a> {
     pub timeout: Duration,
     /// The word that unused stack and L1 hold.
     pub fill: u32,
+    pub poison: Poison,
     pub is_sanitized: bool,
+    /// Whether the counters are wanted, so that the caches are worth warming.
+    pub is_counted: bool,
 }
 
 impl<'a> Job<'a> {
@@ -86,7 +89,9 @@ impl<'a> Job<'a> {
             is_inline: signature.inline,
             timeout,
             fill: Self::FILL,
+            poison: spec.poison,
             is_sanitized: false,
+            is_counted: true,
         }
     }
 
@@ -134,7 +139,7 @@ impl<'a> Job<'a> {
         out.put(&self.stub.0);
         out.put(&[
             self.start.loads.len() as u32,
-            repeats,
+            if self.is_counted { repeats } else { 0 },
             self.start.scalars.len() as u32,
             layout.blocks.len() as u32,
             self.device.cores,
@@ -144,6 +149,7 @@ impl<'a> Job<'a> {
             self.device.l1_bytes,
             self.fill,
             extents as u32,
+            self.poison.word(),
         ]);
     }
 

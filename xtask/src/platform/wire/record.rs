@@ -100,15 +100,18 @@ pub struct CaseSummary {
     pub dead: CounterSet,
     /// The counters that give widely different counts for the same empty call.
     pub noisy: CounterSet,
+    /// The rounding mode before the first call, and another one if a call has left that.
+    pub rounding_modes: [u32; 2],
 }
 
 impl CaseSummary {
-    const BYTES: usize = 56;
+    const BYTES: usize = 64;
 
     fn read(mut reader: WordReader<'_>) -> Self {
         let counters = std::array::from_fn(|_| reader.double_word());
         let [stack_bytes, printed_bytes, dead, noisy] = reader.words();
-        Self { counters, stack_bytes, printed_bytes, dead: CounterSet(dead), noisy: CounterSet(noisy) }
+        let rounding_modes = reader.words();
+        Self { counters, stack_bytes, printed_bytes, dead: CounterSet(dead), noisy: CounterSet(noisy), rounding_modes }
     }
 }
 

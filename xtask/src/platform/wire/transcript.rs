@@ -100,6 +100,7 @@ impl Transcript {
             counters,
             bad_counters: reader.bad_counters,
             stack_bytes: if platform.is_host() { None } else { Some(summary.stack_bytes) },
+            rounding_modes: summary.rounding_modes,
         }
     }
 

@@ -32,6 +32,7 @@ pub fn page_data(
         "shard": report.shard.as_ref().map(|shard| format!("{}/{}", shard.index, shard.count)),
         "interrupted": report.interrupted,
         "counts": report.counts,
+        "corners": report.corner_line(),
         "written": since_epoch.map(|since| since.as_secs()),
         "error": error,
         "warnings": report.warnings,

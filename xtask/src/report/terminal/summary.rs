@@ -20,6 +20,7 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
         blocks.extend(passed_with_output(report).map(|case| failure_block(report, case)));
     }
     let mut lines = remarks(report, shows_output);
+    lines.extend(report.corner_line());
     lines.push(totals(report));
     blocks.push(lines.join("\n"));
     text::printable(&blocks.join("\n\n"))
@@ -55,6 +56,9 @@ fn report_only_blocks(report: &Report) -> Vec<String> {
     for group in groups {
         let (finding, case) = group[0];
         let mut block = format!("NOTE {}: {}", finding.kind, finding.message);
+        if let Some(corner) = &finding.corner {
+            block += &format!("\n  {corner}");
+        }
         if let Some(source) = &finding.source {
             block += &format!("\n  at {source}");
         }

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use crate::base::{Location, Result, text};
 use crate::input::python::{Place, Python};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Point, Reference,
-    ReturnKind, Returns, Scalar, ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Point, Poison,
+    Reference, ReturnKind, Returns, Scalar, ScalarRole, Tolerance,
 };
 
 /// PULP-DSP's framework adds this absolute tolerance to every relative tolerance of floats.
@@ -83,6 +83,7 @@ impl ResolvedCase {
             vector_params: Point::default(),
             file_scope: self.file_scope,
             table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
+            poison: Poison::default(),
         })
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::arguments::ResolvedCase;
 use crate::base::{Result, files, text};
+use crate::config::CornerSettings;
 use crate::input::python::{Outcome, Place, Python};
 use crate::input::testset::model::Loaded;
 use crate::input::testset::{
@@ -148,6 +149,10 @@ impl KernelTestset for CfgTestset {
 
     fn vector_files(&self) -> &[PathBuf] {
         &[]
+    }
+
+    fn corner_settings(&self) -> Option<&CornerSettings> {
+        None
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {

@@ -15,12 +15,12 @@ use super::types::Types;
 use super::variables::{CaseValues, TestValues, Variables};
 use super::versions::{self, GIVEN_NAMES};
 use crate::base::{Diagnostic, Location, Node, Result, Table};
-use crate::config::Sources;
+use crate::config::{CornerSettings, Sources};
 use crate::input::testset::expression::{Expression, Template, flag_or, render_optional};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::{Scope, config_value};
 use crate::input::testset::{Axis, Context, ExpectedError, KernelTestset, TestsetInfo, Variant};
-use crate::spec::{CaseSpec, MismatchTable, Point, Reference};
+use crate::spec::{CaseSpec, MismatchTable, Point, Poison, Reference};
 
 const MAX_CALLS: usize = 10_000;
 
@@ -60,6 +60,7 @@ pub struct TomlTestset {
     calls: Option<Expression>,
     setup: Option<Template>,
     inline: bool,
+    corners: CornerSettings,
     /// What the headers say of each of the variants in `info`.
     declared: Vec<Declared>,
     expected_error: Option<ExpectedError>,
@@ -77,7 +78,7 @@ struct Test<'a> {
 
 impl TomlTestset {
     pub fn read(id: &str, table: &Table, context: &Context<'_>) -> Result<Self> {
-        table.only(&[KEYS, Sources::KEYS].concat())?;
+        table.only(&[KEYS, Sources::KEYS, CornerSettings::KEYS].concat())?;
         let variants = versions::read_variants(table, context.project)?;
         let config = config_value(context.config);
         let types = Types::read(table, &variants)?;
@@ -110,6 +111,7 @@ impl TomlTestset {
             calls: Expression::optional(table, "calls", &names)?,
             setup: Template::optional(table, "setup", &names)?,
             inline: table.or_default("inline", Node::boolean)?,
+            corners: CornerSettings::read(table)?,
             declared: Declared::read_all(&info, context, expected_error.is_some()),
             info,
             config,
@@ -184,6 +186,7 @@ impl TomlTestset {
             vector_params: Point::default(),
             file_scope: None,
             table: MismatchTable::FirstRows,
+            poison: Poison::default(),
         };
         test.declared.check_types(&spec)?;
         self.reference.check(&spec)?;
@@ -227,6 +230,10 @@ impl KernelTestset for TomlTestset {
 
     fn vector_files(&self) -> &[PathBuf] {
         self.golden.as_ref().map_or(&[], |golden| &golden.files)
+    }
+
+    fn corner_settings(&self) -> Option<&CornerSettings> {
+        Some(&self.corners)
     }
 
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {

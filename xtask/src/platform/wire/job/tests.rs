@@ -8,7 +8,7 @@ use super::{Foreseen, Job};
 use crate::codegen::StubId;
 use crate::platform::testing::riscy_on_qemu;
 use crate::platform::wire::WordReader;
-use crate::spec::{BlockLayout, Layout, Space};
+use crate::spec::{BlockLayout, Layout, Poison, Space};
 use crate::stimulus::{Load, Pattern, StartState};
 
 const TAG: u32 = 7;
@@ -33,7 +33,7 @@ impl Listing<'_> {
         assert_eq!(body_bytes as usize, self.reader.0.len());
         let [_, _, calls, _, slots, blocks, ..] =
             self.line("xc_job", ["stub[0]", "stub[1]", "calls", "repeats", "slots", "blocks", "cores", "flags"]);
-        let [.., extents] = self.line("", ["main_used", "l1_used", "l1_bytes", "fill", "extents"]);
+        let [.., extents, _] = self.line("", ["main_used", "l1_used", "l1_bytes", "fill", "extents", "poison"]);
         for _ in 0..slots {
             self.line("slot", ["low", "high"]);
         }
@@ -81,7 +81,9 @@ fn check(start: &StartState, adjust: impl FnOnce(&mut Job<'_>), expected: Expect
         is_inline: false,
         timeout: Duration::ZERO,
         fill: Job::FILL,
+        poison: Poison::Positive,
         is_sanitized: false,
+        is_counted: true,
     };
     adjust(&mut job);
     let encoded = job.encode(TAG, REPEATS);

@@ -1,0 +1,82 @@
+//! The arguments that corners may vary: those that the kernel reads, and that the seed would fill.
+
+use std::sync::{Arc, OnceLock};
+
+use rand_chacha::ChaCha8Rng;
+
+use super::domain::Domain;
+use super::draw;
+use super::edges::EdgeValues;
+use crate::spec::{ArgKind, CaseSpec, Element, Reference, ScalarRole};
+
+/// A scalar or an array with random values.
+#[derive(Debug, Clone)]
+pub struct Input {
+    /// The argument's index in its case.
+    pub arg: usize,
+    pub name: Arc<str>,
+    pub is_array: bool,
+    /// The number of values. A `per_call` array has those of all calls, one call after the other.
+    pub count: usize,
+    pub(super) domain: Domain,
+    edges: OnceLock<EdgeValues>,
+}
+
+impl Input {
+    /// The inputs of a case, without its empty arrays. Stored results hold only for their own inputs, so a golden
+    /// vector has none.
+    pub fn all(spec: &CaseSpec) -> Vec<Self> {
+        let mut inputs = Vec::new();
+        if matches!(spec.reference, Reference::Stored(_)) {
+            return inputs;
+        }
+        for (index, arg) in spec.args.iter().enumerate() {
+            let (ty, data, count) = match &arg.kind {
+                ArgKind::Scalar(scalar) if scalar.role != ScalarRole::Parallel => (scalar.ty, &scalar.data, 1),
+                ArgKind::Array(array) if array.is_read() && array.len > 0 => {
+                    (array.ty, &array.data, array.len * array.times_loaded(spec.calls))
+                }
+                _ => continue,
+            };
+            if let Some(domain) = Domain::of(ty.element, data) {
+                let name = arg.name.clone();
+                let is_array = arg.array().is_some();
+                inputs.push(Self { arg: index, name, is_array, count, domain, edges: OnceLock::new() });
+            }
+        }
+        inputs
+    }
+
+    pub fn element(&self) -> Element {
+        self.domain.element
+    }
+
+    /// The bits of the value in the input's range that is nearest to `value`.
+    pub fn nearest(&self, value: f64) -> u64 {
+        self.domain.nearest(value)
+    }
+
+    /// The largest magnitude in the input's range.
+    pub fn largest_magnitude(&self) -> f64 {
+        self.domain.largest_magnitude()
+    }
+
+    /// Moves each of the input's values by a few steps, as rounding errors would, but not out of its range.
+    pub fn nudged(&self, bytes: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
+        self.pack(|index| draw::nearby(&self.domain, self.element().load(bytes, index), rng))
+    }
+
+    pub(super) fn edges(&self) -> &EdgeValues {
+        self.edges.get_or_init(|| EdgeValues::of(&self.domain))
+    }
+
+    /// Makes the input's bytes from the bits of each value.
+    pub(super) fn pack(&self, mut bits_at: impl FnMut(usize) -> u64) -> Vec<u8> {
+        let element = self.element();
+        let mut bytes = vec![0; self.count * element.bytes()];
+        for index in 0..self.count {
+            element.store(&mut bytes, index, bits_at(index));
+        }
+        bytes
+    }
+}

@@ -1,0 +1,156 @@
+//! The sequence of a case's corner runs. Each run can change the case's spec, and can say in words what it has changed.
+
+use std::collections::HashSet;
+use std::iter;
+use std::sync::Arc;
+
+use rand_chacha::ChaCha8Rng;
+
+use super::fill::{Fill, Recipe};
+use super::input::Input;
+use super::pairs::{EdgeRecipes, RecipeStream, in_turns};
+use super::patterns;
+use crate::base::{Key, text};
+use crate::config::Corner;
+use crate::spec::{ArgKind, Array, CaseSpec, Data, Poison};
+use crate::stimulus::Streams;
+
+/// The names of the random streams. No argument can have these names.
+const RECIPE_STREAM: &str = "corner recipes";
+const VALUE_STREAM: &str = "corner values";
+/// How often the corners with a random part come round.
+const RANDOM_ROUNDS: usize = 24;
+
+/// One further run of a case.
+pub struct CornerRun {
+    pub corner: Corner,
+    inputs: Arc<[Input]>,
+    /// Both lists have one entry for each input, or are empty if the inputs keep their seeded values.
+    fills: Vec<Fill>,
+    bytes: Vec<Arc<[u8]>>,
+}
+
+/// All corner runs of one case, the likeliest to fail first. No two runs have the same inputs.
+pub struct CornerRuns {
+    inputs: Arc<[Input]>,
+    recipes: RecipeStream,
+    skipped: Vec<Corner>,
+    rng: ChaCha8Rng,
+    seen: HashSet<Key>,
+}
+
+impl CornerRuns {
+    pub fn new(inputs: Arc<[Input]>, streams: &Streams, skipped: &[Corner]) -> Self {
+        let mut rng = streams.stream(RECIPE_STREAM, 0);
+        let essential = patterns::essential(&inputs, &mut rng);
+        // Most cases have a budget for the essential runs alone.
+        let later_inputs = inputs.clone();
+        let later = iter::once_with(move || later_recipes(later_inputs, rng)).flatten();
+        Self {
+            inputs,
+            recipes: Box::new(essential.into_iter().chain(later)),
+            skipped: skipped.to_vec(),
+            rng: streams.stream(VALUE_STREAM, 0),
+            seen: HashSet::new(),
+        }
+    }
+
+    fn make(&mut self, Recipe { corner, fills }: Recipe) -> CornerRun {
+        let mut positions: Vec<usize> = (0..fills.len()).collect();
+        positions.sort_by_key(|&position| matches!(fills[position], Fill::Like { .. }));
+        let mut made = vec![Vec::new(); fills.len()];
+        for position in positions {
+            made[position] = fills[position].bytes(&self.inputs[position], &made, &mut self.rng);
+        }
+        CornerRun { corner, inputs: self.inputs.clone(), fills, bytes: made.into_iter().map(Arc::from).collect() }
+    }
+}
+
+fn later_recipes(inputs: Arc<[Input]>, mut rng: ChaCha8Rng) -> RecipeStream {
+    let edges = EdgeRecipes::new(&inputs, &mut rng);
+    let variations = patterns::variations(&inputs);
+    let random = (0..RANDOM_ROUNDS).flat_map(move |_| patterns::random_round(&inputs, &mut rng));
+    in_turns(vec![
+        (edges.packed_pairs(), 3),
+        (edges.each_value(), 1),
+        (Box::new(variations.into_iter().chain(random)), 2),
+        (edges.whole_arrays(), 1),
+    ])
+}
+
+impl Iterator for CornerRuns {
+    type Item = CornerRun;
+
+    /// A corner that is left out is made all the same. So the other runs stay as they are, and none of them brings the
+    /// same inputs back under another name.
+    fn next(&mut self) -> Option<CornerRun> {
+        loop {
+            let recipe = self.recipes.next()?;
+            let run = self.make(recipe);
+            let is_new = !run.changes_inputs() || self.seen.insert(Key::of_bytes(&run.bytes.concat()));
+            if is_new && !self.skipped.contains(&run.corner) {
+                return Some(run);
+            }
+        }
+    }
+}
+
+impl CornerRun {
+    /// Whether the run has other inputs than the seeded run, and not only other poison.
+    pub fn changes_inputs(&self) -> bool {
+        !self.fills.is_empty()
+    }
+
+    /// The spec of the seeded run, with this run's inputs and poison.
+    pub fn apply_to(&self, seeded: &CaseSpec) -> CaseSpec {
+        let mut spec = seeded.clone();
+        for (input, bytes) in self.inputs.iter().zip(&self.bytes) {
+            spec.args[input.arg].set_data(Data::Bytes(bytes.clone()));
+        }
+        if self.corner == Corner::Junk {
+            spec.poison = Poison::Negative;
+        }
+        if self.corner == Corner::Nan {
+            spec.poison = Poison::Nan;
+            for arg in &mut spec.args {
+                if let ArgKind::Array(array) = &mut arg.kind
+                    && takes_poison(array)
+                {
+                    // Bits that are all set are a NaN of every format, also in a scratch array of bytes.
+                    array.data = Data::Repeat(u64::MAX >> (64 - array.ty.element.bits()));
+                }
+            }
+        }
+        spec
+    }
+
+    /// The words that follow "with" in a message, such as `a = all -32768, b = all -32768`.
+    pub fn words(&self, seeded: &CaseSpec) -> String {
+        if self.corner == Corner::Junk {
+            return "negative junk in the registers that carry no argument".to_owned();
+        }
+        if self.corner == Corner::Nan {
+            return nan_words(seeded);
+        }
+        let mut parts = Vec::new();
+        for ((input, fill), bytes) in self.inputs.iter().zip(&self.fills).zip(&self.bytes) {
+            parts.push(format!("{} = {}", input.name, fill.words(input, bytes, &self.inputs)));
+        }
+        parts.join(", ")
+    }
+}
+
+/// Only an output or a scratch array without a `value` or a `range` starts as a pattern.
+fn takes_poison(array: &Array) -> bool {
+    matches!(array.data, Data::Pattern)
+}
+
+fn nan_words(seeded: &CaseSpec) -> String {
+    let mut parts = Vec::new();
+    for (_, arg, array) in seeded.arrays().filter(|(_, _, array)| takes_poison(array)) {
+        let contents = if array.ty.element.is_float() { "all NaN" } else { "all bits set" };
+        parts.push(format!("{} = {contents} at the start", arg.name));
+    }
+    parts.push("NaN in the registers that carry no argument".to_owned());
+    text::join(parts, ", ")
+}
