@@ -2,6 +2,7 @@
 #ifndef CROSSCHECK_CHECKS_H
 #define CROSSCHECK_CHECKS_H
 
+#include <fenv.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -56,7 +57,7 @@ __attribute__((no_sanitize_address, unused)) static void xc_check_guards(const c
 
 /* A row is the expected value, the ends of the interval, flags and a power of two that integers are compared modulo.
  * The flags admit inf (1), -inf (2) and NaN (4), or mark an element that is no part of the signal (8). */
-#define CHECK(name, values, snr_db, ...)                                                                               \
+#define CHECK(name, values, snr_db, allowed_noise, ...)                                                                \
     do {                                                                                                               \
         static const struct {                                                                                          \
             __typeof__(*values) expected, low, high;                                                                   \
@@ -76,9 +77,47 @@ __attribute__((no_sanitize_address, unused)) static void xc_check_guards(const c
             signal += isfinite(error) && !(row->flags & 8) ? (double)row->expected * (double)row->expected : 0;        \
             noise += isfinite(error) ? error * error : 0;                                                              \
         }                                                                                                              \
-        if (noise > 0 && 10 * log10(signal / noise) < snr_db && xc_failures++ < 8)                                     \
+        if (sqrt(noise) > allowed_noise && 10 * log10(signal / noise) < snr_db && xc_failures++ < 8)                   \
             printf("%s: the signal-to-noise ratio is %.1f dB\n", name, 10 * log10(signal / noise));                    \
     } while (0)
+
+static inline int rounding_mode(void)
+{
+#if defined __riscv_flen || defined __riscv_zfinx
+    int mode;
+    __asm__ volatile("frrm %0" : "=r"(mode));
+    return mode;
+#else
+    return fegetround();
+#endif
+}
+
+static inline void check_rounding_mode(int before)
+{
+    if (rounding_mode() != before && xc_failures++ < 8)
+        printf("the call changed the rounding mode from %d to %d\n", before, rounding_mode());
+}
+
+/* Fills the registers that a call may change. The compiler then sets those that carry arguments. */
+#ifdef __riscv
+#define XC_SET(instruction, name, word) __asm__ volatile(instruction " " name ", %0" : : "r"(word) : name, "memory");
+#define XC_SET_EACH(instruction, kind, word)                                                                           \
+    XC_SET(instruction, kind "0", word) XC_SET(instruction, kind "1", word) XC_SET(instruction, kind "2", word)        \
+    XC_SET(instruction, kind "3", word) XC_SET(instruction, kind "4", word) XC_SET(instruction, kind "5", word)        \
+    XC_SET(instruction, kind "6", word)
+
+__attribute__((noinline, unused)) static void poison_registers(uint32_t word)
+{
+#ifdef __riscv_flen
+    XC_SET_EACH("fmv.w.x", "ft", word) XC_SET_EACH("fmv.w.x", "fa", word) XC_SET("fmv.w.x", "fa7", word)
+    XC_SET("fmv.w.x", "ft7", word) XC_SET("fmv.w.x", "ft8", word) XC_SET("fmv.w.x", "ft9", word)
+    XC_SET("fmv.w.x", "ft10", word) XC_SET("fmv.w.x", "ft11", word)
+#endif
+    XC_SET_EACH("mv", "t", word) XC_SET_EACH("mv", "a", word) XC_SET("mv", "a7", word)
+}
+#else
+#define poison_registers(word) ((void)0)
+#endif
 
 static inline int64_t offset_in(const void *buffer, const void *pointer)
 {

@@ -33,6 +33,7 @@ pub fn essential(inputs: &[Input], rng: &mut ChaCha8Rng) -> Vec<Recipe> {
     recipes.constant(Corner::Least, Domain::least_bits);
     recipes.constant(Corner::Greatest, Domain::greatest_bits);
     recipes.seeded(Corner::Nan);
+    recipes.drawn(Corner::Edges, Distribution::Edges(2));
     recipes.opposite(0);
     recipes.constant(Corner::Zero, Domain::zero_bits);
     recipes.drawn(Corner::Negative, Distribution::Negative);
@@ -41,7 +42,6 @@ pub fn essential(inputs: &[Input], rng: &mut ChaCha8Rng) -> Vec<Recipe> {
     recipes.arrays(Corner::Falling, |_, _| Fill::Falling);
     recipes.alternating(Domain::least_bits, Domain::greatest_bits);
     recipes.drawn(Corner::Magnitudes, Distribution::Magnitudes);
-    recipes.drawn(Corner::Edges, Distribution::Edges(2));
     recipes.drawn(Corner::Small, Distribution::Few);
     recipes.related(Corner::Equal, |_| Relation::Equal { from: 0 });
     recipes.one_difference(LAST, 1);

@@ -18,8 +18,10 @@ use crate::stimulus::Streams;
 /// The names of the random streams. No argument can have these names.
 const RECIPE_STREAM: &str = "corner recipes";
 const VALUE_STREAM: &str = "corner values";
-/// How often the corners with a random part come round.
-const RANDOM_ROUNDS: usize = 24;
+/// The corners with a random part come round until each has drawn about this many values, within these limits.
+const RANDOM_VALUES: usize = 256;
+const LEAST_RANDOM_ROUNDS: usize = 4;
+const MOST_RANDOM_ROUNDS: usize = 16;
 
 /// One further run of a case.
 pub struct CornerRun {
@@ -69,7 +71,9 @@ impl CornerRuns {
 fn later_recipes(inputs: Arc<[Input]>, mut rng: ChaCha8Rng) -> RecipeStream {
     let edges = EdgeRecipes::new(&inputs, &mut rng);
     let variations = patterns::variations(&inputs);
-    let random = (0..RANDOM_ROUNDS).flat_map(move |_| patterns::random_round(&inputs, &mut rng));
+    let longest = inputs.iter().map(|input| input.count).max().unwrap_or(1);
+    let rounds = (RANDOM_VALUES / longest).clamp(LEAST_RANDOM_ROUNDS, MOST_RANDOM_ROUNDS);
+    let random = (0..rounds).flat_map(move |_| patterns::random_round(&inputs, &mut rng));
     in_turns(vec![
         (edges.packed_pairs(), 3),
         (edges.each_value(), 1),

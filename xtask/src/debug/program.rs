@@ -34,6 +34,7 @@ pub fn reproducer_source(ready: &ReadyCase<'_>, result: &CaseResult, headers: Ve
         file_scope => signature.file_scope.as_deref(),
         blocks => case.start.layout.blocks.iter().map(|block| block.bytes).collect::<Value>(),
         variables => (0..spec.args.len()).filter_map(|index| variable(case, index)).collect::<Value>(),
+        poison => format!("{:#x}u", spec.poison.word()),
         pointer => returned_pointer(spec),
         calls => ready.allowed_results().calls.iter().map(checks_of_call).collect::<Value>(),
     };
@@ -82,7 +83,8 @@ fn check(spec: &CaseSpec, expected: &Expected) -> Value {
     let name = expected.subject.name(spec);
     let values = if let Subject::Arg(_) = expected.subject { name } else { "(&result)" };
     let rows: Value = (0..expected.len()).map(|index| expected_element(expected, index)).collect();
-    context! { name, values, rows, snr_db => expected.tolerance.snr_db }
+    let allowed_noise = literal(Element::F64, expected.allowed_noise.to_bits());
+    context! { name, values, rows, snr_db => expected.tolerance.snr_db, allowed_noise }
 }
 
 /// The initialiser that says what one element may be: its value, the ends of its interval, its flags and its modulus.

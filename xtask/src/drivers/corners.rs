@@ -51,8 +51,8 @@ impl<'k> CornerSearch<'k> {
         result: CaseResult,
     ) -> Self {
         let cost = cost_of_corner_run(test, case, result.counters.instructions);
-        let run_count = case.corners.map_or(0, |budget| budget.runs(cost));
         let inputs: Arc<[Input]> = Input::all(&seeded.case.spec).into();
+        let run_count = case.corners.map_or(0, |budget| budget.runs(cost, inputs.len()));
         let runs = CornerRuns::new(inputs.clone(), &seeded.case.streams, &test.corners.skipped);
         let kind = if test.corners.is_strict {
             RunKind::StrictCorner

@@ -27,6 +27,9 @@ pub struct Case {
 }
 
 impl Case {
+    /// What even an empty case of a kernel costs.
+    pub(super) const FIXED_COST: u64 = 20_000;
+
     pub(super) fn new(point: Point, sample: Option<u64>) -> Self {
         Self { point, spec: None, sample, position: 0, skip: None, cost: 0, shape: None, corners: None }
     }

@@ -8,16 +8,20 @@ use super::{Case, KernelTest, TestInfo};
 use crate::config::{CornerFlags, PlatformConfig};
 use crate::spec::{CaseSpec, Param, Reference};
 
-/// The budgets are in the unit of [`Case::cost`]. The versions and devices of one testset share the first of them.
-const TESTSET_BUDGET: u64 = 36_000_000;
-const LEAST_TEST_BUDGET: u64 = 2_000_000;
-/// A slow platform gets one part in this many of a budget.
-const SLOW_PLATFORM_DIVISOR: u64 = 20;
-/// Beside its budget, the largest case may spend this much on one run of each corner.
-const RESERVE: u64 = 3_000_000;
-const ESSENTIAL_RUNS: u64 = 24;
-/// However large a chosen case is, it gets the corners `least`, `greatest` and `nan`.
-const LEAST_RUNS: u64 = 3;
+/// The budgets are in the unit of [`Case::cost`]. The versions and devices of one testset share this one.
+const TESTSET_BUDGET: u64 = 26_000_000;
+/// Whatever its share, a case gets the runs that its role asks for as long as they cost no more than this.
+const RESERVE: u64 = 2_000_000;
+/// Most of a share goes on pairs of inputs, so a function of one input gets one part in this many.
+const ONE_INPUT_DIVISOR: u64 = 3;
+/// A slow platform gets one part in this many of a share, and of the reserve.
+const SLOW_SHARE_DIVISOR: u64 = 40;
+const SLOW_RESERVE_DIVISOR: u64 = 3;
+/// The first runs of a case are `least`, `greatest`, `nan` and `edges`. Every chosen case gets them, however large.
+const LEAST_RUNS: u8 = 4;
+/// The first runs are those that matter most for long arrays, and after this many every corner has had a run.
+const LONG_ARRAY_RUNS: u8 = 12;
+const ESSENTIAL_RUNS: u8 = 24;
 /// What one answer of a Python reference adds to the cost of a run.
 const PYTHON_COST: u64 = 60_000;
 
@@ -61,23 +65,30 @@ pub enum CornerBudget {
     Runs(u32),
     Cost {
         share: u32,
-        reserve: u32,
-        /// Whether a slow platform has made the budget smaller.
+        /// The runs that the reserve pays for.
+        wanted_runs: u8,
+        /// Whether a slow platform makes the budget smaller.
         is_reduced: bool,
     },
 }
 
 impl CornerBudget {
-    /// The number of corner runs, if one run costs `cost`.
-    pub fn runs(self, cost: u64) -> usize {
-        let runs = match self {
-            Self::Runs(runs) => runs.into(),
-            Self::Cost { share, reserve, .. } => {
-                let essential = (u64::from(reserve) / cost).clamp(LEAST_RUNS, ESSENTIAL_RUNS);
-                essential.max(u64::from(share) / cost)
-            }
+    /// The number of corner runs, if one run costs `cost`, and if corners vary `input_count` arguments.
+    pub fn runs(self, cost: u64, input_count: usize) -> usize {
+        let (mut share, wanted_runs) = match self {
+            Self::Runs(runs) => return runs as usize,
+            Self::Cost { share, wanted_runs, .. } => (u64::from(share), u64::from(wanted_runs)),
         };
-        runs as usize
+        let mut reserve = RESERVE;
+        if input_count < 2 {
+            share /= ONE_INPUT_DIVISOR;
+        }
+        if self.is_reduced() {
+            share /= SLOW_SHARE_DIVISOR;
+            reserve /= SLOW_RESERVE_DIVISOR;
+        }
+        let of_reserve = (reserve / cost).clamp(LEAST_RUNS.into(), wanted_runs);
+        of_reserve.max(share / cost) as usize
     }
 
     pub fn is_reduced(self) -> bool {
@@ -85,11 +96,14 @@ impl CornerBudget {
     }
 }
 
-/// What one corner run of a case costs. `instructions` is what the seeded run has counted.
+/// What one corner run of a case takes from its budget. `instructions` is what the seeded run has counted.
+///
+/// The part of the cost that grows with the case counts twice, since a reference does the same work again.
 pub fn cost_of_corner_run(test: &KernelTest, case: &Case, instructions: Option<u64>) -> u64 {
+    let growing = (case.cost - Case::FIXED_COST).max(instructions.unwrap_or(0));
     let sites = 1 + test.oracles.len() as u64;
-    let of_reference = if test.python_reference.is_some() { PYTHON_COST } else { 0 };
-    case.cost.max(instructions.unwrap_or(0)) * sites + of_reference
+    let of_python = if test.python_reference.is_some() { PYTHON_COST } else { 0 };
+    (Case::FIXED_COST + 2 * growing) * sites + of_python
 }
 
 /// Why a case is chosen.
@@ -113,6 +127,14 @@ impl Role {
             Self::Largest | Self::Short | Self::Variant => 1,
         }
     }
+
+    fn wanted_runs(self) -> u8 {
+        match self {
+            Self::Tail => ESSENTIAL_RUNS,
+            Self::Largest => LONG_ARRAY_RUNS,
+            Self::Wide | Self::Short | Self::Variant => LEAST_RUNS,
+        }
+    }
 }
 
 /// Gives budgets to the cases of one test.
@@ -128,7 +150,7 @@ impl CornerPlanner<'_> {
     /// that any larger run has given it.
     pub fn choose_all(&self, cases: &mut [Case]) {
         for case in cases.iter_mut().filter(|case| can_have_corners(case)) {
-            case.corners = Some(self.budget(1, 1, true));
+            case.corners = Some(self.budget(1, 1, ESSENTIAL_RUNS));
         }
     }
 
@@ -138,23 +160,18 @@ impl CornerPlanner<'_> {
         for &(index, _) in &chosen {
             let roles = || chosen.iter().filter(|(other, _)| *other == index).map(|(_, role)| *role);
             let weight = roles().map(Role::weight).sum();
-            let has_reserve = roles().any(|role| matches!(role, Role::Largest | Role::Tail));
-            cases[index].corners = Some(self.budget(weight, total, has_reserve));
+            let wanted_runs = roles().map(Role::wanted_runs).fold(LEAST_RUNS, u8::max);
+            cases[index].corners = Some(self.budget(weight, total, wanted_runs));
         }
     }
 
-    fn budget(&self, weight: u64, total_weight: u64, has_reserve: bool) -> CornerBudget {
+    fn budget(&self, weight: u64, total_weight: u64, wanted_runs: u8) -> CornerBudget {
         if let Some(runs) = self.flags.runs {
             return CornerBudget::Runs(runs);
         }
         let is_reduced = self.platform.is_slow() || self.test.oracles.iter().any(|oracle| oracle.platform.is_slow());
-        let mut of_test = LEAST_TEST_BUDGET.max(TESTSET_BUDGET / self.info.testset.variants.len() as u64);
-        let mut reserve = if has_reserve { RESERVE } else { 0 };
-        if is_reduced {
-            of_test /= SLOW_PLATFORM_DIVISOR;
-            reserve /= 5;
-        }
-        CornerBudget::Cost { share: (of_test * weight / total_weight) as u32, reserve: reserve as u32, is_reduced }
+        let of_test = TESTSET_BUDGET / self.info.testset.variants.len() as u64;
+        CornerBudget::Cost { share: (of_test * weight / total_weight) as u32, wanted_runs, is_reduced }
     }
 }
 

@@ -187,7 +187,7 @@ fn admit_case(
     }
     let moved_bytes = check_memory(spec, run.platform, &info.device)?;
     let operations = spec.ops.unwrap_or(0).min(1 << 32);
-    case.cost = 20_000 + 5 * moved_bytes as u64 + 8 * operations;
+    case.cost = Case::FIXED_COST + 5 * moved_bytes as u64 + 8 * operations;
     case.shape = Shape::of(spec);
     part.add_needs(info, spec);
     Ok(())
