@@ -67,6 +67,10 @@ fn main() -> ExitCode {
     wrong.edit("neg/kernel.c", "-a[len]", "len == 3 ? 0 : -a[len]");
     assert_eq!(test(&wrong).statuses("neg"), "passed passed passed failed failed");
 
+    let wrong_at_a_corner = project("negate");
+    wrong_at_a_corner.edit("neg/kernel.c", "-a[len]", "-a[len] + (a[len] == 512)");
+    test(&wrong_at_a_corner).check(1, &["(corner `", "= 512"]);
+
     test(&project("negat")).check(1, &["did you mean `negate`?"]);
     for (reference, words) in [
         ("panics", "it panicked: on purpose"),

@@ -88,7 +88,8 @@ impl Fill {
             return show(0);
         }
         if element.load_all(bytes).all(|bits| bits == element.load(bytes, 0)) {
-            return if input.count == 1 { format!("[{}]", show(0)) } else { format!("all {}", show(0)) };
+            let is_by_chance = input.count == 1 && !matches!(self, Self::All(_));
+            return if is_by_chance { format!("[{}]", show(0)) } else { format!("all {}", show(0)) };
         }
         match self {
             Self::All(_) | Self::Listed(_) => {

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use super::domain::Domain;
 use super::draw;
 use super::edges::EdgeValues;
-use crate::spec::{ArgKind, CaseSpec, Element, Reference, ScalarRole};
+use crate::spec::{ArgKind, CaseSpec, Element, FloatFormat, Reference, ScalarRole};
 
 /// A scalar or an array with random values.
 #[derive(Debug, Clone)]
@@ -64,6 +64,16 @@ impl Input {
     /// Moves each of the input's values by a few steps, as rounding errors would, but not out of its range.
     pub fn nudged(&self, bytes: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
         self.pack(|index| draw::nearby(&self.domain, self.element().load(bytes, index), rng))
+    }
+
+    /// Replaces each float whose square is subnormal by zero, as far as the range allows.
+    pub fn flushed(&self, bytes: &[u8]) -> Vec<u8> {
+        let element = self.element();
+        let level = element.float_format().map_or(0.0, FloatFormat::underflow_level);
+        self.pack(|index| match element.load(bytes, index) {
+            bits if element.to_f64(bits).abs() <= level => self.domain.zero_bits(),
+            bits => bits,
+        })
     }
 
     pub(super) fn edges(&self) -> &EdgeValues {

@@ -105,12 +105,12 @@ impl<'k> CornerSearch<'k> {
     }
 
     /// Adds what one run has shown.
-    fn add(&mut self, run: &CornerRun, ready: ReadyCase<'k>, result: CaseResult) {
+    fn add(&mut self, run: &CornerRun, ready: ReadyCase<'k>, mut result: CaseResult) {
         if self.failing.is_some() {
             return;
         }
         let (notes, faults): (Vec<Finding>, Vec<Finding>) =
-            result.findings.into_iter().partition(|finding| finding.report_only);
+            result.findings.drain(..).partition(|finding| finding.report_only);
         if !faults.is_empty() && faults.iter().all(|fault| fault.kind == FindingKind::Reference) {
             return self.add_without_reference(run, faults[0].clone());
         }
@@ -120,16 +120,13 @@ impl<'k> CornerSearch<'k> {
                 self.result.findings.push(self.at_corner(run, note));
             }
         }
-        if let Some(excused) = result.excused {
+        if let Some(excused) = result.excused.take() {
             let excused = self.at_corner(run, *excused);
             count_in(&mut self.tally.beyond_tolerance, excused);
         }
         if result.status != Status::Passed {
-            let faults: Vec<Finding> = faults.into_iter().map(|fault| self.at_corner(run, fault)).collect();
-            self.result.findings.splice(..0, faults);
-            self.result.status = result.status;
-            self.result.known_failure = result.known_failure;
-            self.result.output = result.output;
+            result.findings = faults.into_iter().map(|fault| self.at_corner(run, fault)).collect();
+            self.result.take_verdict_of(result);
             self.failing = Some(ready);
         }
     }
@@ -157,14 +154,10 @@ fn count_in(remark: &mut Option<CornerRemark>, finding: Finding) {
 }
 
 /// Takes the searches to their ends, with a batch of each in every call of the executor. Gives false if the run was
-/// interrupted, or if `should_stop` has said so.
-pub fn run_searches(
-    executor: &mut Executor<'_>,
-    searches: &mut [CornerSearch<'_>],
-    should_stop: impl Fn() -> bool,
-) -> bool {
+/// interrupted.
+pub fn run_searches(executor: &mut Executor<'_>, searches: &mut [CornerSearch<'_>]) -> bool {
     loop {
-        if interrupt::requested() || should_stop() {
+        if interrupt::requested() {
             return false;
         }
         let started = Instant::now();
@@ -224,7 +217,7 @@ pub fn with_corners<'k>(
         return (seeded, result);
     }
     let mut searches = [CornerSearch::new(executor.environment, test, case, seeded, result)];
-    run_searches(executor, &mut searches, || false);
+    run_searches(executor, &mut searches);
     let [search] = searches;
     search.finish()
 }

@@ -33,8 +33,6 @@ pub fn run_boot<'a>(
         searched: Vec::new(),
     };
     let gathers = environment.platform.config.builds_each_batch();
-    // Cycle counts can depend on what ran before, so there the corner runs wait for all seeded runs of the boot.
-    let defers_corners = gathers || environment.platform.config.counts_cycles();
     let mut gathered_cost = 0;
     while let Some(batch) = queue.next_batch(others) {
         if results.should_stop() {
@@ -46,7 +44,7 @@ pub fn run_boot<'a>(
             worker.run();
             gathered_cost = 0;
         }
-        if !defers_corners {
+        if !worker.defers_corners() {
             worker.run_corners();
         }
     }
@@ -118,14 +116,25 @@ impl<'a> Worker<'_, 'a> {
         }
     }
 
+    /// Whether the corner runs wait for all seeded runs of the boot. They do where a batch costs a build, and where
+    /// cycles are counted, since those can depend on what ran before.
+    fn defers_corners(&self) -> bool {
+        let platform = self.environment.platform.config;
+        platform.builds_each_batch() || platform.counts_cycles()
+    }
+
     /// Gives the waiting cases their results. A case whose corner runs are stopped gets none, and so is skipped.
     fn run_corners(&mut self) {
         let at_once = if self.environment.platform.config.builds_each_batch() { GATHERED_SEARCHES } else { 1 };
         while !self.searches.is_empty() {
+            // The few searches of one batch are finished even after a failure, so that the cases before it have verdicts.
+            if self.defers_corners() && self.results.should_stop() {
+                return;
+            }
             let count = at_once.min(self.searches.len());
             let mut searches: Vec<CornerSearch<'a>> = self.searches.drain(..count).collect();
             let cases: Vec<&Case> = self.searched.drain(..count).collect();
-            if run_searches(&mut self.executor, &mut searches, || self.results.should_stop()) {
+            if run_searches(&mut self.executor, &mut searches) {
                 for (case, search) in cases.into_iter().zip(searches) {
                     let (_, result) = search.finish();
                     self.results.add(case, result);

@@ -3,6 +3,7 @@
 use super::ReadyCase;
 use super::repeats::JudgedRun;
 use crate::base::{Finding, FindingKind};
+use crate::corners::Input;
 use crate::judge::{Allowance, distances, judge};
 use crate::reference::{Criteria, Prepared, RunKind, SeededRun};
 use crate::spec::Data;
@@ -12,9 +13,11 @@ const NUDGED_SETS: u32 = 4;
 /// The name of the random stream that nudges inputs. No argument can have this name.
 const NUDGE_STREAM: &str = "nudged inputs";
 
-/// Replaces the findings of a run by those that remain under its allowance. `ask_reference` gives the criteria of
-/// other cases of the same kernel.
-pub fn apply(run: &mut JudgedRun<'_>, ask_reference: impl FnOnce(&[Prepared]) -> Vec<Result<Criteria, Finding>>) {
+/// A function that gives the criteria of other cases of the same kernel.
+type AskReference<'a> = &'a mut dyn FnMut(&[Prepared]) -> Vec<Result<Criteria, Finding>>;
+
+/// Replaces the findings of a run by those that remain under its allowance.
+pub fn apply(run: &mut JudgedRun<'_>, ask_reference: AskReference<'_>) {
     let ReadyCase { case, criteria, .. } = run.ready;
     let (RunKind::Corner(seeded), Some(end)) = (&case.kind, &run.end) else { return };
     if !has_mismatch(&run.evidence.findings) || !Allowance::bears_on(run.ready.expectation()) {
@@ -24,8 +27,7 @@ pub fn apply(run: &mut JudgedRun<'_>, ask_reference: impl FnOnce(&[Prepared]) ->
     let beyond_tolerance = judge(case, &allowance.without_warning(criteria), end);
     let mut gross = judge(case, &allowance.short_of_gross(criteria, &[]), end);
     if has_mismatch(&gross) && seeded.inputs.iter().any(|input| input.element().is_float()) {
-        let nudged: Vec<Prepared> = (0..NUDGED_SETS).map(|set| nudge(run.ready, seeded, set)).collect();
-        let sensitivities = sensitivities(run.ready, &ask_reference(&nudged));
+        let sensitivities = sensitivities(run.ready, seeded, ask_reference);
         gross = judge(case, &allowance.short_of_gross(criteria, &sensitivities), end);
     }
     if !has_mismatch(&gross) {
@@ -38,27 +40,41 @@ fn has_mismatch(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.kind == FindingKind::Mismatch)
 }
 
-/// The same case, with each float input moved by a few units in the last place.
-fn nudge(ready: &ReadyCase<'_>, seeded: &SeededRun, set: u32) -> Prepared {
+/// For each result, the farthest that the reference's own values move when the inputs are disturbed as float
+/// arithmetic disturbs them. A reference that fails on such inputs says nothing.
+fn sensitivities(ready: &ReadyCase<'_>, seeded: &SeededRun, ask_reference: AskReference<'_>) -> Vec<f64> {
     let case = &ready.case;
-    let mut rng = case.streams.stream(NUDGE_STREAM, set);
-    let mut spec = case.spec.clone();
-    for input in seeded.inputs.iter().filter(|input| input.element().is_float()) {
-        let bytes = input.nudged(&case.bytes_of(input.arg), &mut rng);
-        spec.args[input.arg].set_data(Data::Bytes(bytes.into()));
+    let mut rng = case.streams.stream(NUDGE_STREAM, 0);
+    let mut disturbed = vec![with_floats(ready, seeded, Input::flushed)];
+    for _ in 0..NUDGED_SETS {
+        disturbed.push(with_floats(ready, seeded, |input, bytes| input.nudged(bytes, &mut rng)));
     }
-    case.with_spec(&ready.kernel.test, spec)
-}
-
-/// For each result, the farthest that the reference's values have moved. A reference that has failed says nothing.
-fn sensitivities(ready: &ReadyCase<'_>, of_nudged: &[Result<Criteria, Finding>]) -> Vec<f64> {
     let expectation = ready.expectation();
     let mut farthest = vec![0.0; expectation.calls[0].len()];
-    for criteria in of_nudged.iter().flatten() {
-        let distances = distances(expectation, criteria.of_reference(&ready.case.spec));
-        for (farthest, distance) in farthest.iter_mut().zip(distances) {
-            *farthest = distance.max(*farthest);
+    for (index, criteria) in ask_reference(&disturbed).iter().enumerate() {
+        let Ok(criteria) = criteria else { continue };
+        let is_flushed = index == 0;
+        for (farthest, distance) in farthest.iter_mut().zip(distances(expectation, criteria.of_reference(&case.spec))) {
+            // A logarithm is infinite at zero, and that is no excuse for a wrong logarithm of a tiny value.
+            if !is_flushed || distance.is_finite() {
+                *farthest = distance.max(*farthest);
+            }
         }
     }
     farthest
+}
+
+/// The same case, with other bytes in each of its float inputs.
+fn with_floats(
+    ready: &ReadyCase<'_>,
+    seeded: &SeededRun,
+    mut change: impl FnMut(&Input, &[u8]) -> Vec<u8>,
+) -> Prepared {
+    let case = &ready.case;
+    let mut spec = case.spec.clone();
+    for input in seeded.inputs.iter().filter(|input| input.element().is_float()) {
+        let bytes = change(input, &case.bytes_of(input.arg));
+        spec.args[input.arg].set_data(Data::Bytes(bytes.into()));
+    }
+    case.with_spec(&ready.kernel.test, spec)
 }

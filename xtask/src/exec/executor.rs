@@ -105,7 +105,7 @@ impl<'a> Executor<'a> {
         repeats::run_all(environment, &mut self.sessions, &mut waiting);
         for (index, mut run) in waiting.into_iter().enumerate() {
             let kernel = run.ready.kernel;
-            allowance::apply(&mut run, |nudged| self.ask_references(kernel, nudged));
+            allowance::apply(&mut run, &mut |disturbed| self.ask_references(kernel, disturbed));
             // An interrupt may have cut off the very run that would have failed the case.
             if interrupt::requested() || settle(index, run.evidence).is_break() {
                 break;

@@ -144,6 +144,17 @@ impl Verdicts<'_> {
     }
 }
 
+impl CaseResult {
+    /// Makes the verdict of a corner run that has not passed the verdict of its case. The case keeps what its seeded
+    /// run has measured, and so also its benchmark row.
+    pub fn take_verdict_of(&mut self, corner_run: Self) {
+        self.status = corner_run.status;
+        self.known_failure = corner_run.known_failure;
+        self.findings.splice(..0, corner_run.findings);
+        self.output = corner_run.output;
+    }
+}
+
 /// The gravest finding decides. An error is graver than a hang, a hang than a crash, and a crash than a wrong result.
 fn status_of(findings: &[Finding]) -> Status {
     let of_finding = |finding: &Finding| match finding.kind {

@@ -2,7 +2,6 @@
 
 use super::comparison::log_of_signal;
 use crate::reference::{Criteria, Expectation, Expected, Prepared, SeededRun};
-use crate::spec::FloatFormat;
 
 /// An error is gross if it is more than this share of the scale. A right standard deviation from the sum of squares
 /// can be off by 1% of a constant input.
@@ -35,7 +34,7 @@ impl<'a> Allowance<'a> {
             allowance.loudness = allowance.loudness.max(largest / input.largest_magnitude()).min(1.0);
             if let Some(format) = element.float_format() {
                 allowance.largest_input = allowance.largest_input.max(largest);
-                allowance.underflow_level = allowance.underflow_level.max(underflow_level(format));
+                allowance.underflow_level = allowance.underflow_level.max(format.underflow_level());
             }
         }
         allowance
@@ -52,7 +51,7 @@ impl<'a> Allowance<'a> {
     }
 
     /// The criteria that a corner run meets unless it is grossly wrong. `sensitivities` says for each result how far
-    /// the reference's own values move when the inputs are rounded otherwise. It is empty if that is not known.
+    /// the reference's own values move when the inputs are rounded otherwise or underflow. It is empty if that is not known.
     pub fn short_of_gross(&self, criteria: &Criteria, sensitivities: &[f64]) -> Criteria {
         change_each(criteria, |position, expected| {
             let sensitivity = sensitivities.get(position).copied().unwrap_or(0.0);
@@ -85,7 +84,7 @@ impl<'a> Allowance<'a> {
         let scale = largest(expected.magnitudes()).max(of_seeded);
         match expected.element.float_format() {
             Some(format) => {
-                let underflow_level = self.underflow_level.max(underflow_level(format));
+                let underflow_level = self.underflow_level.max(format.underflow_level());
                 underflow_level.max(GROSS_SHARE * scale.max(self.largest_input))
             }
             None => GROSS_SHARE * scale,
@@ -121,10 +120,6 @@ fn change_each(criteria: &Criteria, change: impl Fn(usize, &mut Expected)) -> Cr
         }
     }
     changed
-}
-
-fn underflow_level(format: FloatFormat) -> f64 {
-    format.to_f64(format.least_normal_bits()).sqrt()
 }
 
 fn largest(magnitudes: impl Iterator<Item = f64>) -> f64 {

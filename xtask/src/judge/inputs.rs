@@ -27,6 +27,9 @@ pub fn inputs_at(case: &Prepared, subject: Subject, index: Option<usize>, blocks
                 let shown = list(indices.iter().map(usize::to_string));
                 format!("{}{shown} = {}", arg.name, values(element, bytes, indices.iter().copied()))
             }
+            None if array.len > MOST_SHOWN && is_constant(element, bytes) => {
+                format!("{} = all {}", arg.name, element.show(element.load(bytes, 0)))
+            }
             None => format!("{} = {}", arg.name, values(element, bytes, 0..array.len)),
         });
     }
@@ -55,6 +58,10 @@ fn source_indices(case: &Prepared, arg: usize, result: Subject, index: usize) ->
         }
     }
     None
+}
+
+fn is_constant(element: Element, bytes: &[u8]) -> bool {
+    element.load_all(bytes).all(|bits| bits == element.load(bytes, 0))
 }
 
 fn values(element: Element, bytes: &[u8], indices: impl Iterator<Item = usize>) -> String {

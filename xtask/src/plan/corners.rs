@@ -146,10 +146,9 @@ pub struct CornerPlanner<'a> {
 }
 
 impl CornerPlanner<'_> {
-    /// Gives every case the whole budget of its test. A case that is asked for by its id thus gets all the corner runs
-    /// that any larger run has given it.
-    pub fn choose_all(&self, cases: &mut [Case]) {
-        for case in cases.iter_mut().filter(|case| can_have_corners(case)) {
+    /// With the whole budget of its test, a case gets all the corner runs that any other selection would give it.
+    pub fn give_whole_budget(&self, case: &mut Case) {
+        if can_have_corners(case) {
             case.corners = Some(self.budget(1, 1, ESSENTIAL_RUNS));
         }
     }
@@ -192,9 +191,15 @@ fn choose(cases: &[Case]) -> Vec<(usize, Role)> {
     let best = |key: fn(&Shape) -> [i64; 4]| shapes.iter().copied().min_by_key(key).unwrap_or(largest);
     let tail = best(rank_as_tail);
 
+    let mut wide = best(rank_as_wide);
+    // Two cases of nearly one size would try the same pairs, and one case with both shares gets further.
+    if tail.shortest >= wide.shortest - wide.shortest / 4 && tail.longest <= wide.longest {
+        wide = tail;
+    }
+
     let mut chooser = Chooser { cases, chosen: Vec::new() };
     chooser.add(tail, Role::Tail);
-    chooser.add(best(rank_as_wide), Role::Wide);
+    chooser.add(wide, Role::Wide);
     chooser.add(largest, Role::Largest);
     chooser.add(best(rank_as_short), Role::Short);
     chooser.add_variants();
@@ -218,7 +223,9 @@ fn rank_as_wide(shape: &Shape) -> [i64; 4] {
 }
 
 fn rank_as_short(shape: &Shape) -> [i64; 4] {
-    [shape.longest.into(), shape.shortest.into(), 0, 0]
+    // With two elements, one element can carry into the other or tie with it.
+    let is_ill_sized = !(2..LEAST_UNROLLED).contains(&shape.longest);
+    [is_ill_sized.into(), shape.longest.into(), shape.shortest.into(), 0]
 }
 
 struct Chooser<'a> {

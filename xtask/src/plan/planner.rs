@@ -63,9 +63,9 @@ impl Planner<'_> {
             plan.issues.extend(summarise(&testset.info().id, rejected));
             plan.tests.extend(tests.into_iter().filter_map(|expanded| expanded.test));
         }
+        let named = &selection.with_all_corners;
         for test in &mut plan.tests {
-            let are_named = !selection.takes_whole(&test.info.testset.id);
-            self.plan_corners(test, are_named);
+            self.plan_corners(test, |info, point| !named.is_empty() && named.contains(&info.case_id(point)));
         }
         plan.issues.sort_by(|a, b| a.testset.cmp(&b.testset));
         number_cases(&mut plan.tests);
@@ -79,21 +79,24 @@ impl Planner<'_> {
         let expanded = kernel::expand(&self.platforms, &test.testset, outline, &KeptSpecs::default());
         let mut tests = Vec::from_iter(expanded.test);
         for test in &mut tests {
-            self.plan_corners(test, true);
+            self.plan_corners(test, |_, _| true);
         }
         number_cases(&mut tests);
         Plan { tests, ..Plan::default() }
     }
 
-    /// Chooses the cases that get corner runs. `are_named` says that each of the test's cases was asked for by itself.
-    fn plan_corners(&self, test: &mut Test, are_named: bool) {
+    /// Chooses the cases that get corner runs. `is_named` says which cases were asked for by themselves.
+    fn plan_corners(&self, test: &mut Test, is_named: impl Fn(&TestInfo, &Point) -> bool) {
         let TestKind::Kernel(kernel) = &mut test.kind else { return };
         let of_project = &self.platforms.project.corners;
         let Some(rules) = CornerRules::new(self.corners, of_project, kernel.testset.corner_settings()) else { return };
         kernel.corners = rules;
         let planner =
             CornerPlanner { flags: self.corners, platform: self.platforms.platform, info: &test.info, test: kernel };
-        if are_named { planner.choose_all(&mut test.cases) } else { planner.choose_some(&mut test.cases) }
+        planner.choose_some(&mut test.cases);
+        for case in test.cases.iter_mut().filter(|case| is_named(&test.info, &case.point)) {
+            planner.give_whole_budget(case);
+        }
     }
 
     /// Chooses the points of a testset's tests. `room` is the number of cases that the plan can still take.

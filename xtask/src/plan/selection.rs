@@ -1,6 +1,6 @@
 //! Which tests the flags choose, and which points of each test's sweeps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use regex::Regex;
 
@@ -17,6 +17,8 @@ pub struct Selection {
     /// Where this is given, only these cases run, and those of `whole_testsets`.
     pub cases: Option<Vec<CaseId>>,
     pub whole_testsets: Vec<String>,
+    /// These cases get all the corner runs that any run could give them, so that they fail again as they have failed.
+    pub with_all_corners: HashSet<CaseId>,
     /// Whether an id that names no test is an error. An id from an old report may be stale.
     pub cases_must_exist: bool,
     pub sample: Option<u64>,

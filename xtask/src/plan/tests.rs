@@ -206,3 +206,93 @@ fn shards_cut_the_plan_into_stretches() {
     "#]],
     );
 }
+
+/// Shows the cases that are chosen for corner runs, with their number of runs if each cost the same.
+fn check_corners(sweep: &str, len: &str, selection: Selection, expected: Expect) {
+    let args = format!("args = [{{ name = 'x', kind = 'inplace', type = 'int', len = '{len}' }}]");
+    let testset = format!("sweep = {{ {sweep} }}\nfunction = 'scale'\nreference = {{ rust = 'model' }}\n{args}");
+    let mut shown = String::new();
+    for case in &plan(&testset, &selection).unwrap().tests[0].cases {
+        if let Some(budget) = case.corners {
+            shown += &format!("{}: {}\n", case.point, budget.runs(26_000, 2));
+        }
+    }
+    expected.assert_eq(&shown);
+}
+
+#[test]
+fn corners_go_to_a_short_case_one_with_a_tail_a_wide_one_and_the_largest() {
+    let all = Selection::default;
+    check_corners(
+        "len = [0, 1, 2, 4, 15, 16, 31, 32, 100, 4096]",
+        "len",
+        all(),
+        expect![[r#"
+        len=2: 100
+        len=31: 400
+        len=100: 400
+        len=4096: 100
+    "#]],
+    );
+    check_corners(
+        "len = { from = 0, to = 40 }",
+        "len",
+        all(),
+        expect![[r#"
+        len=2: 100
+        len=39: 800
+        len=40: 100
+    "#]],
+    );
+    check_corners(
+        "m = [0, 4, 5], n = [2, 7, 8]",
+        "m * n",
+        all(),
+        expect![[r#"
+        m=4,n=2: 100
+        m=5,n=7: 800
+        m=5,n=8: 100
+    "#]],
+    );
+    check_corners(
+        "len = [0]",
+        "len",
+        all(),
+        expect![[r#"
+        len=0: 1000
+    "#]],
+    );
+}
+
+#[test]
+fn corners_reach_each_value_of_a_sweep_that_is_no_size() {
+    let sweep = "len = [4, 31], shift = [0, 7, 15], mode = ['up', 'down']";
+    check_corners(
+        sweep,
+        "len",
+        Selection::default(),
+        expect![[r#"
+        len=4,shift=15,mode=down: 83
+        len=31,shift=0,mode=down: 83
+        len=31,shift=7,mode=up: 83
+        len=31,shift=15,mode=down: 750
+    "#]],
+    );
+}
+
+#[test]
+fn a_named_case_gets_the_whole_budget() {
+    let all = plan(&format!("sweep = {{ len = [1] }}\n{KERNEL}"), &Selection::default()).unwrap();
+    let id = all.tests[0].info.case_id(&all.tests[0].cases[0].point);
+    let selection = Selection { with_all_corners: [id].into(), ..Selection::default() };
+    check_corners(
+        "len = [1, 3, 31]",
+        "len",
+        selection,
+        expect![[r#"
+        len=1: 1000
+        len=3: 100
+        len=31: 900
+    "#]],
+    );
+}

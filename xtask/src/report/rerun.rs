@@ -41,6 +41,9 @@ pub struct Conditions {
 pub struct Failures {
     pub conditions: Conditions,
     pub cases: Vec<CaseId>,
+    /// These of the cases have failed in a corner run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub at_corners: Vec<CaseId>,
     /// These testsets had planning issues, so all of their cases count.
     pub testsets: Vec<String>,
 }
@@ -71,6 +74,7 @@ impl Failures {
     pub fn join(&mut self, other: Self) {
         let known: HashSet<CaseId> = self.cases.iter().cloned().collect();
         self.cases.extend(other.cases.into_iter().filter(|id| !known.contains(id)));
+        self.at_corners.extend(other.at_corners);
         self.testsets.extend(other.testsets);
         self.testsets.sort();
         self.testsets.dedup();
@@ -80,9 +84,11 @@ impl Failures {
 impl Report {
     /// This run's own failures, and then the earlier ones that it did not repeat.
     pub fn failures(&self) -> Vec<Failures> {
+        let failed = || self.cases.iter().filter(|case| case.needs_rerun());
         let mut own = Failures {
             conditions: self.conditions.clone().unwrap_or_else(|| self.conditions_from_again()),
-            cases: self.cases.iter().filter(|case| case.needs_rerun()).map(|case| case.id.clone()).collect(),
+            cases: failed().map(|case| case.id.clone()).collect(),
+            at_corners: failed().filter(|case| case.is_from_corner()).map(|case| case.id.clone()).collect(),
             testsets: self.planning_issues.iter().map(|issue| issue.testset.clone()).collect(),
         };
         own.testsets.dedup();

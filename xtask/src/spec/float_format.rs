@@ -58,6 +58,11 @@ impl FloatFormat {
         self.sign_bit() - self.least_normal_bits()
     }
 
+    /// Below this magnitude, the square of a value is subnormal.
+    pub fn underflow_level(self) -> f64 {
+        self.to_f64(self.least_normal_bits()).sqrt()
+    }
+
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
             Self::Binary32 => f32::from_bits(bits as u32).into(),

@@ -31,6 +31,7 @@ fn selection(choice: &CaseChoice) -> Selection {
         device: choice.device.clone(),
         cases: (!choice.cases.is_empty()).then(|| choice.cases.clone()),
         whole_testsets: Vec::new(),
+        with_all_corners: choice.cases.iter().cloned().collect(),
         cases_must_exist: true,
         sample: choice.sample,
         max_samples: choice.max_samples,
@@ -39,6 +40,7 @@ fn selection(choice: &CaseChoice) -> Selection {
     if let Some(earlier) = &choice.earlier_failures {
         selection.cases = Some(earlier.cases.clone());
         selection.whole_testsets = earlier.testsets.clone();
+        selection.with_all_corners = earlier.at_corners.iter().cloned().collect();
         selection.cases_must_exist = false;
     }
     selection

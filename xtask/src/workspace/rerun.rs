@@ -99,6 +99,7 @@ impl LastFailures {
 
         let repeated: HashSet<&CaseId> = report.cases.iter().map(|case| &case.id).collect();
         group.cases.retain(|id| !repeated.contains(id));
+        group.at_corners.retain(|id| !repeated.contains(id));
         if has_run_whole_group {
             group.testsets.clear();
             // A testset with a planning issue may have the case again once it is mended.

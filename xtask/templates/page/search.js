@@ -1,8 +1,8 @@
 // Which cases a search finds.
 
 function searchText(one) {
-  const ofFinding = ({ kind, message, arg, index, expected, actual, source, detail }) =>
-    [kind, message, index !== undefined && `${arg}[${index}]`, expected, actual, source, detail];
+  const ofFinding = ({ kind, message, arg, index, expected, actual, source, detail, corner }) =>
+    [kind, message, index !== undefined && `${arg}[${index}]`, expected, actual, source, detail, corner?.name, corner?.with];
   return [one.id, one.note, ...(one.findings ?? []).flatMap(ofFinding)].filter(Boolean).join(" ").toLowerCase();
 }
 

@@ -80,7 +80,7 @@ fn an_error_in_words_is_an_error() {
 fn jobs_are_batched_and_right_outputs_stay_on_the_board() {
     let peer = Peer::start(Script::default());
     let project = on_board(Project::simple(), &format!("'{}'", peer.address), "");
-    project.run("test --set len=100..139").check(0, &["40 passed"]);
+    project.run("test --set len=100..139 --no-corners").check(0, &["40 passed"]);
     assert!(peer.script.resumes.load(Relaxed) < 20);
     assert!(peer.script.bytes_read.load(Relaxed) < 40 * 200, "an output has 400 bytes or more");
     project.test("--set len=4000").finds("", "platform", "bytes of memory, and the program leaves");

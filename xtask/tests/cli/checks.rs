@@ -119,10 +119,12 @@ fn a_simulator_that_exits_with_0_passes_nothing_by_it() {
     let silent = with_filtered_records("head -c 0").test("");
     assert_eq!(silent.statuses(""), ["error"; 5].join(" "));
     silent.check(1, &["did not boot", "exit status: 0"]);
-    // The greeting has 24 bytes and a right case 168.
-    let cut = with_filtered_records("dd bs=1 count=300").test("");
+    // The greeting has 24 bytes and a right case 176.
+    let cut = with_filtered_records("dd bs=1 count=300").test("--no-corners");
     assert_eq!(cut.statuses(""), "passed error passed error passed");
     cut.finds("len=2", "platform", "without this case's result");
+    let cut_in_a_corner = with_filtered_records("dd bs=1 count=300").test("--sample 0");
+    assert_eq!(cut_in_a_corner.finds("", "platform", "without this case's result")["corner"]["name"], "least");
 }
 
 #[test]

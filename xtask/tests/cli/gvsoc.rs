@@ -26,7 +26,7 @@ fn its_messages_land_on_the_case_that_ran() {
         ("fetch", "invalid instruction fetch at address 0x60000000"),
         ("crash", "crash of gvsoc itself"),
     ] {
-        let run = ending_with(log, 300).test("");
+        let run = ending_with(log, 300).test("--no-corners");
         assert_eq!(run.statuses(""), "passed crashed passed crashed passed", "{log}");
         run.finds("len=2", "trap", words);
         assert!(!run.text.contains("x1b"), "colours are dropped");
@@ -117,4 +117,16 @@ fn real_gvsoc_passes_the_samples_and_repeats_its_counts() {
     let id = "testsets/dsp/dot/scaling:riscy:dsp_dot_i16_parallel:len=2048,cores=8";
     let alone = project.test(&format!("--platform gvsoc --case {id}"));
     assert_eq!(alone.cases("")[0]["counters"]["instructions"], run.cases(id)[0]["counters"]["instructions"]);
+}
+
+#[test]
+#[ignore = "needs gvsoc"]
+fn real_gvsoc_runs_corners_and_counts_the_same_without_them() {
+    crate::corners::finds_the_product_that_overflows("--platform gvsoc");
+    crate::corners::a_team_finds_no_register_of_an_earlier_case("--platform gvsoc");
+    let project = Project::samples();
+    let select = "testsets/dsp/conv testsets/dsp/fir -f 16 --platform gvsoc";
+    project.run(&format!("test {select} --out with")).check(0, &["fewer than usual"]);
+    project.run(&format!("test {select} --out without --no-corners")).check(0, &[]);
+    assert_eq!(project.read("with/bench.csv"), project.read("without/bench.csv"));
 }

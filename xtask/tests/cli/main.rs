@@ -5,6 +5,7 @@ mod bench;
 mod boards;
 mod building;
 mod checks;
+mod corners;
 mod debug;
 mod exact;
 mod faults;

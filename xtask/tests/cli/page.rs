@@ -167,3 +167,16 @@ fn a_page_keeps_its_focus_through_a_reload_and_says_when_its_server_is_gone() {
     assert!(dom.contains(r#"data-kept="true""#), "{dom}");
     assert!(dom.contains(r#"class="other">stopped; last run "#), "{dom}");
 }
+
+#[test]
+fn the_page_names_a_corner_and_counts_the_corner_runs() {
+    let project = Project::simple();
+    project.edit("neg/kernel.c", "-a[len]", "-a[len] + (len == 2 && a[0] + a[1] + a[2] == 3)");
+    project.run("test").check(1, &[]);
+    project.run("report").check(0, &[]);
+    let dom = rendered(&project, &project.read("target/crosscheck/qemu/report.html"), &[]);
+    let body = dom.split("<script").next().unwrap();
+    for part in ["With a = all 1 (corner <code>least</code>)", "Inputs: <code>a[2] = 1</code>", " corner runs in "] {
+        assert!(body.contains(part), "{part} is missing from {body}");
+    }
+}

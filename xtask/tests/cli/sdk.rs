@@ -16,9 +16,9 @@ fn jobs_are_grouped_under_the_budget() {
     let run = project.test("--set len=1..100");
     run.check(0, &["100 passed"]);
     assert!(run.cases("")[0]["counters"]["instructions"].as_u64() > Some(3));
-    assert_eq!(project.read("sdk/runs"), "rtl\n");
+    assert_eq!(project.read("sdk/runs"), "rtl\nrtl\n", "one application has the seeded runs, and one all corner runs");
     project.edit("crosscheck.toml", "make_args", "budget_bytes = 16384\nmake_args");
-    project.run("test --set len=1..100").check(0, &["100 passed"]);
+    project.run("test --set len=1..100 --no-corners").check(0, &["100 passed"]);
     assert!((4..10).contains(&project.read("sdk/runs").lines().count()));
     project.test("--set len=1,1500,3").check(1, &["2 passed, 1 error", "bytes of memory"]);
 }
@@ -28,7 +28,7 @@ fn a_cut_log_keeps_what_came_before_and_resumes_after() {
     let mut project = with_sdk(Project::simple(), "");
     // The greeting is one line, and a right case four.
     project.env.push(("FILTER", "head -n 11".into()));
-    let run = project.test("");
+    let run = project.test("--no-corners");
     assert_eq!(run.statuses(""), "passed passed error passed passed");
     run.finds("len=3", "platform", "make ended");
 }
@@ -49,6 +49,14 @@ fn faults_cost_one_case_each() {
 }
 
 #[test]
+fn corners_run_on_the_sdk_too() {
+    let project = with_sdk(Project::simple(), "");
+    project.edit("neg/kernel.c", "-a[len]", "-a[len] + (len > 1 && a[len] == a[0] && a[len] == a[1])");
+    project.run("test --no-corners").check(0, &[]);
+    project.run("test").check(1, &["with a = all 1 (corner `least`)", "fewer than usual"]);
+}
+
+#[test]
 fn without_the_sdk_the_error_says_what_to_do() {
     let mut project = Project::simple();
     project.env.push(("RULES_DIR", "/absent".into()));
@@ -65,7 +73,7 @@ fn the_real_sdk_passes_samples() {
 fn test_platform_rtl_means_the_sdk_unless_the_project_has_its_own() {
     let mut project = with_sdk(Project::simple(), "");
     project.env.push(("TEST_PLATFORM", "rtl".into()));
-    project.run("test").check(0, &["5 cases on rtl"]);
+    project.run("test --no-corners").check(0, &["5 cases on rtl"]);
     assert_eq!(project.read("sdk/runs"), "rtl\n");
     project.write("crosscheck.toml", "platforms.rtl.extends = 'host'");
     project.run("test").check(0, &["5 cases on rtl"]);

@@ -114,7 +114,7 @@ fn recomputed(top: &str, before: &str, change: &str) -> usize {
     project.shell(&format!("cd model && {before}"));
     project.run("test").check(0, &["3 passed"]);
     project.write("calls", "");
-    project.run("test").check(0, &["3 passed"]);
+    project.run("test --no-corners").check(0, &["3 passed"]);
     let calls = project.read("calls").len();
     project.shell(&format!("cd model && {change}"));
     project.run("test").check(1, &["3 failed"]);

@@ -63,7 +63,7 @@ mod tests {
 
     fn bodies() -> Vec<Vec<u8>> {
         let body = |(kind, bytes): (u8, u8)| [kind, 0, 0, 0, 1, 0, 0, 0].into_iter().chain(0..bytes).collect();
-        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 56), (7, 28), (8, 35)].map(body).into()
+        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 64), (7, 28), (8, 35)].map(body).into()
     }
 
     fn decode(bytes: &[u8]) -> Vec<(u32, Record)> {
@@ -117,7 +117,7 @@ mod tests {
                 job 1: Block([1, 2, 3, 4])
                 job 1: Digest([1, 2])
                 job 1: Return(4294967301)
-                job 1: Done(CaseSummary { counters: [4294967297, 2, 3, 4, 5], stack_bytes: 64, printed_bytes: 9, dead: CounterSet(4), noisy: CounterSet(1) })
+                job 1: Done(CaseSummary { counters: [4294967297, 2, 3, 4, 5], stack_bytes: 64, printed_bytes: 9, dead: CounterSet(4), noisy: CounterSet(1), rounding_modes: [0, 2] })
                 job 1: Fault(Fault { kind: Trap { cause: 5, address: 200 }, pc: 100, caller: 300, core: 2, in_setup: true })
                 job 1: Note(Note { kind: Operation, pc: 100, values: [1, 2, 3, 4, 5, 6], text: "a.c" })
             "#]],

@@ -119,7 +119,9 @@ impl Page {
     pub fn console(&mut self, name: &str, exit_codes: &[i32]) {
         let shown = self.take(name);
         let real = self.replay(&shown, exit_codes);
-        self.assert_same(name, &shown, &real, without_what_varies);
+        // A kernel's instructions decide how many corner runs it gets.
+        let simplify = if self.has_compiler_of_the_manual() { without_what_varies } else { without_corner_counts };
+        self.assert_same(name, &shown, &real, simplify);
     }
 
     /// As [`Self::console`], for an output with instruction counts. Other compilers give other numbers, so with
@@ -128,12 +130,16 @@ impl Page {
     pub fn console_with_counts(&mut self, name: &str, exit_codes: &[i32]) {
         let shown = self.take(name);
         let real = self.replay(&shown, exit_codes);
-        let version = Outcome::of(&mut self.command("riscv64-unknown-elf-gcc -dumpfullversion"));
-        if version.stdout.trim() == COMPILER_OF_THE_MANUAL {
+        if self.has_compiler_of_the_manual() {
             self.assert_same(name, &shown, &real, without_what_varies);
         } else {
             self.assert_same(name, &shown, &real, without_numbers);
         }
+    }
+
+    fn has_compiler_of_the_manual(&self) -> bool {
+        let version = Outcome::of(&mut self.command("riscv64-unknown-elf-gcc -dumpfullversion"));
+        version.stdout.trim() == COMPILER_OF_THE_MANUAL
     }
 
     /// Runs the commands of a `console` block, and gives the block as it really is.
@@ -150,9 +156,18 @@ impl Page {
         real
     }
 
+    /// With `UPDATE_EXPECT` set, a block that differs is rewritten in its page.
     #[track_caller]
     fn assert_same(&self, name: &str, shown: &str, real: &str, simplify: fn(&str) -> String) {
-        assert!(simplify(shown) == simplify(real), "{name} in {} shows:\n{shown}\nbut really is:\n{real}", self.path);
+        if simplify(shown) == simplify(real) {
+            return;
+        }
+        let page = repository().join(self.path);
+        let markdown = std::fs::read_to_string(&page).unwrap();
+        let block = |text: &str| format!(" {name}\n{text}```");
+        let can_update = std::env::var_os("UPDATE_EXPECT").is_some() && markdown.contains(&block(shown));
+        assert!(can_update, "{name} in {} shows:\n{shown}\nbut really is:\n{real}", self.path);
+        std::fs::write(page, markdown.replace(&block(shown), &block(real))).unwrap();
     }
 }
 
@@ -168,6 +183,10 @@ impl Drop for Page {
 fn without_what_varies(output: &str) -> String {
     let effort = Regex::new(r"compiled \d+ files?, took [\d.]+ s").unwrap();
     effort.replace_all(output, "compiled some files, took some time").into_owned()
+}
+
+fn without_corner_counts(output: &str) -> String {
+    Regex::new(r"\d+ corner runs").unwrap().replace_all(&without_what_varies(output), "some corner runs").into_owned()
 }
 
 /// Also takes out the spaces before each number, since the width of a column follows its numbers.

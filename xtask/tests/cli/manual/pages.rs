@@ -157,6 +157,19 @@ fn checks() {
 }
 
 #[test]
+fn corners() {
+    let mut page = Page::open("docs/corners.md", Project::new());
+    page.save(&["peak/peak.c", "peak/testset.toml"]);
+    page.console("all-negative", &[0, 1]);
+    page.save(&["rms/rms.c", "rms/testset.toml"]);
+    page.console("underflow", &[0]);
+    let keys = page.take("keys");
+    page.project.write("rms/testset.toml", keys + &page.project.read("rms/testset.toml"));
+    let strict = page.project.run("test rms");
+    assert!(!strict.check(0, &["corner runs"]).text.contains("warning"));
+}
+
+#[test]
 fn sanitizers() {
     let mut page = Page::open("docs/sanitizers.md", Project::new());
     page.save(&["sum/sum.c", "sum/testset.toml"]);

@@ -114,17 +114,17 @@ fn a_slot_holds_an_arrays_place_or_a_scalars_bits() {
         &start,
         |_| {},
         expect![[r#"
-        header     magic=424f4a58 bytes_after=7c tag=7 memory=8c
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=1 cores=8 flags=0
-                   main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0
-        slot       low=4 high=0
-        slot       low=55667788 high=11223344
-        xc_block   place=0 bytes=10
-        call       loads=1
-          xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908 0f0e0d0c
-          digest   mixed=4b8713e8 sum=ddefe28c
-    "#]],
+            header     magic=424f4a58 bytes_after=80 tag=7 memory=90
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=1 cores=8 flags=0
+                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            slot       low=4 high=0
+            slot       low=55667788 high=11223344
+            xc_block   place=0 bytes=10
+            call       loads=1
+              xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908 0f0e0d0c
+              digest   mixed=4b8713e8 sum=ddefe28c
+        "#]],
     );
 }
 
@@ -139,19 +139,19 @@ fn the_whole_words_of_a_long_pattern_do_not_travel() {
         &start,
         |_| {},
         expect![[r#"
-        header     magic=424f4a58 bytes_after=98 tag=7 memory=d8
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=1 blocks=1 cores=8 flags=0
-                   main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0
-        slot       low=4 high=0
-        xc_block   place=0 bytes=40
-        call       loads=3
-          xc_load  place=0 bytes=4 seed=0 keep=ffffffff set=ffffffff
-                   10100100
-          xc_load  place=4 bytes=34 seed=9e3779ba keep=f0f0f0f set=10101010
-          xc_load  place=38 bytes=8 seed=0 keep=ffffffff set=ffffffff
-                   3b3a161e 3f3e3d3c
-          digest   mixed=fb633a1c sum=e74364e5
-    "#]],
+            header     magic=424f4a58 bytes_after=9c tag=7 memory=dc
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=1 blocks=1 cores=8 flags=0
+                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            slot       low=4 high=0
+            xc_block   place=0 bytes=40
+            call       loads=3
+              xc_load  place=0 bytes=4 seed=0 keep=ffffffff set=ffffffff
+                       10100100
+              xc_load  place=4 bytes=34 seed=9e3779ba keep=f0f0f0f set=10101010
+              xc_load  place=38 bytes=8 seed=0 keep=ffffffff set=ffffffff
+                       3b3a161e 3f3e3d3c
+              digest   mixed=fb633a1c sum=e74364e5
+        "#]],
     );
 }
 
@@ -166,21 +166,21 @@ fn a_pattern_that_is_short_or_not_there_travels_as_bytes() {
         &start,
         |_| {},
         expect![[r#"
-        header     magic=424f4a58 bytes_after=d0 tag=7 memory=110
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=0
-                   main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0
-        slot       low=4 high=0
-        slot       low=14 high=0
-        xc_block   place=0 bytes=10
-        xc_block   place=10 bytes=30
-        call       loads=2
-          xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
-                   00000000 00000000 00000000 00000000
-          xc_load  place=10 bytes=30 seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908 0f0e0d0c 13121110 17161514 1b1a1918 1f1e1d1c 23222120 27262524 2b2a2928 2f2e2d2c
-          digest   mixed=c2dd9bec sum=7282c4d5
-          digest   mixed=212f2a83 sum=476c6044
-    "#]],
+            header     magic=424f4a58 bytes_after=d4 tag=7 memory=114
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=0
+                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            slot       low=4 high=0
+            slot       low=14 high=0
+            xc_block   place=0 bytes=10
+            xc_block   place=10 bytes=30
+            call       loads=2
+              xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
+                       00000000 00000000 00000000 00000000
+              xc_load  place=10 bytes=30 seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908 0f0e0d0c 13121110 17161514 1b1a1918 1f1e1d1c 23222120 27262524 2b2a2928 2f2e2d2c
+              digest   mixed=c2dd9bec sum=7282c4d5
+              digest   mixed=212f2a83 sum=476c6044
+        "#]],
     );
 }
 
@@ -190,26 +190,26 @@ fn a_place_in_l1_has_the_top_bit() {
         &arrays(&[(Space::Main, 12), (Space::L1, 12), (Space::L1, 16)]),
         |_| {},
         expect![[r#"
-        header     magic=424f4a58 bytes_after=e4 tag=7 memory=f0
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=3 blocks=3 cores=8 flags=0
-                   main_used=c l1_used=1c l1_bytes=10000 fill=5eedc0de extents=0
-        slot       low=4 high=0
-        slot       low=80000004 high=0
-        slot       low=80000010 high=0
-        xc_block   place=0 bytes=c
-        xc_block   place=80000000 bytes=c
-        xc_block   place=8000000c bytes=10
-        call       loads=3
-          xc_load  place=0 bytes=c seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908
-          xc_load  place=80000000 bytes=c seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908
-          xc_load  place=8000000c bytes=10 seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908 0f0e0d0c
-          digest   mixed=9dba7ebe sum=9268cea4
-          digest   mixed=9dba7ebe sum=9268cea4
-          digest   mixed=4b8713e8 sum=ddefe28c
-    "#]],
+            header     magic=424f4a58 bytes_after=e8 tag=7 memory=f4
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=3 blocks=3 cores=8 flags=0
+                       main_used=c l1_used=1c l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            slot       low=4 high=0
+            slot       low=80000004 high=0
+            slot       low=80000010 high=0
+            xc_block   place=0 bytes=c
+            xc_block   place=80000000 bytes=c
+            xc_block   place=8000000c bytes=10
+            call       loads=3
+              xc_load  place=0 bytes=c seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908
+              xc_load  place=80000000 bytes=c seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908
+              xc_load  place=8000000c bytes=10 seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908 0f0e0d0c
+              digest   mixed=9dba7ebe sum=9268cea4
+              digest   mixed=9dba7ebe sum=9268cea4
+              digest   mixed=4b8713e8 sum=ddefe28c
+        "#]],
     );
 }
 
@@ -222,22 +222,22 @@ fn each_call_has_its_own_loads_and_digests() {
         &start,
         |_| {},
         expect![[r#"
-        header     magic=424f4a58 bytes_after=a8 tag=7 memory=b8
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=3 repeats=2 slots=1 blocks=1 cores=8 flags=0
-                   main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0
-        slot       low=4 high=0
-        xc_block   place=0 bytes=10
-        call       loads=1
-          xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908 0f0e0d0c
-          digest   mixed=4b8713e8 sum=ddefe28c
-        call       loads=1
-          xc_load  place=4 bytes=6 seed=0 keep=ffffffff set=ffffffff
-                   ffffffff 0000ffff
-          digest   mixed=4af6f428 sum=5d6b51d5
-        call       loads=0
-          digest   mixed=4af6f428 sum=5d6b51d5
-    "#]],
+            header     magic=424f4a58 bytes_after=ac tag=7 memory=bc
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=3 repeats=2 slots=1 blocks=1 cores=8 flags=0
+                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            slot       low=4 high=0
+            xc_block   place=0 bytes=10
+            call       loads=1
+              xc_load  place=0 bytes=10 seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908 0f0e0d0c
+              digest   mixed=4b8713e8 sum=ddefe28c
+            call       loads=1
+              xc_load  place=4 bytes=6 seed=0 keep=ffffffff set=ffffffff
+                       ffffffff 0000ffff
+              digest   mixed=4af6f428 sum=5d6b51d5
+            call       loads=0
+              digest   mixed=4af6f428 sum=5d6b51d5
+        "#]],
     );
 }
 
@@ -247,11 +247,11 @@ fn a_setup_is_only_a_flag() {
         &arrays(&[]),
         |job| job.has_setup = true,
         expect![[r#"
-        header     magic=424f4a58 bytes_after=38 tag=7 memory=38
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=0 blocks=0 cores=8 flags=1
-                   main_used=0 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0
-        call       loads=0
-    "#]],
+            header     magic=424f4a58 bytes_after=3c tag=7 memory=3c
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=0 blocks=0 cores=8 flags=1
+                       main_used=0 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e
+            call       loads=0
+        "#]],
     );
 }
 
@@ -261,22 +261,22 @@ fn a_sanitized_job_lists_its_arrays() {
         &arrays(&[(Space::Main, 12), (Space::L1, 16)]),
         |job| job.is_sanitized = true,
         expect![[r#"
-        header     magic=424f4a58 bytes_after=c4 tag=7 memory=d0
-        xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=2
-                   main_used=c l1_used=10 l1_bytes=10000 fill=5eedc0de extents=2
-        slot       low=4 high=0
-        slot       low=80000004 high=0
-        xc_block   place=0 bytes=c
-        xc_block   place=80000000 bytes=10
-        xc_extent  place=4 bytes=4 argument=0
-        xc_extent  place=80000004 bytes=8 argument=1
-        call       loads=2
-          xc_load  place=0 bytes=c seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908
-          xc_load  place=80000000 bytes=10 seed=0 keep=ffffffff set=ffffffff
-                   03020100 07060504 0b0a0908 0f0e0d0c
-          digest   mixed=9dba7ebe sum=9268cea4
-          digest   mixed=4b8713e8 sum=ddefe28c
-    "#]],
+            header     magic=424f4a58 bytes_after=c8 tag=7 memory=d4
+            xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=2
+                       main_used=c l1_used=10 l1_bytes=10000 fill=5eedc0de extents=2 poison=5ca1ab1e
+            slot       low=4 high=0
+            slot       low=80000004 high=0
+            xc_block   place=0 bytes=c
+            xc_block   place=80000000 bytes=10
+            xc_extent  place=4 bytes=4 argument=0
+            xc_extent  place=80000004 bytes=8 argument=1
+            call       loads=2
+              xc_load  place=0 bytes=c seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908
+              xc_load  place=80000000 bytes=10 seed=0 keep=ffffffff set=ffffffff
+                       03020100 07060504 0b0a0908 0f0e0d0c
+              digest   mixed=9dba7ebe sum=9268cea4
+              digest   mixed=4b8713e8 sum=ddefe28c
+        "#]],
     );
 }
