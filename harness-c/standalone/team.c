@@ -90,7 +90,7 @@ unsigned xc_counter(unsigned which) { return (void)which, 0; }
 /* Not zeros, which would hide a read before the first write. */
 void *xc_l1_alloc(size_t bytes)
 {
-    void *memory = bytes + 1 <= XC_L1_BYTES + 1 ? malloc(bytes) : NULL;
+    void *memory = bytes > XC_L1_BYTES ? NULL : malloc(bytes);
     return memory ? memset(memory, 0x5e, bytes) : NULL;
 }
 

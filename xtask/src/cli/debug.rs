@@ -168,7 +168,7 @@ impl Debugger<'_> {
         if result.status.is_bad() {
             return Exit::Failed;
         }
-        note("to see an earlier failure, repeat that run's --platform, --seed and --sanitizer");
+        note("to see an earlier failure, repeat that run's --platform, --seed, --sanitizer and flags for corners");
         Exit::Success
     }
 

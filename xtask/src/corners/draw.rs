@@ -30,7 +30,7 @@ pub enum Distribution {
     Magnitudes,
     /// Small odd numbers times powers of two, whose sums and products often lie halfway between two results.
     Halves,
-    /// The values of the first so many tiers of edges.
+    /// The values of the first so many tiers of edges, and those around the case's fixed scalars.
     Edges(usize),
     /// Values around the one that lies this share of the way through the domain.
     Near(f64),
@@ -96,7 +96,7 @@ impl Distribution {
             Self::Magnitudes => input.pack(|_| of_any_magnitude(domain, rng)),
             Self::Halves => input.pack(|_| with_few_digits(domain, of_any_magnitude(domain, rng), rng)),
             Self::Edges(tiers) => {
-                let values = input.edges().first_tiers(tiers);
+                let values = [input.edges().first_tiers(tiers), input.edges().given.clone()].concat();
                 input.pack(|_| values[below(values.len(), rng)])
             }
             Self::Near(share) => {
@@ -151,12 +151,18 @@ pub fn uniform(domain: &Domain, rng: &mut ChaCha8Rng) -> u64 {
     }
 }
 
-/// A value a few steps from `centre`. A float zero stays as it is, since its neighbours are subnormal.
 pub fn nearby(domain: &Domain, centre: u64, rng: &mut ChaCha8Rng) -> u64 {
+    within_steps(domain, centre, NEARBY_STEPS, rng)
+}
+
+/// A value up to `steps` from `centre`. From the same stream, `-steps` gives the value on the other side. A float zero
+/// stays as it is, since its neighbours are subnormal.
+pub fn within_steps(domain: &Domain, centre: u64, steps: i128, rng: &mut ChaCha8Rng) -> u64 {
     let element = domain.element;
     let rank = element.rank(centre);
     let is_fixed = element.is_float() && (rank == 0 || !domain.contains(rank));
-    if is_fixed { centre } else { domain.clamp(rank + between(-NEARBY_STEPS..=NEARBY_STEPS, rng)) }
+    let offset = steps.signum() * between(-steps.abs()..=steps.abs(), rng);
+    if is_fixed { centre } else { domain.clamp(rank + offset) }
 }
 
 /// The negative and the positive part of the domain whose magnitudes have these ranks, as far as the parts exist.

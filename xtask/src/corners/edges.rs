@@ -14,17 +14,21 @@ const LEAST_FLOAT_EXPONENT: i32 = -32;
 /// A domain with at most this many values has all of them tried.
 const MOST_VALUES_TRIED: i128 = 256;
 
-/// The bits of a domain's edge values. No value appears twice.
+/// The bits of a domain's edge values. No value is in two tiers.
 #[derive(Debug, Clone, Default)]
 pub struct EdgeValues {
     /// The tiers are: the ends, 0 and ±1; their neighbours and half of the range; the powers of two; their neighbours.
     pub tiers: [Vec<u64>; TIERS],
     /// The values that are tried, but not in every pair: more halves, and the rest of a small domain.
     pub unpaired: Vec<u64>,
+    /// The values of the case's fixed scalars, with their neighbours, since a kernel may compare with those. They may
+    /// be in a tier too.
+    pub given: Vec<u64>,
 }
 
 impl EdgeValues {
-    pub fn of(domain: &Domain) -> Self {
+    /// `scalars` are the values of the case's fixed scalars.
+    pub fn of(domain: &Domain, scalars: &[f64]) -> Self {
         let one = domain.rank_of(1.0);
         let powers = powers_of_two(domain);
         let half_of_range = powers.iter().rev().find(|&&power| power < domain.largest_rank()).copied().unwrap_or(one);
@@ -48,7 +52,10 @@ impl EdgeValues {
         if domain.greatest - domain.least < MOST_VALUES_TRIED {
             unpaired.extend(collector.take(domain.least..=domain.greatest));
         }
-        Self { tiers: [ends, beside_ends, of_powers, beside_powers], unpaired }
+        let around_scalars =
+            scalars.iter().map(|&value| domain.rank_of(value)).flat_map(|rank| [rank, rank - 1, rank + 1, -rank]);
+        let given = Collector { domain, seen: HashSet::new() }.take(around_scalars);
+        Self { tiers: [ends, beside_ends, of_powers, beside_powers], unpaired, given }
     }
 
     /// The values of the first `count` tiers.

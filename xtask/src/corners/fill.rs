@@ -1,5 +1,7 @@
 //! What one input holds in one corner run: as a short recipe, as bytes, and in words.
 
+use std::ops::Range;
+
 use rand_chacha::ChaCha8Rng;
 
 use super::draw::{self, Distribution};
@@ -30,6 +32,14 @@ pub enum Fill {
     Single {
         index: usize,
         bits: u64,
+    },
+    /// Random values, but zeros at these indices.
+    Silence(Range<usize>),
+    /// One value before `index`, and another from there on.
+    Step {
+        index: usize,
+        before: u64,
+        after: u64,
     },
     Drawn(Distribution),
     /// Values that follow from those of the input at position `source`, which has the same type and another fill.
@@ -75,6 +85,10 @@ impl Fill {
             Self::Rising => input.pack(ramp),
             Self::Falling => input.pack(|index| ramp(last - index)),
             Self::Single { index, bits } => input.pack(|at| if at == *index { *bits } else { domain.zero_bits() }),
+            Self::Silence(indices) => {
+                input.pack(|at| if indices.contains(&at) { domain.zero_bits() } else { draw::uniform(domain, rng) })
+            }
+            Self::Step { index, before, after } => input.pack(|at| if at < *index { *before } else { *after }),
             Self::Drawn(distribution) => distribution.draw(input, rng),
             Self::Like { source, relation } => relation.bytes(input, &made[*source], rng),
         }
@@ -102,6 +116,14 @@ impl Fill {
             Self::Single { index, .. } => {
                 format!("all {} but for {} at index {index}", element.show(input.domain.zero_bits()), show(*index))
             }
+            Self::Silence(indices) if input.calls > 1 => {
+                let call = indices.start / indices.len() + 1;
+                format!("random, but all {} in call {call}", show(indices.start))
+            }
+            Self::Silence(indices) => {
+                format!("random, but {} from index {} to {}", show(indices.start), indices.start, indices.end - 1)
+            }
+            Self::Step { index, .. } => format!("{} and from index {index} on {}", show(0), show(*index)),
             Self::Drawn(distribution) => distribution.words().to_owned(),
             Self::Like { source, relation } => relation.words(&inputs[*source].name),
         }

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use super::domain::Domain;
 use super::draw;
 use super::edges::EdgeValues;
-use crate::spec::{ArgKind, CaseSpec, Element, FloatFormat, Reference, ScalarRole};
+use crate::spec::{ArgKind, CaseSpec, Data, Element, FloatFormat, Reference, ScalarRole};
 
 /// A scalar or an array with random values.
 #[derive(Debug, Clone)]
@@ -18,7 +18,11 @@ pub struct Input {
     pub is_array: bool,
     /// The number of values. A `per_call` array has those of all calls, one call after the other.
     pub count: usize,
+    /// The number of calls that the values are for.
+    pub(super) calls: usize,
     pub(super) domain: Domain,
+    /// The values of the case's fixed scalars that are floats if this input is, and integers if it is not.
+    scalars: Vec<f64>,
     edges: OnceLock<EdgeValues>,
 }
 
@@ -41,7 +45,9 @@ impl Input {
             if let Some(domain) = Domain::of(ty.element, data) {
                 let name = arg.name.clone();
                 let is_array = arg.array().is_some();
-                inputs.push(Self { arg: index, name, is_array, count, domain, edges: OnceLock::new() });
+                let calls = arg.array().map_or(1, |array| array.times_loaded(spec.calls));
+                let scalars = fixed_scalars(spec, ty.element.is_float());
+                inputs.push(Self { arg: index, name, is_array, count, calls, domain, scalars, edges: OnceLock::new() });
             }
         }
         inputs
@@ -61,12 +67,12 @@ impl Input {
         self.domain.largest_magnitude()
     }
 
-    /// Moves each of the input's values by a few steps, as rounding errors would, but not out of its range.
-    pub fn nudged(&self, bytes: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
-        self.pack(|index| draw::nearby(&self.domain, self.element().load(bytes, index), rng))
+    /// Moves each of the input's values by up to so many steps, as rounding errors would, but not out of its range.
+    pub fn nudged(&self, bytes: &[u8], steps: i128, rng: &mut ChaCha8Rng) -> Vec<u8> {
+        self.pack(|index| draw::within_steps(&self.domain, self.element().load(bytes, index), steps, rng))
     }
 
-    /// Replaces each float whose square is subnormal by zero, as far as the range allows.
+    /// Replaces each float below its underflow level by zero, as far as the range allows.
     pub fn flushed(&self, bytes: &[u8]) -> Vec<u8> {
         let element = self.element();
         let level = element.float_format().map_or(0.0, FloatFormat::underflow_level);
@@ -77,7 +83,7 @@ impl Input {
     }
 
     pub(super) fn edges(&self) -> &EdgeValues {
-        self.edges.get_or_init(|| EdgeValues::of(&self.domain))
+        self.edges.get_or_init(|| EdgeValues::of(&self.domain, &self.scalars))
     }
 
     /// Makes the input's bytes from the bits of each value.
@@ -89,4 +95,18 @@ impl Input {
         }
         bytes
     }
+}
+
+fn fixed_scalars(spec: &CaseSpec, are_floats: bool) -> Vec<f64> {
+    let mut values = Vec::new();
+    for scalar in spec.args.iter().filter_map(|arg| arg.scalar()) {
+        let element = scalar.ty.element;
+        if let Data::Repeat(bits) = scalar.data
+            && scalar.role == ScalarRole::Plain
+            && element.is_float() == are_floats
+        {
+            values.push(element.to_f64(bits));
+        }
+    }
+    values
 }

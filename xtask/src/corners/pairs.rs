@@ -130,7 +130,7 @@ impl EdgeRecipes {
 
 impl Side {
     fn all_values(&self) -> Vec<u64> {
-        [self.edges.first_tiers(TIERS), self.edges.unpaired.clone()].concat()
+        [self.edges.given.clone(), self.edges.first_tiers(TIERS), self.edges.unpaired.clone()].concat()
     }
 
     /// The pairs of these blocks of tiers. A block is walked along its diagonals, so that both values keep changing.

@@ -43,6 +43,7 @@ pub fn essential(inputs: &[Input], rng: &mut ChaCha8Rng) -> Vec<Recipe> {
     recipes.alternating(Domain::least_bits, Domain::greatest_bits);
     recipes.drawn(Corner::Magnitudes, Distribution::Magnitudes);
     recipes.drawn(Corner::Small, Distribution::Few);
+    recipes.silence(MIDDLE);
     recipes.related(Corner::Equal, |_| Relation::Equal { from: 0 });
     recipes.one_difference(LAST, 1);
     recipes.single(LAST, Domain::greatest_bits);
@@ -62,6 +63,10 @@ pub fn variations(inputs: &[Input]) -> Vec<Recipe> {
     let minus_one = |domain: &Domain| domain.nearest(-1.0);
     recipes.constant(Corner::Constant, one);
     recipes.constant(Corner::Constant, minus_one);
+    recipes.silence(FIRST);
+    recipes.silence(LAST);
+    recipes.step(Domain::greatest_bits, Domain::least_bits);
+    recipes.step(Domain::least_bits, Domain::greatest_bits);
     for place in [FIRST, TAIL_OF_FOUR, LAST, MIDDLE, TAIL_OF_EIGHT] {
         recipes.single(place, Domain::least_bits);
         recipes.one_difference(place, -FAR);
@@ -168,6 +173,25 @@ impl Recipes<'_> {
 
     fn single(&mut self, place: Place, value: impl Fn(&Domain) -> u64) {
         self.arrays(Corner::Single, |_, input| Fill::Single { index: place(input.count), bits: value(&input.domain) });
+    }
+
+    /// Silences one call of each `per_call` array. Without such arrays, it silences a third of each array.
+    fn silence(&mut self, place: Place) {
+        let has_calls = self.inputs.iter().any(|input| input.calls > 1);
+        self.arrays(Corner::Silence, |_, input| {
+            let parts = if has_calls { input.calls } else { input.count.min(3) };
+            let part = place(parts);
+            let indices = part * input.count / parts..(part + 1) * input.count / parts;
+            if parts > 1 { Fill::Silence(indices) } else { Fill::RANDOM }
+        });
+    }
+
+    fn step(&mut self, before: impl Fn(&Domain) -> u64, after: impl Fn(&Domain) -> u64) {
+        self.arrays(Corner::Step, |_, Input { count, domain, .. }| Fill::Step {
+            index: MIDDLE(*count),
+            before: before(domain),
+            after: after(domain),
+        });
     }
 
     /// Draws from a distribution for the inputs that it suits, if it suits any.

@@ -59,37 +59,37 @@ fn two_arrays_get_nearly_every_corner_before_any_gets_a_second_run() {
         &spec,
         30,
         expect![[r#"
-        least: a = all -32768, b = all -32768
-        greatest: a = all 32767, b = all 32767
-        nan: out = all bits set at the start, NaN in the registers that carry no argument
-        edges: a = edge values, b = edge values
-        opposite: a = all -32768, b = all 32767
-        opposite: a = all 32767, b = all -32768
-        zero: a = all 0, b = all 0
-        negative: a = all negative, b = all negative
-        positive: a = all positive, b = all positive
-        rising: a = rising from -32768 to 32767, b = rising from -32768 to 32767
-        falling: a = falling from 32767 to -32768, b = falling from 32767 to -32768
-        alternating: a = -32768 and 32767 in turn, b = -32768 and 32767 in turn
-        magnitudes: a = mixed magnitudes, b = mixed magnitudes
-        small: a = a few small values, b = a few small values
-        equal: a = random, b = a
-        one_difference: a = random, b = a but for index 6
-        single: a = all 0 but for 32767 at index 6, b = all 0 but for 32767 at index 6
-        halves: a = odd multiples of powers of two, b = odd multiples of powers of two
-        nearly_equal: a = nearly equal values, b = nearly equal values
-        constant: a = all 32452, b = all 11454
-        junk: negative junk in the registers that carry no argument
-        pairs: a = [-32768, 32767, 0, 1, ...], b = [-32768, 32767, 0, 1, ...]
-        pairs: a = [0, 1, -1, -32768, ...], b = [1, -1, -32768, 0, ...]
-        pairs: a = [-1, -32768, 32767, 0, ...], b = [32767, 1, -1, -32768, ...]
-        edges: a = [-32768, 32767, 0, 1, ...], b = [-32768, 32767, 0, 1, ...]
-        constant: a = all 1, b = all 1
-        constant: a = all -1, b = all -1
-        pairs: a = [32767, 0, 1, -1, ...], b = [-32768, 32767, 0, 1, ...]
-        pairs: a = [1, -1, -32768, 32767, ...], b = [-16384, 2, 32766, 16384, ...]
-        pairs: a = [-32768, 32767, 0, 1, ...], b = [16384, -16384, 2, -2, ...]
-    "#]],
+            least: a = all -32768, b = all -32768
+            greatest: a = all 32767, b = all 32767
+            nan: out = all bits set at the start, NaN in the registers that carry no argument
+            edges: a = edge values, b = edge values
+            opposite: a = all -32768, b = all 32767
+            opposite: a = all 32767, b = all -32768
+            zero: a = all 0, b = all 0
+            negative: a = all negative, b = all negative
+            positive: a = all positive, b = all positive
+            rising: a = rising from -32768 to 32767, b = rising from -32768 to 32767
+            falling: a = falling from 32767 to -32768, b = falling from 32767 to -32768
+            alternating: a = -32768 and 32767 in turn, b = -32768 and 32767 in turn
+            magnitudes: a = mixed magnitudes, b = mixed magnitudes
+            small: a = a few small values, b = a few small values
+            silence: a = random, but 0 from index 2 to 3, b = random, but 0 from index 2 to 3
+            equal: a = random, b = a
+            one_difference: a = random, b = a but for index 6
+            single: a = all 0 but for 32767 at index 6, b = all 0 but for 32767 at index 6
+            halves: a = odd multiples of powers of two, b = odd multiples of powers of two
+            nearly_equal: a = nearly equal values, b = nearly equal values
+            constant: a = all 32452, b = all 11454
+            junk: negative junk in the registers that carry no argument
+            pairs: a = [-32768, 32767, 0, 1, ...], b = [-32768, 32767, 0, 1, ...]
+            pairs: a = [0, 1, -1, -32768, ...], b = [1, -1, -32768, 0, ...]
+            pairs: a = [-1, -32768, 32767, 0, ...], b = [32767, 1, -1, -32768, ...]
+            edges: a = [-32768, 32767, 0, 1, ...], b = [-32768, 32767, 0, 1, ...]
+            constant: a = all 1, b = all 1
+            constant: a = all -1, b = all -1
+            pairs: a = [32767, 0, 1, -1, ...], b = [-32768, 32767, 0, 1, ...]
+            pairs: a = [1, -1, -32768, 32767, ...], b = [-16384, 2, 32766, 16384, ...]
+        "#]],
     );
 }
 

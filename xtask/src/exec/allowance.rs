@@ -8,8 +8,10 @@ use crate::judge::{Allowance, distances, judge};
 use crate::reference::{Criteria, Prepared, RunKind, SeededRun};
 use crate::spec::Data;
 
-/// The reference gets this many sets of nudged inputs.
-const NUDGED_SETS: u32 = 4;
+/// The reference gets a set of inputs that are nudged by up to so many units in the last place, for each of these
+/// numbers. A long sum can be off by hundreds. Each set also comes nudged the other way, so that one of the two crosses
+/// a jump of the function.
+const NUDGES: [i128; 8] = [2, -2, 16, -16, 64, -64, 256, -256];
 /// The name of the random stream that nudges inputs. No argument can have this name.
 const NUDGE_STREAM: &str = "nudged inputs";
 
@@ -44,10 +46,10 @@ fn has_mismatch(findings: &[Finding]) -> bool {
 /// arithmetic disturbs them. A reference that fails on such inputs says nothing.
 fn sensitivities(ready: &ReadyCase<'_>, seeded: &SeededRun, ask_reference: AskReference<'_>) -> Vec<f64> {
     let case = &ready.case;
-    let mut rng = case.streams.stream(NUDGE_STREAM, 0);
     let mut disturbed = vec![with_floats(ready, seeded, Input::flushed)];
-    for _ in 0..NUDGED_SETS {
-        disturbed.push(with_floats(ready, seeded, |input, bytes| input.nudged(bytes, &mut rng)));
+    for steps in NUDGES {
+        let mut rng = case.streams.stream(NUDGE_STREAM, steps.unsigned_abs() as u32);
+        disturbed.push(with_floats(ready, seeded, |input, bytes| input.nudged(bytes, steps, &mut rng)));
     }
     let expectation = ready.expectation();
     let mut farthest = vec![0.0; expectation.calls[0].len()];

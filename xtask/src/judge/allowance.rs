@@ -19,7 +19,7 @@ pub struct Allowance<'a> {
     largest_input: f64,
     /// The largest share of its range's largest magnitude that any input reaches.
     loudness: f64,
-    /// Below this magnitude, the square of an input is subnormal.
+    /// The underflow level of the narrowest float input.
     underflow_level: f64,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Allowance<'a> {
             let slack = self.gross_error(position, expected) + SENSITIVITY_FACTOR * sensitivity;
             expected.allowed_noise = NOISE_FACTOR * self.allowed_noise(position, expected) + slack;
             if has_float_tolerance(expected) {
-                expected.ignores_non_finite = true;
+                expected.has_allowance = true;
                 if expected.tolerance.has_slack_per_element() {
                     expected.tolerance.abs += slack;
                 }

@@ -105,7 +105,8 @@ impl Mismatch<'_> {
         let worst = self.wrong.iter().copied().max_by(by_error).unwrap_or(0);
         let error = comparison.error(worst);
         let is_measurable = error.is_finite() && error > 0.0;
-        let amounts = format!("{} (allowed: {})", show_amount(error), show_amount(comparison.allowed(worst)));
+        let allowed = if comparison.expected.has_allowance { "allowed at a corner" } else { "allowed" };
+        let amounts = format!("{} ({allowed}: {})", show_amount(error), show_amount(comparison.allowed(worst)));
         let values = format!("expected {}, got {}", self.show_nominal(worst), self.show_actual(worst));
         match self.subject() {
             Subject::Arg(_) if is_measurable => format!("{}, by at most {amounts}", self.how_many()),

@@ -115,6 +115,8 @@ enum Role {
     Wide,
     Largest,
     Short,
+    /// The case leaves another number of elements after its last block of four than the cases before.
+    OtherTail,
     /// The case has the shape of the case with a tail, but another value of some sweep.
     Variant,
 }
@@ -124,7 +126,7 @@ impl Role {
     fn weight(self) -> u64 {
         match self {
             Self::Tail | Self::Wide => 4,
-            Self::Largest | Self::Short | Self::Variant => 1,
+            Self::Largest | Self::Short | Self::OtherTail | Self::Variant => 1,
         }
     }
 
@@ -132,7 +134,7 @@ impl Role {
         match self {
             Self::Tail => ESSENTIAL_RUNS,
             Self::Largest => LONG_ARRAY_RUNS,
-            Self::Wide | Self::Short | Self::Variant => LEAST_RUNS,
+            Self::Wide | Self::Short | Self::OtherTail | Self::Variant => LEAST_RUNS,
         }
     }
 }
@@ -202,6 +204,14 @@ fn choose(cases: &[Case]) -> Vec<(usize, Role)> {
     chooser.add(wide, Role::Wide);
     chooser.add(largest, Role::Largest);
     chooser.add(best(rank_as_short), Role::Short);
+    for rest in 0..4 {
+        let has_rest = |shape: &Shape| shape.longest >= LEAST_UNROLLED && shape.longest % 4 == rest;
+        if ![tail, wide, largest].iter().any(has_rest)
+            && let Some(shape) = shapes.iter().copied().filter(has_rest).min_by_key(|shape| shape.longest)
+        {
+            chooser.add(shape, Role::OtherTail);
+        }
+    }
     chooser.add_variants();
     chooser.chosen
 }

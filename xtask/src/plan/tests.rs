@@ -239,20 +239,23 @@ fn corners_go_to_a_short_case_one_with_a_tail_a_wide_one_and_the_largest() {
         "len",
         all(),
         expect![[r#"
-        len=2: 100
-        len=39: 800
-        len=40: 100
-    "#]],
+            len=2: 83
+            len=9: 83
+            len=10: 83
+            len=39: 666
+            len=40: 83
+        "#]],
     );
     check_corners(
         "m = [0, 4, 5], n = [2, 7, 8]",
         "m * n",
         all(),
         expect![[r#"
-        m=4,n=2: 100
-        m=5,n=7: 800
-        m=5,n=8: 100
-    "#]],
+            m=4,n=2: 90
+            m=5,n=2: 90
+            m=5,n=7: 727
+            m=5,n=8: 90
+        "#]],
     );
     check_corners(
         "len = [0]",

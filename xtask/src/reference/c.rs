@@ -13,7 +13,7 @@ use crate::build::Program;
 use crate::codegen::StubId;
 use crate::plan::TestInfo;
 use crate::platform::{EndState, Flow, Foreseen, Job, Outcome, Platform, Session, illegal_writes};
-use crate::spec::{ArrayRole, CaseSpec, Reference, Signature};
+use crate::spec::{ArrayRole, CaseSpec, Data, Reference, Signature};
 use crate::stimulus::StartState;
 
 /// Runs C references, for one worker.
@@ -29,6 +29,7 @@ pub struct CReferences<'a> {
 struct Run<'a> {
     spec: &'a CaseSpec,
     start: &'a StartState,
+    is_corner: bool,
 }
 
 impl<'a> CReferences<'a> {
@@ -43,7 +44,7 @@ impl<'a> CReferences<'a> {
         program: &Arc<Program>,
         cases: &[Prepared],
     ) -> Vec<Result<Expectation, Finding>> {
-        let runs: Vec<_> = cases.iter().map(|case| Run { spec: &case.spec, start: &case.start }).collect();
+        let runs: Vec<_> = cases.iter().map(Run::of).collect();
         let mut expectations = self.run(test, program, &runs);
 
         let mut doubtful = Vec::new();
@@ -52,7 +53,7 @@ impl<'a> CReferences<'a> {
                 doubtful.push((index, with_outputs_inverted(&cases[index])));
             }
         }
-        let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { spec: &cases[*index].spec, start }).collect();
+        let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { start, ..Run::of(&cases[*index]) }).collect();
         for ((index, _), second) in doubtful.iter().zip(self.run(test, program, &runs)) {
             match (&mut expectations[*index], second) {
                 (Ok(first), Ok(second)) => confirm_unwritten(first, &second),
@@ -79,6 +80,10 @@ impl<'a> CReferences<'a> {
 }
 
 impl<'a> Run<'a> {
+    fn of(case: &'a Prepared) -> Self {
+        Self { spec: &case.spec, start: &case.start, is_corner: case.is_corner() }
+    }
+
     fn job(self, test: &'a TestInfo, timeout: Duration) -> Option<Job<'a>> {
         let signature = Signature::of_reference(self.spec)?;
         let foreseen = Expectation::without_results(self.spec).foreseen(self.start);
@@ -111,8 +116,10 @@ impl<'a> Run<'a> {
     /// Only for an output with a tolerance does it matter which elements the reference has written.
     fn is_tolerant_output(self, expected: &Expected) -> bool {
         let Subject::Arg(arg) = expected.subject else { return false };
-        let is_output = self.spec.args[arg].array().is_some_and(|array| array.role == ArrayRole::Output);
-        is_output && !expected.tolerance.is_exact()
+        let Some(array) = self.spec.args[arg].array() else { return false };
+        // A function may add to the values that the testset has given an output, and at a corner it often adds nothing.
+        let may_be_added_to = self.is_corner && !matches!(array.data, Data::Pattern);
+        array.role == ArrayRole::Output && !expected.tolerance.is_exact() && !may_be_added_to
     }
 
     /// Marks as unwritten each element that still has the value that was last loaded there.

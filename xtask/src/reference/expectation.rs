@@ -28,8 +28,9 @@ pub struct Expected {
     pub signed_zeros: bool,
     /// Noise with a Euclidean norm up to this passes, whatever the signal-to-noise ratio.
     pub allowed_noise: f64,
-    /// Whether an element may have any value where the reference has no finite one.
-    pub ignores_non_finite: bool,
+    /// Whether the tolerance includes the allowance of a corner run. An element may then have any value where the
+    /// reference has no finite one.
+    pub has_allowance: bool,
 }
 
 impl Expected {
@@ -48,7 +49,7 @@ impl Expected {
             is_widened: false,
             signed_zeros: tolerance.is_exact() && !tolerance.is_pulp_dsp,
             allowed_noise: 0.0,
-            ignores_non_finite: false,
+            has_allowance: false,
         }
     }
 
@@ -86,7 +87,7 @@ impl Expected {
         if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) {
             return bounds;
         }
-        if self.ignores_non_finite && !bounds.has_finite_values() {
+        if self.has_allowance && !bounds.has_finite_values() {
             let (least, greatest) = self.element.ranks();
             return Interval { plus_inf: true, minus_inf: true, nan: true, ..Interval::between(least, greatest) };
         }

@@ -32,7 +32,9 @@ impl Report {
 pub fn corner_warnings(cases: &[CaseResult]) -> Vec<String> {
     let mut warnings = Vec::new();
     for (runs, example) in by_testset(cases, |tally| tally.beyond_tolerance.as_ref()) {
-        warnings.push(format!("a result is beyond its tolerance, but not grossly wrong, in {runs}, such as {example}"));
+        warnings.push(format!(
+            "cancellation or underflow may explain a result beyond its tolerance in {runs}, such as {example}"
+        ));
     }
     for (runs, example) in by_testset(cases, |tally| tally.without_reference.as_ref()) {
         warnings.push(format!("the reference has failed in {runs}, which judged nothing, such as {example}"));

@@ -58,9 +58,9 @@ impl FloatFormat {
         self.sign_bit() - self.least_normal_bits()
     }
 
-    /// Below this magnitude, the square of a value is subnormal.
+    /// Below this magnitude, a product of four values is subnormal, such as the product of two sums of squares.
     pub fn underflow_level(self) -> f64 {
-        self.to_f64(self.least_normal_bits()).sqrt()
+        self.to_f64(self.least_normal_bits()).sqrt().sqrt()
     }
 
     pub fn to_f64(self, bits: u64) -> f64 {

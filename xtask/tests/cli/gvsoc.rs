@@ -123,7 +123,7 @@ fn real_gvsoc_passes_the_samples_and_repeats_its_counts() {
 #[ignore = "needs gvsoc"]
 fn real_gvsoc_runs_corners_and_counts_the_same_without_them() {
     crate::corners::finds_the_product_that_overflows("--platform gvsoc");
-    crate::corners::a_team_finds_no_register_of_an_earlier_case("--platform gvsoc");
+    crate::corners::poison::a_team_finds_no_register_of_an_earlier_case("--platform gvsoc");
     let project = Project::samples();
     let select = "testsets/dsp/conv testsets/dsp/fir -f 16 --platform gvsoc";
     project.run(&format!("test {select} --out with")).check(0, &["fewer than usual"]);
