@@ -50,6 +50,24 @@ fn in_turns(runs: usize, works: [&dyn Fn(); 2]) -> [f64; 2] {
     [0, 1].map(|side| median(turns.iter().map(|turn| turn[side]).collect()))
 }
 
+/// Prints how much longer a warm run takes with its corner runs.
+fn cost_of_corners(title: &str, project: &Path, test: &str, runs: usize) {
+    let without_corners = format!("{test} --no-corners");
+    crosscheck(project, test);
+    let [with, without] =
+        in_turns(runs, [&|| _ = crosscheck(project, test), &|| _ = crosscheck(project, &without_corners)]);
+    println!("{title}: {with:.3} s with corners, {without:.3} s without: {:.2} x", with / without);
+}
+
+fn cost_of_corners_in_the_examples() {
+    let folder = tempfile::tempdir().unwrap();
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    succeed(Command::new("cp").args(["-r", "testsets", "crosscheck.toml"]).arg(folder.path()).current_dir(repository));
+    let test = format!("test -j {CORES}");
+    cost_of_corners("all example testsets", folder.path(), &test, 5);
+    cost_of_corners("their kernels alone", folder.path(), &format!("{test} testsets/dsp testsets/libc"), 9);
+}
+
 fn main() {
     let folder = tempfile::tempdir().unwrap();
     let project = folder.path();
@@ -70,6 +88,9 @@ fn main() {
     for (name, seconds) in [("floor", floor), ("warm", warm), ("cold", cold), ("usual way", usual)] {
         println!("  {name:12} {seconds:7.3} s  {:6.2} x floor  {:6.2} x warm", seconds / floor, seconds / warm);
     }
+
+    cost_of_corners("1,200 products", project, &test, 15);
+    cost_of_corners_in_the_examples();
 
     let sized = |jobs: usize, sides: &str| format!("test -j {jobs} {sides}");
     for (cases, sides, runs) in
