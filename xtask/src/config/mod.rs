@@ -1,10 +1,10 @@
 //! Reads the settings: the project, its devices and platforms, and `--config` values.
 //!
 //! `discovery` finds the settings, and `project` reads them, with `sources`, `known`, `corners` and `sanitizers` for
-//! their parts. A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in `simulator`, `board`
-//! and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a platform for its `capabilities`,
-//! some of which are the types of `building`. `tools` finds the programs that the settings name, and `values` reads
-//! `--config`.
+//! their parts. A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in
+//! `simulator`, `board` and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a platform for
+//! its `capabilities`, some of which are the types of `building`. `tools` finds the programs that the settings name,
+//! and `values` reads `--config`.
 
 mod board;
 mod building;

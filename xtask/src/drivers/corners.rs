@@ -178,13 +178,17 @@ fn run_next_batches(executor: &mut Executor<'_>, searches: &mut [CornerSearch<'_
     let mut runs: Vec<(usize, CornerRun)> = Vec::new();
     let mut ready = Vec::new();
     for (index, search) in searches.iter_mut().enumerate() {
-        let batch = search.next_batch();
+        let mut batch = search.next_batch();
         if batch.is_empty() {
             continue;
         }
         has_runs = true;
         let prepared = batch.iter().map(|run| search.prepare(run)).collect();
-        for (run, expected) in batch.into_iter().zip(executor.expect(search.seeded.kernel, prepared)) {
+        let all_expected = executor.expect(search.seeded.kernel, prepared);
+        for unanswered in batch.split_off(all_expected.len()).into_iter().rev() {
+            search.put_back.push_front(unanswered);
+        }
+        for (run, expected) in batch.into_iter().zip(all_expected) {
             match expected {
                 Ok(expected) => {
                     runs.push((index, run));

@@ -127,7 +127,8 @@ impl<'a> Worker<'_, 'a> {
     fn run_corners(&mut self) {
         let at_once = if self.environment.platform.config.builds_each_batch() { GATHERED_SEARCHES } else { 1 };
         while !self.searches.is_empty() {
-            // The few searches of one batch are finished even after a failure, so that the cases before it have verdicts.
+            // The few searches of one batch are finished even after a failure, so that the cases before it have
+            // verdicts.
             if self.defers_corners() && self.results.should_stop() {
                 return;
             }

@@ -43,7 +43,7 @@ impl<'a> Executor<'a> {
 
     /// Asks the kernel's references what each case should give. An error is the reference's fault.
     ///
-    /// There is one result for each case, or fewer after an interrupt.
+    /// There is one result for each case, or fewer after an interrupt or a slow batch of corner runs.
     pub fn expect<'k>(&mut self, kernel: &'k BuiltKernel, cases: Vec<Prepared>) -> Vec<Result<ReadyCase<'k>, Finding>> {
         assert!(self.can_run(kernel), "{} is linked into another program", kernel.test.name());
         let criteria = self.ask_references(kernel, &cases);

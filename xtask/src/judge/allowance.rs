@@ -51,7 +51,8 @@ impl<'a> Allowance<'a> {
     }
 
     /// The criteria that a corner run meets unless it is grossly wrong. `sensitivities` says for each result how far
-    /// the reference's own values move when the inputs are rounded otherwise or underflow. It is empty if that is not known.
+    /// the reference's own values move when the inputs are rounded otherwise or underflow. It is empty if that is not
+    /// known.
     pub fn short_of_gross(&self, criteria: &Criteria, sensitivities: &[f64]) -> Criteria {
         change_each(criteria, |position, expected| {
             let sensitivity = sensitivities.get(position).copied().unwrap_or(0.0);

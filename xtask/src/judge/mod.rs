@@ -3,8 +3,8 @@
 //! The function [`judge`] (`findings`) looks at each checked result through a `Comparison` (`comparison`). A result
 //! that is wrong becomes a finding (`mismatch`), with its inputs (`inputs`), a guess at its cause (`likely_cause`) and
 //! the data for a plot (`plot`). `rounding_mode` checks what the call has left in the FPU. The function [`margins`]
-//! (`margin`) says how close each result came to failing. An [`Allowance`] (`allowance`) widens the criteria of a corner
-//! run.
+//! (`margin`) says how close each result came to failing. An [`Allowance`] (`allowance`) widens the criteria of a
+//! corner run.
 //!
 //! This stage defines [`Status`] (`status`), but decides no status: only exec/verdict.rs turns findings into one.
 

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Expectation, Expected, Prepared, Subject};
 use crate::base::{Finding, FindingKind, Key};
@@ -37,7 +37,7 @@ impl<'a> CReferences<'a> {
         Self { host, timeout, sessions: HashMap::new() }
     }
 
-    /// Gives one result for each case, or fewer after an interrupt.
+    /// Gives one result for each case, or fewer after an interrupt or a slow batch of corner runs.
     pub fn expect(
         &mut self,
         test: &TestInfo,
@@ -45,7 +45,9 @@ impl<'a> CReferences<'a> {
         cases: &[Prepared],
     ) -> Vec<Result<Expectation, Finding>> {
         let runs: Vec<_> = cases.iter().map(Run::of).collect();
-        let mut expectations = self.run(test, program, &runs);
+        let started = Instant::now();
+        let timeout = self.timeout;
+        let mut expectations = self.run(test, program, &runs, |index| cases[index].ends_its_batch(started, timeout));
 
         let mut doubtful = Vec::new();
         for (index, expectation) in expectations.iter().enumerate() {
@@ -54,7 +56,7 @@ impl<'a> CReferences<'a> {
             }
         }
         let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { start, ..Run::of(&cases[*index]) }).collect();
-        for ((index, _), second) in doubtful.iter().zip(self.run(test, program, &runs)) {
+        for ((index, _), second) in doubtful.iter().zip(self.run(test, program, &runs, |_| false)) {
             match (&mut expectations[*index], second) {
                 (Ok(first), Ok(second)) => confirm_unwritten(first, &second),
                 (first, Err(finding)) => *first = Err(finding),
@@ -64,7 +66,14 @@ impl<'a> CReferences<'a> {
         expectations
     }
 
-    fn run(&mut self, test: &TestInfo, program: &Arc<Program>, runs: &[Run<'_>]) -> Vec<Result<Expectation, Finding>> {
+    /// `is_last` says, after the run with some index, whether to leave the later runs.
+    fn run(
+        &mut self,
+        test: &TestInfo,
+        program: &Arc<Program>,
+        runs: &[Run<'_>],
+        is_last: impl Fn(usize) -> bool,
+    ) -> Vec<Result<Expectation, Finding>> {
         let jobs: Vec<Job<'_>> = runs.iter().filter_map(|run| run.job(test, self.timeout)).collect();
         let session = self.sessions.entry(program.key).or_insert_with(|| self.host.session(program.clone()));
         let mut expectations = Vec::new();
@@ -73,7 +82,7 @@ impl<'a> CReferences<'a> {
             let expectation = end.and_then(|end| run.read_results(&end));
             let flow = if expectation.is_ok() { Flow::Continue } else { Flow::Reboot };
             expectations.push(expectation.map_err(|finding| blame(run.spec, finding, &output)));
-            flow
+            if is_last(index) { Flow::Stop } else { flow }
         });
         expectations
     }

@@ -37,7 +37,8 @@ impl<'a> References<'a> {
         Self { c: CReferences::new(platforms.get("host"), timeout), python, oracles: Oracles::new(platforms, timeout) }
     }
 
-    /// Gives the criteria of each case, or why its reference has failed. After an interrupt there are fewer results.
+    /// Gives the criteria of each case, or why its reference has failed. There are fewer results after an interrupt, and
+    /// where corner runs have taken a reference longer than one time limit.
     pub fn expect(
         &mut self,
         test: &TestInfo,
@@ -72,7 +73,7 @@ impl<'a> References<'a> {
 }
 
 /// The results of the references that run in other processes, and therefore take all the cases at once.
-/// Each list is in the order of the cases that it is for, and ends early after an interrupt.
+/// Each list is in the order of the cases that it is for, and may end early.
 struct Batches {
     oracles: Vec<vec::IntoIter<OracleResult>>,
     c: vec::IntoIter<Result<Expectation, Finding>>,
@@ -86,7 +87,7 @@ impl Batches {
     }
 }
 
-/// Asks the case's own reference. There is no answer if an interrupt has cut the reference's batch short.
+/// Asks the case's own reference. There is no answer if the reference's batch has ended early.
 fn expect_case(test: &TestInfo, case: &Prepared, batches: &mut Batches) -> Option<Result<Expectation, Finding>> {
     match &case.spec.reference {
         Reference::C { .. } => batches.c.next(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Expectation, OracleResult, Prepared};
 use crate::base::{Finding, FindingKind, Key};
@@ -25,7 +25,7 @@ impl<'a> Oracles<'a> {
         Self { platforms, timeout, sessions: HashMap::new() }
     }
 
-    /// Gives one result for each case, or fewer after an interrupt.
+    /// Gives one result for each case, or fewer after an interrupt or a slow batch of corner runs.
     pub fn run(
         &mut self,
         test: &TestInfo,
@@ -47,11 +47,12 @@ impl<'a> Oracles<'a> {
         let key = (oracle.platform.name.clone(), program.key);
         let mut session = self.sessions.remove(&key).unwrap_or_else(|| platform.session(program.clone()));
         let mut results = Vec::new();
+        let started = Instant::now();
         session.run(&jobs, |index, outcome| {
             let result = read_result(oracle, &cases[index].spec, &starts[index], outcome.end);
             let flow = if result.fault.is_some() { Flow::Reboot } else { Flow::Continue };
             results.push(result);
-            flow
+            if cases[index].ends_its_batch(started, self.timeout) { Flow::Stop } else { flow }
         });
         // Other workers may be waiting for a board.
         if !oracle.platform.sessions_hold_a_board() {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::Expectation;
 use crate::corners::Input;
@@ -54,6 +55,12 @@ impl Prepared {
 
     pub fn is_corner(&self) -> bool {
         !matches!(self.kind, RunKind::Seeded)
+    }
+
+    /// Whether a reference should leave the rest of a batch that it has begun at `started`. Corner runs share one time
+    /// limit, so a reference that hangs on many of them is not waited for each time.
+    pub(super) fn ends_its_batch(&self, started: Instant, timeout: Duration) -> bool {
+        self.is_corner() && started.elapsed() > timeout
     }
 
     /// All the bytes that a scalar or an array is given.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -96,12 +96,20 @@ impl<'a> PythonReferences<'a> {
         self.used.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Gives one result for each of the cases that have a Python reference, or fewer after an interrupt.
+    /// Gives one result for each of the cases that have a Python reference, or fewer after an interrupt or a slow
+    /// batch of corner runs.
     pub fn expect(&self, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
         let cases: Vec<_> =
             cases.iter().filter(|case| matches!(case.spec.reference, Reference::Python { .. })).collect();
         // Workers that have the same cases share the work: each first computes the results that no other has claimed.
-        let first_tries: Vec<_> = cases.iter().map(|case| self.try_case(case, IfClaimed::Skip)).collect();
+        let started = Instant::now();
+        let mut first_tries = Vec::new();
+        for case in &cases {
+            first_tries.push(self.try_case(case, IfClaimed::Skip));
+            if case.ends_its_batch(started, self.timeout) {
+                break;
+            }
+        }
         let mut expectations = Vec::with_capacity(cases.len());
         for (case, first_try) in cases.into_iter().zip(first_tries) {
             match first_try.or_else(|| self.try_case(case, IfClaimed::Wait)) {

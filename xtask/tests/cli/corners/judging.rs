@@ -99,6 +99,13 @@ fn a_fault_of_the_kernel_fails_and_a_fault_of_the_reference_warns() {
 }
 
 #[test]
+fn a_reference_that_hangs_on_corners_is_waited_for_once() {
+    let hangs = "while (a[0] == a[1] && a[1] == a[2]) __asm__(\"\"); return 0;";
+    let project = Kernel { reference: Some(hangs), ..kernel("int k(const int16_t *a, int n)", "return 0;") }.project();
+    project.run("test --set len=6 --timeout 3").check(0, &["the reference has failed in 1 corner run,", "has cut"]);
+}
+
+#[test]
 fn slow_corner_runs_are_cut_short_with_a_warning() {
     let keys = "reference = { python = '../model.py' }".to_owned();
     let project = Kernel { keys, ..kernel("int k(const int16_t *a, const int16_t *b, int n)", "return 0;") }.project();
