@@ -155,12 +155,12 @@ pub fn nearby(domain: &Domain, centre: u64, rng: &mut ChaCha8Rng) -> u64 {
     within_steps(domain, centre, NEARBY_STEPS, rng)
 }
 
-/// A value up to `steps` from `centre`. From the same stream, `-steps` gives the value on the other side. A float zero
-/// stays as it is, since its neighbours are subnormal.
+/// A value up to `steps` from `centre`. From the same stream, `-steps` gives the value on the other side. A float that
+/// is zero or subnormal stays as it is, since even a few steps would be a large part of it.
 pub fn within_steps(domain: &Domain, centre: u64, steps: i128, rng: &mut ChaCha8Rng) -> u64 {
     let element = domain.element;
     let rank = element.rank(centre);
-    let is_fixed = element.is_float() && (rank == 0 || !domain.contains(rank));
+    let is_fixed = element.is_float() && (rank == 0 || domain.is_subnormal(rank) || !domain.contains(rank));
     let offset = steps.signum() * between(-steps.abs()..=steps.abs(), rng);
     if is_fixed { centre } else { domain.clamp(rank + offset) }
 }
