@@ -48,7 +48,7 @@ xc_value xc_scalar(unsigned slot);
 void xc_await_call(void);
 
 /* Gives a function that calls `function` with its own arguments, between two readings of the counters. On
- * RISC-V, both functions poison the registers that carry no argument. */
+ * RISC-V, `function` finds poison in the registers that carry no argument. */
 xc_function xc_metered(xc_function function);
 
 /* The same two readings, around code that is not a call. */

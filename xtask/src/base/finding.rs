@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::SourceLine;
+use super::{SourceLine, text};
 
 /// The sort of thing that is wrong. Known failures and suppressions name findings by their kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -150,6 +150,11 @@ impl Finding {
     pub fn with_detail(self, detail: &str) -> Self {
         let detail = detail.trim_end();
         Self { detail: (!detail.is_empty()).then(|| detail.to_owned()), ..self }
+    }
+
+    /// A key that is equal for two findings of one kind in one place, whose messages differ only in their numbers.
+    pub fn likeness(&self) -> (FindingKind, Option<SourceLine>, Option<String>, String) {
+        (self.kind, self.source.clone(), self.arg.clone(), text::without_numbers(&self.message))
     }
 
     /// The message for a place that shows nothing else of the finding.

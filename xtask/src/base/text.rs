@@ -13,6 +13,13 @@ pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> S
     joined
 }
 
+/// The first `limit` items in brackets, with dots for the rest, such as `[1, 2, ...]`.
+pub fn short_list(mut items: impl Iterator<Item = impl Display>, limit: usize) -> String {
+    let shown = join(items.by_ref().take(limit), ", ");
+    let more = if items.next().is_some() { ", ..." } else { "" };
+    format!("[{shown}{more}]")
+}
+
 /// A number with its noun, such as "1 case" or "2 cases".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -8,6 +8,7 @@ use rand_chacha::rand_core::Rng;
 use super::domain::Domain;
 use super::input::Input;
 use crate::spec::FloatFormat;
+use crate::stimulus::{draw_below, draw_share};
 
 /// Mixed magnitudes of floats go down this many powers of two, from 1 or from the end of a smaller range.
 const FLOAT_OCTAVES: i32 = 30;
@@ -59,7 +60,7 @@ impl Distribution {
         }
     }
 
-    /// Whether the domain has such values, and has other values too.
+    /// Whether the domain has such values.
     pub fn suits(self, domain: &Domain) -> bool {
         match self {
             Self::Negative => domain.least < 0,
@@ -97,7 +98,7 @@ impl Distribution {
             Self::Halves => input.pack(|_| with_few_digits(domain, of_any_magnitude(domain, rng), rng)),
             Self::Edges(tiers) => {
                 let values = [input.edges().first_tiers(tiers), input.edges().given.clone()].concat();
-                input.pack(|_| values[below(values.len(), rng)])
+                input.pack(|_| values[draw_below(values.len(), rng)])
             }
             Self::Near(share) => {
                 let centre = domain.at_share(share);
@@ -106,7 +107,7 @@ impl Distribution {
             Self::Underflowing | Self::Tiny | Self::Subnormal => {
                 let format = domain.element.float_format().expect("only floats suit this distribution");
                 let sides = sides(domain, self.tiny_ranks(format));
-                input.pack(|_| self.tiny(&sides[below(sides.len(), rng)], rng))
+                input.pack(|_| self.tiny(&sides[draw_below(sides.len(), rng)], rng))
             }
         }
     }
@@ -114,21 +115,11 @@ impl Distribution {
     /// The ranks of normal floats are uniform in the exponent, and those of subnormal floats are not.
     fn tiny(self, side: &Domain, rng: &mut ChaCha8Rng) -> u64 {
         let rank = between(side.least..=side.greatest, rng);
-        if self == Self::Subnormal && below(2, rng) == 0 {
-            return side.clamp(rank >> below(side.largest_rank().ilog2() as usize + 1, rng));
+        if self == Self::Subnormal && draw_below(2, rng) == 0 {
+            return side.clamp(rank >> draw_below(side.largest_rank().ilog2() as usize + 1, rng));
         }
         side.clamp(rank)
     }
-}
-
-/// Draws a number from 0 up to, but not including, `bound`.
-pub fn below(bound: usize, rng: &mut ChaCha8Rng) -> usize {
-    between(0..=bound as i128 - 1, rng) as usize
-}
-
-/// Draws a number from 0 up to, but not including, 1.
-pub fn share(rng: &mut ChaCha8Rng) -> f64 {
-    (rng.next_u64() >> (64 - f64::MANTISSA_DIGITS)) as f64 / (1_u64 << f64::MANTISSA_DIGITS) as f64
 }
 
 /// `range` has at most 2^64 values.
@@ -139,13 +130,13 @@ fn between(range: RangeInclusive<i128>, rng: &mut ChaCha8Rng) -> i128 {
 
 pub fn shuffle(values: &mut [u64], rng: &mut ChaCha8Rng) {
     for index in 1..values.len() {
-        values.swap(index, below(index + 1, rng));
+        values.swap(index, draw_below(index + 1, rng));
     }
 }
 
 pub fn uniform(domain: &Domain, rng: &mut ChaCha8Rng) -> u64 {
     if domain.element.is_float() {
-        domain.at_share(share(rng))
+        domain.at_share(draw_share(rng))
     } else {
         domain.clamp(between(domain.least..=domain.greatest, rng))
     }
@@ -201,11 +192,11 @@ fn quiet_part(domain: &Domain, share: f64) -> Option<Domain> {
 }
 
 fn of_any_magnitude(domain: &Domain, rng: &mut ChaCha8Rng) -> u64 {
-    let magnitude = domain.rank_of(magnitude_at(domain, share(rng)));
+    let magnitude = domain.rank_of(magnitude_at(domain, draw_share(rng)));
     // An `f64` has too few digits for the lowest bits of a wide integer.
     let low_bits = if domain.element.is_float() { 0 } else { between(0..=magnitude >> 40, rng) };
     let rank = magnitude - low_bits;
-    let wants_negative = below(2, rng) == 0;
+    let wants_negative = draw_below(2, rng) == 0;
     let is_negative = domain.least < 0 && (!domain.contains(rank) || (wants_negative && domain.contains(-rank)));
     domain.clamp(if is_negative { -rank } else { rank })
 }
@@ -217,6 +208,6 @@ fn with_few_digits(domain: &Domain, bits: u64, rng: &mut ChaCha8Rng) -> u64 {
         Some(format) => format.precision() as u32,
         None => i128::BITS - rank.abs().leading_zeros(),
     };
-    let dropped = digits.saturating_sub(1 + below(4, rng) as u32);
+    let dropped = digits.saturating_sub(1 + draw_below(4, rng) as u32);
     domain.clamp(rank.signum() * (rank.abs() >> dropped << dropped))
 }

@@ -101,15 +101,12 @@ impl Fill {
         if !input.is_array {
             return show(0);
         }
-        if element.load_all(bytes).all(|bits| bits == element.load(bytes, 0)) {
+        if element.is_constant(bytes) {
             let is_by_chance = input.count == 1 && !matches!(self, Self::All(_));
             return if is_by_chance { format!("[{}]", show(0)) } else { format!("all {}", show(0)) };
         }
         match self {
-            Self::All(_) | Self::Listed(_) => {
-                let more = if input.count > MOST_SHOWN { ", ..." } else { "" };
-                format!("[{}{more}]", text::join((0..input.count.min(MOST_SHOWN)).map(show), ", "))
-            }
+            Self::All(_) | Self::Listed(_) => text::short_list((0..input.count).map(show), MOST_SHOWN),
             Self::Alternating(..) => format!("{} and {} in turn", show(0), show(1)),
             Self::Rising => format!("rising from {} to {}", show(0), show(input.count - 1)),
             Self::Falling => format!("falling from {} to {}", show(0), show(input.count - 1)),

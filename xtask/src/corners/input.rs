@@ -35,17 +35,15 @@ impl Input {
             return inputs;
         }
         for (index, arg) in spec.args.iter().enumerate() {
+            let calls = arg.array().map_or(1, |array| array.times_loaded(spec.calls));
             let (ty, data, count) = match &arg.kind {
                 ArgKind::Scalar(scalar) if scalar.role != ScalarRole::Parallel => (scalar.ty, &scalar.data, 1),
-                ArgKind::Array(array) if array.is_read() && array.len > 0 => {
-                    (array.ty, &array.data, array.len * array.times_loaded(spec.calls))
-                }
+                ArgKind::Array(array) if array.is_read() && array.len > 0 => (array.ty, &array.data, array.len * calls),
                 _ => continue,
             };
             if let Some(domain) = Domain::of(ty.element, data) {
                 let name = arg.name.clone();
                 let is_array = arg.array().is_some();
-                let calls = arg.array().map_or(1, |array| array.times_loaded(spec.calls));
                 let scalars = fixed_scalars(spec, ty.element.is_float());
                 inputs.push(Self { arg: index, name, is_array, count, calls, domain, scalars, edges: OnceLock::new() });
             }

@@ -7,6 +7,7 @@ use super::draw::{self, Distribution};
 use super::fill::{Fill, Recipe, Relation};
 use super::input::Input;
 use crate::config::Corner;
+use crate::stimulus::{draw_below, draw_share};
 
 /// More steps than any range has, so that a value moves to the end of its range.
 const FAR: i128 = 1 << 80;
@@ -50,7 +51,7 @@ pub fn essential(inputs: &[Input], rng: &mut ChaCha8Rng) -> Vec<Recipe> {
     recipes.drawn(Corner::Halves, Distribution::Halves);
     recipes.drawn(Corner::Tiny, Distribution::Underflowing);
     recipes.drawn(Corner::Subnormal, Distribution::Subnormal);
-    recipes.drawn(Corner::NearlyEqual, Distribution::Near(draw::share(rng)));
+    recipes.drawn(Corner::NearlyEqual, Distribution::Near(draw_share(rng)));
     recipes.random_constant(rng);
     recipes.seeded(Corner::Junk);
     recipes.list
@@ -100,18 +101,18 @@ pub fn variations(inputs: &[Input]) -> Vec<Recipe> {
 /// One more run of each corner that has a random part.
 pub fn random_round(inputs: &[Input], rng: &mut ChaCha8Rng) -> Vec<Recipe> {
     let mut recipes = Recipes { inputs, list: Vec::new() };
-    let share = draw::share(rng);
+    let share = draw_share(rng);
     let somewhere = |count: usize| (share * count as f64) as usize;
     recipes.drawn(Corner::Edges, Distribution::Edges(1));
     recipes.drawn(Corner::Magnitudes, Distribution::Magnitudes);
     recipes.drawn(Corner::Halves, Distribution::Halves);
-    recipes.drawn(Corner::Small, Distribution::Quiet(draw::share(rng)));
+    recipes.drawn(Corner::Small, Distribution::Quiet(draw_share(rng)));
     recipes.random_constant(rng);
     recipes.drawn(Corner::Tiny, Distribution::Tiny);
-    recipes.drawn(Corner::Edges, Distribution::Edges(2 + draw::below(3, rng)));
+    recipes.drawn(Corner::Edges, Distribution::Edges(2 + draw_below(3, rng)));
     recipes.drawn(Corner::Small, Distribution::Few);
-    recipes.one_difference(somewhere, [1, -1, FAR, -FAR][draw::below(4, rng)]);
-    recipes.drawn(Corner::NearlyEqual, Distribution::Near(draw::share(rng)));
+    recipes.one_difference(somewhere, [1, -1, FAR, -FAR][draw_below(4, rng)]);
+    recipes.drawn(Corner::NearlyEqual, Distribution::Near(draw_share(rng)));
     recipes.drawn(Corner::Tiny, Distribution::Underflowing);
     recipes.drawn(Corner::Subnormal, Distribution::Subnormal);
     recipes.arrays(Corner::Single, |_, input| Fill::Single {

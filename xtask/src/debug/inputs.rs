@@ -22,8 +22,5 @@ pub fn show_inputs(case: &Prepared) -> String {
 }
 
 fn show_array(element: Element, bytes: &[u8]) -> String {
-    let len = bytes.len() / element.bytes();
-    let shown = (0..len.min(MOST_SHOWN)).map(|index| element.show(element.load(bytes, index)));
-    let more = if len > MOST_SHOWN { ", ..." } else { "" };
-    format!("[{}{more}]", text::join(shown, ", "))
+    text::short_list(element.load_all(bytes).map(|bits| element.show(bits)), MOST_SHOWN)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::schedule::BATCH_COST;
-use crate::base::{Finding, FindingKind, FoundAtCorner, interrupt, text};
+use crate::base::{Finding, FindingKind, FoundAtCorner, interrupt};
 use crate::corners::{CornerRun, CornerRuns, Input};
 use crate::exec::{CaseResult, CornerRemark, CornerTally, Environment, Executor, ReadyCase};
 use crate::judge::Status;
@@ -21,6 +21,7 @@ const LEAST_TIME: Duration = Duration::from_secs(3);
 
 /// The corner runs of one case.
 pub struct CornerSearch<'k> {
+    pub case: &'k Case,
     seeded: ReadyCase<'k>,
     /// The result of the seeded run, to which the corner runs add.
     result: CaseResult,
@@ -46,7 +47,7 @@ impl<'k> CornerSearch<'k> {
     pub fn new(
         environment: &Environment<'_>,
         test: &KernelTest,
-        case: &Case,
+        case: &'k Case,
         seeded: ReadyCase<'k>,
         result: CaseResult,
     ) -> Self {
@@ -61,6 +62,7 @@ impl<'k> CornerSearch<'k> {
         };
         let gathers = environment.platform.config.builds_each_batch();
         Self {
+            case,
             seeded,
             result,
             tally: CornerTally {
@@ -116,7 +118,8 @@ impl<'k> CornerSearch<'k> {
         }
         self.tally.runs += 1;
         for note in notes {
-            if !self.result.findings.iter().any(|known| is_same_note(known, &note)) {
+            let likeness = note.likeness();
+            if !self.result.findings.iter().any(|known| known.likeness() == likeness) {
                 self.result.findings.push(self.at_corner(run, note));
             }
         }
@@ -141,11 +144,6 @@ impl<'k> CornerSearch<'k> {
         let corner = FoundAtCorner { name: run.corner.to_string(), with: run.words(&self.seeded.case.spec) };
         Finding { corner: Some(Box::new(corner)), ..finding }
     }
-}
-
-fn is_same_note(one: &Finding, other: &Finding) -> bool {
-    let is_same_place = one.kind == other.kind && one.source == other.source && one.arg == other.arg;
-    is_same_place && text::without_numbers(&one.message) == text::without_numbers(&other.message)
 }
 
 fn count_in(remark: &mut Option<CornerRemark>, finding: Finding) {
@@ -214,7 +212,7 @@ fn run_next_batches(executor: &mut Executor<'_>, searches: &mut [CornerSearch<'_
 pub fn with_corners<'k>(
     executor: &mut Executor<'_>,
     test: &KernelTest,
-    case: &Case,
+    case: &'k Case,
     (seeded, result): (ReadyCase<'k>, CaseResult),
 ) -> (ReadyCase<'k>, CaseResult) {
     if !CornerSearch::is_due(case, &result) {

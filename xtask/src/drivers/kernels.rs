@@ -30,7 +30,6 @@ pub fn run_boot<'a>(
         ready: Vec::new(),
         planned: Vec::new(),
         searches: Vec::new(),
-        searched: Vec::new(),
     };
     let gathers = environment.platform.config.builds_each_batch();
     let mut gathered_cost = 0;
@@ -64,8 +63,6 @@ struct Worker<'e, 'a> {
     planned: Vec<(&'a KernelTest, &'a Case)>,
     /// The cases that have passed their seeded runs, and wait for [`Self::run_corners`].
     searches: Vec<CornerSearch<'a>>,
-    /// The plan's case for each of `searches`.
-    searched: Vec<&'a Case>,
 }
 
 impl<'a> Worker<'_, 'a> {
@@ -111,7 +108,6 @@ impl<'a> Worker<'_, 'a> {
         for (index, (seeded, (test, case))) in self.ready.drain(..).zip(self.planned.drain(..)).enumerate() {
             if let Some(result) = awaiting_corners.remove(&index) {
                 self.searches.push(CornerSearch::new(self.environment, test, case, seeded, result));
-                self.searched.push(case);
             }
         }
     }
@@ -134,9 +130,9 @@ impl<'a> Worker<'_, 'a> {
             }
             let count = at_once.min(self.searches.len());
             let mut searches: Vec<CornerSearch<'a>> = self.searches.drain(..count).collect();
-            let cases: Vec<&Case> = self.searched.drain(..count).collect();
             if run_searches(&mut self.executor, &mut searches) {
-                for (case, search) in cases.into_iter().zip(searches) {
+                for search in searches {
+                    let case = search.case;
                     let (_, result) = search.finish();
                     self.results.add(case, result);
                 }

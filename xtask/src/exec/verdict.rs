@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::CaseResult;
 use super::result::BenchKey;
-use crate::base::{Finding, FindingKind, text};
+use crate::base::{Finding, FindingKind};
 use crate::config::{KnownFailure, Operation, Sanitizers, Suppression};
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, TestInfo};
@@ -170,10 +170,7 @@ fn status_of(findings: &[Finding]) -> Status {
 /// Takes the findings' say in the verdict away, and lists each only once: an unrolled loop has copies of one line.
 fn as_report_only(findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
     let mut seen = HashSet::new();
-    let is_new = move |finding: &Finding| {
-        let message = text::without_numbers(&finding.message);
-        seen.insert((finding.kind, finding.source.clone(), finding.arg.clone(), message))
-    };
+    let is_new = move |finding: &Finding| seen.insert(finding.likeness());
     findings.into_iter().filter(is_new).take(MOST_LISTED).map(|finding| Finding { report_only: true, ..finding })
 }
 

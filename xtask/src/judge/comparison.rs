@@ -82,10 +82,7 @@ impl Comparison<'_> {
 
     /// The decimal logarithm of the errors' Euclidean norm, over the finite elements that the reference has written.
     pub fn log_of_noise(&self) -> f64 {
-        let is_signal = |&index: &usize| {
-            self.element().to_f64(self.nominal_at(index)).is_finite() && !self.expected.is_unwritten(index)
-        };
-        let errors: Vec<f64> = (0..self.expected.len()).filter(is_signal).map(|index| self.error(index)).collect();
+        let errors: Vec<f64> = self.expected.signal_indices().map(|index| self.error(index)).collect();
         log_of_norm(&errors)
     }
 }

@@ -24,10 +24,10 @@ pub fn inputs_at(case: &Prepared, subject: Subject, index: Option<usize>, blocks
             Some([]) => continue,
             Some(&[only]) => format!("{}[{only}] = {}", arg.name, element.show(element.load(bytes, only))),
             Some(indices) => {
-                let shown = list(indices.iter().map(usize::to_string));
+                let shown = text::short_list(indices.iter(), MOST_SHOWN);
                 format!("{}{shown} = {}", arg.name, values(element, bytes, indices.iter().copied()))
             }
-            None if array.len > MOST_SHOWN && is_constant(element, bytes) => {
+            None if array.len > MOST_SHOWN && element.is_constant(bytes) => {
                 format!("{} = all {}", arg.name, element.show(element.load(bytes, 0)))
             }
             None => format!("{} = {}", arg.name, values(element, bytes, 0..array.len)),
@@ -60,16 +60,6 @@ fn source_indices(case: &Prepared, arg: usize, result: Subject, index: usize) ->
     None
 }
 
-fn is_constant(element: Element, bytes: &[u8]) -> bool {
-    element.load_all(bytes).all(|bits| bits == element.load(bytes, 0))
-}
-
 fn values(element: Element, bytes: &[u8], indices: impl Iterator<Item = usize>) -> String {
-    list(indices.map(|index| element.show(element.load(bytes, index))))
-}
-
-fn list(mut items: impl Iterator<Item = String>) -> String {
-    let shown = text::join(items.by_ref().take(MOST_SHOWN), ", ");
-    let more = if items.next().is_some() { ", ..." } else { "" };
-    format!("[{shown}{more}]")
+    text::short_list(indices.map(|index| element.show(element.load(bytes, index))), MOST_SHOWN)
 }

@@ -20,7 +20,7 @@ pub struct Case {
     pub skip: Option<Skip>,
     /// A rough count of instructions, by which the work is shared out.
     pub cost: u64,
-    /// The shape is absent for a case that cannot have corner runs.
+    /// The shape is absent for a case that cannot have corner runs, such as a skipped one.
     pub(super) shape: Option<Shape>,
     /// The budget is present for a case that is chosen for corner runs.
     pub corners: Option<CornerBudget>,

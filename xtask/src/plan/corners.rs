@@ -19,8 +19,9 @@ const SLOW_SHARE_DIVISOR: u64 = 40;
 const SLOW_RESERVE_DIVISOR: u64 = 3;
 /// The first runs of a case are `least`, `greatest`, `nan` and `edges`. Every chosen case gets them, however large.
 const LEAST_RUNS: u8 = 4;
-/// The first runs are those that matter most for long arrays, and after this many every corner has had a run.
+/// This many of a case's first runs are those that matter most for long arrays.
 const LONG_ARRAY_RUNS: u8 = 12;
+/// After this many runs, nearly every corner has had one.
 const ESSENTIAL_RUNS: u8 = 24;
 /// What one answer of a Python reference adds to the cost of a run.
 const PYTHON_COST: u64 = 60_000;
@@ -150,7 +151,7 @@ pub struct CornerPlanner<'a> {
 impl CornerPlanner<'_> {
     /// With the whole budget of its test, a case gets all the corner runs that any other selection would give it.
     pub fn give_whole_budget(&self, case: &mut Case) {
-        if can_have_corners(case) {
+        if case.shape.is_some() {
             case.corners = Some(self.budget(1, 1, ESSENTIAL_RUNS));
         }
     }
@@ -176,14 +177,9 @@ impl CornerPlanner<'_> {
     }
 }
 
-fn can_have_corners(case: &Case) -> bool {
-    case.skip.is_none() && case.shape.is_some()
-}
-
 /// Gives the index of each chosen case with its role. One case may have several roles.
 fn choose(cases: &[Case]) -> Vec<(usize, Role)> {
-    let mut shapes: Vec<Shape> =
-        cases.iter().filter(|case| can_have_corners(case)).filter_map(|case| case.shape).collect();
+    let mut shapes: Vec<Shape> = cases.iter().filter_map(|case| case.shape).collect();
     shapes.dedup();
     // An empty array mostly leaves the kernel nothing to do.
     if shapes.iter().any(|shape| shape.shortest > 0) {
@@ -267,7 +263,7 @@ impl Chooser<'_> {
     /// The case of this shape with the most values that no case of `taken` has. Among equals, the last case is taken,
     /// since sweeps tend to list the plainest value first, such as a shift of 0.
     fn freshest(&self, shape: Shape, taken: &[usize]) -> Option<usize> {
-        let has_shape = |index: &usize| self.cases[*index].skip.is_none() && self.cases[*index].shape == Some(shape);
+        let has_shape = |index: &usize| self.cases[*index].shape == Some(shape);
         (0..self.cases.len()).filter(has_shape).min_by_key(|&index| Reverse((self.new_values(index, taken), index)))
     }
 

@@ -71,10 +71,15 @@ impl Expected {
         self.element.load(&self.nominal, index)
     }
 
+    /// The indices of the finite values that the reference has written.
+    pub fn signal_indices(&self) -> impl Iterator<Item = usize> {
+        let is_finite = |index: usize| self.element.to_f64(self.nominal_at(index)).is_finite();
+        (0..self.len()).filter(move |&index| is_finite(index) && !self.is_unwritten(index))
+    }
+
     /// The magnitudes of the finite values that the reference has written.
     pub fn magnitudes(&self) -> impl Iterator<Item = f64> {
-        let written = (0..self.len()).filter(|&index| !self.is_unwritten(index));
-        written.map(|index| self.element.to_f64(self.nominal_at(index)).abs()).filter(|magnitude| magnitude.is_finite())
+        self.signal_indices().map(|index| self.element.to_f64(self.nominal_at(index)).abs())
     }
 
     /// The values that one element may have, with the tolerance.

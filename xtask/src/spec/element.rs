@@ -155,6 +155,11 @@ impl Element {
         (0..bytes.len() / self.bytes()).map(move |index| self.load(bytes, index))
     }
 
+    /// Whether all elements of a little-endian array have the same bits.
+    pub fn is_constant(self, bytes: &[u8]) -> bool {
+        self.load_all(bytes).all(|bits| bits == self.load(bytes, 0))
+    }
+
     /// Writes element `index` of a little-endian array.
     pub fn store(self, bytes: &mut [u8], index: usize, bits: u64) {
         fn put<const N: usize>(bytes: &mut [u8], index: usize, bits: u64) {

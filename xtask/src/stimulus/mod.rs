@@ -14,5 +14,6 @@ mod streams;
 mod tests;
 
 pub use pattern::Pattern;
+pub use random::{draw_below, draw_share};
 pub use state::{Load, StartState};
 pub use streams::Streams;

@@ -37,6 +37,17 @@ pub fn fill(rng: &mut ChaCha8Rng, element: Element, [low, high]: [Number; 2], ed
     }
 }
 
+/// Draws a number from 0 up to, but not including, `bound`.
+pub fn draw_below(bound: usize, rng: &mut ChaCha8Rng) -> usize {
+    ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
+}
+
+/// Draws a number from 0 up to, but not including, 1.
+pub fn draw_share(rng: &mut ChaCha8Rng) -> f64 {
+    const DIGITS: u32 = f64::MANTISSA_DIGITS;
+    (rng.next_u64() >> (64 - DIGITS)) as f64 / (1u64 << DIGITS) as f64
+}
+
 /// An array that is being filled, with the stream that fills it.
 struct RandomArray<'a> {
     rng: &'a mut ChaCha8Rng,
@@ -50,17 +61,6 @@ impl RandomArray<'_> {
         self.element.store(self.bytes, index, bits);
     }
 
-    /// Draws a number from 0 up to, but not including, `bound`.
-    fn draw_below(&mut self, bound: usize) -> usize {
-        ((u128::from(self.rng.next_u64()) * bound as u128) >> 64) as usize
-    }
-
-    /// Draws a number from 0 up to, but not including, 1.
-    fn draw_share(&mut self) -> f64 {
-        const DIGITS: u32 = f64::MANTISSA_DIGITS;
-        (self.rng.next_u64() >> (64 - DIGITS)) as f64 / (1u64 << DIGITS) as f64
-    }
-
     /// Gives the bits of the range's ends.
     fn fill_floats(&mut self, format: FloatFormat, low: Number, high: Number) -> [u64; 2] {
         let low_bits = format.nearest(low.to_f64());
@@ -68,7 +68,7 @@ impl RandomArray<'_> {
         let low = format.to_f64(low_bits);
         let high = format.to_f64(high_bits);
         for index in 0..self.len {
-            let share = self.draw_share();
+            let share = draw_share(self.rng);
             let value = low * (1.0 - share) + high * share;
             self.set(index, format.nearest(value.clamp(low, high)));
         }
@@ -102,7 +102,7 @@ impl RandomArray<'_> {
 
     fn add_edges_by_chance(&mut self, edges: &[u64]) {
         for index in 0..self.len {
-            let pick = self.draw_below(ELEMENTS_PER_EDGE * edges.len());
+            let pick = draw_below(ELEMENTS_PER_EDGE * edges.len(), self.rng);
             if let Some(&edge) = edges.get(pick) {
                 self.set(index, edge);
             }
@@ -112,11 +112,11 @@ impl RandomArray<'_> {
     /// The edge values take turns, one in each stretch, so that a long array is sure to hold them all.
     fn add_edges_by_stretch(&mut self, edges: &[u64]) {
         let stretches = edges.len().max(self.len / STRETCH);
-        let first_edge = self.draw_below(edges.len());
+        let first_edge = draw_below(edges.len(), self.rng);
         for stretch in 0..stretches {
             let start = stretch * self.len / stretches;
             let end = (stretch + 1) * self.len / stretches;
-            let index = start + self.draw_below(end - start);
+            let index = start + draw_below(end - start, self.rng);
             self.set(index, edges[(first_edge + stretch) % edges.len()]);
         }
     }
@@ -131,8 +131,8 @@ impl RandomArray<'_> {
         let spreading = [format.greatest_finite_bits(), infinity, infinity, format.nearest(f64::NAN)];
 
         let tiny_count = 1 + self.len / ELEMENTS_PER_SPECIAL;
-        let gets_spreading = self.draw_below(2) == 0;
-        let more_spreading = self.draw_below(tiny_count);
+        let gets_spreading = draw_below(2, self.rng) == 0;
+        let more_spreading = draw_below(tiny_count, self.rng);
         self.scatter(format, &tiny, tiny_count);
         if gets_spreading {
             self.scatter(format, &spreading, 1 + more_spreading);
@@ -142,9 +142,9 @@ impl RandomArray<'_> {
     /// Puts `count` of the magnitudes at random places, each with a random sign.
     fn scatter(&mut self, format: FloatFormat, magnitudes: &[u64], count: usize) {
         for _ in 0..count {
-            let magnitude = magnitudes[self.draw_below(magnitudes.len())];
-            let sign = if self.draw_below(2) == 1 { format.sign_bit() } else { 0 };
-            let index = self.draw_below(self.len);
+            let magnitude = magnitudes[draw_below(magnitudes.len(), self.rng)];
+            let sign = if draw_below(2, self.rng) == 1 { format.sign_bit() } else { 0 };
+            let index = draw_below(self.len, self.rng);
             self.set(index, magnitude | sign);
         }
     }

@@ -1,7 +1,7 @@
 //! When a corner run fails its case, and when it only warns.
 
 use super::{Kernel, first_finding, kernel, with_bug};
-use crate::support::Project;
+use crate::support::{Outcome, Project};
 
 #[test]
 fn a_float_beyond_its_tolerance_warns_unless_it_is_grossly_wrong() {
@@ -103,6 +103,17 @@ fn a_reference_that_hangs_on_corners_is_waited_for_once() {
     let hangs = "while (a[0] == a[1] && a[1] == a[2]) __asm__(\"\"); return 0;";
     let project = Kernel { reference: Some(hangs), ..kernel("int k(const int16_t *a, int n)", "return 0;") }.project();
     project.run("test --set len=6 --timeout 3").check(0, &["the reference has failed in 1 corner run,", "has cut"]);
+}
+
+#[test]
+fn a_sanitizers_note_from_many_corner_runs_is_listed_once() {
+    let body = "volatile int sum = PICK(a[0] == a[1], 0) ? INT32_MAX : 0; sum = sum + n; return 0;";
+    let project = kernel("int k(const int16_t *a, int n)", body).project();
+    let test = "test --set len=6 --format json --sanitizer operation --sanitizer-reporting report-only";
+    let notes = |run: Outcome| run.check(0, &[]).cases("")[0]["findings"].as_array().unwrap().clone();
+    assert!(notes(project.run(test)).is_empty());
+    let [note] = &notes(with_bug(&project, test))[..] else { panic!("there is not just one note") };
+    assert_eq!(note["corner"]["name"], "least");
 }
 
 #[test]
