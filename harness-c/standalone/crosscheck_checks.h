@@ -81,7 +81,7 @@ __attribute__((no_sanitize_address, unused)) static void xc_check_guards(const c
             printf("%s: the signal-to-noise ratio is %.1f dB\n", name, 10 * log10(signal / noise));                    \
     } while (0)
 
-static inline int rounding_mode(void)
+static inline int xc_rounding_mode(void)
 {
 #if defined __riscv_flen || defined __riscv_zfinx
     int mode;
@@ -92,10 +92,10 @@ static inline int rounding_mode(void)
 #endif
 }
 
-static inline void check_rounding_mode(int before)
+static inline void xc_check_rounding_mode(int before)
 {
-    if (rounding_mode() != before && xc_failures++ < 8)
-        printf("the call changed the rounding mode from %d to %d\n", before, rounding_mode());
+    if (xc_rounding_mode() != before && xc_failures++ < 8)
+        printf("the call changed the rounding mode from %d to %d\n", before, xc_rounding_mode());
 }
 
 /* Fills the registers that a call may change. The compiler then sets those that carry arguments. */
@@ -106,7 +106,7 @@ static inline void check_rounding_mode(int before)
     XC_SET(instruction, kind "3", word) XC_SET(instruction, kind "4", word) XC_SET(instruction, kind "5", word)        \
     XC_SET(instruction, kind "6", word)
 
-__attribute__((noinline, unused)) static void poison_registers(uint32_t word)
+__attribute__((noinline, unused)) static void xc_poison_registers(uint32_t word)
 {
 #ifdef __riscv_flen
     XC_SET_EACH("fmv.w.x", "ft", word) XC_SET_EACH("fmv.w.x", "fa", word) XC_SET("fmv.w.x", "fa7", word)
@@ -116,7 +116,7 @@ __attribute__((noinline, unused)) static void poison_registers(uint32_t word)
     XC_SET_EACH("mv", "t", word) XC_SET_EACH("mv", "a", word) XC_SET("mv", "a7", word)
 }
 #else
-#define poison_registers(word) ((void)0)
+#define xc_poison_registers(word) ((void)0)
 #endif
 
 static inline int64_t offset_in(const void *buffer, const void *pointer)

@@ -69,8 +69,11 @@ impl<'a> Executor<'a> {
         let root = environment.platform.root;
         let program = self.program.clone();
         let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, root));
-        let mut settle = |index: usize, evidence: Evidence| {
+        let mut settle = |index: usize, mut evidence: Evidence| {
             let ReadyCase { kernel, case, .. } = &cases[index];
+            for finding in evidence.findings.iter_mut().filter(|finding| finding.kind == FindingKind::RoundingMode) {
+                finding.source = symbols.definition(&kernel.test.variant.function);
+            }
             each(index, environment.verdicts.settle_kernel(&kernel.test, case, evidence))
         };
 
@@ -85,9 +88,6 @@ impl<'a> Executor<'a> {
             for note in &outcome.notes {
                 let arch = ready.kernel.test.device.arch;
                 evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, arch, &symbols, root));
-            }
-            for finding in evidence.findings.iter_mut().filter(|finding| finding.kind == FindingKind::RoundingMode) {
-                finding.source = symbols.definition(&ready.kernel.test.variant.function);
             }
             let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {
                 (true, true) => Flow::Stop,

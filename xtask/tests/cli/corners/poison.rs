@@ -91,3 +91,17 @@ fn a_call_must_leave_the_rounding_mode_as_it_was() {
     project.run("test").check(0, &[]);
     with_bug(&project, "test").check(1, &["from 3 (up) to 2 (down)"]);
 }
+
+#[test]
+fn a_changed_rounding_mode_has_its_place_and_its_reproducer_beside_an_excused_result() {
+    // The argument has a name that a helper of the reproducer might have.
+    let body = "if (rounding_mode != 0.5f) return 1; if (PICK(1, 0)) fesetround(FE_UPWARD); return PICK(1.001f, 1);";
+    let check = ", tolerance = { rel = 1e-6 }";
+    let project = Kernel { check, ..kernel("float k(float rounding_mode)", body) }.project();
+    project.run("test").check(0, &[]);
+    let finding = first_finding(&with_bug(&project, "test --format json"), "k");
+    assert_eq!(finding["kind"], "rounding_mode");
+    assert_eq!(finding["source"], project.line_of("k/k.c", "float k("));
+    with_bug(&project, "debug k:riscy:k:len=6").check(1, &[]);
+    Outcome::of(&mut project.program("target/crosscheck/qemu/debug/run.sh")).check(1, &["changed the rounding mode"]);
+}
