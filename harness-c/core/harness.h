@@ -34,11 +34,12 @@ void xc_digest(const uint32_t *words, size_t count, uint32_t state[2]);
 void xc_record(enum xc_record kind, const void *payload, size_t bytes);
 void xc_flush(void);
 void xc_console_put(char byte);
-uint32_t xc_console_finish(void);
+uint32_t xc_console_finish(void); /* for the observer, this call ends a case */
 extern bool xc_console_muted;
 
 /* core/memory.c */
 extern xc_range xc_arena, xc_l1;
+extern char *xc_heap_next;
 void xc_copy(uint32_t *to, const uint32_t *from, size_t count);
 void xc_fill(uint32_t *from, uint32_t *to, uint32_t word);
 void xc_memory_start(void);
@@ -48,7 +49,7 @@ void *xc_heap_grow(ptrdiff_t bytes);
 /* core/stack.c */
 extern xc_range xc_stacks[XC_MAX_CORES];
 extern unsigned xc_stacks_used;
-void xc_stacks_paint(void);
+void xc_stacks_paint(void); /* for the observer, this call starts a case */
 uint32_t xc_stacks_sweep(const xc_context *stub);
 bool xc_stack_overflowed(uintptr_t sp);
 

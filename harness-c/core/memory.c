@@ -8,7 +8,8 @@ extern uint32_t __start_xc_state[], __stop_xc_state[];
 XC_STATE xc_range xc_arena, xc_l1, xc_statics;
 
 static XC_STATE const uint32_t *first_statics;
-static XC_STATE char *heap_next, *heap_limit;
+XC_STATE char *xc_heap_next;
+static XC_STATE char *heap_limit;
 
 /* Offsets into L1, in rising order. */
 static XC_STATE struct {
@@ -56,7 +57,7 @@ static void restore_statics(void)
 void xc_memory_reset(uint32_t *heap_end)
 {
     restore_statics();
-    heap_next = (char *)xc_arena.start + xc_case.main_used;
+    xc_heap_next = (char *)xc_arena.start + xc_case.main_used;
     heap_limit = (char *)heap_end;
     if (l1_fill != xc_case.fill)
         l1_dirty = xc_case.l1_bytes;
@@ -68,12 +69,14 @@ void xc_memory_reset(uint32_t *heap_end)
 
 void *xc_heap_grow(ptrdiff_t bytes)
 {
-    if (bytes > heap_limit - heap_next)
+    if (bytes > heap_limit - xc_heap_next)
         return NULL;
-    if (xc_case.flags & XC_JOB_IS_SANITIZED && bytes > 0)
-        xc_fill((uint32_t *)(((uintptr_t)heap_next + 3) & ~(uintptr_t)3), (uint32_t *)(heap_next + bytes - 3), xc_case.fill);
-    heap_next += bytes;
-    return heap_next - bytes;
+    if (xc_case.flags & XC_JOB_IS_SANITIZED && bytes > 0) {
+        uint32_t *first_word = (uint32_t *)(((uintptr_t)xc_heap_next + 3) & ~(uintptr_t)3);
+        xc_fill(first_word, (uint32_t *)(xc_heap_next + bytes - 3), xc_case.fill);
+    }
+    xc_heap_next += bytes;
+    return xc_heap_next - bytes;
 }
 
 void *xc_l1_alloc(size_t bytes)

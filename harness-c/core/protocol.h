@@ -40,8 +40,10 @@ typedef struct {
 typedef struct {
     uint32_t place;
     uint32_t bytes;
-    uint32_t argument;
+    uint32_t argument; /* its index, and XC_EXTENT_IS_INPUT */
 } xc_extent;
+
+#define XC_EXTENT_IS_INPUT 0x80000000u
 
 /* With `keep` and `set` both all ones, the bytes follow. Otherwise they are a pattern. */
 typedef struct {

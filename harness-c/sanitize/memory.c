@@ -4,19 +4,39 @@
 enum { MOST_CHUNKS = 128, PADDING = 32 };
 
 XC_STATE xc_chunk xc_chunks[MOST_CHUNKS];
-XC_STATE unsigned xc_chunk_count;
+XC_STATE uint32_t xc_chunk_count;
+XC_STATE volatile uint32_t xc_library_task;
 
 void *__real_malloc(size_t bytes), __real_free(void *memory), *__real_realloc(void *memory, size_t bytes);
 void *__real_xc_l1_alloc(size_t bytes), __real_xc_l1_free(void *memory);
 void *__real_memcpy(void *to, const void *from, size_t bytes), *__real_memmove(void *to, const void *from, size_t bytes);
 void *__real_memset(void *to, int byte, size_t bytes);
 
+/* Tells the observer what the C library does from now on. Gives the task to go back to. */
+static uint32_t start_task(enum xc_library_task task)
+{
+    uint32_t outer = xc_library_task;
+    if (outer == XC_LIBRARY_IDLE)
+        xc_library_task = task;
+    return outer;
+}
+
+static void *acquire(size_t bytes, bool is_l1)
+{
+    uint32_t outer = start_task(XC_LIBRARY_ALLOCATES);
+    void *memory = is_l1 ? __real_xc_l1_alloc(bytes) : __real_malloc(bytes);
+    xc_library_task = outer;
+    return memory;
+}
+
 static void release(void *memory, bool is_l1)
 {
+    uint32_t outer = start_task(XC_LIBRARY_ALLOCATES);
     if (is_l1)
         __real_xc_l1_free(memory);
     else
         __real_free(memory);
+    xc_library_task = outer;
 }
 
 static void end_quarantine(void)
@@ -40,7 +60,7 @@ static void *allocate(size_t bytes, bool is_l1)
         if (attempt || xc_chunk_count == MOST_CHUNKS)
             end_quarantine();
         padding = xc_chunk_count < MOST_CHUNKS ? padding : 0;
-        memory = is_l1 ? __real_xc_l1_alloc(bytes + 2 * padding) : __real_malloc(bytes + 2 * padding);
+        memory = acquire(bytes + 2 * padding, is_l1);
     }
     if (!memory || xc_chunk_count == MOST_CHUNKS)
         return memory;
@@ -112,18 +132,25 @@ void __wrap_xc_l1_free(void *memory)
     give_back(memory, true, XC_CALLER());
 }
 
+static void *checked_copy(void *(*copy)(void *, const void *, size_t), void *to, const void *from, size_t bytes,
+                          uintptr_t pc)
+{
+    xc_check((uintptr_t)from, bytes, false, pc);
+    xc_check((uintptr_t)to, bytes, true, pc);
+    uint32_t outer = start_task(XC_LIBRARY_COPIES);
+    void *result = copy(to, from, bytes);
+    xc_library_task = outer;
+    return result;
+}
+
 void *__wrap_memcpy(void *to, const void *from, size_t bytes)
 {
-    xc_check((uintptr_t)from, bytes, false, XC_CALLER());
-    xc_check((uintptr_t)to, bytes, true, XC_CALLER());
-    return __real_memcpy(to, from, bytes);
+    return checked_copy(__real_memcpy, to, from, bytes, XC_CALLER());
 }
 
 void *__wrap_memmove(void *to, const void *from, size_t bytes)
 {
-    xc_check((uintptr_t)from, bytes, false, XC_CALLER());
-    xc_check((uintptr_t)to, bytes, true, XC_CALLER());
-    return __real_memmove(to, from, bytes);
+    return checked_copy(__real_memmove, to, from, bytes, XC_CALLER());
 }
 
 void *__wrap_memset(void *to, int byte, size_t bytes)

@@ -5,6 +5,7 @@
  * There is no __global_pointer$: relaxing against it would make a function's instruction count depend on
  * what else is in the program. */
 ENTRY(_start)
+EXTERN(xc_harness_end)
 
 SECTIONS {
     /* Stacks come first, so that an overflow leaves the memory instead of running over the program. */
@@ -17,7 +18,11 @@ SECTIONS {
     .text : {
         xc_code_start = .;
         KEEP(*(.text.xc_start))
+        /* The harness comes first, up to xc_harness_end, and then the stubs and the user's code. */
+        EXCLUDE_FILE(*.a) *(.text .text.*)
+        xc_libraries_start = .;
         *(.text .text.*)
+        xc_libraries_end = .;
     }
     .rodata : {
         *(.rodata .rodata.* .srodata .srodata.*)

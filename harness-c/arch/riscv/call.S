@@ -144,3 +144,7 @@ xc_meter_stop:
     sample_all xc_stopped
     cache_as_before
     ret
+
+/* A profile leaves out the code from xc_poison_registers to here, just as the counts do. */
+    .globl xc_meter_end
+xc_meter_end:

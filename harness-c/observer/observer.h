@@ -1,0 +1,56 @@
+/* The observer is a plugin of QEMU, and so runs on the host. It watches an unmodified program, and only reports.
+ * The other side is xtask/src/platform/observer/. */
+#ifndef XC_OBSERVER_H
+#define XC_OBSERVER_H
+
+#include "qemu.h"
+
+typedef uint32_t xc_address;
+#define XC_AT(type, address) ((const type *)xc_in_ram((xc_address)(address), sizeof(type)))
+
+/* The plugin's options. Each comes as `name=number`, and is 0 if it is not given. */
+#define XC_OPTIONS(each)                                                                                               \
+    each(blocks)   /* 1 to count the blocks of the user's code */                                                      \
+    each(path)     /* 1 to count the blocks of all code, and to send their order */                                    \
+    each(accesses) /* 1 to check loads and stores; the harness must have the sanitizer `access` */                     \
+    each(probe)    /* 1 to say that the plugin is loaded, and end QEMU */                                              \
+    each(ram_start) each(ram_bytes)                                                                                    \
+    /* The others are the values of the program's symbols. */                                                          \
+    each(xc_stacks_paint) each(xc_console_finish) each(xc_tag) each(xc_returned) each(xc_map)                          \
+    each(xc_code_start) each(xc_harness_end) each(xc_libraries_start) each(xc_libraries_end) each(xc_code_end)         \
+    each(xc_statics_start) each(xc_arena_end)
+
+#define XC_FIELD(name) uint32_t name;
+extern struct xc_options {
+    XC_OPTIONS(XC_FIELD)
+} xc_options;
+
+/* A message is: its kind, the job's tag, the payload's bytes, and the payload. All words are little-endian. */
+enum xc_message {
+    XC_MESSAGE_BLOCKS = 1, /* the last block's index; then each block's start, end, and in 64 bits its runs and falls */
+    XC_MESSAGE_PATH,       /* indices of those blocks; a word with XC_REPEATS counts further runs of the one before */
+    XC_MESSAGE_ACCESS,     /* the caller's pc, the length of the instruction's text, that text, an xc_note, its text */
+};
+#define XC_REPEATS 0x80000000u
+
+enum xc_owner { XC_HARNESS, XC_USER, XC_LIBRARY };
+
+/* plugin.c */
+extern bool xc_is_in_case;
+enum xc_owner xc_owner_of(xc_address pc);
+const void *xc_in_ram(xc_address address, size_t bytes); /* gives zeros for an address outside RAM */
+void *xc_allocate(size_t bytes);
+void xc_message_start(enum xc_message kind);
+void xc_message_add(const void *bytes, size_t count);
+void xc_message_send(void);
+
+/* blocks.c */
+void xc_blocks_watch(struct qemu_plugin_tb *translated, xc_address start, xc_address end);
+void xc_blocks_start_case(void);
+void xc_blocks_end_case(void);
+
+/* accesses.c */
+void xc_accesses_watch(struct qemu_plugin_insn *instruction);
+void xc_accesses_start_case(void);
+
+#endif
