@@ -22,6 +22,8 @@ mod plan;
 
 mod codegen;
 
+mod code;
+
 mod build;
 
 mod platform;
@@ -37,6 +39,8 @@ mod sanitize;
 mod stepped;
 
 mod programs;
+
+mod coverage;
 
 mod exec;
 

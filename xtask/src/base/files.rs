@@ -21,6 +21,13 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
+/// The text of a source that a [`super::SourceLine`] names. A compiler takes any bytes, and the text is only shown.
+/// A file that has gone is empty.
+pub fn source_text(root: &Path, name: &str) -> String {
+    let bytes = std::fs::read(root.join(name)).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
 /// The entries of a folder that can be read. A missing folder has none.
 pub fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = DirEntry> {
     fs::read_dir(folder).into_iter().flatten().flatten()

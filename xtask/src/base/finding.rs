@@ -91,6 +91,9 @@ pub struct Finding {
     /// Whether the finding has no say in the verdict.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub report_only: bool,
+    /// Whether only QEMU's plugin has seen the fault, so that a stand-alone reproducer cannot.
+    #[serde(skip)]
+    pub needs_observer: bool,
 }
 
 /// A corner run, as a report names it.
@@ -140,6 +143,7 @@ impl Finding {
             plot: None,
             is_slight: false,
             report_only: false,
+            needs_observer: false,
         }
     }
 

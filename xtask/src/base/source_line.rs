@@ -10,7 +10,7 @@ use super::Location;
 /// A file and a line in it. Reports store and show it as `file:line`.
 ///
 /// A [`Location`] also holds the file's text, in order to quote it. A `SourceLine` outlives that text.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourceLine {
     /// The file as messages show it, which is relative to the project's root where it lies below that.
     pub file: String,

@@ -58,6 +58,22 @@ pub fn indent(text: &str, spaces: usize) -> String {
     join(text.lines().map(|line| format!("{:spaces$}{line}", "")), "\n")
 }
 
+/// A line of source with single spaces between its words, and with dots for what exceeds `limit` characters.
+pub fn one_line(line: &str, limit: usize) -> String {
+    let words = join(line.split_whitespace(), " ");
+    match words.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}...", &words[..end]),
+        None => words,
+    }
+}
+
+/// Lays `rows` out like [`table`], but with the first column aligned on the left.
+pub fn table_with_labels(rows: &[Vec<String>]) -> String {
+    let width = rows.iter().map(|row| row[0].chars().count()).max().unwrap_or(0);
+    let padded = |row: &Vec<String>| [&[format!("{:width$}", row[0])], &row[1..]].concat();
+    join(table(&Vec::from_iter(rows.iter().map(padded))).lines().map(str::trim_end), "\n")
+}
+
 /// Lays `rows` out in right-aligned columns.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();

@@ -149,20 +149,20 @@ pub fn state_routine(target: &Target<'_>) -> Result<PathBuf> {
     let link_flags = target.toolchain.family.link_flags(LinkOutput::StateRoutine { script: &script, ram_start });
 
     let object = target.compile(Source::on_disk(&source), &flags, None);
-    match object.and_then(|object| link::link(target, &[&object], &link_flags)) {
-        Ok(program) => Ok(program.elf.clone()),
-        Err(failure) => {
-            let finding = &failure.finding;
-            Err(Diagnostic::new(format!("{}\n{}", finding.message, finding.detail.as_deref().unwrap_or(""))))
-        }
-    }
+    let program = object.and_then(|object| link::link(target, &[&object], &link_flags));
+    program.map(|program| program.elf.clone()).map_err(|failure| failure.diagnostic())
 }
 
 /// The instructions of `elf` from `start` up to `end`, by their addresses. There are none without a disassembler.
 pub fn disassemble(target: &Target<'_>, elf: &Path, start: u32, end: u32) -> HashMap<u32, String> {
-    let family = target.toolchain.family;
-    match process::run(family.disassembler(&target.toolchain.path, elf, start, end)) {
-        Ok(finished) => family.read_disassembly(&finished.output),
-        Err(_) => HashMap::new(),
-    }
+    let listing = list_instructions(target, elf, start, end).unwrap_or_default();
+    target.toolchain.family.read_disassembly(&listing)
+}
+
+/// A listing goes through a file, since it can be longer than the log of a child.
+fn list_instructions(target: &Target<'_>, elf: &Path, start: u32, end: u32) -> std::io::Result<String> {
+    let listing = tempfile::NamedTempFile::new()?;
+    let command = target.toolchain.family.disassembler(&target.toolchain.path, elf, start, end);
+    process::run_with(command, RunOptions { stdout: Some(listing.reopen()?), ..RunOptions::default() })?;
+    std::io::read_to_string(listing)
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::bindings::Bindings;
 use super::compile::Compiled;
 use super::failure::{BuildResult, Failure};
-use super::index::Index;
 use super::link::{self, Linked};
 use super::object::Object;
 use super::overlay::Source;
@@ -103,14 +102,9 @@ impl<'a> Builder<'a> {
 
     fn resolver(&self, request: usize) -> Resolver<'a> {
         let request = &self.requests[request];
-        let own = self.pools.get(request.own.clone(), || Arc::new(self.new_pool(request)));
+        let own = self.pools.get(request.own.clone(), || Arc::new(self.target.own_pool(&request.own, request.testset)));
         let library = self.target.library(&request.own, request.testset);
         Resolver { target: self.target, request, own, library }
-    }
-
-    fn new_pool(&self, request: &Request<'_>) -> Pool {
-        let index = Index::overlaid(request.own.files.clone(), self.target.overlay.clone());
-        Pool::new(Arc::new(index), self.target.user_flags(&request.own), Some(request.testset))
     }
 
     fn compile_units(&self) -> Vec<BuildResult<Unit>> {
@@ -129,6 +123,9 @@ impl<'a> Builder<'a> {
         let mut warnings = stand_ins::check_broken_sources(&resolver, &reached)?;
         let unguarded = |object: &Arc<Object>| instrument::warn_of_unguarded_variables(self.target.instrument, object);
         warnings.extend(reached.objects.iter().find_map(unguarded));
+        if !resolver.request.is_reference() {
+            warnings.extend(instrument::warn_of_gcov(self.target, &resolver.request.own));
+        }
         Ok(Unit {
             request,
             warnings,

@@ -5,9 +5,9 @@
 use std::path::Path;
 
 use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, EndianSlice, LittleEndian, Unit};
-use object::{Object, ObjectSection};
 
 use crate::base::text;
+use crate::code::dwarf_of;
 use crate::spec::{CType, Returned, Signature};
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
@@ -86,12 +86,7 @@ impl Definition {
     /// Gives `None` for a function without debug information, such as a function of the C library.
     pub fn find(elf: &Path, symbol: &str) -> Option<Self> {
         let bytes = std::fs::read(elf).ok()?;
-        let file = object::File::parse(&*bytes).ok()?;
-        let section = |id: gimli::SectionId| {
-            let data = file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
-            data.map(|data| EndianSlice::new(data, LittleEndian))
-        };
-        let dwarf = gimli::Dwarf::load(section).ok()?;
+        let dwarf = dwarf_of(&bytes)?;
         dwarf.units().flatten().find_map(|header| Self::in_unit(&dwarf, &dwarf.unit(header).ok()?, symbol))
     }
 

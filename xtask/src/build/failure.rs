@@ -23,6 +23,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The failure as an error that ends a command, for code of our own that no single test needs.
+    pub fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::new(format!("{}\n{}", self.finding.message, self.finding.detail.as_deref().unwrap_or("")))
+    }
+
     /// A failure that no tool has reported.
     pub fn new(message: String) -> Arc<Self> {
         Arc::new(Self { finding: Arc::new(Finding::new(FindingKind::Build, message)), errors: ToolErrors::default() })

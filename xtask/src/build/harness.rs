@@ -11,6 +11,9 @@ use super::{Target, instrument};
 use crate::base::{assets, parallel, text};
 use crate::config::Counter;
 
+/// This file marks the end of the harness's code.
+const LAST_SOURCE: &str = "arch/bare/end.S";
+
 pub fn compile(target: &Target<'_>) -> BuildResult<Vec<Arc<Object>>> {
     let flags = flags(target);
     let compile = |source: &Path| target.compile(Source::on_disk(&target.settings.unpacked.join(source)), &flags, None);
@@ -30,6 +33,7 @@ fn sources(target: &Target<'_>) -> Vec<&'static Path> {
             sources.push(path);
         }
     }
+    sources.sort_by_key(|path| *path == Path::new(LAST_SOURCE));
     sources
 }
 

@@ -3,7 +3,7 @@
 use super::Target;
 use super::object::Object;
 use crate::base::FindingKind;
-use crate::config::Sanitizers;
+use crate::config::{Sanitizers, Sources};
 
 /// The shadow memory of a harness that maps its own memory lies above everything else that the harness maps.
 const MAPPED_SHADOW_OFFSET: u32 = 0xd000_0000;
@@ -37,7 +37,6 @@ pub struct Instrument {
 }
 
 impl Instrument {
-    pub const RACE: Self = Self { access: false, operation: false, abi: false, race: true, locals: None };
     pub const ZEROED: Self =
         Self { access: false, operation: false, abi: false, race: false, locals: Some(Locals::Zero) };
 
@@ -50,6 +49,11 @@ impl Instrument {
             race: false,
             locals: sanitizers.has(FindingKind::Value).then_some(Locals::Pattern),
         }
+    }
+
+    /// The instrumentation of the program that looks for races. That program also serves the sanitizer `value`.
+    pub fn for_races(sanitizers: &Sanitizers) -> Self {
+        Self { race: true, locals: sanitizers.has(FindingKind::Value).then_some(Locals::Zero), ..Self::default() }
     }
 
     pub(super) fn checks_memory(self) -> bool {
@@ -132,5 +136,14 @@ pub fn warn_of_unguarded_variables(instrument: Instrument, object: &Object) -> O
         "the sanitizer `access` does not see past the ends of common variables, such as `{variable}` in {}; \
          add -fno-common to the flags",
         object.name
+    ))
+}
+
+/// The warning for a flag that asks for the compiler's own coverage.
+pub fn warn_of_gcov(target: &Target<'_>, own: &Sources) -> Option<String> {
+    let gcov_flags = target.toolchain.family.conventions().gcov_flags;
+    let flag = target.expanded_flags(own).into_iter().find(|flag| gcov_flags.contains(&flag.as_str()))?;
+    Some(format!(
+        "the compiler flag {flag} gives no coverage here, and changes the counts; use `test --coverage` instead"
     ))
 }

@@ -45,6 +45,8 @@ struct Entry {
 pub fn flags(target: &Target<'_>, own: &Sources) -> Vec<String> {
     let family = target.toolchain.family;
     let mut flags = target.toolchain.adapt(target.settings.library.flags.iter().chain(&own.flags));
+    // Findings and the observer need the symbols, and no symbol changes the code.
+    flags.retain(|flag| !family.conventions().strip_flags.contains(&flag.as_str()));
     let wrapped = target.instrument.wrapped_functions().into_iter().chain(EXIT_FUNCTIONS);
     flags.extend(wrapped.map(|function| family.wrap_flag(function)));
     let scripts = target.settings.unpacked.join("linker");

@@ -11,11 +11,13 @@
 //!   `history` says why it had to be made. The result is an `object` with its `symbols`, or a `failure`.
 //! - One program: `link` makes it, and `application` hands it to an SDK. `definition` reads its debug information.
 //! - Instruction tests: `assemble` makes their code.
+//! - Observing: `observer` builds the plugin for QEMU, and a `catalogue` holds all the code that could be covered.
 
 mod application;
 mod assemble;
 mod bindings;
 mod builder;
+mod catalogue;
 mod compile;
 mod definition;
 mod dependencies;
@@ -31,6 +33,7 @@ mod invocation;
 mod link;
 mod missing_returns;
 mod object;
+mod observer;
 mod overlay;
 mod pool;
 mod preprocess;
@@ -47,11 +50,13 @@ mod undefined;
 pub use application::Application;
 pub use assemble::Assembled;
 pub use builder::Builder;
+pub use catalogue::Catalogue;
 pub use definition::Definition;
 pub use flavor::Flavor;
 pub use index::Index;
 pub use instrument::Instrument;
 pub use link::Program;
+pub use observer::build_observer;
 pub use overlay::Overlay;
 pub use request::{Built, Request, Role};
 pub use settings::BuildSettings;

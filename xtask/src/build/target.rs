@@ -54,20 +54,15 @@ impl<'a> Target<'a> {
         Ok(target)
     }
 
-    /// References are always built from the sources as they stand, and are the same for every device.
-    pub fn for_references(
+    /// Code for this machine, such as a reference, is built from the sources as they stand, and is the same for every
+    /// device. `title` says under `-v` what the code is.
+    pub fn for_host(
         settings: &'a BuildSettings,
-        platform: &'a PlatformConfig,
+        host: &'a PlatformConfig,
         device: &'a Device,
+        title: &str,
     ) -> Result<Self> {
-        Self::new(
-            settings,
-            platform,
-            device,
-            &Flavor::default(),
-            Key::of(&platform.name),
-            "the C references".to_owned(),
-        )
+        Self::new(settings, host, device, &Flavor::default(), Key::of(&host.name), title.to_owned())
     }
 
     fn new(
@@ -113,6 +108,12 @@ impl<'a> Target<'a> {
 
     pub(super) fn compile(&self, source: Source<'_>, flags: &Flags, testset: Option<&str>) -> Compiled {
         self.settings.compiler.compile(&self.compilation(source, flags, testset))
+    }
+
+    /// The sources that a testset with the settings `own` lists.
+    pub(super) fn own_pool(&self, own: &Sources, testset: &str) -> Pool {
+        let index = Index::overlaid(own.files.clone(), self.overlay.clone());
+        Pool::new(Arc::new(index), self.user_flags(own), Some(testset))
     }
 
     /// The library as a testset with the settings `own` has it: its defines, flags and include path reach every source.

@@ -133,6 +133,12 @@ pub struct RunArgs {
     /// Add what fails to the project's known failures
     #[arg(long, conflicts_with = "fail_fast")]
     pub write_known_failures: bool,
+    /// Show which lines and branches the cases reach, and write lcov.info
+    #[arg(long)]
+    pub coverage: bool,
+    /// As --coverage, and exit with 3 if fewer of the lines are reached
+    #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
+    pub fail_under: Option<f64>,
     /// What to print
     #[arg(long, value_enum, default_value = "human")]
     pub format: Format,
@@ -193,7 +199,8 @@ impl CaseArgs {
 
 impl RunArgs {
     pub fn run_choice(&self) -> RunChoice {
-        RunChoice { fail_fast: self.fail_fast, no_counters: self.no_counters, ..self.case.run_choice() }
+        let coverage = self.coverage || self.fail_under.is_some();
+        RunChoice { fail_fast: self.fail_fast, no_counters: self.no_counters, coverage, ..self.case.run_choice() }
     }
 }
 
@@ -210,4 +217,9 @@ fn parse_seed(written: &str) -> Result<u64, &'static str> {
 fn parse_seconds(written: &str) -> Result<Duration, &'static str> {
     let seconds = written.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above 0, up to a million")
+}
+
+pub fn parse_share(written: &str) -> Result<f64, &'static str> {
+    let number = written.strip_suffix('%').unwrap_or(written).parse().ok();
+    number.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected a number from 0 to 100, such as 92.5")
 }

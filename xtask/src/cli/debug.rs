@@ -19,7 +19,7 @@ use crate::plan::CaseId;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
 use crate::reference::Prepared;
 use crate::report::{Report, failure_block};
-use crate::workspace::{self, Purpose, RunResources, Workspace, install};
+use crate::workspace::{self, Observing, Purpose, RunResources, Workspace, install};
 
 /// After this long, the smallest parameters so far are taken.
 const SWEEP_TIME: Duration = Duration::from_secs(30);
@@ -57,6 +57,8 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
     let plan = workspace::plan(&workspace)?;
     workspace::require_tools(&workspace, &plan, Purpose::Run)?;
     let builds = workspace.build_context()?;
+    let observing = Observing::start(&workspace, &builds, &plan)?;
+    observing.warning.iter().for_each(|warning| text::warn(warning));
     let built = build_plan(&builds, &plan)?;
     if built.tests.is_empty() {
         show_issues(&workspace, &built.issues);
@@ -66,7 +68,7 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
         install::require([debugger()], args.setup.install_tools)?;
     }
     let resources = RunResources::open(&workspace, built.planned_tests(), built.has_kernels())?;
-    let mut environment = resources.environment();
+    let mut environment = resources.environment(&observing);
     // A sanitizer's finding is a failure here too.
     environment.verdicts.is_report_only = false;
     let mut debugger = Debugger { workspace: &workspace, builds: &builds, environment };
@@ -182,6 +184,9 @@ impl Debugger<'_> {
         let folder = self.workspace.shown(&self.folder());
         let script = text::shell_word(&format!("{folder}/run.sh"));
         say(format!("\nwrote {folder}/reproducer.c; to build and run it: {script}"));
+        if result.findings.first().is_some_and(|finding| finding.needs_observer) {
+            say("only QEMU's plugin sees this access, so run.sh may pass; to stop at it, use `debug --gdb`");
+        }
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ pub enum Exit {
     Failed,
     /// The flags or the project's settings are wrong, or a tool is missing.
     CannotStart,
-    /// `bench compare --fail-above` has found a regression.
+    /// `bench compare --fail-above` has found a regression, or coverage is under the limit of `--fail-under`.
     Regression,
     /// No case ran, or no benchmark rows paired.
     NothingRan,
@@ -35,6 +35,18 @@ impl Exit {
         } else {
             Self::Success
         })
+    }
+
+    /// The same exit, but that a success needs `limit` percent of the lines to be reached. `print` says if they are not.
+    pub fn gated_by_coverage(self, report: &Report, limit: Option<f64>, print: impl Fn(String)) -> Self {
+        let (Some(coverage), Some(limit)) = (&report.coverage, limit) else { return self };
+        let share = coverage.line_share();
+        if !share.is_under(limit) {
+            return self;
+        }
+        let percent = share.percent().unwrap_or_else(|| "none".to_owned());
+        print(format!("{percent} of the lines are reached, which is under the {limit}% of --fail-under"));
+        if self == Self::Success { Self::Regression } else { self }
     }
 
     /// The exit of a command that has planned cases, and has not run them.

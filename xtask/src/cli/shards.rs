@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::args::parse_share;
 use super::exit::Exit;
 use crate::base::output::{self, say};
 use crate::base::{Diagnostic, Result};
@@ -33,6 +34,9 @@ pub struct MergeArgs {
     /// The folder of the joined reports
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Exit with 3 if the shards, which need --coverage, reach fewer of the lines
+    #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
+    fail_under: Option<f64>,
 }
 
 pub fn matrix(args: &MatrixArgs) -> Result<Exit> {
@@ -71,9 +75,13 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         report::retire(&args.out)?;
     }
     let whole = report::merge(shards?)?;
+    if args.fail_under.is_some() && whole.coverage.is_none() {
+        return Err(Diagnostic::new("--fail-under needs shards that were run with --coverage"));
+    }
     whole.write(&args.out)?;
     let said = summary(&whole, false);
     say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });
+    let exit = Exit::of_report(&whole).gated_by_coverage(&whole, args.fail_under, say);
     say(format!("reports are in {}", args.out.display()));
-    Ok(Exit::of_report(&whole))
+    Ok(exit)
 }

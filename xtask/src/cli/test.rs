@@ -25,6 +25,10 @@ struct Finished {
 pub fn test(select: &SelectArgs, args: &RunArgs) -> Result<Exit> {
     let started = Instant::now();
     let request = Request { run: args.run_choice(), ..select.request() };
+    if args.fail_under.is_some() && select.shard.is_some() {
+        let error = Diagnostic::new("--fail-under cannot judge one shard, which reaches only a part of the lines");
+        return Err(cannot_start(&request, error.hint("give each shard --coverage, and `merge` --fail-under")));
+    }
     let finished = if select.rerun_failed { rerun_failed(&request)? } else { Some(run(&request)?) };
     match finished {
         Some(finished) => conclude(&finished, args, started),
@@ -123,10 +127,11 @@ fn conclude(finished: &Finished, args: &RunArgs, started: Instant) -> Result<Exi
     if args.write_known_failures && !report.interrupted {
         print(add_known_failures(workspace, report)?);
     }
+    let exit = Exit::of_report(report).gated_by_coverage(report, args.fail_under, print);
     let compiled = text::count(finished.compiled, "file");
     let seconds = started.elapsed().as_secs_f64();
     print(format!("compiled {compiled}, took {seconds:.2} s; reports are in {}", workspace.shown(&out)));
-    Ok(match Exit::of_report(report) {
+    Ok(match exit {
         Exit::NothingRan if finished.others_have_work => Exit::Success,
         exit => exit,
     })

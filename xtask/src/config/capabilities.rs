@@ -11,6 +11,10 @@ use crate::arch::Arch;
 
 /// A boot that takes this long is worth sharing between testsets.
 const SLOW_BOOT_SECONDS: f64 = 0.2;
+/// A flag that only QEMU has, and that a harness on QEMU needs.
+const QEMU_FLAG: &str = "-semihosting-config";
+/// Buffers that take no more than one part in this many of RAM leave enough for any heap.
+const SPARE_RAM_FACTOR: usize = 8;
 
 impl PlatformConfig {
     /// Whether `device` has, on this platform, what a testset asks for with `requires`.
@@ -70,6 +74,17 @@ impl PlatformConfig {
     /// The launch of a simulator that can talk to gdb through a pipe, which only QEMU can.
     pub fn launch_for_gdb(&self) -> Option<&Launch> {
         self.launch().filter(|launch| launch.tool.name().to_string_lossy().contains("qemu-system"))
+    }
+
+    /// The launch of a simulator that may load the observer, which only QEMU can. A wrapper is known by QEMU's flags.
+    pub fn launch_for_observer(&self) -> Option<&Launch> {
+        let has_qemus_flags = |launch: &&Launch| launch.args(launch.tool.name()).iter().any(|arg| arg == QEMU_FLAG);
+        self.launch_for_gdb().or(self.launch().filter(has_qemus_flags))
+    }
+
+    /// Whether RAM has room for `bytes` of buffers many times over.
+    pub fn has_ram_to_spare_for(&self, bytes: usize) -> bool {
+        bytes <= self.ram.bytes as usize / SPARE_RAM_FACTOR
     }
 
     /// The platform's simulator, with the arguments that make it print its version.

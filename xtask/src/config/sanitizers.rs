@@ -62,18 +62,33 @@ fn obstacle(kind: FindingKind, platform: &PlatformConfig) -> Option<&'static str
     }
 }
 
+/// Whether a sanitizer sees nothing of code that it has not compiled.
+fn needs_sources(kind: FindingKind, platform: &PlatformConfig) -> bool {
+    match kind {
+        FindingKind::Access => platform.launch_for_observer().is_none(),
+        FindingKind::Operation | FindingKind::Race => true,
+        _ => false,
+    }
+}
+
 impl Sanitizers {
-    /// Joins the sanitizers that were asked for. Naming a sanitizer that `platform` cannot run is an error.
-    pub fn on(asked: &[Self], platform: &PlatformConfig) -> Result<Self> {
+    /// Joins the sanitizers that were asked for. Naming a sanitizer that `platform` cannot run is an error, and so is
+    /// naming one that is blind to a library which `is_prebuilt`.
+    pub fn on(asked: &[Self], platform: &PlatformConfig, is_prebuilt: bool) -> Result<Self> {
+        let is_blind = |kind: FindingKind| is_prebuilt && needs_sources(kind, platform);
         let mut kinds: Vec<FindingKind> = asked.iter().flat_map(|one| one.kinds.clone()).collect();
         for &kind in &kinds {
             if let Some(why) = obstacle(kind, platform) {
                 return Err(Diagnostic::new(format!("the sanitizer `{kind}` cannot run on {}: {why}", platform.name)));
             }
+            if is_blind(kind) {
+                let error = Diagnostic::new(format!("a prebuilt --library cannot be instrumented for `{kind}`"));
+                return Err(error.hint("only `value` and `abi` work on one, and on QEMU also `access`"));
+            }
         }
         if asked.iter().any(|one| one.wants_all) {
             let all = NAMED.iter().map(|(_, kind)| *kind);
-            kinds.extend(all.filter(|&kind| obstacle(kind, platform).is_none()));
+            kinds.extend(all.filter(|&kind| obstacle(kind, platform).is_none() && !is_blind(kind)));
         }
         kinds.sort();
         kinds.dedup();

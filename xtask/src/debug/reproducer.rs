@@ -26,7 +26,9 @@ pub fn write_reproducer(
     result: &CaseResult,
     targets: &ReproducerTargets<'_>,
 ) -> Result<()> {
-    let sanitizer = match result.findings.first().map(|finding| finding.kind) {
+    // What only the observer has seen may lie in assembly, which the host cannot build.
+    let finding = result.findings.first().filter(|finding| !finding.needs_observer);
+    let sanitizer = match finding.map(|finding| finding.kind) {
         Some(FindingKind::Access) => Some("-fsanitize=address"),
         Some(FindingKind::Operation) => Some("-fno-wrapv -fsanitize=undefined -fno-sanitize-recover"),
         _ => None,

@@ -32,7 +32,7 @@ impl<'a> Results<'a> {
         if result.status.is_bad() {
             self.note_failure();
         }
-        let result = CaseResult { sample: case.sample, ..result };
+        let result = CaseResult { sample: case.sample, observation: None, ..result };
         (self.listener)(Event::Finished(&result));
         self.entries.lock().unwrap_or_else(PoisonError::into_inner).push((case.position, result));
     }

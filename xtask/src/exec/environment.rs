@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::Verdicts;
 use crate::config::Sanitizers;
+use crate::coverage::Recorder;
 use crate::plan::TestInfo;
-use crate::platform::{Platform, Platforms};
+use crate::platform::{Observer, Platform, Platforms};
 use crate::reference::PythonReferences;
 use crate::spec::Point;
 
@@ -31,6 +32,10 @@ pub struct Environment<'a> {
     pub python: &'a PythonReferences<'a>,
     pub verdicts: Verdicts<'a>,
     pub options: RunOptions,
+    /// The observer watches each judged run. It is absent where the run has no use for one, or cannot have one.
+    pub observer: Option<&'a Observer>,
+    /// Under `--coverage`, every run of a case adds its blocks here.
+    pub coverage: Option<&'a Recorder>,
 }
 
 impl Environment<'_> {

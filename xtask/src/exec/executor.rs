@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::repeats::{self, JudgedRun};
-use super::sessions::Sessions;
+use super::sessions::{Sessions, Watched};
 use super::{CaseResult, Environment, Evidence, ReadyCase, allowance};
 use crate::base::{Finding, FindingKind, interrupt};
 use crate::build::Program;
@@ -32,7 +32,7 @@ impl<'a> Executor<'a> {
             environment,
             program: program.clone(),
             references: References::new(environment.platforms, environment.python, environment.options.timeout),
-            sessions: Sessions::start(environment.platform, program),
+            sessions: Sessions::start(environment, Watched::judged(environment, program)),
         }
     }
 
@@ -78,17 +78,22 @@ impl<'a> Executor<'a> {
         };
 
         // A verdict must wait if a sanitizer runs the case again, or if an allowance may ask the reference again.
-        let has_repeats = repeats::are_needed(&environment.options.sanitizers);
+        let has_repeats = repeats::are_needed(environment);
         let must_wait = has_repeats || cases.iter().any(|ready| ready.case.is_corner());
         let mut waiting = Vec::new();
         let jobs: Vec<Job<'_>> = cases.iter().map(|ready| ready.job(environment)).collect();
-        self.sessions.run(&program, &jobs, |index, outcome| {
+        self.sessions.run(Watched::judged(environment, &program), &jobs, |index, outcome| {
             let ready = &cases[index];
             let mut evidence = ready.evidence(&outcome);
             for note in &outcome.notes {
                 let arch = ready.kernel.test.device.arch;
                 evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, arch, &symbols, root));
             }
+            if !outcome.observation.accesses.is_empty() {
+                let accesses = &outcome.observation.accesses;
+                sanitize::add_observed(&mut evidence.sanitizer_findings, accesses, &ready.case.spec, &symbols);
+            }
+            evidence.observation = outcome.observation;
             let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {
                 (true, true) => Flow::Stop,
                 (true, false) => Flow::Reboot,

@@ -2,12 +2,12 @@
 
 use super::Environment;
 use super::verdict::Evidence;
-use crate::base::Finding;
+use crate::base::{Finding, FindingKind};
 use crate::judge::{Allowance, judge, margins};
 use crate::platform::{Job, Outcome};
 use crate::programs::BuiltKernel;
 use crate::reference::{Criteria, Expectation, Prepared, RunKind};
-use crate::spec::{Data, MismatchTable};
+use crate::spec::{ArrayRole, Data, MismatchTable};
 
 /// A prepared case, with all that its results are held against. [`super::Executor::expect`] makes one.
 pub struct ReadyCase<'k> {
@@ -35,7 +35,14 @@ impl ReadyCase<'_> {
         let Prepared { point, spec, start, .. } = &self.case;
         let foreseen = self.expectation().foreseen(start);
         let job = Job::of_kernel(test, &test.device, spec, start, foreseen, environment.timeout(test, point));
-        Job { is_sanitized: environment.options.sanitizers.is_on(), is_counted: !self.case.is_corner(), ..job }
+        let sanitizers = &environment.options.sanitizers;
+        let mut job = Job { is_sanitized: sanitizers.is_on(), is_counted: !self.case.is_corner(), ..job };
+        if sanitizers.has(FindingKind::Access) {
+            let inputs = spec.arrays().filter(|(_, _, array)| array.role == ArrayRole::Input);
+            job.inputs = inputs.map(|(index, _, _)| index).collect();
+            job.is_spread = environment.platform.config.has_ram_to_spare_for(start.layout.spread().main_bytes);
+        }
+        job
     }
 
     /// Holds the outcome of the judged run against the criteria.

@@ -1,27 +1,28 @@
-//! The further runs that the sanitizers `value` and `race` need.
+//! The further runs that the sanitizers `value` and `race` need, and that coverage needs beside a sanitizer.
 //!
-//! Each repeats the cases that came to an end, with one thing changed, through the sessions of the executor that
+//! Each repeats the cases that came to an end, with something changed, through the sessions of the executor that
 //! judged them. What a repeat shows is added to the case's evidence. No verdict is made here.
 
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::sessions::Sessions;
+use super::sessions::{Sessions, Watched};
 use super::{Environment, Evidence, ReadyCase};
 use crate::base::{Finding, FindingKind};
 use crate::build::{Flavor, Instrument, Program};
-use crate::config::Sanitizers;
-use crate::platform::{EndState, Flow, Foreseen, Job, Outcome, Symbolizer, illegal_writes};
+use crate::platform::{EndState, Flow, Foreseen, Job, Note, Outcome, Subjects, Symbolizer, illegal_writes};
 use crate::sanitize::{self, SanitizerFinding};
 use crate::stimulus::StartState;
 
 /// Flipping these bits of an output's bytes turns zeros into neither NaN nor a small number.
 const OTHER_OUTPUT_BITS: u8 = 0x4b;
+const OUTPUTS: &str = "what an output or scratch array held before the call";
+const UNWRITTEN_MEMORY: &str = "uninitialised stack, L1 or heap";
 
 /// A case after its judged run.
 pub struct JudgedRun<'r> {
     pub ready: &'r ReadyCase<'r>,
-    /// The end state is absent after a fault, and then the case is not repeated.
+    /// The end state is absent after a fault, and then no sanitizer repeats the case.
     pub end: Option<EndState>,
     pub evidence: Evidence,
 }
@@ -30,152 +31,217 @@ pub struct JudgedRun<'r> {
 struct Repeat<'j> {
     /// The case's index among the judged runs.
     index: usize,
-    program: &'j Arc<Program>,
+    watched: Watched<'j>,
     job: Job<'j>,
 }
 
-pub fn are_needed(sanitizers: &Sanitizers) -> bool {
-    sanitizers.has(FindingKind::Value) || sanitizers.has(FindingKind::Race)
+impl<'j> Repeat<'j> {
+    fn unwatched(index: usize, program: &'j Arc<Program>, job: Job<'j>) -> Self {
+        Self { index, watched: Watched { program, subjects: Subjects::NONE }, job }
+    }
+}
+
+pub fn are_needed(environment: &Environment<'_>) -> bool {
+    let sanitizers = &environment.options.sanitizers;
+    sanitizers.has(FindingKind::Value) || sanitizers.has(FindingKind::Race) || needs_plain_run(environment)
+}
+
+/// Coverage is that of the code without sanitizers.
+fn needs_plain_run(environment: &Environment<'_>) -> bool {
+    environment.coverage.is_some() && environment.options.sanitizers.is_on()
 }
 
 pub fn run_all(environment: &Environment<'_>, sessions: &mut Sessions<'_>, runs: &mut [JudgedRun<'_>]) {
     let sanitizers = &environment.options.sanitizers;
+    let mut repeater = Repeater { environment, sessions, runs };
+    if needs_plain_run(environment) {
+        repeater.measure_coverage();
+    }
+    let mut unsettled: Vec<usize> =
+        (0..repeater.runs.len()).filter(|&index| repeater.runs[index].end.is_some()).collect();
     if sanitizers.has(FindingKind::Value) {
-        let mut findings = with_other_outputs(environment, sessions, runs);
-        findings.extend(with_other_fill(environment, sessions, runs));
-        add_value_findings(environment, runs, findings);
+        let starts: Vec<StartState> = repeater.runs.iter().map(JudgedRun::start_with_other_outputs).collect();
+        unsettled = repeater.with_all_changed(&unsettled, &starts);
+        repeater.with_other_outputs(&unsettled, &starts);
+        repeater.with_other_fill(&unsettled);
     }
     if sanitizers.has(FindingKind::Race) {
-        look_for_races(environment, sessions, runs);
+        repeater.look_for_races(&unsettled);
     }
 }
 
-/// A result must not depend on what its output held before the call. Gives findings with the indices of their runs.
-fn with_other_outputs(
-    environment: &Environment<'_>,
-    sessions: &mut Sessions<'_>,
-    runs: &[JudgedRun<'_>],
-) -> Vec<(usize, Finding)> {
-    let other_start = |run: &JudgedRun<'_>| {
-        let mut start = run.ready.case.start.clone();
-        start.change_outputs(&run.ready.case.spec, |byte| byte ^ OTHER_OUTPUT_BITS);
-        start
-    };
-    let starts: Vec<StartState> = runs.iter().map(other_start).collect();
-    let mut repeats = Vec::new();
-    for (index, (JudgedRun { ready, .. }, start)) in runs.iter().zip(&starts).enumerate() {
+/// Each method takes the indices of the runs that it repeats. `starts` has a start state for each of all the runs.
+struct Repeater<'a, 's, 'r> {
+    environment: &'a Environment<'a>,
+    sessions: &'a mut Sessions<'s>,
+    runs: &'a mut [JudgedRun<'r>],
+}
+
+impl<'r> Repeater<'_, '_, 'r> {
+    /// A case that hangs would only hang again.
+    fn measure_coverage(&mut self) {
+        let mut repeats = Vec::new();
+        for (index, JudgedRun { ready, evidence, .. }) in self.runs.iter().enumerate() {
+            if evidence.findings.iter().all(|finding| finding.kind != FindingKind::Timeout) {
+                let watched = Watched { program: ready.kernel.plain_program(), subjects: Subjects::BLOCKS };
+                repeats.push(Repeat { index, watched, job: ready.job(self.environment) });
+            }
+        }
+        self.run(repeats);
+    }
+
+    /// Makes the changes of all the other repeats in one run, which is all that a right kernel needs. Gives the runs
+    /// whose results differ, and for which the other repeats must find out why.
+    fn with_all_changed(&mut self, indices: &[usize], starts: &[StartState]) -> Vec<usize> {
+        let mut repeats = Vec::new();
+        for &index in indices {
+            let ready = self.runs[index].ready;
+            let program = self.race_program(ready).unwrap_or(zeroed_program(ready));
+            repeats.push(Repeat::unwatched(index, program, Job { fill: 0, ..self.job_from(ready, &starts[index]) }));
+        }
+        let mut differing = Vec::new();
+        for (index, outcome) in self.run(repeats) {
+            if self.runs[index].dependence(&starts[index], &outcome, OUTPUTS).is_some() {
+                differing.push(index);
+            } else {
+                self.add_value_finding(index, self.runs[index].non_finite());
+                self.add_races(index, &outcome.notes);
+            }
+        }
+        differing
+    }
+
+    /// A result must not depend on what its output held before the call.
+    fn with_other_outputs(&mut self, indices: &[usize], starts: &[StartState]) {
+        let mut repeats = Vec::new();
+        for &index in indices {
+            let ready = self.runs[index].ready;
+            let watched = Watched::judged(self.environment, &ready.kernel.program);
+            repeats.push(Repeat { index, watched, job: self.job_from(ready, &starts[index]) });
+        }
+        for (index, outcome) in self.run(repeats) {
+            let run = &self.runs[index];
+            self.add_value_finding(
+                index,
+                run.dependence(&starts[index], &outcome, OUTPUTS).or_else(|| run.non_finite()),
+            );
+        }
+    }
+
+    /// A result must not depend on memory that nobody has written.
+    fn with_other_fill(&mut self, indices: &[usize]) {
+        let mut repeats = Vec::new();
+        for &index in indices {
+            let ready = self.runs[index].ready;
+            repeats.push(Repeat::unwatched(
+                index,
+                zeroed_program(ready),
+                Job { fill: 0, ..ready.job(self.environment) },
+            ));
+        }
+        for (index, outcome) in self.run(repeats) {
+            let run = &self.runs[index];
+            self.add_value_finding(index, run.dependence(&run.ready.case.start, &outcome, UNWRITTEN_MEMORY));
+        }
+    }
+
+    fn look_for_races(&mut self, indices: &[usize]) {
+        let mut repeats = Vec::new();
+        for &index in indices {
+            let ready = self.runs[index].ready;
+            if let Some(program) = self.race_program(ready) {
+                repeats.push(Repeat::unwatched(index, program, ready.job(self.environment)));
+            }
+        }
+        for (index, outcome) in self.run(repeats) {
+            self.add_races(index, &outcome.notes);
+            if let Err(fault) = outcome.end {
+                let message = format!("in the build that looks for races: {}", fault.message);
+                self.runs[index].add_finding_of_function(Finding { kind: FindingKind::Race, message, ..fault });
+            }
+        }
+    }
+
+    /// Only a kernel that starts a team has the flavor that looks for races.
+    fn race_program(&self, ready: &ReadyCase<'r>) -> Option<&'r Arc<Program>> {
+        ready.kernel.flavors.get(&Flavor::instrumented(Instrument::for_races(&self.environment.options.sanitizers)))
+    }
+
+    /// The job of the judged run, with another start state.
+    fn job_from<'j>(&self, ready: &'j ReadyCase<'j>, start: &'j StartState) -> Job<'j> {
         let foreseen = Foreseen::all(ready.expectation().foreseen(start));
-        let job = Job { start, foreseen, ..ready.job(environment) };
-        repeats.push(Repeat { index, program: &ready.kernel.program, job });
+        Job { start, foreseen, ..ready.job(self.environment) }
     }
-    let mut findings = Vec::new();
-    for (index, outcome) in run_repeats(sessions, runs, repeats) {
-        let run = &runs[index];
-        let cause = "what an output or scratch array held before the call";
-        let non_finite = || sanitize::non_finite(&run.ready.case, run.end.as_ref()?);
-        if let Some(finding) = dependence(run, &starts[index], outcome, cause).or_else(non_finite) {
-            findings.push((index, finding));
-        }
-    }
-    findings
-}
 
-/// A result must not depend on memory that nobody has written. Gives findings with the indices of their runs.
-fn with_other_fill(
-    environment: &Environment<'_>,
-    sessions: &mut Sessions<'_>,
-    runs: &[JudgedRun<'_>],
-) -> Vec<(usize, Finding)> {
-    let mut repeats = in_flavor(environment, runs, Instrument::ZEROED);
-    for repeat in &mut repeats {
-        repeat.job.fill = 0;
-    }
-    let mut findings = Vec::new();
-    for (index, outcome) in run_repeats(sessions, runs, repeats) {
-        let run = &runs[index];
-        if let Some(finding) = dependence(run, &run.ready.case.start, outcome, "uninitialised stack, L1 or heap") {
-            findings.push((index, finding));
-        }
-    }
-    findings
-}
-
-/// Says how a repeat that began with `start` differs from the judged run. `cause` names what was changed for it.
-fn dependence(run: &JudgedRun<'_>, start: &StartState, repeated: Outcome, cause: &str) -> Option<Finding> {
-    let case = &run.ready.case;
-    match repeated.end {
-        Ok(end) => sanitize::dependences(&case.spec, [(&case.start, run.end.as_ref()?), (start, &end)], cause),
-        Err(fault) => {
-            let message = format!("what happens depends on {cause}: {}", fault.message);
-            Some(Finding { kind: FindingKind::Value, message, ..fault })
-        }
-    }
-}
-
-/// A dependence has no line of its own, so it is placed where the function starts.
-fn add_value_findings(environment: &Environment<'_>, runs: &mut [JudgedRun<'_>], findings: Vec<(usize, Finding)>) {
-    let Some(first) = runs.first() else { return };
-    let program = &first.ready.kernel.program;
-    let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, environment.platform.root));
-    for (index, mut finding) in findings {
-        let run = &mut runs[index];
+    /// A dependence has no line of its own, so it is placed where the function starts.
+    fn add_value_finding(&mut self, index: usize, finding: Option<Finding>) {
+        let Some(mut finding) = finding else { return };
+        let run = &mut self.runs[index];
         if finding.source.is_none() {
-            finding.source = symbols.definition(&run.ready.kernel.test.variant.function);
+            let kernel = run.ready.kernel;
+            let symbols = Symbolizer::new(&kernel.program.elf, None, self.environment.platform.root);
+            finding.source = symbols.definition(&kernel.test.variant.function);
         }
         run.add_finding_of_function(finding);
     }
-}
 
-/// Only a kernel that starts a team has the flavor that looks for races.
-fn look_for_races(environment: &Environment<'_>, sessions: &mut Sessions<'_>, runs: &mut [JudgedRun<'_>]) {
-    let root = environment.platform.root;
-    let flavor = Flavor::instrumented(Instrument::RACE);
-    let repeats = in_flavor(environment, runs, flavor.instrument);
-    for (index, outcome) in run_repeats(sessions, runs, repeats) {
-        let run = &mut runs[index];
-        let ReadyCase { kernel, case, .. } = run.ready;
-        let symbols = LazyCell::new(|| Symbolizer::new(&kernel.flavors[&flavor].elf, None, root));
-        for note in &outcome.notes {
-            let arch = kernel.test.device.arch;
-            run.evidence.sanitizer_findings.push(sanitize::describe(note, &case.spec, arch, &symbols, root));
+    fn add_races(&mut self, index: usize, notes: &[Note]) {
+        let ReadyCase { kernel, case, .. } = self.runs[index].ready;
+        let Some(program) = self.race_program(self.runs[index].ready) else { return };
+        let root = self.environment.platform.root;
+        let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, root));
+        for note in notes {
+            let finding = sanitize::describe(note, &case.spec, kernel.test.device.arch, &symbols, root);
+            self.runs[index].evidence.sanitizer_findings.push(finding);
         }
-        if let Err(fault) = outcome.end {
-            let message = format!("in the build that looks for races: {}", fault.message);
-            run.add_finding_of_function(Finding { kind: FindingKind::Race, message, ..fault });
+    }
+
+    /// Gives the outcomes with the indices of their runs.
+    fn run(&mut self, repeats: Vec<Repeat<'_>>) -> Vec<(usize, Outcome)> {
+        let mut outcomes = Vec::new();
+        let mut repeats = repeats.into_iter().peekable();
+        while let Some(watched) = repeats.peek().map(|repeat| repeat.watched) {
+            let of_program = std::iter::from_fn(|| repeats.next_if(|repeat| repeat.watched.key() == watched.key()));
+            let (indices, jobs): (Vec<usize>, Vec<Job<'_>>) =
+                of_program.map(|repeat| (repeat.index, repeat.job)).unzip();
+            self.sessions.run(watched, &jobs, |position, outcome| {
+                let index = indices[position];
+                let is_damaged = self.runs[index].may_have_damaged_target(jobs[position].start, &outcome);
+                outcomes.push((index, outcome));
+                if is_damaged { Flow::Reboot } else { Flow::Continue }
+            });
         }
+        outcomes
     }
 }
 
-/// The same jobs as those of the judged runs, for the kernels that are built with this instrumentation.
-fn in_flavor<'r>(environment: &Environment<'_>, runs: &[JudgedRun<'r>], instrument: Instrument) -> Vec<Repeat<'r>> {
-    let flavor = Flavor::instrumented(instrument);
-    let mut repeats = Vec::new();
-    for (index, JudgedRun { ready, .. }) in runs.iter().enumerate() {
-        if let Some(program) = ready.kernel.flavors.get(&flavor) {
-            repeats.push(Repeat { index, program, job: ready.job(environment) });
-        }
-    }
-    repeats
-}
-
-/// Runs the repeats of the cases that came to an end. Gives the outcomes with the indices of their runs.
-fn run_repeats(sessions: &mut Sessions<'_>, runs: &[JudgedRun<'_>], repeats: Vec<Repeat<'_>>) -> Vec<(usize, Outcome)> {
-    let mut outcomes = Vec::new();
-    let mut repeats = repeats.into_iter().filter(|repeat| runs[repeat.index].end.is_some()).peekable();
-    while let Some(program) = repeats.peek().map(|repeat| repeat.program) {
-        let of_program = std::iter::from_fn(|| repeats.next_if(|repeat| repeat.program.key == program.key));
-        let (indices, jobs): (Vec<usize>, Vec<Job<'_>>) = of_program.map(|repeat| (repeat.index, repeat.job)).unzip();
-        sessions.run(program, &jobs, |position, outcome| {
-            let index = indices[position];
-            let is_damaged = runs[index].may_have_damaged_target(jobs[position].start, &outcome);
-            outcomes.push((index, outcome));
-            if is_damaged { Flow::Reboot } else { Flow::Continue }
-        });
-    }
-    outcomes
+fn zeroed_program<'k>(ready: &ReadyCase<'k>) -> &'k Arc<Program> {
+    &ready.kernel.flavors[&Flavor::instrumented(Instrument::ZEROED)]
 }
 
 impl JudgedRun<'_> {
+    fn start_with_other_outputs(&self) -> StartState {
+        let mut start = self.ready.case.start.clone();
+        start.change_outputs(&self.ready.case.spec, |byte| byte ^ OTHER_OUTPUT_BITS);
+        start
+    }
+
+    /// Says how a repeat that began with `start` differs from the judged run. `cause` names what was changed for it.
+    fn dependence(&self, start: &StartState, repeated: &Outcome, cause: &str) -> Option<Finding> {
+        let case = &self.ready.case;
+        match &repeated.end {
+            Ok(end) => sanitize::dependences(&case.spec, [(&case.start, self.end.as_ref()?), (start, end)], cause),
+            Err(fault) => {
+                let message = format!("what happens depends on {cause}: {}", fault.message);
+                Some(Finding { kind: FindingKind::Value, message, ..fault.clone() })
+            }
+        }
+    }
+
+    fn non_finite(&self) -> Option<Finding> {
+        sanitize::non_finite(&self.ready.case, self.end.as_ref()?)
+    }
+
     /// Whether a repeat that began with `start` may have written where the next case would notice.
     fn may_have_damaged_target(&self, start: &StartState, repeated: &Outcome) -> bool {
         let breaks_guard = |end: &EndState| {

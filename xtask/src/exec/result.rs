@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::base::Finding;
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, Skip, TestInfo};
-use crate::platform::{BadCounter, Counters};
+use crate::platform::{BadCounter, Counters, Observation};
 use crate::spec::Point;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,9 @@ pub struct CaseResult {
     /// In the result of one corner run: a mismatch that the run's allowance covers.
     #[serde(skip)]
     pub excused: Option<Box<Finding>>,
+    /// What the observer has seen of the judged run. A batch run does not keep it.
+    #[serde(skip)]
+    pub observation: Option<Box<Observation>>,
 }
 
 /// What came of a case's corner runs, apart from a failure.
@@ -113,6 +116,7 @@ impl CaseResult {
             seconds: 0.0,
             corners: None,
             excused: None,
+            observation: None,
         }
     }
 

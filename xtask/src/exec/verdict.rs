@@ -11,7 +11,7 @@ use crate::base::{Finding, FindingKind};
 use crate::config::{KnownFailure, Operation, Sanitizers, Suppression};
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, TestInfo};
-use crate::platform::{BadCounter, Counters};
+use crate::platform::{BadCounter, Counters, Observation};
 use crate::reference::Prepared;
 use crate::sanitize::SanitizerFinding;
 use crate::spec::{Param, Point};
@@ -36,6 +36,7 @@ pub struct Evidence {
     /// What the kernel has printed.
     pub output: String,
     pub seconds: f64,
+    pub observation: Observation,
 }
 
 impl Evidence {
@@ -80,6 +81,7 @@ impl Verdicts<'_> {
             stack_bytes: evidence.stack_bytes,
             output: evidence.output,
             seconds: (evidence.seconds * 1e6).round() / 1e6,
+            observation: (!evidence.observation.is_empty()).then(|| Box::new(evidence.observation)),
             ..result
         }
     }

@@ -66,6 +66,12 @@ pub trait Link {
     /// Moves bytes both ways, and gives those that arrived. It waits only briefly, and never past `deadline`.
     fn exchange(&mut self, deadline: Instant) -> Result<Vec<u8>, Termination>;
 
+    /// The observer's bytes that have arrived since the last call. They include all that the observer has sent before
+    /// the records of the last exchange.
+    fn observed(&mut self) -> Vec<u8> {
+        Vec::new()
+    }
+
     /// The time since the last call that the target did not have for its cases.
     fn overhead(&mut self) -> Duration {
         Duration::ZERO

@@ -6,7 +6,8 @@
 //! a gdb server, through the client in `gdb`.
 //!
 //! Where a job has no end state, `failure` says why. It uses `fault` for the words and `symbolizer` for the place.
-//! `illegal_writes` checks an end state for writes that no call may make.
+//! `illegal_writes` checks an end state for writes that no call may make. On QEMU, the `observer` also says what a job
+//! has executed.
 
 mod board;
 mod console;
@@ -15,6 +16,7 @@ mod fault;
 mod gdb;
 mod illegal_writes;
 mod link;
+mod observer;
 mod open;
 mod outcome;
 mod pipes;
@@ -28,8 +30,9 @@ pub use board::{BorrowedBoard, LoadableProgram};
 pub use gdb::{GdbClient, GdbError, GdbRegister, RegisterAccess};
 pub use illegal_writes::illegal_writes;
 pub use link::Link;
+pub use observer::{BlockCount, Observation, ObservedAccess, Observer, Path, Step, Subjects};
 pub use open::{Platform, Platforms};
 pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
 pub use session::{Flow, Session};
-pub use symbolizer::Symbolizer;
+pub use symbolizer::{CodePlace, Symbolizer};
 pub use wire::{Foreseen, Job, Note, NoteKind};

@@ -4,12 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Session;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::board::{BoardPool, BorrowedBoard, LoadableProgram, Mailbox};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use crate::base::{Cache, Key, Result, interrupt, process};
+use super::{Observer, Session, Subjects};
+use crate::base::{Cache, Diagnostic, Key, Result, interrupt, process};
 use crate::build::Program;
 use crate::config::{PlatformConfig, PlatformKind};
 
@@ -75,7 +78,12 @@ impl<'a> Platform<'a> {
     }
 
     pub fn session(&'a self, program: Arc<Program>) -> Session<'a> {
-        Session::new(self, program)
+        self.observed_session(program, None)
+    }
+
+    /// A session whose outcomes have what `observer` has seen.
+    pub fn observed_session(&'a self, program: Arc<Program>, observer: Option<Observer>) -> Session<'a> {
+        Session::new(self, program, observer.filter(|observer| observer.subjects != Subjects::NONE))
     }
 
     /// Waits for one of the platform's boards, resets it and loads the program.
@@ -83,33 +91,42 @@ impl<'a> Platform<'a> {
         self.boards.boot(program)
     }
 
-    /// Starts a target with the program `elf`.
-    pub fn link(&'a self, elf: &Path) -> Result<Box<dyn Link + 'a>> {
+    /// Starts a target with the program `elf`. Only a simulator takes an `observer`.
+    pub fn link(&'a self, elf: &Path, observer: Option<&Observer>) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
         if let Some(capacity) = config.mailbox_bytes() {
             Ok(Box::new(Mailbox::start(&self.boards, elf, capacity)?))
         } else if let Some(sdk) = config.sdk() {
             Ok(Box::new(Console::new(sdk, elf, config.ram.bytes)?))
         } else {
-            Ok(Box::new(Pipes::start(config.launch(), elf)?))
+            Ok(Box::new(Pipes::start(config, elf, observer)?))
         }
     }
 }
 
-/// Asking QEMU costs most of a boot, so the answer is cached. A script may start anything, so only a large program's
-/// answer is kept.
 fn simulator_version(config: &PlatformConfig, path: &Path, cache: &Cache) -> Option<String> {
     let args = &config.launch()?.version_args;
     if args.is_empty() {
         return None;
     }
-    let ask = || process::first_line(path, args).ok();
-    let Some(file) = path.metadata().ok().filter(|file| file.len() > LARGEST_SCRIPT_BYTES) else { return ask() };
-    let key = Key::of((path, Some(args), file.len(), file.modified().ok()));
-    if let Some(version) = cache.get(key) {
-        return Some(version);
+    let ask = || process::first_line(path, args).map_err(|error| Diagnostic::io("run", path, error));
+    remembered_answer(path, Key::of(args), cache, ask).ok()
+}
+
+/// Asking QEMU costs most of a boot, so its answer to a `question` is cached. A script may start anything, so only a
+/// large program's answer is kept.
+pub(super) fn remembered_answer<T: Serialize + DeserializeOwned>(
+    simulator: &Path,
+    question: Key,
+    cache: &Cache,
+    ask: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let Some(file) = simulator.metadata().ok().filter(|file| file.len() > LARGEST_SCRIPT_BYTES) else { return ask() };
+    let key = Key::of((simulator, question, file.len(), file.modified().ok()));
+    if let Some(answer) = cache.get(key) {
+        return Ok(answer);
     }
-    let version = ask()?;
-    let _ = cache.put(key, &version);
-    Some(version)
+    let answer = ask()?;
+    let _ = cache.put(key, &answer);
+    Ok(answer)
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Observation;
 use super::wire::{FaultKind, Note};
 use crate::base::Finding;
 
@@ -59,6 +60,8 @@ pub struct Outcome {
     pub output: String,
     pub seconds: f64,
     pub notes: Vec<Note>,
+    /// The observation is empty unless the session has an observer.
+    pub observation: Observation,
     /// The fault with which the harness has ended the case. A fault during the boot is not the case's.
     pub(super) fault: Option<FaultKind>,
 }

@@ -1,6 +1,6 @@
 //! The link to a simulator or a host process, which reads the named pipe `jobs` and writes `records`.
 //!
-//! Each process runs in a folder of its own, where those pipes lie.
+//! Each process runs in a folder of its own, where those pipes lie. The observer writes to a third, `observations`.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -13,11 +13,12 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, Mode, OFlags};
 
+use super::Observer;
 use super::link::{Link, Termination, describe_status, parse_address};
 use crate::base::process::{Child, wait_for};
 use crate::base::scratch::Scratch;
 use crate::base::{Diagnostic, Result};
-use crate::config::Launch;
+use crate::config::{Launch, PlatformConfig};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// How long a simulator may take to say where its pc is.
@@ -29,6 +30,7 @@ pub struct Pipes<'a> {
     launch: Option<&'a Launch>,
     jobs: File,
     records: File,
+    observations: Option<File>,
     unsent: VecDeque<u8>,
     _folder: Scratch,
 }
@@ -42,18 +44,34 @@ fn named_pipe(path: &Path) -> io::Result<File> {
     Ok(pipe.into())
 }
 
+fn read_waiting(pipe: &File) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // The read ends with "would block", and keeps what came before.
+    let _ = pipe.take(PIPE_BYTES as u64).read_to_end(&mut bytes);
+    bytes
+}
+
 impl<'a> Pipes<'a> {
-    /// Starts the simulator of `launch`, or without a launch the program `elf` itself.
-    pub fn start(launch: Option<&'a Launch>, elf: &Path) -> Result<Self> {
+    /// Starts the platform's simulator, or where it has none the program `elf` itself.
+    pub fn start(platform: &'a PlatformConfig, elf: &Path, observer: Option<&Observer>) -> Result<Self> {
+        let launch = platform.launch();
         let folder = Scratch::new()?;
+        let observer_args = observer.map(|observer| observer.prepare(platform, elf, folder.path())).transpose()?;
         let executable = match launch {
             Some(launch) => launch.tool.require()?,
             None => elf.to_owned(),
         };
-        Self::spawn(launch, &executable, elf, folder).map_err(|error| Diagnostic::io("start", &executable, error))
+        let started = Self::spawn(launch, &executable, elf, observer_args, folder);
+        started.map_err(|error| Diagnostic::io("start", &executable, error))
     }
 
-    fn spawn(launch: Option<&'a Launch>, executable: &Path, elf: &Path, folder: Scratch) -> io::Result<Self> {
+    fn spawn(
+        launch: Option<&'a Launch>,
+        executable: &Path,
+        elf: &Path,
+        observer_args: Option<[String; 2]>,
+        folder: Scratch,
+    ) -> io::Result<Self> {
         let own_elf = folder.path().join("program.elf");
         std::os::unix::fs::symlink(elf, &own_elf)?;
         let jobs = named_pipe(&folder.path().join("jobs"))?;
@@ -67,8 +85,13 @@ impl<'a> Pipes<'a> {
                 command.arg(arg.replace("{dir}", &folder.path().to_string_lossy()));
             }
         }
+        let mut observations = None;
+        if let Some(args) = observer_args {
+            observations = Some(named_pipe(&folder.path().join("observations"))?);
+            command.args(args);
+        }
         let child = Child::spawn(command)?;
-        Ok(Self { child, launch, jobs, records, unsent: VecDeque::new(), _folder: folder })
+        Ok(Self { child, launch, jobs, records, observations, unsent: VecDeque::new(), _folder: folder })
     }
 
     fn termination(&mut self) -> Termination {
@@ -89,16 +112,20 @@ impl Link for Pipes<'_> {
         while let Ok(sent @ 1..) = self.jobs.write(self.unsent.as_slices().0) {
             self.unsent.drain(..sent);
         }
-        let readable: Vec<_> = self.child.output().into_iter().chain([self.records.as_fd()]).collect();
+        let mut readable = vec![self.records.as_fd()];
+        readable.extend(self.child.output());
+        readable.extend(self.observations.as_ref().map(AsFd::as_fd));
         let writable = if self.unsent.is_empty() { None } else { Some(self.jobs.as_fd()) };
         wait_for(&readable, writable.as_slice(), deadline);
 
         let has_ended = self.child.has_ended();
-        let mut bytes = Vec::new();
-        // The read ends with "would block", and keeps what came before.
-        let _ = (&self.records).take(PIPE_BYTES as u64).read_to_end(&mut bytes);
+        let bytes = read_waiting(&self.records);
         self.child.read_output();
         if bytes.is_empty() && has_ended { Err(self.termination()) } else { Ok(bytes) }
+    }
+
+    fn observed(&mut self) -> Vec<u8> {
+        self.observations.as_ref().map(read_waiting).unwrap_or_default()
     }
 
     fn find_pc(&mut self) -> Option<u32> {

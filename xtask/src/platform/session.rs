@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::failure::{FailedJob, JobFailure};
 use super::link::Link;
-use super::wire::{Decoder, FaultKind, Record, Transcript};
-use super::{EndState, Job, Outcome, Platform};
+use super::observer::MessageDecoder;
+use super::wire::{Decoder, Fault, Record, Transcript};
+use super::{EndState, Job, Observation, Observer, Outcome, Platform};
 use crate::base::{Finding, FindingKind, Result, interrupt};
 use crate::build::Program;
 
@@ -28,6 +29,7 @@ pub enum Flow {
 pub struct Session<'a> {
     platform: &'a Platform<'a>,
     program: Arc<Program>,
+    observer: Option<Observer>,
     target: Option<RunningTarget<'a>>,
     /// Each job has a tag of its own, which its records carry.
     next_tag: u32,
@@ -41,6 +43,7 @@ pub struct Session<'a> {
 struct RunningTarget<'a> {
     link: Box<dyn Link + 'a>,
     decoder: Decoder,
+    observations: MessageDecoder,
     /// Whether the harness has said that it is ready for jobs.
     has_booted: bool,
 }
@@ -52,13 +55,14 @@ struct PendingJob<'j> {
     transcript: Transcript,
     /// When the job's time began. The boot and the link's overhead move this forward.
     started: Instant,
-    fault: Option<FaultKind>,
+    fault: Option<Fault>,
+    observation: Observation,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>) -> Self {
+    pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>, observer: Option<Observer>) -> Self {
         let repeats = platform.config.repeats;
-        Self { platform, program, target: None, next_tag: BOOT_TAG + 1, repeats, boot_failure: None }
+        Self { platform, program, observer, target: None, next_tag: BOOT_TAG + 1, repeats, boot_failure: None }
     }
 
     /// Stops the target, and gives back its board. The next job boots the program again.
@@ -105,7 +109,9 @@ impl<'a> Session<'a> {
         for (job, tag) in unsent.iter().zip(pending.tag..) {
             target.link.submit(job.encode(tag, self.repeats));
         }
-        match self.receive(&mut target, pending) {
+        let received = self.receive(&mut target, pending);
+        pending.observation = target.observations.finish(pending.fault.map(|fault| fault.pc));
+        match received {
             Ok(end) => {
                 self.target = Some(target);
                 Ok(end)
@@ -115,8 +121,13 @@ impl<'a> Session<'a> {
     }
 
     fn start_target(&self) -> Result<RunningTarget<'a>> {
-        let link = self.platform.link(&self.program.elf)?;
-        Ok(RunningTarget { link, decoder: Decoder::default(), has_booted: false })
+        let link = self.platform.link(&self.program.elf, self.observer.as_ref())?;
+        Ok(RunningTarget {
+            link,
+            decoder: Decoder::default(),
+            observations: MessageDecoder::default(),
+            has_booted: false,
+        })
     }
 
     fn take_target(&mut self) -> Result<RunningTarget<'a>, Finding> {
@@ -133,7 +144,11 @@ impl<'a> Session<'a> {
     fn receive(&self, target: &mut RunningTarget<'_>, pending: &mut PendingJob<'_>) -> Result<EndState, JobFailure> {
         let mut was_late = false;
         loop {
+            target.observations.decode(pending.tag).map_err(JobFailure::Garbled)?;
             if let Some(end) = self.read_records(target, pending)? {
+                if self.awaits_blocks() && !target.observations.has_blocks() {
+                    return Err(JobFailure::Garbled("a result, but QEMU's plugin has not seen the case run"));
+                }
                 return Ok(end);
             }
             if interrupt::requested() {
@@ -150,7 +165,12 @@ impl<'a> Session<'a> {
             let bytes = target.link.exchange(deadline).map_err(JobFailure::Terminated)?;
             pending.started += target.link.overhead();
             target.decoder.push(&bytes);
+            target.observations.push(&target.link.observed());
         }
+    }
+
+    fn awaits_blocks(&self) -> bool {
+        self.observer.as_ref().is_some_and(|observer| observer.subjects.blocks || observer.subjects.path)
     }
 
     /// Reads the records that have arrived, up to the job's last. Gives the end state if that record is among them.
@@ -167,7 +187,7 @@ impl<'a> Session<'a> {
                 }
                 Record::Fault(fault) => {
                     if target.has_booted {
-                        pending.fault = Some(fault.kind);
+                        pending.fault = Some(fault);
                     }
                     return Err(JobFailure::Fault(fault));
                 }
@@ -218,7 +238,14 @@ impl<'a> Session<'a> {
 
 impl<'j> PendingJob<'j> {
     fn new(job: &'j Job<'j>, tag: u32) -> Self {
-        Self { job, tag, transcript: Transcript::default(), started: Instant::now(), fault: None }
+        Self {
+            job,
+            tag,
+            transcript: Transcript::default(),
+            started: Instant::now(),
+            fault: None,
+            observation: Observation::default(),
+        }
     }
 
     fn into_outcome(self, end: Result<EndState, Finding>) -> Outcome {
@@ -227,7 +254,8 @@ impl<'j> PendingJob<'j> {
             output: self.transcript.output(),
             seconds: self.started.elapsed().as_secs_f64(),
             notes: self.transcript.notes,
-            fault: self.fault,
+            observation: self.observation,
+            fault: self.fault.map(|fault| fault.kind),
         }
     }
 }

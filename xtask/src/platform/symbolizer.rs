@@ -1,10 +1,9 @@
 //! Turns a program's addresses into functions and source lines, with its debug information.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use object::{Object, ObjectSymbol};
-
-use crate::base::{Finding, FindingKind, SourceLine, files};
+use crate::base::{Finding, FindingKind, SourceLine};
+use crate::code::{DebugInfo, Image};
 
 /// What lies at one address of a program.
 #[derive(Debug, Clone)]
@@ -16,6 +15,13 @@ pub struct CodePlace {
     pub inlined: Vec<String>,
 }
 
+impl CodePlace {
+    /// The function, and then the functions that are inlined there.
+    pub fn functions(self) -> impl Iterator<Item = String> {
+        std::iter::once(self.function).chain(self.inlined)
+    }
+}
+
 /// Where the code was, as a finding says it.
 pub struct PlaceDescription {
     /// Words to append to a message, such as " in main". They are empty where nothing is known.
@@ -25,61 +31,22 @@ pub struct PlaceDescription {
 }
 
 pub struct Symbolizer<'a> {
-    /// The loader is absent where the program cannot be read. No address is found then.
-    loader: Option<addr2line::Loader>,
-    elf: PathBuf,
-    root: &'a Path,
-    /// The cache's folder, which holds the harness's sources and the generated ones.
-    cache: Option<&'a Path>,
+    /// The image is empty where the program cannot be read. No address is found then.
+    image: Image,
+    debug_info: DebugInfo<'a>,
 }
 
 impl<'a> Symbolizer<'a> {
     /// `elf` lies in the cache. `running` is what another tool has made of it.
     pub fn new(elf: &'a Path, running: Option<&Path>, root: &'a Path) -> Self {
-        let program = running.unwrap_or(elf);
-        Self {
-            loader: addr2line::Loader::new(program).ok(),
-            elf: program.to_owned(),
-            root,
-            cache: elf.ancestors().nth(2),
-        }
+        let image = Image::read(running.unwrap_or(elf)).unwrap_or_default();
+        Self { image, debug_info: DebugInfo::new(elf, running, root) }
     }
 
     pub fn find(&self, address: u32) -> Option<CodePlace> {
-        let loader = self.loader.as_ref()?;
-        let address = u64::from(address);
-        let code = loader.get_section_range(b".text")?;
-        if !(code.begin..code.end).contains(&address) {
-            return None;
-        }
-
-        // Where one of our headers is inlined, the line that counts is the one that called it.
-        let mut source = None;
-        let mut inlined = Vec::new();
-        if let Ok(mut frames) = loader.find_frames(address) {
-            while let Ok(Some(frame)) = frames.next() {
-                if source.is_none() {
-                    source = frame.location.and_then(|location| self.users_line(&location));
-                }
-                if let Some(function) = frame.function
-                    && let Ok(name) = function.raw_name()
-                {
-                    inlined.push(name.into_owned());
-                }
-            }
-        }
-        if source.is_none()
-            && let Ok(Some(location)) = loader.find_location(address)
-        {
-            source = self.users_line(&location);
-        }
-
-        let function = match (function_of_symbol(loader.find_symbol(address)?), inlined.last()) {
-            (Some(name), _) => name.to_owned(),
-            (None, Some(outermost)) => outermost.clone(),
-            (None, None) => format!("{address:#x}"),
-        };
-        Some(CodePlace { function, source, inlined })
+        let function = self.image.function_at(address)?.name().to_owned();
+        let inlined = self.debug_info.frames(address).into_iter().filter_map(|frame| frame.function).collect();
+        Some(CodePlace { function, source: self.debug_info.line(address), inlined })
     }
 
     /// Finds the call that a return address belongs to.
@@ -87,21 +54,17 @@ impl<'a> Symbolizer<'a> {
         self.find(return_address.wrapping_sub(1))
     }
 
-    /// The location as a line, if it lies in one of the user's files.
-    fn users_line(&self, location: &addr2line::Location<'_>) -> Option<SourceLine> {
-        let file = files::join(self.root, location.file?);
-        if !file.exists() || self.cache.is_some_and(|cache| file.starts_with(cache)) {
-            return None;
+    /// An address as a disassembler shows it, such as `main+0x1c`.
+    pub fn label(&self, address: u32) -> String {
+        match self.image.function_at(address) {
+            Some(function) => format!("{}+{:#x}", function.symbol, address - function.code.start),
+            None => format!("{address:#x}"),
         }
-        Some(SourceLine::new(files::relative(&file, self.root), location.line? as usize))
     }
 
     /// The line at which a function starts.
     pub fn definition(&self, function: &str) -> Option<SourceLine> {
-        let bytes = std::fs::read(&self.elf).ok()?;
-        let file = object::File::parse(&*bytes).ok()?;
-        let address = file.symbol_by_name(function)?.address();
-        self.find(address as u32)?.source
+        self.debug_info.line(self.image.symbol(function)?)
     }
 
     /// Says where the code was. `caller` is a return address, which helps where `pc` is not in the user's code.
@@ -127,10 +90,4 @@ impl<'a> Symbolizer<'a> {
         let place = self.describe(pc, None);
         Finding { source: place.source, ..Finding::new(kind, format!("{what}{}", place.words)) }
     }
-}
-
-/// The compiler names its copies of a function `name.part.0` and the like. Local labels start with a dot, and the
-/// assembler's mapping symbols with `$`.
-fn function_of_symbol(symbol: &str) -> Option<&str> {
-    symbol.split('.').next().filter(|name| !name.is_empty() && !name.starts_with('$'))
 }

@@ -33,12 +33,13 @@ pub fn build_kernels<'p>(context: &BuildContext<'_>, tests: &[(&'p Test, &Kernel
     let judged = judged?;
     let mut flavors = Vec::new();
     if context.sanitizers.has(FindingKind::Race) {
-        let flavor = Flavor::instrumented(Instrument::RACE);
+        let flavor = Flavor::instrumented(Instrument::for_races(context.sanitizers));
         let built = build_flavor(context, tests, &flavor, |number| judged.built[&number].forks)?.built;
         flavors.push((flavor, built));
     }
-    if context.sanitizers.has(FindingKind::Value) {
-        let flavor = Flavor::instrumented(Instrument::ZEROED);
+    let zeroed = context.sanitizers.has(FindingKind::Value).then(|| Flavor::instrumented(Instrument::ZEROED));
+    let plain = (context.measures_coverage && context.sanitizers.is_on()).then(Flavor::default);
+    for flavor in zeroed.into_iter().chain(plain) {
         let built = build_flavor(context, tests, &flavor, |_| true)?.built;
         flavors.push((flavor, built));
     }

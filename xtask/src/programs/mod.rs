@@ -4,6 +4,7 @@
 //! instruction tests. The stage `build` knows how a program is built. The plan itself is left as it is.
 
 mod built_plan;
+mod catalogues;
 mod kernels;
 mod model;
 mod orders;
@@ -11,6 +12,7 @@ mod references;
 mod stepped;
 
 pub use built_plan::build_plan;
+pub use catalogues::build_catalogues;
 pub use model::{
     BuildContext, BuiltInterleaving, BuiltKernel, BuiltPlan, BuiltTest, InstructionCase, TestProgram, ToolRecord,
 };

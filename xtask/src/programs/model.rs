@@ -20,6 +20,8 @@ pub struct BuildContext<'a> {
     /// The platform that runs C references.
     pub host: &'a PlatformConfig,
     pub sanitizers: &'a Sanitizers,
+    /// Coverage is that of the code without sanitizers, so a sanitized run then builds that flavor too.
+    pub measures_coverage: bool,
 }
 
 impl BuildContext<'_> {
@@ -108,6 +110,13 @@ pub struct BuiltInterleaving<'p> {
     pub program: Result<Arc<Program>, Finding>,
     /// What went into `program`.
     pub inputs: Vec<Arc<Inputs>>,
+}
+
+impl BuiltKernel {
+    /// The program that has the user's code as it is really built. A sanitized run has it only for coverage.
+    pub fn plain_program(&self) -> &Arc<Program> {
+        self.flavors.get(&Flavor::default()).unwrap_or(&self.program)
+    }
 }
 
 impl<'p> BuiltTest<'p> {

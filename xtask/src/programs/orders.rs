@@ -70,7 +70,7 @@ fn build_for_one_target<Tag: Ord>(
 ) -> Result<Delivery<Tag>> {
     let Order { platform, device, .. } = orders[0];
     let target = if orders[0].request.is_reference() {
-        Target::for_references(settings, platform, device)?
+        Target::for_host(settings, platform, device, "the C references")?
     } else {
         Target::for_kernels(settings, platform, device, flavor)?
     };

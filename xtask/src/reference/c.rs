@@ -107,6 +107,8 @@ impl<'a> Run<'a> {
             fill: Job::FILL,
             poison: self.spec.poison,
             is_sanitized: false,
+            inputs: Vec::new(),
+            is_spread: false,
             is_counted: false,
         })
     }

@@ -9,12 +9,13 @@ use serde::Deserialize;
 use time::OffsetDateTime;
 
 use super::model::FORMAT;
-use super::{Report, bench_csv, junit};
+use super::{Report, bench_csv, junit, lcov};
 use crate::base::{Diagnostic, Result, files, scratch};
 
 const REPORT: &str = "report.json";
 const JUNIT: &str = "junit.xml";
 const BENCH_CSV: &str = "bench.csv";
+const LCOV: &str = "lcov.info";
 pub const PAGE: &str = "report.html";
 /// The last report lies here from the start of the next run until that run writes its own. Only `--rerun-failed`
 /// reads this file.
@@ -47,7 +48,7 @@ fn remove(path: &Path) -> Result<()> {
 pub fn retire(folder: &Path) -> Result<()> {
     let report = folder.join(REPORT);
     unless_absent(fs::rename(&report, folder.join(RETIRED)), &report)?;
-    for name in [JUNIT, BENCH_CSV, PAGE] {
+    for name in [JUNIT, BENCH_CSV, LCOV, PAGE] {
         remove(&folder.join(name))?;
     }
     Ok(())
@@ -105,6 +106,10 @@ impl Report {
         let (json, others) = rayon::join(write_json, || self.write_xml_and_csv(folder, csv_names));
         json?;
         others?;
+        match &self.coverage {
+            Some(coverage) => files::write_whole(&folder.join(LCOV), FILE_MODE, |out| lcov::write(coverage, out))?,
+            None => remove(&folder.join(LCOV))?,
+        }
         remove(&folder.join(RETIRED))
     }
 

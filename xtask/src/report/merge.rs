@@ -64,6 +64,9 @@ fn add_part(whole: &mut Report, mut part: Report) {
     whole.compilers.extend(part.compilers);
     whole.defined_in.extend(part.defined_in);
     whole.cases.extend(part.cases);
+    if let (Some(sum), Some(coverage)) = (&mut whole.coverage, part.coverage) {
+        sum.add(coverage);
+    }
     // An instruction is uncovered only if no shard covers it.
     if let Some(uncovered_in_part) = part.uncovered {
         match &mut whole.uncovered {
@@ -108,6 +111,9 @@ fn check_same_run(shard: &Shard, first: &Shard) -> Result<()> {
         differs(format!("has the seed {}", shard.report.seed), format!("has {}", first.report.seed))
     } else if shard.record.count != first.record.count {
         differs(format!("is one of {} shards", shard.record.count), format!("one of {}", first.record.count))
+    } else if shard.report.coverage.is_some() != first.report.coverage.is_some() {
+        let word = |one: &Shard| if one.report.coverage.is_some() { "with" } else { "without" };
+        differs(format!("was run {} --coverage", word(shard)), format!("{} it", word(first)))
     } else if shard.record.plan != first.record.plan {
         let error = Diagnostic::new(format!("{} is from another plan than {}", shard.name, first.name));
         Err(error.hint("every shard needs the same testsets and the same flags"))

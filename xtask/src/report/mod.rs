@@ -4,8 +4,8 @@
 //! a run that passes should still say, and what `--rerun-failed` needs. `merge` joins the reports of shards, if their
 //! `origin`s agree.
 //!
-//! `folder` writes a report's files, with `junit` and `bench_csv`. The other forms are `terminal`, `github` and `page`.
-//! They show a case as its `failure_block`, and show only one of the cases that `grouping` finds alike.
+//! `folder` writes a report's files, with `junit`, `bench_csv` and `lcov`. The other forms are `terminal`, `github` and
+//! `page`. They show a case as its `failure_block`, and show only one of the cases that `grouping` finds alike.
 //! `known_failures` writes a report's failures into the project's settings, and `bench` reads CSV files back.
 
 pub mod bench;
@@ -17,6 +17,7 @@ mod github;
 mod grouping;
 mod junit;
 mod known_failures;
+mod lcov;
 mod merge;
 mod model;
 mod origin;

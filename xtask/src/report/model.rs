@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Again, Conditions, Failures, ShardRecord};
 use crate::base::{FindingKind, SourceLine};
+use crate::coverage::Coverage;
 use crate::exec::CaseResult;
 use crate::judge::Status;
 use crate::plan::PlanningIssue;
@@ -81,6 +82,9 @@ pub struct Report {
     /// The instructions that no case holds, where there are instruction tests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uncovered: Option<Vec<String>>,
+    /// Only a run with `--coverage` has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     pub planning_issues: Vec<Issue>,
     pub cases: Vec<CaseResult>,
 }

@@ -33,7 +33,7 @@ impl fmt::Display for Direction {
     }
 }
 
-/// The object that an access has missed. It mirrors `enum xc_object` in harness-c/sanitize/sanitize.h.
+/// The object that an access has missed. It mirrors `enum xc_object` in harness-c/sanitize/tables.h.
 enum Object<'a> {
     Argument(&'a Arg),
     L1Allocation,
@@ -42,6 +42,10 @@ enum Object<'a> {
         name: &'a str,
     },
     LocalArray,
+    /// The access lies within this argument, which may not be written.
+    Input(&'a Arg),
+    /// The access lies in memory that is not the kernel's, and its offset is its address.
+    Far,
     /// No object is near. An object that is not known counts as this one.
     UnallocatedL1,
 }
@@ -67,6 +71,8 @@ impl<'a> BadAccess<'a> {
             (2, _) => Object::HeapAllocation,
             (3, _) => Object::Global { name: &note.text },
             (4, _) => Object::LocalArray,
+            (6, Some(arg)) => Object::Input(arg),
+            (7, _) => Object::Far,
             _ => Object::UnallocatedL1,
         };
         Self {
@@ -81,9 +87,9 @@ impl<'a> BadAccess<'a> {
 
     pub fn finding(&self) -> Finding {
         let mut finding = Finding::new(FindingKind::Access, self.message());
-        if let Object::Argument(arg) = self.object {
+        if let Object::Argument(arg) | Object::Input(arg) = self.object {
             finding.arg = Some(arg.name.to_string());
-            finding.index = self.first_element_outside(arg);
+            finding.index = self.first_forbidden_element(arg);
         }
         finding
     }
@@ -96,6 +102,10 @@ impl<'a> BadAccess<'a> {
             Object::HeapAllocation => "a heap allocation".to_owned(),
             Object::Global { name } => format!("the global `{name}`"),
             Object::LocalArray => "a local array".to_owned(),
+            Object::Input(arg) => {
+                return format!("{access} at offset {} of `{}`, which is an input,", self.offset, arg.name);
+            }
+            Object::Far => return format!("{access} at {:#x}, far from any argument,", self.offset),
             Object::UnallocatedL1 => return format!("{access} of L1 that is not allocated"),
         };
         let state = if self.is_freed {
@@ -107,9 +117,10 @@ impl<'a> BadAccess<'a> {
     }
 
     /// An access may start within the array and end behind it.
-    fn first_element_outside(&self, arg: &Arg) -> Option<i64> {
+    fn first_forbidden_element(&self, arg: &Arg) -> Option<i64> {
         let element_bytes = arg.array()?.ty.element.bytes() as i32;
-        let first_byte = if self.offset < 0 { self.offset } else { self.offset.max(self.object_bytes as i32) };
+        let starts_forbidden = self.offset < 0 || matches!(self.object, Object::Input(_));
+        let first_byte = if starts_forbidden { self.offset } else { self.offset.max(self.object_bytes as i32) };
         Some(first_byte.div_euclid(element_bytes).into())
     }
 }

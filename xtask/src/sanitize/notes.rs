@@ -32,9 +32,8 @@ pub fn describe(note: &Note, spec: &CaseSpec, arch: &Arch, symbols: &Symbolizer<
     let mut functions = Vec::new();
     let mut source = None;
     if let Some(place) = symbols.find_call(note.pc) {
-        functions.push(place.function);
-        functions.extend(place.inlined);
-        source = place.source;
+        source = place.source.clone();
+        functions.extend(place.functions());
     }
 
     let mut operation = None;

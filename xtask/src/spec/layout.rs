@@ -6,6 +6,8 @@ use super::CaseSpec;
 
 /// Blocks and their guards start at multiples of this many bytes.
 const ALIGNMENT: usize = 16;
+/// The gap of a spread layout is whole pages, so it keeps every alignment. An odd number of pages suits QEMU's TLB.
+const GAP_BYTES: usize = 33 * 4096;
 
 /// A memory that buffers can lie in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +67,18 @@ impl Layout {
         };
         self.blocks.push(BlockLayout { space, offset: *used, bytes, members });
         *used += bytes;
+    }
+
+    /// The same blocks, with a wide gap on both sides of each block of main memory. L1 has no room for gaps.
+    pub fn spread(&self) -> Self {
+        let mut spread = self.clone();
+        let mut gaps = GAP_BYTES;
+        for block in spread.blocks.iter_mut().filter(|block| block.space == Space::Main) {
+            block.offset += gaps;
+            gaps += GAP_BYTES;
+        }
+        spread.main_bytes += gaps;
+        spread
     }
 
     /// The index of an array argument's block, and the array's bytes within that block.

@@ -106,7 +106,7 @@ impl<'a> Implementation<'a> {
 
     fn boot(&self) -> Result<BootedCore<'a>> {
         if let Some(routine) = &self.routine {
-            return Ok(BootedCore::Routine(self.platform.link(routine)?));
+            return Ok(BootedCore::Routine(self.platform.link(routine, None)?));
         }
         let nothing = LoadableProgram::empty(self.arch, self.platform.config.ram.start);
         let board = self.platform.boot_board(&nothing)?;

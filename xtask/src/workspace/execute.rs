@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::conditions::{again, conditions};
-use super::{Purpose, RunResources, Workspace, origin, require_tools, unused};
+use super::{Observing, Purpose, RunResources, Workspace, coverage, origin, require_tools, unused};
 use crate::base::{Inputs, Result, interrupt};
 use crate::drivers::{BatchRun, not_run};
 use crate::exec::CaseResult;
@@ -39,16 +39,22 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
     let builds = workspace.build_context()?;
 
     let progress = Progress::building();
+    let observing = unless_interrupted(Observing::start(workspace, &builds, plan), Observing::default)?;
     let (built, simulator) =
         rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, &cache));
     let built = unless_interrupted(built, || BuiltPlan::unbuilt(plan))?;
-    let compiled = builds.settings.compiled();
     progress.running(built.planned_tests());
-    let ran = run(workspace, &builds, &built, &progress);
+    let ran = run(workspace, &builds, &built, &observing, &progress);
     let ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
+    let measured = observing.recorder.as_ref().map(|recorder| coverage::measure(recorder, &builds, plan, &built));
+    // The coverage of a run that was cut short would pass for that of its tests.
+    let measured = unless_interrupted(measured.transpose(), || None)?.filter(|_| !interrupt::requested());
+    let compiled = builds.settings.compiled();
     drop(progress);
 
-    let observations = observe(workspace, plan, &built, &ran);
+    let mut observations = observe(workspace, plan, &built, &ran);
+    observations.warnings.extend(observing.warning);
+    observations.warnings.extend(measured.iter().flat_map(|measured| measured.warnings.clone()));
     let shard = plan.shard.as_ref().map(|(shard, whole)| ShardRecord {
         index: shard.index,
         count: shard.count,
@@ -67,6 +73,7 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
         sanitizers: workspace.sanitizers.kinds().to_vec(),
         simulator,
         uncovered: built.uncovered.clone(),
+        coverage: measured.map(|measured| measured.coverage),
         compilers: built.compilers.clone(),
         defined_in: built.defined_in(),
         again: again(workspace),
@@ -89,11 +96,17 @@ fn unless_interrupted<T>(outcome: Result<T>, otherwise: impl FnOnce() -> T) -> R
     }
 }
 
-fn run(workspace: &Workspace, builds: &BuildContext<'_>, plan: &BuiltPlan<'_>, progress: &Progress) -> Result<Ran> {
+fn run(
+    workspace: &Workspace,
+    builds: &BuildContext<'_>,
+    plan: &BuiltPlan<'_>,
+    observing: &Observing,
+    progress: &Progress,
+) -> Result<Ran> {
     let resources = RunResources::open(workspace, plan.planned_tests(), plan.has_kernels())?;
     let batch = BatchRun {
         plan,
-        environment: &resources.environment(),
+        environment: &resources.environment(observing),
         builds,
         fail_fast: workspace.request.run.fail_fast,
         listener: &|event| progress.hear(event),

@@ -4,8 +4,10 @@
 //! knows the command line's parser, so another front end could ask for the same work.
 
 mod conditions;
+mod coverage;
 mod execute;
 pub mod install;
+mod observing;
 mod open;
 mod origin;
 mod planning;
@@ -18,6 +20,7 @@ pub mod venv;
 
 pub use conditions::{again, program_name};
 pub use execute::{Executed, execute, warnings_of};
+pub use observing::Observing;
 pub use open::{Workspace, current_folder, likely_out};
 pub use planning::{plan, plan_testsets};
 pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, Setup};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Request, Setup, venv};
-use crate::base::{Cache, Diagnostic, FindingKind, Result, files};
+use crate::base::{Cache, Diagnostic, Result, files};
 use crate::build::BuildSettings;
 use crate::config::tools::Tool;
 use crate::config::{ConfigValues, Device, PlatformConfig, Project, Sanitizers};
@@ -45,9 +45,8 @@ impl Workspace {
         check_one_project(&project, &paths)?;
 
         let mut platform = project.chosen_platform(setup.platform.as_deref())?;
-        let sanitizers = Sanitizers::on(&setup.sanitizers, &platform)?;
+        let sanitizers = Sanitizers::on(&setup.sanitizers, &platform, setup.library.is_some())?;
         let mut devices = project.devices(&platform)?;
-        check_prebuilt_library(setup, &sanitizers)?;
         sanitizers.adapt_platform(&mut platform);
         for device in &mut devices {
             sanitizers.adapt_device(&platform, device);
@@ -142,7 +141,13 @@ impl Workspace {
         let Project { root, library, .. } = &self.project;
         let prebuilt = self.request.setup.library.as_deref().map(existing).transpose()?;
         let settings = BuildSettings::new(self.cache()?, root, library, prebuilt, self.config.defines())?;
-        Ok(BuildContext { settings, platform: &self.platform, host: &self.host, sanitizers: &self.sanitizers })
+        Ok(BuildContext {
+            settings,
+            platform: &self.platform,
+            host: &self.host,
+            sanitizers: &self.sanitizers,
+            measures_coverage: self.request.run.coverage,
+        })
     }
 
     /// The project's reason for accepting a planning issue, if a known failure covers it.
@@ -195,15 +200,6 @@ fn check_one_project(project: &Project, paths: &[PathBuf]) -> Result<()> {
             let message = format!("{} belongs to another project than the other paths", folder.display());
             return Err(Diagnostic::new(message).hint("run one project at a time"));
         }
-    }
-    Ok(())
-}
-
-fn check_prebuilt_library(setup: &Setup, sanitizers: &Sanitizers) -> Result<()> {
-    let need_sources = [FindingKind::Access, FindingKind::Operation, FindingKind::Race];
-    if setup.library.is_some() && need_sources.iter().any(|&kind| sanitizers.has(kind)) {
-        let error = Diagnostic::new("a prebuilt --library cannot be instrumented");
-        return Err(error.hint("only `value` and `abi` work on one"));
     }
     Ok(())
 }

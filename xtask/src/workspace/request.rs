@@ -63,6 +63,9 @@ pub struct RunChoice {
     pub timeout: Duration,
     pub fail_fast: bool,
     pub no_counters: bool,
+    pub coverage: bool,
+    /// Whether the run keeps the order of all blocks, for the command `profile`.
+    pub profile: bool,
     pub corners: CornerFlags,
 }
 
@@ -73,6 +76,8 @@ impl Default for RunChoice {
             timeout: DEFAULT_TIMEOUT,
             fail_fast: false,
             no_counters: false,
+            coverage: false,
+            profile: false,
             corners: CornerFlags::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! What a run holds while it lasts: its platforms with their boards, and the Python references.
 
-use super::Workspace;
+use super::{Observing, Workspace};
 use crate::base::Result;
 use crate::exec::{Environment, RunOptions, Verdicts};
 use crate::plan::Test;
@@ -25,13 +25,15 @@ impl<'w> RunResources<'w> {
     }
 
     /// What an executor needs, as the request and the project's settings have it.
-    pub fn environment(&self) -> Environment<'_> {
+    pub fn environment<'a>(&'a self, observing: &'a Observing) -> Environment<'a> {
         let Workspace { request, project, platform, sanitizers, .. } = self.workspace;
         Environment {
             platform: self.platforms.get(&platform.name),
             platforms: &self.platforms,
             python: &self.python,
             options: RunOptions { seed: request.seed(), timeout: request.run.timeout, sanitizers: sanitizers.clone() },
+            observer: observing.observer.as_ref(),
+            coverage: observing.recorder.as_ref(),
             verdicts: Verdicts {
                 platform: &platform.name,
                 known_failures: &project.known_failures,

@@ -1,7 +1,7 @@
 //! Works out which tools a plan needs: compilers, simulators, gdb servers and Python.
 
-use super::{Workspace, install};
-use crate::base::Result;
+use super::{Workspace, install, observing};
+use crate::base::{FindingKind, Result};
 use crate::config::{Device, PlatformConfig};
 use crate::plan::Plan;
 
@@ -23,6 +23,13 @@ pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Re
         tools.push(platform.compiler(device));
         if will_run {
             tools.extend(platform.tools());
+        }
+    }
+    // The host's compiler builds QEMU's plugin. The sanitizer `access` can do without, so it only takes an offer.
+    if purpose == Purpose::Run && observing::launch_for_observer(workspace)?.is_some() {
+        let is_offered = workspace.request.setup.install_tools && workspace.sanitizers.has(FindingKind::Access);
+        if is_offered || observing::what_needs_observer(workspace).is_some() {
+            tools.push(workspace.host.compiler(&workspace.devices[0]));
         }
     }
     let mut kernels = plan.tests.iter().filter(|test| test.has_work()).filter_map(|test| test.as_kernel());

@@ -23,6 +23,12 @@ pub struct Conventions {
     pub no_lto_flag: &'static str,
     /// The flags of the harness, which must not call memcpy or memset, since those may be under test.
     pub harness_flags: Words,
+    /// The flags of a library that another program of this machine loads.
+    pub plugin_flags: Words,
+    /// The flags that make the linker leave out the symbols or the debug information.
+    pub strip_flags: Words,
+    /// The flags that ask for the compiler's own coverage.
+    pub gcov_flags: Words,
     /// The flags for the code of instruction tests. A flag is left out if the compiler refuses it.
     pub instruction_test_flags: Words,
     /// The flag that makes the linker print its log on standard output.
@@ -75,6 +81,10 @@ pub enum LinkOutput<'a> {
     StateRoutine { script: &'a Path, ram_start: u32 },
     /// The pieces of instruction tests, which all lie at one address.
     Pieces { script: &'a Path },
+    /// Every function of some objects, whatever those lack. The result is only read.
+    Catalogue { script: &'a Path },
+    /// A library that a program of this machine loads.
+    Plugin,
 }
 
 /// The dependency files of one compilation.

@@ -7,13 +7,15 @@ use super::{Digest, HEADER_BYTES, WORD_BYTES, WordReader, digest};
 use crate::codegen::StubId;
 use crate::config::Device;
 use crate::plan::TestInfo;
-use crate::spec::{BlockLayout, CaseSpec, Poison, Signature, Space};
+use crate::spec::{BlockLayout, CaseSpec, Layout, Poison, Signature, Space};
 use crate::stimulus::{Load, StartState};
 
 /// `XC_JOB_MAGIC`
 const MAGIC: u32 = 0x424f_4a58;
 /// `XC_PLACE_L1`
 const PLACE_L1: u32 = 0x8000_0000;
+/// `XC_EXTENT_IS_INPUT`
+const EXTENT_IS_INPUT: u32 = 0x8000_0000;
 /// `XC_JOB_HAS_SETUP`
 const HAS_SETUP: u32 = 1;
 /// `XC_JOB_IS_SANITIZED`
@@ -62,6 +64,10 @@ pub struct Job<'a> {
     pub fill: u32,
     pub poison: Poison,
     pub is_sanitized: bool,
+    /// The arguments that may not be written, by their indices. Only a sanitized job sends them.
+    pub inputs: Vec<usize>,
+    /// Whether the blocks of main memory lie far apart, so that an access which misses one hits no other.
+    pub is_spread: bool,
     /// Whether the counters are wanted, so that the caches are worth warming.
     pub is_counted: bool,
 }
@@ -91,6 +97,8 @@ impl<'a> Job<'a> {
             fill: Self::FILL,
             poison: spec.poison,
             is_sanitized: false,
+            inputs: Vec::new(),
+            is_spread: false,
             is_counted: true,
         }
     }
@@ -102,20 +110,22 @@ impl<'a> Job<'a> {
 
     /// `repeats` is the most extra passes that the harness may make to warm the caches.
     pub fn encode(&self, tag: u32, repeats: u32) -> Vec<u8> {
-        let layout = &self.start.layout;
-        let mut out = JobWriter(Vec::with_capacity(USUAL_OVERHEAD_BYTES + layout.main_bytes + layout.l1_bytes));
+        let packed = &self.start.layout;
+        let spread = self.is_spread.then(|| packed.spread());
+        let layout = spread.as_ref().unwrap_or(packed);
+        let mut out = JobWriter(Vec::with_capacity(USUAL_OVERHEAD_BYTES + packed.main_bytes + packed.l1_bytes));
         // The header's two sizes are known only at the end.
         out.put(&[MAGIC, 0, tag, 0]);
-        self.put_settings(&mut out, repeats);
-        self.put_slots(&mut out);
+        self.put_settings(&mut out, layout, repeats);
+        self.put_slots(&mut out, layout);
         for block in &layout.blocks {
             out.put(&[place(block, 0), block.bytes as u32]);
         }
         if self.is_sanitized {
-            self.put_extents(&mut out);
+            self.put_extents(&mut out, layout);
         }
         for (loads, foreseen) in self.start.loads.iter().zip(&self.foreseen) {
-            self.put_call(&mut out, loads, foreseen);
+            out.put_call(layout, loads, foreseen);
         }
 
         let body_bytes = out.0.len() - HEADER_BYTES;
@@ -125,8 +135,7 @@ impl<'a> Job<'a> {
     }
 
     /// Writes the `xc_job`.
-    fn put_settings(&self, out: &mut JobWriter, repeats: u32) {
-        let layout = &self.start.layout;
+    fn put_settings(&self, out: &mut JobWriter, layout: &Layout, repeats: u32) {
         let mut flags = 0;
         let mut extents = 0;
         if self.has_setup {
@@ -154,8 +163,7 @@ impl<'a> Job<'a> {
     }
 
     /// Writes two words for each argument: an array's place, or a scalar's bits.
-    fn put_slots(&self, out: &mut JobWriter) {
-        let layout = &self.start.layout;
+    fn put_slots(&self, out: &mut JobWriter, layout: &Layout) {
         for (arg, scalar) in self.start.scalars.iter().enumerate() {
             let slot = match layout.find(arg) {
                 Some((block, bytes)) => u64::from(place(&layout.blocks[block], bytes.start)),
@@ -166,25 +174,12 @@ impl<'a> Job<'a> {
     }
 
     /// Writes an `xc_extent` for each array.
-    fn put_extents(&self, out: &mut JobWriter) {
-        for block in &self.start.layout.blocks {
+    fn put_extents(&self, out: &mut JobWriter, layout: &Layout) {
+        for block in &layout.blocks {
             for (arg, bytes) in &block.members {
-                out.put(&[place(block, bytes.start), bytes.len() as u32, *arg as u32]);
+                let flag = if self.inputs.contains(arg) { EXTENT_IS_INPUT } else { 0 };
+                out.put(&[place(block, bytes.start), bytes.len() as u32, *arg as u32 | flag]);
             }
-        }
-    }
-
-    /// Writes the number of `xc_load`s, those loads, and the digest of each block.
-    fn put_call(&self, out: &mut JobWriter, loads: &[Load], foreseen: &[Foreseen]) {
-        let count_at = out.0.len();
-        out.put(&[0]);
-        let mut count = 0;
-        for load in loads {
-            count += out.put_load(&self.start.layout.blocks[load.block], load);
-        }
-        out.overwrite(count_at, count);
-        for block in foreseen {
-            out.put(&block.digest);
         }
     }
 }
@@ -210,6 +205,20 @@ impl JobWriter {
 
     fn overwrite(&mut self, at: usize, word: usize) {
         self.0[at..at + WORD_BYTES].copy_from_slice(&(word as u32).to_le_bytes());
+    }
+
+    /// Writes the number of `xc_load`s, those loads, and the digest of each block.
+    fn put_call(&mut self, layout: &Layout, loads: &[Load], foreseen: &[Foreseen]) {
+        let count_at = self.0.len();
+        self.put(&[0]);
+        let mut count = 0;
+        for load in loads {
+            count += self.put_load(&layout.blocks[load.block], load);
+        }
+        self.overwrite(count_at, count);
+        for block in foreseen {
+            self.put(&block.digest);
+        }
     }
 
     /// Writes a load as patterns where it can, and as bytes between them. Gives the number of `xc_load`s that it took.

@@ -46,7 +46,7 @@ impl WordReader<'_> {
         std::array::from_fn(|_| self.word())
     }
 
-    fn double_word(&mut self) -> u64 {
+    pub fn double_word(&mut self) -> u64 {
         let [low, high] = self.words();
         u64::from(low) | u64::from(high) << 32
     }

@@ -57,12 +57,11 @@ impl RecordKind {
     fn allows_payload_of(self, bytes: usize) -> bool {
         match self {
             Self::Ready => bytes == 0,
-            Self::Output | Self::Block => true,
+            Self::Output | Self::Block | Self::Note => true,
             Self::Digest => bytes == size_of::<Digest>(),
             Self::Return => bytes == size_of::<u64>(),
             Self::Done => bytes == CaseSummary::BYTES,
             Self::Fault => bytes == Fault::BYTES,
-            Self::Note => bytes >= Note::BYTES_BEFORE_TEXT,
         }
     }
 }
@@ -83,7 +82,7 @@ impl Record {
             RecordKind::Return => Self::Return(reader.double_word()),
             RecordKind::Done => Self::Done(CaseSummary::read(reader)),
             RecordKind::Fault => Self::Fault(Fault::decode(reader.words())),
-            RecordKind::Note => Self::Note(Note::read(reader)),
+            RecordKind::Note => Self::Note(Note::decode(payload)?),
         })
     }
 }
@@ -204,7 +203,7 @@ impl FaultKind {
     }
 }
 
-/// What a sanitizer's run time has seen. It mirrors `xc_note` in harness-c/sanitize/sanitize.h.
+/// What a sanitizer's run time has seen. It mirrors `xc_note` in harness-c/sanitize/tables.h.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Note {
     pub kind: NoteKind,
@@ -215,7 +214,7 @@ pub struct Note {
     pub text: String,
 }
 
-/// The variants mirror `enum xc_note_kind` in harness-c/sanitize/sanitize.h.
+/// The variants mirror `enum xc_note_kind` in harness-c/sanitize/tables.h.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NoteKind {
     /// An access outside an object.
@@ -257,11 +256,12 @@ pub(super) struct NoteSite {
 impl Note {
     const BYTES_BEFORE_TEXT: usize = 32;
 
-    fn read(mut reader: WordReader<'_>) -> Self {
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let (words, text) = bytes.split_at_checked(Self::BYTES_BEFORE_TEXT)?;
+        let mut reader = WordReader(words);
         let [kind, pc] = reader.words();
-        let values = reader.words();
-        let text = String::from_utf8_lossy(reader.0).into_owned();
-        Self { kind: NoteKind::decode(kind), pc, values, text }
+        let text = String::from_utf8_lossy(text).into_owned();
+        Some(Self { kind: NoteKind::decode(kind), pc, values: reader.words(), text })
     }
 
     pub(super) fn site(&self) -> NoteSite {

@@ -2,6 +2,7 @@
 //!
 //! `render` writes the page, with the `data` that its script draws, and `serve` shows the page on loopback.
 
+mod coverage;
 mod data;
 mod render;
 mod serve;

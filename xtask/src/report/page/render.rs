@@ -8,12 +8,13 @@ use crate::report::{PAGE, Report};
 
 const HTML: &str = include_str!("../../../templates/page/page.html");
 const STYLE: &str = include_str!("../../../templates/page/page.css");
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("../../../templates/page/chart.js"),
     include_str!("../../../templates/page/focus.js"),
     include_str!("../../../templates/page/search.js"),
     include_str!("../../../templates/page/results.js"),
     include_str!("../../../templates/page/costs.js"),
+    include_str!("../../../templates/page/coverage.js"),
     include_str!("../../../templates/page/page.js"),
 ];
 

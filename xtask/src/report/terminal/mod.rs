@@ -2,6 +2,7 @@
 //!
 //! Both count cases in the words of `tally`.
 
+mod coverage;
 mod progress;
 mod summary;
 mod tally;

@@ -1,6 +1,6 @@
 //! What the terminal shows when a run has ended: a block for each thing that went wrong, then remarks and the totals.
 
-use super::tally;
+use super::{coverage, tally};
 use crate::base::{Finding, text};
 use crate::exec::CaseResult;
 use crate::report::grouping::{TestKey, alike_failures, group_by};
@@ -19,6 +19,7 @@ pub fn summary(report: &Report, shows_output: bool) -> String {
     if shows_output {
         blocks.extend(passed_with_output(report).map(|case| failure_block(report, case)));
     }
+    blocks.extend(report.coverage.iter().flat_map(coverage::blocks));
     let mut lines = remarks(report, shows_output);
     lines.extend(report.corner_line());
     lines.push(totals(report));

@@ -12,6 +12,9 @@ pub static CONVENTIONS: Conventions = Conventions {
     chip_flag_prefix: "-m",
     no_lto_flag: "-fno-lto",
     harness_flags: &["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns"],
+    plugin_flags: &["-std=gnu11", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"],
+    strip_flags: &["-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-S", "-Wl,--strip-debug"],
+    gcov_flags: &["--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage"],
     // The older specification counts CSR instructions and fence.i as part of the base. An assembler that lacks the
     // option knows no other specification.
     instruction_test_flags: &["-Wa,-misa-spec=2.2"],
@@ -66,6 +69,11 @@ pub fn to_link(output: LinkOutput<'_>) -> Vec<String> {
         LinkOutput::StateRoutine { script, ram_start } => {
             with_script(&["-nostdlib", "-Wl,--nmagic", &to_define("xc_ram_start", ram_start)], script)
         }
+        LinkOutput::Catalogue { script } => {
+            let lenient = "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--noinhibit-exec";
+            with_script(&["-nostdlib", "-Wl,--no-gc-sections,--nmagic,-e0", lenient], script)
+        }
+        LinkOutput::Plugin => vec!["-shared".to_owned()],
         LinkOutput::Pieces { script } => {
             with_script(&["-nostdlib", "-Wl,--no-check-sections,--no-gc-sections,--nmagic,-e0"], script)
         }

@@ -84,6 +84,8 @@ fn check(start: &StartState, adjust: impl FnOnce(&mut Job<'_>), expected: Expect
         poison: Poison::Positive,
         is_sanitized: false,
         is_counted: true,
+        inputs: Vec::new(),
+        is_spread: false,
     };
     adjust(&mut job);
     let encoded = job.encode(TAG, REPEATS);

@@ -1,0 +1,14 @@
+//! Reads a linked program: its functions, its instructions, and the source lines that those come from.
+//!
+//! An [`Image`] has the symbols and the machine code. `functions` says where each function lies, and `instruction`
+//! decodes as much of an instruction as tells where the program goes next. [`DebugInfo`] has the user's lines.
+
+mod debug_info;
+mod functions;
+mod image;
+mod instruction;
+
+pub use debug_info::{DebugInfo, Frame, Statement, dwarf_of};
+pub use functions::Function;
+pub use image::Image;
+pub use instruction::{Effect, Instruction};

@@ -1,0 +1,17 @@
+//! Works out which of the user's lines and branches a run has reached.
+//!
+//! A `map` says where the lines and branches of one program lie, and `probes` says which instructions prove that a
+//! line was reached. The [`Recorder`] holds the blocks of each job against the map of the job's program, and gives the
+//! [`Coverage`] of `model`. `files` sums that up by file, and `gaps` lists what the functions under test have missed.
+
+mod files;
+mod gaps;
+mod map;
+mod model;
+mod probes;
+mod recorder;
+
+pub use files::{FileCoverage, Share};
+pub use gaps::Gap;
+pub use model::{Branch, Coverage};
+pub use recorder::Recorder;

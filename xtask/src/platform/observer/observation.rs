@@ -1,0 +1,91 @@
+//! What the observer has seen of one job.
+
+use crate::platform::Note;
+
+/// `XC_REPEATS`
+const REPEATS: u32 = 0x8000_0000;
+
+/// Each part is empty unless it is among the observer's subjects.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Observation {
+    /// The blocks that have run, in the setup or in a call. A job that hangs has none.
+    pub blocks: Vec<BlockCount>,
+    pub path: Path,
+    pub accesses: Vec<ObservedAccess>,
+}
+
+/// Some instructions that run from the first to the last. Only the last can be a branch, a jump or an access to a CSR.
+/// Blocks may overlap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BlockCount {
+    pub start: u32,
+    pub end: u32,
+    pub runs: u64,
+    /// How often the next block has started at `end`. After a branch, that is how often the branch was not taken.
+    pub falls: u64,
+}
+
+/// A load or a store that the sanitizer `access` forbids.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ObservedAccess {
+    /// The note's `pc` is the instruction's own address.
+    pub note: Note,
+    /// The instruction, as QEMU disassembles it.
+    pub instruction: String,
+    /// For an instruction of a library: the address of the user's call that has led there.
+    pub call: Option<u32>,
+}
+
+/// The order in which blocks have run.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Path {
+    words: Vec<u32>,
+    /// Whether the path was too long to keep.
+    pub is_lost: bool,
+}
+
+/// One block that runs some times in a row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Step {
+    /// An index into [`Observation::blocks`].
+    pub block: usize,
+    pub runs: u64,
+}
+
+impl Path {
+    /// A path takes four bytes for each step, and at most eight for a loop that is one block.
+    pub const MOST_WORDS: usize = 1 << 28;
+
+    pub(super) fn extend(&mut self, words: impl ExactSizeIterator<Item = u32>) {
+        self.is_lost |= self.words.len() + words.len() > Self::MOST_WORDS;
+        if self.is_lost {
+            self.words = Vec::new();
+        } else {
+            self.words.extend(words);
+        }
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        let with_repeats = self.words.chunk_by(|_, next| next & REPEATS != 0);
+        with_repeats.map(|words| Step {
+            block: words[0] as usize,
+            runs: 1 + words[1..].iter().map(|repeats| u64::from(repeats & !REPEATS)).sum::<u64>(),
+        })
+    }
+}
+
+impl Observation {
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty() && self.accesses.is_empty()
+    }
+
+    /// Takes back what follows `pc` in the block with this index, whose last run has trapped there.
+    pub(super) fn cut_at_trap(&mut self, last_block: usize, pc: u32) {
+        let Some(block) = self.blocks.get_mut(last_block) else { return };
+        if (block.start..block.end).contains(&pc) {
+            block.runs = block.runs.saturating_sub(1);
+            let start = block.start;
+            self.blocks.push(BlockCount { start, end: pc + 1, runs: 1, falls: 0 });
+        }
+    }
+}

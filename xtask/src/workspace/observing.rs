@@ -1,0 +1,77 @@
+//! Decides what QEMU's plugin watches in a run, and gets that plugin ready.
+
+use std::sync::Arc;
+
+use super::Workspace;
+use crate::base::{Diagnostic, FindingKind, Result};
+use crate::build::{Program, build_observer};
+use crate::config::Launch;
+use crate::coverage::Recorder;
+use crate::plan::Plan;
+use crate::platform::{Observer, Subjects};
+use crate::programs::BuildContext;
+
+/// What watches the kernels of one run. The default watches nothing.
+#[derive(Default)]
+pub struct Observing {
+    pub observer: Option<Observer>,
+    pub recorder: Option<Recorder>,
+    /// Says what the sanitizer `access` cannot see, where that sanitizer has to do without the plugin.
+    pub warning: Option<String>,
+}
+
+/// The flag or command of the request that is of no use without the plugin.
+pub fn what_needs_observer(workspace: &Workspace) -> Option<&'static str> {
+    let request = &workspace.request;
+    if request.run.profile {
+        Some("`profile`")
+    } else if request.run.coverage {
+        Some("--coverage")
+    } else if workspace.sanitizers.has(FindingKind::Access) && request.setup.library.is_some() {
+        Some("`--sanitizer access` with --library")
+    } else {
+        None
+    }
+}
+
+/// Gives the launch of the platform's QEMU. It is an error if the request needs the plugin and there is no QEMU.
+pub fn launch_for_observer(workspace: &Workspace) -> Result<Option<&Launch>> {
+    match (workspace.platform.launch_for_observer(), what_needs_observer(workspace)) {
+        (None, Some(what)) => {
+            let error = Diagnostic::new(format!("{what} needs QEMU, and the platform is {}", workspace.platform.name));
+            Err(error.hint("add --platform qemu"))
+        }
+        (launch, _) => Ok(launch),
+    }
+}
+
+impl Observing {
+    pub fn start(workspace: &Workspace, builds: &BuildContext<'_>, plan: &Plan) -> Result<Self> {
+        let run = &workspace.request.run;
+        let cache = workspace.cache()?;
+        let recorder = run.coverage.then(|| Recorder::new(&workspace.project.root, cache.clone()));
+        let unobserved = Self { recorder, ..Self::default() };
+        let subjects = Subjects {
+            // Beside a sanitizer, coverage has runs of its own.
+            blocks: run.coverage && !workspace.sanitizers.is_on(),
+            path: run.profile,
+            accesses: workspace.sanitizers.has(FindingKind::Access),
+        };
+        let has_kernels = plan.tests.iter().any(|test| test.has_work() && test.as_kernel().is_some());
+        let is_wanted = has_kernels && (run.coverage || subjects != Subjects::NONE);
+        let Some(launch) = launch_for_observer(workspace)?.filter(|_| is_wanted) else { return Ok(unobserved) };
+
+        let probe = |plugin: Arc<Program>| Observer::probe(launch, plugin, subjects, &cache);
+        let observer = build_observer(&builds.settings, &workspace.host, &workspace.devices[0]).and_then(probe);
+        match (observer, what_needs_observer(workspace)) {
+            (Ok(observer), _) => Ok(Self { observer: Some(observer), ..unobserved }),
+            (Err(why), Some(what)) => {
+                Err(Diagnostic { message: format!("{what} needs a plugin for QEMU, but {}", why.message), ..why })
+            }
+            (Err(why), None) => {
+                let blind = "the sanitizer `access` has checked only the C that it has compiled";
+                Ok(Self { warning: Some(format!("{blind}, because {}", why.summary())), ..unobserved })
+            }
+        }
+    }
+}
