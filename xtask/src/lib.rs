@@ -42,6 +42,8 @@ mod programs;
 
 mod coverage;
 
+mod profile;
+
 mod exec;
 
 mod drivers;

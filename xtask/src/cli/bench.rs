@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use regex::Regex;
 
+use super::bench_advice::profile_advice;
 use super::exit::Exit;
 use crate::base::{Diagnostic, Result, text};
 use crate::config::Project;
@@ -89,13 +90,14 @@ impl From<TableFormat> for Format {
 
 pub fn bench(command: &BenchCommand) -> Result<Exit> {
     let here = current_folder()?;
-    let results = Project::find(&here)?.results_folder();
+    let project = Project::find(&here)?;
+    let results = project.results_folder();
     let results = results.strip_prefix(&here).unwrap_or(&results);
-    run(command, results, &mut std::io::stdout()).map_err(|error| Diagnostic::new(error.to_string()))
+    run(command, &project, results, &mut std::io::stdout()).map_err(|error| Diagnostic::new(error.to_string()))
 }
 
 /// `results` holds one folder for each platform that has run.
-fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
+fn run(command: &BenchCommand, project: &Project, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
     match command {
         BenchCommand::View { file, bench_file, options } => {
             let file = match file.as_ref().or(bench_file.as_ref()) {
@@ -108,7 +110,9 @@ fn run(command: &BenchCommand, results: &Path, out: &mut dyn Write) -> Result<Ex
         }
         BenchCommand::Compare { files, fail_above, options } => files.compare(results, options, |paths, comparison| {
             let verdict = fail_above.map(|limit| Verdict::new(comparison, limit));
-            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), options.format.into()))?;
+            let advice = verdict.as_ref().and_then(|verdict| profile_advice(verdict, paths[1], project, results));
+            let format = options.format.into();
+            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), advice.as_ref(), format))?;
             let passes = verdict.map_or(Ok(true), |verdict| verdict.passes())?;
             Ok(if passes { Exit::Success } else { Exit::Regression })
         }),

@@ -10,6 +10,7 @@ use super::debug::{self, DebugArgs};
 use super::exit::Exit;
 use super::init::{self, InitArgs};
 use super::new::{self, NewArgs};
+use super::profile::{self, ProfileArgs};
 use super::report::{self, PageArgs, ReportArgs};
 use super::shards::{self, MatrixArgs, MergeArgs};
 use super::vectors::{self, VectorsCommand};
@@ -69,6 +70,8 @@ enum Command {
     Bench(BenchCommand),
     /// Shrink one failing case and write a stand-alone reproducer, or open it in gdb
     Debug(DebugArgs),
+    /// Show where the instructions of one case go, by function and line
+    Profile(ProfileArgs),
     /// Golden vectors
     #[command(subcommand)]
     Vectors(VectorsCommand),
@@ -114,6 +117,7 @@ fn run(command: &Command) -> Result<Exit> {
         }
         Command::Vectors(command) => vectors::run(command),
         Command::Debug(args) => debug::debug(args),
+        Command::Profile(args) => profile::profile(args),
         Command::Init(args) => init::init(args),
         Command::Doctor(setup) => doctor::doctor(setup),
         Command::Bench(command) => bench::bench(command),

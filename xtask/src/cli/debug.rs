@@ -9,15 +9,14 @@ use super::args::{CaseArgs, SetupArgs};
 use super::exit::Exit;
 use super::issues::show_issues;
 use crate::base::output::{note, say};
-use crate::base::{Diagnostic, Finding, FindingKind, Result, interrupt, text};
+use crate::base::{Finding, FindingKind, Result, interrupt, text};
 use crate::build::{Flavor, Target};
 use crate::corners::Input;
 use crate::debug::{ReproducerTargets, debugger, run_gdb, show_inputs, write_reproducer};
-use crate::drivers::{BatchRun, FailingPoint, SweepShrinker, shrink_data, with_corners};
-use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
+use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kernel, shrink_data, with_corners};
+use crate::exec::{CaseResult, Environment, ReadyCase};
 use crate::plan::CaseId;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
-use crate::reference::Prepared;
 use crate::report::{Report, failure_block};
 use crate::workspace::{self, Observing, Purpose, RunResources, Workspace, install};
 
@@ -81,14 +80,6 @@ struct Debugger<'a> {
     environment: Environment<'a>,
 }
 
-/// The one case that is being debugged, with its live program.
-struct OnlyCase<'e, 'k> {
-    executor: Executor<'e>,
-    /// The arguments whose values the testset leaves open.
-    inputs: Vec<Input>,
-    ready: ReadyCase<'k>,
-}
-
 impl Debugger<'_> {
     fn folder(&self) -> PathBuf {
         self.workspace.out().join("debug")
@@ -96,7 +87,7 @@ impl Debugger<'_> {
 
     fn open_in_gdb(&self, built: &BuiltTest<'_>) -> Result<Exit> {
         note(format!("the program and gdb's commands are in {}", self.workspace.shown(&self.folder())));
-        let OnlyCase { ready, .. } = self.start_only_case(built, true)?;
+        let (OnlyCase { ready, .. }, _) = self.start_only_case(built, true)?;
         let job = ready.job(&self.environment).encode(1, 0);
         let function = &ready.kernel.test.variant.function;
         let is_done = run_gdb(&self.folder(), &self.workspace.platform, &ready.kernel.program.elf, &job, function)?;
@@ -131,7 +122,8 @@ impl Debugger<'_> {
         let smallest_plan = planner.plan_points(&test.info, kernel_test, &[smallest.point]);
         let smallest_built = build_plan(self.builds, &smallest_plan)?;
         let built = smallest_built.tests.first().ok_or_else(not_a_kernel)?;
-        let OnlyCase { mut executor, inputs, ready } = self.start_only_case(built, smallest.result.is_from_corner())?;
+        let (OnlyCase { mut executor, ready }, inputs) =
+            self.start_only_case(built, smallest.result.is_from_corner())?;
         let (ready, result) = shrink_data(&mut executor, &inputs, ready, smallest.result, Instant::now() + DATA_TIME);
         drop(executor);
         show_simplest(&ready, &result);
@@ -140,25 +132,21 @@ impl Debugger<'_> {
     }
 
     /// Starts the program of a test that has one case. With `tries_corners`, a corner run that fails takes the place of
-    /// a seeded run that passes.
-    fn start_only_case<'k>(&self, built: &'k BuiltTest<'_>, tries_corners: bool) -> Result<OnlyCase<'_, 'k>> {
-        let failed = |finding: &Finding| Diagnostic::new(&finding.message);
-        let test = built.test.as_kernel().ok_or_else(not_a_kernel)?;
-        let kernel = built.kernel().ok_or_else(|| built.failure().map_or_else(not_a_kernel, failed))?;
-        let mut executor = Executor::start(&self.environment, &kernel.program);
+    /// a seeded run that passes. Also gives the arguments whose values the testset leaves open.
+    fn start_only_case<'k>(
+        &self,
+        built: &'k BuiltTest<'_>,
+        tries_corners: bool,
+    ) -> Result<(OnlyCase<'_, 'k>, Vec<Input>)> {
+        let mut only = OnlyCase::start(&self.environment, built)?;
+        let inputs = Input::all(&only.ready.case.spec);
         let case = &built.test.cases[0];
-        let spec = test.specs(&kernel.test.variant, &[case]).remove(0)?;
-        let inputs = Input::all(&spec);
-        let prepared = Prepared::new(&kernel.test, &case.point, spec, self.environment.options.seed);
-        let ready = executor.expect(kernel, vec![prepared]).pop().ok_or_else(|| Diagnostic::new("interrupted"))?;
-        let mut ready = ready.map_err(|finding| failed(&finding))?;
-        if tries_corners
-            && case.corners.is_some()
-            && let Some(result) = executor.results(std::slice::from_ref(&ready)).pop()
+        if let Some(test) = built.test.as_kernel().filter(|_| tries_corners && case.corners.is_some())
+            && let Some(result) = only.run()
         {
-            (ready, _) = with_corners(&mut executor, test, case, (ready, result));
+            (only.ready, _) = with_corners(&mut only.executor, test, case, (only.ready, result));
         }
-        Ok(OnlyCase { executor, inputs, ready })
+        Ok((only, inputs))
     }
 
     fn show(&self, result: &CaseResult) -> String {
@@ -189,10 +177,6 @@ impl Debugger<'_> {
         }
         Ok(())
     }
-}
-
-fn not_a_kernel() -> Diagnostic {
-    Diagnostic::new("that case is skipped, or is not a kernel's")
 }
 
 /// Only what the kernel does wrong can be shrunk, and not a fault of a tool or of the reference.

@@ -5,6 +5,7 @@
 
 mod args;
 mod bench;
+mod bench_advice;
 mod check;
 mod commands;
 mod debug;
@@ -13,6 +14,7 @@ mod exit;
 mod init;
 mod issues;
 mod new;
+mod profile;
 mod report;
 mod shards;
 mod test;

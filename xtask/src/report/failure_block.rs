@@ -1,5 +1,7 @@
 //! The text that shows one case: what went wrong, where, and the command to see it again.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::Report;
@@ -24,8 +26,17 @@ pub struct Again {
 impl Again {
     /// The command, quoted for a shell.
     pub fn command(&self, case: &CaseResult) -> String {
-        let args = self.args.iter().map(String::as_str).chain(["--case", case.id.as_str()]);
-        let command = format!("{} test {}", self.program, text::join(args.map(text::shell_word), " "));
+        self.command_line(&["test"], &["--case", case.id.as_str()])
+    }
+
+    /// The command that profiles the case `id`, with one more flag.
+    pub fn profile_command(&self, id: &str, flag: &str, path: &Path) -> String {
+        self.command_line(&["profile", id], &[flag, &path.to_string_lossy()])
+    }
+
+    fn command_line(&self, first_words: &[&str], last_words: &[&str]) -> String {
+        let words = [first_words, &Vec::from_iter(self.args.iter().map(String::as_str)), last_words].concat();
+        let command = format!("{} {}", self.program, text::join(words.into_iter().map(text::shell_word), " "));
         match &self.tflags {
             Some(flags) => format!("TFLAGS={} {command}", text::shell_word(flags)),
             None => command,

@@ -20,6 +20,6 @@ pub use error::BenchError;
 pub use gate::Verdict;
 pub use locate::newest;
 pub use read::read;
-pub use render::{comparison_page, score_page, view_page};
+pub use render::{Advice, comparison_page, score_page, view_page};
 pub use row::{Counter, Filter, Row};
 pub use table::Format;

@@ -37,11 +37,18 @@ fn view_line(row: &Row) -> Vec<String> {
     cells
 }
 
+/// What to do about a regression.
+pub struct Advice {
+    pub title: String,
+    pub commands: Vec<String>,
+}
+
 /// `files` are the old file and the new file.
 pub fn comparison_page(
     files: [&Path; 2],
     comparison: &Comparison,
     verdict: Option<&Verdict>,
+    advice: Option<&Advice>,
     format: Format,
 ) -> String {
     let mut document = document_of_two(files, format);
@@ -63,6 +70,9 @@ pub fn comparison_page(
     document.notes(totals);
     if let Some(verdict) = verdict {
         document.notes(gate_lines(verdict));
+    }
+    if let Some(advice) = advice {
+        document.commands(&advice.title, &advice.commands);
     }
     document.finish()
 }

@@ -1,6 +1,7 @@
 //! Lays out tables and notes for a terminal or as Markdown.
 
 use super::row::KEY_COLUMNS;
+use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -31,6 +32,13 @@ impl Document {
         if !block.is_empty() {
             self.blocks.push(block);
         }
+    }
+
+    /// Adds commands to copy, below a title. Markdown takes lines that are indented by four as code.
+    pub fn commands(&mut self, title: &str, commands: &[String]) {
+        let (gap, indent) = if self.format == Format::Markdown { ("\n", 4) } else { ("", 2) };
+        let code = text::indent(&text::printable(&commands.join("\n")), indent);
+        self.blocks.push(format!("{}\n{gap}{code}\n", self.escape(title)));
     }
 
     /// Adds a table. Numeric columns with no value in any row are left out.

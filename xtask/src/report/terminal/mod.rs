@@ -1,12 +1,14 @@
 //! What the terminal shows: `progress` while a run lasts, and the `summary` when it has ended.
 //!
-//! Both count cases in the words of `tally`.
+//! Both count cases in the words of `tally`. `coverage` is a part of the summary, and `profile` shows one case's costs.
 
 mod coverage;
+mod profile;
 mod progress;
 mod summary;
 mod tally;
 
+pub use profile::ProfileView;
 pub use progress::Progress;
 pub use summary::summary;
 pub use tally::tally;

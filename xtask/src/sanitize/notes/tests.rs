@@ -77,7 +77,7 @@ fn an_access_names_its_object() {
 #[test]
 fn an_unknown_object_or_argument_counts_as_unallocated() {
     check(
-        &[access([7, 0, 0, 0, 4, 0]), access([0, 2, 0, 0, 4, 1])],
+        &[access([0x70, 0, 0, 0, 4, 0]), access([0, 2, 0, 0, 4, 1])],
         expect![[r#"
         access: a read of 4 bytes of L1 that is not allocated
         [damaging] access: a write of 4 bytes of L1 that is not allocated
