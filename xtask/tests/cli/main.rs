@@ -13,6 +13,7 @@ mod gvsoc;
 mod headers;
 mod limits;
 mod manual;
+mod observed;
 mod openocd;
 mod page;
 mod planning;

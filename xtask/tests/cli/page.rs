@@ -180,3 +180,27 @@ fn the_page_names_a_corner_and_counts_the_corner_runs() {
         assert!(body.contains(part), "{part} is missing from {body}");
     }
 }
+
+#[test]
+fn the_page_marks_the_source_and_keeps_it_as_text() {
+    let project = Project::scalar("sources = ['triple.c']");
+    let markup = "/* </script><img src=x> */";
+    let kernel =
+        format!("volatile int seen;\nint triple(int x) {{ {markup}\nif (x > 9)\nseen = x;\nreturn 3 * x;\n}}\n");
+    project.write("triple.c", kernel);
+    project.run("test --coverage --out run").check(0, &[]);
+    // The report holds the source as it was run.
+    project.write("triple.c", "");
+    project.run("report run").check(0, &[]);
+    let seen = browse(&project, "run", &["--window-size=500,900"]);
+    let rows = json!([
+        ["", "1volatile int seen;"],
+        ["", format!("2int triple(int x) {{ {markup}")],
+        ["other", "33×if (x > 9) ← never goes to line 4"],
+        ["bad", "40×seen = x; ← not reached"],
+        ["good", "53×return 3 * x;"],
+        ["good", "63×}"],
+    ]);
+    assert_eq!(seen["source"], rows);
+    assert_eq!((&seen["first"]["injected"], &seen["first"]["overflows"]), (&json!(0), &json!(false)));
+}
