@@ -59,13 +59,26 @@ fn cost_of_corners(title: &str, project: &Path, test: &str, runs: usize) {
     println!("{title}: {with:.3} s with corners, {without:.3} s without: {:.2} x", with / without);
 }
 
-fn cost_of_corners_in_the_examples() {
+/// Prints how much longer a warm run takes with each flag that has QEMU's plugin watch it.
+fn cost_of_observing(title: &str, project: &Path, test: &str, runs: usize) {
+    for flag in ["--coverage", "--sanitizer access", "--sanitizer all"] {
+        let observed = format!("{test} {flag}");
+        crosscheck(project, &observed);
+        let [with, without] =
+            in_turns(runs, [&|| _ = crosscheck(project, &observed), &|| _ = crosscheck(project, test)]);
+        println!("{title}: {with:.3} s with {flag}, {without:.3} s without: {:.2} x", with / without);
+    }
+}
+
+fn costs_in_the_examples() {
     let folder = tempfile::tempdir().unwrap();
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     succeed(Command::new("cp").args(["-r", "testsets", "crosscheck.toml"]).arg(folder.path()).current_dir(repository));
     let test = format!("test -j {CORES}");
     cost_of_corners("all example testsets", folder.path(), &test, 5);
-    cost_of_corners("their kernels alone", folder.path(), &format!("{test} testsets/dsp testsets/libc"), 9);
+    let kernels = format!("{test} testsets/dsp testsets/libc");
+    cost_of_corners("their kernels alone", folder.path(), &kernels, 9);
+    cost_of_observing("their kernels alone", folder.path(), &kernels, 5);
 }
 
 fn main() {
@@ -90,7 +103,8 @@ fn main() {
     }
 
     cost_of_corners("1,200 products", project, &test, 15);
-    cost_of_corners_in_the_examples();
+    cost_of_observing("1,200 products", project, &test, 5);
+    costs_in_the_examples();
 
     let sized = |jobs: usize, sides: &str| format!("test -j {jobs} {sides}");
     for (cases, sides, runs) in

@@ -1,10 +1,12 @@
 //! Works out which of the user's lines and branches a run has reached.
 //!
 //! A `map` says where the lines and branches of one program lie, and `probes` says which instructions prove that a
-//! line was reached. The [`Recorder`] holds the blocks of each job against the map of the job's program, and gives the
-//! [`Coverage`] of `model`. `files` sums that up by file, and `gaps` lists what the functions under test have missed.
+//! line was reached, with the `flow` of its function. The [`Recorder`] holds the blocks of each job against the map of
+//! the job's program, and gives the [`Coverage`] of `model`. `files` sums that up by file, and `gaps` lists what the
+//! functions under test have missed.
 
 mod files;
+mod flow;
 mod gaps;
 mod map;
 mod model;

@@ -1,12 +1,14 @@
 //! Decides which instructions prove that a line was reached.
 //!
 //! An optimiser moves instructions of a line above the branch that guards the line, so one that has run proves little.
-//! The debug information also marks where each statement starts, and the compiler leaves those marks in their blocks.
+//! The debug information also marks where each statement starts, but a scheduler moves those marks too. So a line
+//! needs both: a mark, and one of the instructions that belong with that mark.
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::flow::Flow;
 use crate::base::SourceLine;
 use crate::code::{Effect, Instruction, Statement};
 
@@ -18,54 +20,96 @@ pub struct Placed {
     pub is_users: bool,
 }
 
-/// The addresses that tell how often one line was reached.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Probes {
-    /// The line was reached each time that one of these has run.
-    certain: Vec<u32>,
-    /// A statement of the line starts here, but a jump comes here too, and may have passed that statement by.
-    doubtful: Vec<u32>,
-    /// The line's instructions, of which one must have run for a doubtful address to count.
-    instructions: Vec<u32>,
+/// The ways to prove that one line was reached.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Probes(Vec<Proof>);
+
+/// The instruction at `start` must have run, and so must one of `witnesses` if there are any.
+#[derive(Debug, Serialize, Deserialize)]
+struct Proof {
+    start: u32,
+    witnesses: Vec<u32>,
 }
 
 impl Probes {
+    /// How often the line was reached, by its busiest proof.
     pub fn count(&self, runs_at: impl Fn(u32) -> u64) -> u64 {
-        let most = |addresses: &[u32]| addresses.iter().map(|&address| runs_at(address)).max().unwrap_or(0);
-        most(&self.certain).max(most(&self.doubtful).min(most(&self.instructions)))
+        let count = |Proof { start, witnesses }: &Proof| {
+            let witnessed = witnesses.iter().map(|&address| runs_at(address)).max();
+            runs_at(*start).min(witnessed.unwrap_or(u64::MAX))
+        };
+        self.0.iter().map(count).max().unwrap_or(0)
     }
+}
+
+/// The addresses that have to do with one line.
+#[derive(Default)]
+struct LineCode {
+    marks: Vec<u32>,
+    /// One instruction of the line from each block that has any.
+    instructions: Vec<u32>,
+    branches: Vec<u32>,
 }
 
 /// Gives the probes of each line that has an instruction in `code`. `statements` are those that start within `code`.
 pub fn probes_of(code: &[Placed], statements: &[Statement]) -> BTreeMap<SourceLine, Probes> {
-    let mut all: BTreeMap<SourceLine, Probes> = BTreeMap::new();
+    let flow = Flow::of(&Vec::from_iter(code.iter().map(|placed| placed.instruction)));
+    let mut all: BTreeMap<SourceLine, LineCode> = BTreeMap::new();
     for Placed { instruction, lines, .. } in code {
-        for line in lines {
-            all.entry(line.clone()).or_default().instructions.push(instruction.address);
+        let address = instruction.address;
+        for source in lines {
+            let line = all.entry(source.clone()).or_default();
+            if line.instructions.last().is_none_or(|&last| flow.block_of(last) != flow.block_of(address)) {
+                line.instructions.push(address);
+            }
+            if matches!(instruction.effect, Effect::Branch { .. }) {
+                line.branches.push(address);
+            }
         }
+    }
+    for Statement { address, source } in statements {
+        if let Some(line) = all.get_mut(source) {
+            line.marks.push(*address);
+        }
+    }
+    all.into_iter().map(|(source, line)| (source, line.probes(&flow))).collect()
+}
+
+impl LineCode {
+    fn probes(mut self, flow: &Flow) -> Probes {
+        let alone = |&start: &u32| Proof { start, witnesses: Vec::new() };
+        // The second line of a long statement has no mark of its own.
+        if self.marks.is_empty() {
+            return Probes(self.instructions.iter().map(alone).collect());
+        }
+        self.marks.dedup();
+        // No compiler moves a branch above another.
+        let branches = self.branches.iter().map(alone);
+        Probes(
+            self.marks
+                .iter()
+                .map(|&start| Proof { start, witnesses: self.witnesses(start, flow) })
+                .chain(branches)
+                .collect(),
+        )
     }
 
-    let targets: HashSet<u32> = code.iter().filter_map(|placed| placed.instruction.target()).collect();
-    for Statement { address, source } in statements {
-        let Some(probes) = all.get_mut(source) else { continue };
-        if targets.contains(address) && !probes.instructions.contains(address) {
-            probes.doubtful.push(*address);
+    /// Instructions that lie behind a mark, in a block without a mark of its own, may be where that mark has come from.
+    /// Where there are none, any instruction of the line will do, and one in the mark's own block needs no check.
+    fn witnesses(&self, mark: u32, flow: &Flow) -> Vec<u32> {
+        let marked: HashSet<usize> = self.marks.iter().map(|&address| flow.block_of(address)).collect();
+        let home = flow.block_of(mark);
+        let is_behind = |address: &u32| {
+            let block = flow.block_of(*address);
+            !marked.contains(&block) && flow.leads_through(block, home)
+        };
+        let behind: Vec<u32> = self.instructions.iter().copied().filter(is_behind).collect();
+        if !behind.is_empty() {
+            behind
+        } else if self.instructions.iter().any(|&address| flow.block_of(address) == home) {
+            Vec::new()
         } else {
-            probes.certain.push(*address);
+            self.instructions.clone()
         }
     }
-    // The second line of a long statement has no mark of its own.
-    for probes in all.values_mut().filter(|probes| probes.certain.is_empty() && probes.doubtful.is_empty()) {
-        probes.certain = std::mem::take(&mut probes.instructions);
-    }
-    // A tracefile makes no sense if a branch has run on a line that has not.
-    for placed in code.iter().filter(|placed| matches!(placed.instruction.effect, Effect::Branch { .. })) {
-        if let Some(probes) = placed.lines.first().and_then(|line| all.get_mut(line)) {
-            probes.certain.push(placed.instruction.address);
-        }
-    }
-    for probes in all.values_mut().filter(|probes| probes.doubtful.is_empty()) {
-        probes.instructions.clear();
-    }
-    all
 }

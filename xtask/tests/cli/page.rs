@@ -188,7 +188,7 @@ fn the_page_marks_the_source_and_keeps_it_as_text() {
     let kernel =
         format!("volatile int seen;\nint triple(int x) {{ {markup}\nif (x > 9)\nseen = x;\nreturn 3 * x;\n}}\n");
     project.write("triple.c", kernel);
-    project.run("test --coverage --out run").check(0, &[]);
+    project.run("test --coverage --no-corners --out run").check(0, &[]);
     // The report holds the source as it was run.
     project.write("triple.c", "");
     project.run("report run").check(0, &[]);

@@ -54,7 +54,7 @@ fn a_branch_that_the_testset_cannot_reach_is_all_that_shows_in_c() {
 fn a_branch_that_the_testset_cannot_reach_is_all_that_shows_in_assembly() {
     let project = doubling("sources = ['k.S']", "1, 2, 3");
     project.write("t/k.S", IN_ASSEMBLY);
-    let run = project.run("test --coverage");
+    let run = project.run("test --coverage --no-corners");
     let expected = ["t/k.S:4 ble a0, t0, 1f <- never goes to line 5", "t/k.S:5 li t1, 0x12345678"];
     assert_eq!(gaps(run.check(0, &["t/k.S 7/8 87.5% 3/4 75.0%"])), expected);
     let lcov = project.read(LCOV);
@@ -102,7 +102,7 @@ fn the_library_counts_whole_and_the_reference_not_at_all() {
     project.write("lib/k.c", "int k(int x) { return 2 * x; }\nint beside(int x) { return x / 7; }\n");
     project.write("lib/alone.S", ".globl alone\nalone: beqz a0, alone\nret\n");
     project.write("lib/broken.c", "#error not for this chip\n");
-    let run = project.run("test --coverage");
+    let run = project.run("test --coverage --no-corners");
     run.check(
         0,
         &["lib/alone.S 0/2 0.0% 0/2 0.0%", "lib/k.c 1/2 50.0%", "total 1/4 25.0%", "be built: [lib/broken.c]"],
@@ -118,7 +118,8 @@ fn the_library_counts_whole_and_the_reference_not_at_all() {
 fn corner_runs_count_and_a_sanitizer_changes_nothing() {
     let project = Project::simple();
     project.edit("neg/testset.toml", "range = [1, 1000]", "range = [1, 1000000]");
-    let rare = "{ static volatile int seen;\nif (a[0] == 1000000)\nseen++;\nwhile";
+    let rare =
+        "{ static volatile int seen;\nif (len == 5 && (a[0] & a[1] & a[2] & a[3] & a[4]) == 1000000)\nseen++;\nwhile";
     project.write("neg/kernel.c", KERNEL.replace("{ while", rare));
     let is_missed =
         |flags: &str| gaps(&project.run(&format!("test --coverage {flags}"))).concat().contains(":4 seen++;");
@@ -149,7 +150,7 @@ static inline __attribute__((always_inline)) int k(int x)
 }
 ";
     project.write("t/k.h", kernel);
-    let run = project.run("test --coverage");
+    let run = project.run("test --coverage --no-corners");
     assert_eq!(gaps(&run), ["t/k.h:11 if (x == 3) <- never goes to line 12", "t/k.h:12 seen = 3;"], "{}", run.text);
     assert!(!run.text.contains("warning"), "{}", run.text);
     assert!(records(&project.read(LCOV), "k.h", "DA").contains("5,16 6,2 7,16"));
