@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::model::{Branch, Coverage};
+use super::{Coverage, FileCoverage};
 use crate::base::{SourceLine, text};
 use crate::code::Function;
 
@@ -36,9 +36,8 @@ impl Coverage {
                     .push((function.source.clone(), Gap::Function(Function::name_of(&function.symbol).to_owned())));
             }
         }
-        for source in branch_lines.into_iter().filter(|source| is_reached(source)) {
-            let branches = files.get(source.file.as_str()).and_then(|file| file.branches.get(&source.line));
-            if let Some(words) = branches.and_then(|branches| Branch::describe_missed(branches)) {
+        for source in branch_lines {
+            if let Some(words) = files.get(source.file.as_str()).and_then(|file| file.missed_directions(source.line)) {
                 gaps.insert(source.clone(), Gap::Branches(words));
             }
         }
@@ -47,22 +46,23 @@ impl Coverage {
     }
 }
 
-impl Branch {
-    /// Says which directions the `branches` of one line have never taken, if there are any.
-    pub fn describe_missed(branches: &[&Self]) -> Option<String> {
-        let directions = || branches.iter().flat_map(|branch| branch.directions);
-        let missed_count = directions().filter(|direction| direction.runs == 0).count();
-        let mut lines: BTreeSet<usize> = directions().filter_map(|direction| direction.line).collect();
-        lines.retain(|&line| directions().all(|direction| direction.line != Some(line) || direction.runs == 0));
-        let destinations = text::join(&lines, " or ");
-        let total = 2 * branches.len();
-        match (missed_count, lines.is_empty()) {
+impl FileCoverage<'_> {
+    /// Says which directions the branches of a line have never taken, if the line was reached and there are any.
+    pub fn missed_directions(&self, line: usize) -> Option<String> {
+        let is_unreached = |line: &usize| self.lines.get(line) == Some(&0);
+        let branches = self.branches.get(&line).filter(|_| !is_unreached(&line))?;
+        let directions = branches.iter().flat_map(|branch| branch.directions);
+        let missed = Vec::from_iter(directions.filter(|direction| direction.runs == 0));
+        let lines: BTreeSet<usize> =
+            missed.iter().filter_map(|direction| direction.line).filter(is_unreached).collect();
+        let count = format!("misses {} of {} directions", missed.len(), 2 * branches.len());
+        let never = format!("never goes to line {}", text::join(&lines, " or "));
+        match (missed.len(), lines.is_empty()) {
             (0, _) => None,
-            (1, false) => Some(format!("never goes to line {destinations}")),
-            (_, false) => {
-                Some(format!("misses {missed_count} of {total} directions, and never goes to line {destinations}"))
-            }
-            (_, true) => Some(format!("misses {missed_count} of {total} directions")),
+            (1, true) if branches.len() == 1 => Some("always goes the same way".to_owned()),
+            (_, true) => Some(count),
+            (1, false) => Some(never),
+            (_, false) => Some(format!("{count}, and {never}")),
         }
     }
 }

@@ -15,5 +15,5 @@ mod recorder;
 
 pub use files::{FileCoverage, Share};
 pub use gaps::Gap;
-pub use model::{Branch, Coverage};
+pub use model::Coverage;
 pub use recorder::Recorder;

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::coverage::{Branch, Coverage, FileCoverage, Share};
+use crate::coverage::{Coverage, FileCoverage, Share};
 
 pub fn coverage_data(coverage: &Coverage) -> Value {
     let files = coverage.files();
     let file_data = |(name, file): (&&str, &FileCoverage<'_>)| {
-        let missed = file.branches.iter().filter_map(|(line, all)| Some((line, Branch::describe_missed(all)?)));
+        let missed = file.branches.keys().filter_map(|&line| Some((line, file.missed_directions(line)?)));
         json!({
             "name": name,
             "text": coverage.sources.get(*name),

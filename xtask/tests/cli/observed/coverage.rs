@@ -46,6 +46,10 @@ fn a_branch_that_the_testset_cannot_reach_is_all_that_shows_in_c() {
         let run = project.run("test --coverage");
         let expected = ["t/k.c:4 if (x > 1000) <- never goes to line 5", "t/k.c:5 seen = x;"];
         assert_eq!(gaps(run.check(0, &["3/4 75.0%"])), expected, "{level}");
+        assert_eq!(
+            gaps(&project.run("test --coverage --set n=1,2001")),
+            ["t/k.c:6 if (x & 1) <- always goes the same way"]
+        );
         assert!(gaps(project.run("test --fail-under 100 --set n=1,2000").check(0, &["4/4 100.0%"])).is_empty());
     }
 }
