@@ -137,6 +137,16 @@ impl Page {
         }
     }
 
+    /// As [`Self::console`], for an output that follows the machine code. Other compilers make other code, so with
+    /// those only the first and the last line of the output are compared.
+    #[track_caller]
+    pub fn console_of_machine_code(&mut self, name: &str, exit_codes: &[i32]) {
+        let shown = self.take(name);
+        let real = self.replay(&shown, exit_codes);
+        let simplify = if self.has_compiler_of_the_manual() { without_what_varies } else { first_and_last_words };
+        self.assert_same(name, &shown, &real, simplify);
+    }
+
     fn has_compiler_of_the_manual(&self) -> bool {
         let version = Outcome::of(&mut self.command("riscv64-unknown-elf-gcc -dumpfullversion"));
         version.stdout.trim() == COMPILER_OF_THE_MANUAL
@@ -179,10 +189,12 @@ impl Drop for Page {
     }
 }
 
-/// Takes out the seconds, and the number of compiled files, which depends on what the cache holds.
+/// Takes out the seconds, the number of compiled files, which depends on what the cache holds, and the addresses of
+/// code, which move with the size of the harness.
 fn without_what_varies(output: &str) -> String {
     let effort = Regex::new(r"compiled \d+ files?, took [\d.]+ s").unwrap();
-    effort.replace_all(output, "compiled some files, took some time").into_owned()
+    let output = effort.replace_all(output, "compiled some files, took some time");
+    Regex::new(r"\b800[0-9a-f]{5}\b").unwrap().replace_all(&output, "address").into_owned()
 }
 
 fn without_corner_counts(output: &str) -> String {
@@ -193,6 +205,11 @@ fn without_corner_counts(output: &str) -> String {
 fn without_numbers(output: &str) -> String {
     let number = Regex::new(r" *[-+]?\d[\d.]*").unwrap();
     number.replace_all(&without_what_varies(output), " N").into_owned()
+}
+
+fn first_and_last_words(output: &str) -> String {
+    let lines: Vec<&str> = output.lines().filter(|line| !line.starts_with("$ ")).collect();
+    without_numbers(&format!("{:?} {:?}", lines.first(), lines.last()))
 }
 
 #[test]

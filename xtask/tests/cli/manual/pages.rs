@@ -173,13 +173,33 @@ fn corners() {
 fn sanitizers() {
     let mut page = Page::open("docs/sanitizers.md", Project::new());
     page.save(&["sum/sum.c", "sum/testset.toml"]);
-    page.console("read-past-the-end", &[0, 1]);
+    page.console_of_machine_code("read-past-the-end", &[0, 1]);
 
     page.move_to(simple_project_for("conv_valid_i32"));
     page.project.edit("neg/kernel.c", "{ while", "{ (void)((const volatile int32_t *)a)[len]; while");
     page.project.run("test --sanitizer access").check(1, &["5 failed"]);
     page.save_as("suppressions", SETTINGS);
     page.project.run("test --sanitizer access").check(0, &["5 passed"]);
+}
+
+#[test]
+fn coverage() {
+    let mut page = Page::open("docs/coverage.md", Project::new());
+    page.save(&["total/total.c", "total/testset.toml"]);
+    page.console_of_machine_code("unreached", &[0]);
+    page.console("reached", &[1]);
+    page.console_of_machine_code("unoptimised", &[0]);
+}
+
+#[test]
+fn profiles() {
+    let mut page = Page::open("docs/profiles.md", Project::new());
+    page.save(&["energy/energy.c", "energy/testset.toml"]);
+    page.console_of_machine_code("lines", &[0]);
+    page.console_of_machine_code("instructions", &[0]);
+    page.patch("slower", "energy/energy.c");
+    page.console_of_machine_code("changes", &[0]);
+    page.shell("annotate", &["PROGRAM TOTALS", "sum += square"]);
 }
 
 #[test]
