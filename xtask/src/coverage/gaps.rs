@@ -1,7 +1,8 @@
 //! Lists what a run has not reached of the functions under test, and of all that those may call.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::model::{Branch, BuiltFunction};
 use super::{Coverage, FileCoverage};
 use crate::base::{SourceLine, text};
 use crate::code::Function;
@@ -22,22 +23,29 @@ impl Coverage {
             let runs = files.get(source.file.as_str()).and_then(|file| file.lines.get(&source.line));
             runs.is_some_and(|&runs| runs > 0)
         };
+        // A function may have run only where it is inlined.
+        let has_reached_line = |function: &BuiltFunction| {
+            function.lines.keys().any(|line| line.file == function.source.file && is_reached(line))
+        };
         let mut gaps = BTreeMap::new();
         let mut never_run = Vec::new();
-        let mut branch_lines = HashSet::new();
         for function in self.functions.iter().filter(|function| function.is_linked) {
-            // A function may have run only where it is inlined.
-            if function.lines.keys().any(|line| line.file == function.source.file && is_reached(line)) {
+            if has_reached_line(function) {
                 let unreached = function.lines.keys().filter(|line| !is_reached(line));
                 gaps.extend(unreached.map(|line| (line.clone(), Gap::Line)));
-                branch_lines.extend(function.branches.iter().map(|branch| &branch.source));
             } else {
                 never_run
                     .push((function.source.clone(), Gap::Function(Function::name_of(&function.symbol).to_owned())));
             }
         }
-        for source in branch_lines {
-            if let Some(words) = files.get(source.file.as_str()).and_then(|file| file.missed_directions(source.line)) {
+        // An inlined line also has branches in functions that no test links, and those are no gaps of the tests.
+        let tested = self.builds_with_branches().filter(|function| function.is_linked && has_reached_line(function));
+        let mut branches_by_line: BTreeMap<&SourceLine, Vec<&Branch>> = BTreeMap::new();
+        for branch in tested.flat_map(|function| &function.branches) {
+            branches_by_line.entry(&branch.source).or_default().push(branch);
+        }
+        for (source, branches) in branches_by_line {
+            if let Some(words) = files[source.file.as_str()].missed_directions(source.line, &branches) {
                 gaps.insert(source.clone(), Gap::Branches(words));
             }
         }
@@ -47,10 +55,12 @@ impl Coverage {
 }
 
 impl FileCoverage<'_> {
-    /// Says which directions the branches of a line have never taken, if the line was reached and there are any.
-    pub fn missed_directions(&self, line: usize) -> Option<String> {
+    /// Says which directions these `branches` of a line have never taken, if the line was reached and there are any.
+    pub fn missed_directions(&self, line: usize, branches: &[&Branch]) -> Option<String> {
         let is_unreached = |line: &usize| self.lines.get(line) == Some(&0);
-        let branches = self.branches.get(&line).filter(|_| !is_unreached(&line))?;
+        if is_unreached(&line) {
+            return None;
+        }
         let directions = branches.iter().flat_map(|branch| branch.directions);
         let missed = Vec::from_iter(directions.filter(|direction| direction.runs == 0));
         let lines: BTreeSet<usize> =

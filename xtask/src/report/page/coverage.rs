@@ -7,7 +7,7 @@ use crate::coverage::{Coverage, FileCoverage, Share};
 pub fn coverage_data(coverage: &Coverage) -> Value {
     let files = coverage.files();
     let file_data = |(name, file): (&&str, &FileCoverage<'_>)| {
-        let missed = file.branches.keys().filter_map(|&line| Some((line, file.missed_directions(line)?)));
+        let missed = file.branches.iter().filter_map(|(&line, all)| Some((line, file.missed_directions(line, all)?)));
         json!({
             "name": name,
             "text": coverage.sources.get(*name),

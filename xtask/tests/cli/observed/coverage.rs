@@ -119,6 +119,17 @@ fn the_library_counts_whole_and_the_reference_not_at_all() {
 }
 
 #[test]
+fn a_copy_of_a_branch_that_no_test_links_is_no_gap_of_the_tested_function() {
+    let project = doubling("", "1, 2");
+    project.write("crosscheck.toml", "library.sources = ['lib/*.c']");
+    project.write("lib/odd.h", "static volatile int odd;\nstatic inline void note(int x) { if (x & 1) odd++; }\n");
+    project.write("lib/k.c", "#include \"odd.h\"\nint k(int x) { note(x); return 2 * x; }\n");
+    project.write("lib/other.c", "#include \"odd.h\"\nvoid other(int x) { note(x); }\n");
+    let run = project.run("test --coverage --no-corners");
+    assert!(gaps(run.check(0, &["lib/odd.h 1/1 100.0% 2/4 50.0%"])).is_empty(), "{}", run.text);
+}
+
+#[test]
 fn corner_runs_count_and_a_sanitizer_changes_nothing() {
     let project = Project::simple();
     project.edit("neg/testset.toml", "range = [1, 1000]", "range = [1, 1000000]");
