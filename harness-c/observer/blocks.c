@@ -63,7 +63,8 @@ void xc_blocks_watch(struct qemu_plugin_tb *translated, xc_address start, xc_add
     block *fresh = xc_allocate(sizeof *fresh);
     fresh->counts.start = start;
     fresh->counts.end = end;
-    qemu_plugin_register_vcpu_tb_exec_cb(translated, xc_options.path ? count_and_follow : count, QEMU_NO_REGISTERS, fresh);
+    qemu_plugin_register_vcpu_tb_exec_cb(translated, xc_options.path ? count_and_follow : count, QEMU_NO_REGISTERS,
+                                         fresh);
 }
 
 /* The first case keeps what the program's constructors have run. A later one drops the repeats of the case before. */

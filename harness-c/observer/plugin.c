@@ -112,7 +112,8 @@ static void translate(uint64_t plugin, struct qemu_plugin_tb *block)
 {
     (void)plugin;
     size_t count = qemu_plugin_tb_n_insns(block);
-    struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0), *last = qemu_plugin_tb_get_insn(block, count - 1);
+    struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0);
+    struct qemu_plugin_insn *last = qemu_plugin_tb_get_insn(block, count - 1);
     xc_address start = (xc_address)qemu_plugin_insn_vaddr(first);
     xc_address end = (xc_address)(qemu_plugin_insn_vaddr(last) + qemu_plugin_insn_size(last));
     if (start - xc_options.ram_start >= xc_options.ram_bytes)

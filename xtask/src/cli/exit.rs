@@ -37,7 +37,7 @@ impl Exit {
         })
     }
 
-    /// The same exit, but that a success needs `limit` percent of the lines to be reached. `print` says if they are not.
+    /// Turns a success into a failure, and says so through `print`, if under `limit` percent of the lines are reached.
     pub fn gated_by_coverage(self, report: &Report, limit: Option<f64>, print: impl Fn(String)) -> Self {
         let (Some(coverage), Some(limit)) = (&report.coverage, limit) else { return self };
         let share = coverage.line_share();

@@ -58,7 +58,7 @@ impl<'a> Sessions<'a> {
         }
     }
 
-    /// Runs jobs on a program, and calls `each` with their outcomes in order. Every job of an executor goes through here.
+    /// Runs jobs on a program, and calls `each` with their outcomes in order. All of an executor's jobs come here.
     pub fn run(&mut self, watched: Watched<'_>, jobs: &[Job<'_>], mut each: impl FnMut(usize, Outcome) -> Flow) {
         // An executor never holds two boards, since there may be only one.
         if watched.key() != self.current {
