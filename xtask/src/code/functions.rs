@@ -25,6 +25,12 @@ impl Function {
     pub fn name_of(symbol: &str) -> &str {
         symbol.split('.').next().unwrap_or(symbol)
     }
+
+    /// As [`Self::name_of`], but a name of C++ is written as the source has it.
+    pub fn readable_name(symbol: &str) -> String {
+        let name = Self::name_of(symbol);
+        addr2line::demangle(name, addr2line::gimli::DW_LANG_C_plus_plus).unwrap_or_else(|| name.to_owned())
+    }
 }
 
 /// A symbol that lies in a section of code.

@@ -1,12 +1,14 @@
 //! Divides a function into blocks, and finds the blocks through which every way to another block leads.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::code::{Effect, Instruction};
 
 pub struct Flow {
     /// The address of each block, in rising order. The function starts with the first.
     starts: Vec<u32>,
+    /// For each block, those from which the program can come straight to it.
+    predecessors: Vec<Vec<usize>>,
     /// For each block, the last one that every way to it passes. The first block has none, nor has one that no way
     /// leads to.
     dominators: Vec<Option<usize>>,
@@ -37,7 +39,7 @@ impl Flow {
         for unnamed in predecessors.iter_mut().skip(1).filter(|all| all.is_empty()) {
             unnamed.push(0);
         }
-        Self { starts, dominators: dominators(&predecessors) }
+        Self { starts, dominators: dominators(&predecessors), predecessors }
     }
 
     /// The index of the block that holds `address`.
@@ -48,6 +50,18 @@ impl Flow {
     /// Whether every way to the block `later` passes the other block `earlier`.
     pub fn leads_through(&self, later: usize, earlier: usize) -> bool {
         chain(&self.dominators, later).skip(1).any(|block| block == earlier)
+    }
+
+    /// These `blocks`, and all from which some way leads to one of them.
+    pub fn leading_to(&self, blocks: impl IntoIterator<Item = usize>) -> HashSet<usize> {
+        let mut found = HashSet::new();
+        let mut open = Vec::from_iter(blocks);
+        while let Some(block) = open.pop() {
+            if found.insert(block) {
+                open.extend(&self.predecessors[block]);
+            }
+        }
+        found
     }
 }
 
@@ -92,5 +106,6 @@ mod tests {
         let flow = Flow::of(&code);
         let passed = |later| Vec::from_iter((0..6).filter(|&earlier| flow.leads_through(later, earlier)));
         assert_eq!([1, 2, 3, 4, 5].map(passed), [&[0][..], &[0, 1], &[0, 1], &[0], &[0, 1]]);
+        assert_eq!(flow.leading_to([5]), [0, 1, 2, 3, 5].into());
     }
 }

@@ -34,8 +34,7 @@ impl Coverage {
                 let unreached = function.lines.keys().filter(|line| !is_reached(line));
                 gaps.extend(unreached.map(|line| (line.clone(), Gap::Line)));
             } else {
-                never_run
-                    .push((function.source.clone(), Gap::Function(Function::name_of(&function.symbol).to_owned())));
+                never_run.push((function.source.clone(), Gap::Function(Function::readable_name(&function.symbol))));
             }
         }
         // An inlined line also has branches in functions that no test links, and those are no gaps of the tests.

@@ -13,7 +13,7 @@ use crate::build::Program;
 use crate::code::{DebugInfo, Effect, Function, Image, Statement};
 
 /// The number must change whenever the same program would get another map.
-const CACHE_LABEL: &str = "code map 1";
+const CACHE_LABEL: &str = "code map 2";
 
 #[derive(Serialize, Deserialize)]
 pub struct CodeMap {

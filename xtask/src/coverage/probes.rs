@@ -78,20 +78,28 @@ pub fn probes_of(code: &[Placed], statements: &[Statement]) -> BTreeMap<SourceLi
 impl LineCode {
     fn probes(mut self, flow: &Flow) -> Probes {
         let alone = |&start: &u32| Proof { start, witnesses: Vec::new() };
-        // The second line of a long statement has no mark of its own.
-        if self.marks.is_empty() {
-            return Probes(self.instructions.iter().map(alone).collect());
-        }
         self.marks.dedup();
+        let marked = self.marks.iter().map(|&start| Proof { start, witnesses: self.witnesses(start, flow) });
         // No compiler moves a branch above another.
         let branches = self.branches.iter().map(alone);
-        Probes(
-            self.marks
-                .iter()
-                .map(|&start| Proof { start, witnesses: self.witnesses(start, flow) })
-                .chain(branches)
-                .collect(),
-        )
+        Probes(marked.chain(branches).chain(self.unmarked_copies(flow).iter().map(alone)).collect())
+    }
+
+    /// The instructions that prove the line without a mark. GCC marks neither the statements of a template nor the
+    /// second line of a long statement, and may lose the mark of one copy of a statement.
+    ///
+    /// Such an instruction shares no way through the function with a mark. It also does not lie on every way to
+    /// another instruction of the line, since it may have been moved up from there.
+    fn unmarked_copies(&self, flow: &Flow) -> Vec<u32> {
+        let marked: HashSet<usize> = self.marks.iter().map(|&address| flow.block_of(address)).collect();
+        let before_a_mark = flow.leading_to(marked.iter().copied());
+        let is_copy = |address: &u32| {
+            let block = flow.block_of(*address);
+            !before_a_mark.contains(&block)
+                && (marked.is_empty() || flow.leading_to([block]).is_disjoint(&marked))
+                && !self.instructions.iter().any(|&other| flow.leads_through(flow.block_of(other), block))
+        };
+        self.instructions.iter().copied().filter(is_copy).collect()
     }
 
     /// Instructions that lie behind a mark, in a block without a mark of its own, may be where that mark has come from.

@@ -50,6 +50,12 @@ impl Recorder {
         }
     }
 
+    /// Whether `program` has lines of the user's for the function with this name.
+    pub fn has_lines(&self, program: &Program, name: &str) -> bool {
+        let is_named = |function: &MappedFunction| Function::name_of(&function.blank.symbol) == name;
+        self.tally(program).is_ok_and(|tally| tally.map.functions.iter().any(is_named))
+    }
+
     /// `programs` are all that the run has linked, and `volumes` those of its catalogues. `references` are the names of
     /// the testsets' C references.
     pub fn finish(&self, programs: &[&Program], volumes: &[&Program], references: &HashSet<&str>) -> Result<Coverage> {

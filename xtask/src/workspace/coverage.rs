@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::base::{Result, text};
+use crate::base::{FindingKind, Result, text};
 use crate::build::{Catalogue, Program};
-use crate::code::Function;
 use crate::coverage::{Coverage, Recorder};
+use crate::exec::CaseResult;
 use crate::plan::Plan;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_catalogues};
 
@@ -27,7 +27,7 @@ pub fn measure(recorder: &Recorder, builds: &BuildContext<'_>, plan: &Plan, buil
     let references = references.flat_map(|reference| &reference.signatures).map(|signature| signature.symbol.as_str());
 
     let coverage = recorder.finish(&programs, &volumes, &references.collect())?;
-    let warnings = left_out(&catalogues).into_iter().chain(without_lines(&coverage, built)).collect();
+    let warnings = left_out(&catalogues).into_iter().chain(without_lines(recorder, built)).collect();
     Ok(Measured { coverage, warnings })
 }
 
@@ -38,12 +38,25 @@ fn left_out(catalogues: &[Catalogue]) -> Option<String> {
     (!files.is_empty()).then(|| format!("coverage may leave out {count} that cannot be built: {named}"))
 }
 
-fn without_lines(coverage: &Coverage, built: &BuiltPlan<'_>) -> Option<String> {
-    let with_lines: HashSet<&str> = coverage.functions.iter().map(|built| Function::name_of(&built.symbol)).collect();
-    let tested = built.tests.iter().filter_map(BuiltTest::kernel).map(|kernel| kernel.test.variant.function.as_str());
-    let names: BTreeSet<&str> = tested.filter(|name| !with_lines.contains(name)).collect();
+/// QEMU is stopped in the middle of such a case, before the plugin has sent the case's counts.
+pub fn warn_of_timeouts(cases: &[CaseResult]) -> Option<String> {
+    let mut findings = cases.iter().flat_map(|case| &case.findings);
+    let has_timeout = findings.any(|finding| finding.kind == FindingKind::Timeout);
+    has_timeout
+        .then(|| "coverage leaves out the runs that timed out, and so misses the lines of their loops".to_owned())
+}
+
+fn without_lines(recorder: &Recorder, built: &BuiltPlan<'_>) -> Option<String> {
+    let mut names = BTreeSet::new();
+    for kernel in built.tests.iter().filter_map(BuiltTest::kernel) {
+        let name = &kernel.test.variant.function;
+        if !recorder.has_lines(kernel.plain_program(), name) {
+            names.insert(name);
+        }
+    }
     let named = text::short_list(names.iter(), MOST_NAMED);
     let count = text::count(names.len(), "tested function");
-    let causes = "a macro or a function of the C library has none, and a --library needs -g and its sources";
+    let causes = "a macro or a function of the C library has none, a --library needs -g and its sources, \
+                  and flags such as -g0 and -ffile-prefix-map hide the lines";
     (!names.is_empty()).then(|| format!("coverage finds no lines of {count}: {named}; {causes}"))
 }

@@ -55,6 +55,7 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
     let mut observations = observe(workspace, plan, &built, &ran);
     observations.warnings.extend(observing.warning);
     observations.warnings.extend(measured.iter().flat_map(|measured| measured.warnings.clone()));
+    observations.warnings.extend(measured.as_ref().and_then(|_| coverage::warn_of_timeouts(&ran.cases)));
     let shard = plan.shard.as_ref().map(|(shard, whole)| ShardRecord {
         index: shard.index,
         count: shard.count,

@@ -96,6 +96,41 @@ int k(int x)
 }
 
 #[test]
+fn a_line_whose_mark_the_compiler_has_lost_is_judged_by_its_instructions() {
+    let project = doubling("sources = ['k.cpp']\nflags = ['-O2']", "0, 3");
+    let kernel = "template <class T> __attribute__((noipa)) void add(T *sum, T x)
+{
+    if (x > 1000)
+        *sum = *sum / x;
+    *sum += x;
+}
+extern \"C\" int k(int x)
+{
+    int sum = 0;
+    for (int i = 0; i < x; i++)
+        add(&sum, 2);
+    return sum;
+}
+";
+    project.write("t/k.cpp", kernel);
+    let expected = ["t/k.cpp:3 if (x > 1000) <- never goes to line 4", "t/k.cpp:4 *sum = *sum / x;"];
+    assert_eq!(gaps(&project.run("test --coverage")), expected);
+}
+
+#[test]
+fn what_coverage_cannot_see_gets_a_warning() {
+    let project = doubling("sources = ['k.c']", "1");
+    project.write("t/k.c", "int k(int x) { return 2 * x; }");
+    project.shell("cp -r t u");
+    assert!(!project.run("test --coverage").check(0, &[]).text.contains("warning"));
+    project.edit("u/testset.toml", "['k.c']", "['k.c']\nflags = ['-g0']");
+    project.run("test --coverage").check(0, &["no lines of 1 tested function: [k]", "-g0"]);
+    project.run("profile u:riscy:k:n=1").check(0, &["no instruction has a line"]);
+    project.write("t/k.c", "int k(int x) { for (;;); }");
+    project.run("test t --coverage --timeout 0.3").check(1, &["leaves out the runs that timed out"]);
+}
+
+#[test]
 fn the_library_counts_whole_and_the_reference_not_at_all() {
     let project = doubling("", "1");
     project.write("crosscheck.toml", "library.sources = ['lib/*']");
