@@ -6,6 +6,10 @@
 
 #define XC_MAX_CORES 16
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Runs entry(arg) on cores 0 to cores - 1, and returns when all have. 0 means every core. Forks do not nest. */
 void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg);
 
@@ -33,5 +37,9 @@ unsigned xc_counter(unsigned which);
 /* Takes from the L1 that the case's buffers leave, or gives NULL. All of it is freed when the case ends. */
 void *xc_l1_alloc(size_t bytes);
 void xc_l1_free(void *memory);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,7 +2,7 @@
 #include "objects.h"
 #include "sanitize.h"
 
-enum { MOST_UNITS = 256, RECENT = 4, SITES = 64 };
+enum { MOST_UNITS = 256, RECENT = 4, SITES = 64, ALLOCA_RED_ZONE = 32 };
 
 /* The observer finds the map by this name. */
 XC_STATE xc_memory_map xc_map;
@@ -21,10 +21,36 @@ void __asan_register_globals(const xc_global *globals, size_t count)
 
 void __asan_unregister_globals(void) {}
 void __asan_handle_no_return(void) {}
+void __asan_before_dynamic_init(void) {}
+void __asan_after_dynamic_init(void) {}
 
 static uintptr_t shadow(uintptr_t address)
 {
     return (address >> 3) + XC_SHADOW_OFFSET;
+}
+
+/* Only the stacks of a case have shadow memory, and a constructor runs on none of those. */
+static void paint(uintptr_t start, uintptr_t end, int8_t mark)
+{
+    if (xc_stack_of(&xc_map, start) && xc_stack_of(&xc_map, end - 1))
+        for (uintptr_t at = shadow(start); at < shadow(end); at++)
+            *(volatile int8_t *)at = mark;
+}
+
+/* The compiler leaves room for red zones around what alloca() gives, and around an array of variable length. */
+void __asan_alloca_poison(uintptr_t start, size_t bytes)
+{
+    uintptr_t end = start + bytes, last_word = end & ~(uintptr_t)7;
+    uintptr_t padded_end = (end + ALLOCA_RED_ZONE - 1) & ~(uintptr_t)(ALLOCA_RED_ZONE - 1);
+    paint(start - ALLOCA_RED_ZONE, start, XC_LOWEST_RED_ZONE);
+    paint(last_word, padded_end + ALLOCA_RED_ZONE, XC_HIGHEST_RED_ZONE);
+    if (end != last_word)
+        paint(last_word, last_word + 8, (int8_t)(end - last_word));
+}
+
+void __asan_allocas_unpoison(uintptr_t lowest, uintptr_t highest)
+{
+    paint(lowest, highest, 0);
 }
 
 static void draw_map(void)

@@ -1,4 +1,6 @@
 /* Allocations with padding and a quarantine, and checked copies. The linker sends the calls here, with --wrap. */
+#include <errno.h>
+
 #include "sanitize.h"
 
 enum { MOST_CHUNKS = 128, PADDING = 32 };
@@ -9,7 +11,9 @@ XC_STATE volatile uint32_t xc_library_task;
 
 void *__real_malloc(size_t bytes), __real_free(void *memory), *__real_realloc(void *memory, size_t bytes);
 void *__real_xc_l1_alloc(size_t bytes), __real_xc_l1_free(void *memory);
-void *__real_memcpy(void *to, const void *from, size_t bytes), *__real_memmove(void *to, const void *from, size_t bytes);
+void *__real_memalign(size_t alignment, size_t bytes);
+void *__real_memcpy(void *to, const void *from, size_t bytes);
+void *__real_memmove(void *to, const void *from, size_t bytes);
 void *__real_memset(void *to, int byte, size_t bytes);
 
 /* Tells the observer what the C library does from now on. Gives the task to go back to. */
@@ -21,10 +25,15 @@ static uint32_t start_task(enum xc_library_task task)
     return outer;
 }
 
-static void *acquire(size_t bytes, bool is_l1)
+/* An alignment of 0 asks for the usual one. */
+static void *acquire(size_t bytes, size_t alignment, bool is_l1)
 {
     uint32_t outer = start_task(XC_LIBRARY_ALLOCATES);
-    void *memory = is_l1 ? __real_xc_l1_alloc(bytes) : __real_malloc(bytes);
+    void *memory;
+    if (is_l1)
+        memory = __real_xc_l1_alloc(bytes);
+    else
+        memory = alignment ? __real_memalign(alignment, bytes) : __real_malloc(bytes);
     xc_library_task = outer;
     return memory;
 }
@@ -51,16 +60,16 @@ static void end_quarantine(void)
 }
 
 /* What fits without a sanitizer fits with one: when memory is short, the quarantine and then the padding go. */
-static void *allocate(size_t bytes, bool is_l1)
+static void *allocate(size_t bytes, size_t alignment, bool is_l1)
 {
     char *memory = NULL;
-    size_t padding = PADDING;
+    size_t full_padding = alignment > PADDING ? alignment : PADDING, padding = 0;
     for (unsigned attempt = 0; attempt < 3 && !memory && bytes < 1u << 30; attempt++) {
-        padding = attempt < 2 ? PADDING : 0;
+        padding = attempt < 2 ? full_padding : 0;
         if (attempt || xc_chunk_count == MOST_CHUNKS)
             end_quarantine();
         padding = xc_chunk_count < MOST_CHUNKS ? padding : 0;
-        memory = acquire(bytes + 2 * padding, is_l1);
+        memory = acquire(bytes + 2 * padding, alignment, is_l1);
     }
     if (!memory || xc_chunk_count == MOST_CHUNKS)
         return memory;
@@ -92,14 +101,17 @@ static void give_back(void *memory, bool is_l1, uintptr_t pc)
         chunk->is_freed = true;
 }
 
+/* The C library's memalign() may call malloc(), and then looks at what lies before the memory that it gets. */
 void *__wrap_malloc(size_t bytes)
 {
-    return allocate(bytes, false);
+    if (xc_library_task == XC_LIBRARY_ALLOCATES)
+        return __real_malloc(bytes);
+    return allocate(bytes, 0, false);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    void *memory = size && count > SIZE_MAX / size ? NULL : allocate(count * size, false);
+    void *memory = size && count > SIZE_MAX / size ? NULL : allocate(count * size, 0, false);
     return memory ? __real_memset(memory, 0, count * size) : NULL;
 }
 
@@ -109,12 +121,33 @@ void *__wrap_realloc(void *old, size_t bytes)
     if (old && !chunk)
         return __real_realloc(old, bytes);
     size_t had = chunk ? chunk->end - chunk->start : 0;
-    void *memory = allocate(bytes, false);
+    void *memory = allocate(bytes, 0, false);
     if (memory && old) {
         __real_memcpy(memory, old, had < bytes ? had : bytes);
         give_back(old, false, XC_CALLER());
     }
     return memory;
+}
+
+void *__wrap_memalign(size_t alignment, size_t bytes)
+{
+    return alignment < 1u << 30 ? allocate(bytes, alignment, false) : NULL;
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t bytes)
+{
+    return __wrap_memalign(alignment, bytes);
+}
+
+int __wrap_posix_memalign(void **result, size_t alignment, size_t bytes)
+{
+    if (alignment < sizeof(void *) || alignment & (alignment - 1))
+        return EINVAL;
+    void *memory = __wrap_memalign(alignment, bytes);
+    if (!memory)
+        return ENOMEM;
+    *result = memory;
+    return 0;
 }
 
 void __wrap_free(void *memory)
@@ -124,7 +157,7 @@ void __wrap_free(void *memory)
 
 void *__wrap_xc_l1_alloc(size_t bytes)
 {
-    return allocate(bytes, true);
+    return allocate(bytes, 0, true);
 }
 
 void __wrap_xc_l1_free(void *memory)

@@ -56,14 +56,17 @@ static inline xc_address xc_distance(xc_address address, xc_address start, xc_ad
     return address < start ? start - address : address >= end ? address - end + 1 : 0;
 }
 
-/* Finds the nearest argument. Of aliased arguments that hold all of the access, one that may be written wins. */
+/* Finds the nearest argument in the same memory. Of aliased arguments that hold all of the access, one that may be
+ * written wins. */
 static inline void xc_find_argument(const xc_memory_map *map, xc_address address, xc_address bytes, xc_found *found)
 {
     xc_address least = (xc_address)-1;
     for (uint32_t i = 0; i < map->extent_count; i++) {
         const xc_extent *extent = XC_AT(xc_extent, map->extents + i * sizeof *extent);
-        xc_address arena = extent->place & XC_PLACE_L1 ? map->l1.start : map->arguments.start;
-        xc_address start = arena + (extent->place & ~XC_PLACE_L1), end = start + extent->bytes;
+        xc_span arena = extent->place & XC_PLACE_L1 ? map->l1 : map->arguments;
+        if (!xc_is_in(address, arena))
+            continue;
+        xc_address start = arena.start + (extent->place & ~XC_PLACE_L1), end = start + extent->bytes;
         xc_address off = xc_distance(address, start, end) + xc_distance(address + bytes - 1, start, end);
         if (off < least || (off == 0 && found->is_input)) {
             least = off;

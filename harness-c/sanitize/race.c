@@ -129,6 +129,13 @@ HOOKS(4)
 HOOKS(8)
 HOOKS(16)
 
+/* C++ calls this before a constructor or a destructor stores an object's table of virtual functions. */
+void __tsan_vptr_update(void **address, void *table)
+{
+    if (*address != table)
+        check((uintptr_t)address, sizeof table, WRITE, XC_CALLER());
+}
+
 void __tsan_read_range(void *address, size_t bytes)
 {
     check((uintptr_t)address, bytes, 0, XC_CALLER());

@@ -14,8 +14,20 @@ const RAM_BYTES_PER_NOTE_SLOT: u32 = 2048;
 const LEAST_NOTE_SLOTS: u32 = 64;
 const MOST_NOTE_SLOTS: u32 = 4096;
 
-const MEMORY_FUNCTIONS: [&str; 9] =
-    ["malloc", "calloc", "realloc", "free", "xc_l1_alloc", "xc_l1_free", "memcpy", "memmove", "memset"];
+const MEMORY_FUNCTIONS: [&str; 12] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "aligned_alloc",
+    "memalign",
+    "posix_memalign",
+    "free",
+    "xc_l1_alloc",
+    "xc_l1_free",
+    "memcpy",
+    "memmove",
+    "memset",
+];
 const LOCK_FUNCTIONS: [&str; 2] = ["xc_critical_enter", "xc_critical_exit"];
 
 /// What local variables start as. The sanitizer `value` compares a build of each kind.

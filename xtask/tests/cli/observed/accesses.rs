@@ -16,6 +16,11 @@ const WRONG: &[(&str, &str, &str, &str)] = &[
     ("compares_past", "in memcmp, called from copy_compares_past", "copy.c", ""),
     ("measures_past", "in strlen, called from copy_measures_past", "copy.c", ""),
     ("appends_past", "a write of 1 byte at offset 4 of a heap allocation", "copy.c", ""),
+    ("past_variable_length", "offset 3 of a local array, which has 3 bytes", "copy.c", ""),
+    ("before_alloca", "offset -1 of a local array, which has 3 bytes", "peek.S", "lb t0"),
+    ("past_aligned", "offset 64 of a heap allocation, which has 64 bytes", "peek.S", "lb t0"),
+    ("past_placed", "offset 5 of the global `placed`", "copy.c", ""),
+    ("far_in_l1", "of L1 that is not allocated", "peek.S", "lb t0"),
 ];
 
 #[test]
@@ -33,6 +38,21 @@ fn assembly_the_c_library_and_far_accesses_are_seen() {
     project.write("crosscheck.toml", "[[suppressions]]\nkind = 'access'\nfile = 'peek.S'\nreason = 'padded'");
     assert_eq!(project.test("--sanitizer access -f '_reads$'").statuses("len=3"), "passed failed");
     project.run("debug .:riscy:copy_inline_reads:len=3 --sanitizer access").check(1, &["only QEMU's plugin sees"]);
+}
+
+#[test]
+fn constructors_and_virtual_functions_of_cpp_pass_every_sanitizer() {
+    let project = super::doubling("sources = ['k.cpp']\nflags = ['-fno-rtti']", "1, 2");
+    let kernel = "#include <crosscheck.h>
+static volatile int two = 2;
+struct Scale { int factor; Scale() { volatile int sized[two]; factor = sized[1] = two; } virtual int of(int x); };
+int Scale::of(int x) { return factor * x; }
+static Scale scale;
+extern \"C\" int k(int x) { xc_team_fork(2, [](void *) { Scale own; two + own.of(1); }, 0); return scale.of(x); }
+";
+    project.write("t/k.cpp", kernel);
+    project.run("test --sanitizer all").check(0, &["2 passed"]);
+    project.run("test --sanitizer all --platform host").check(0, &["2 passed"]);
 }
 
 #[test]

@@ -15,8 +15,14 @@ const OPERATION_CHECKS: &[&str] = &[
     "alignment",
 ];
 
-const ACCESS_PARAMETERS: &[&str] =
-    &["--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=1", "--param=asan-globals=1"];
+const ACCESS_FLAGS: &[&str] = &[
+    "--param=asan-instrumentation-with-call-threshold=0",
+    "--param=asan-stack=1",
+    "--param=asan-globals=1",
+    "--param=asan-instrument-allocas=1",
+    // A section with another name may be a table that the linker joins, and padding would break that table.
+    "-fsanitize-sections=.data*,.sdata*,.bss*,.sbss*,.rodata*,.srodata*,.l1*,.l2*",
+];
 
 const RACE_FLAGS: &[&str] = &["-fsanitize=thread", "-Wno-tsan"];
 
@@ -46,7 +52,7 @@ pub fn flags(toolchain: &Toolchain, instrument: Instrument, shadow_offset: u32) 
     let mut flags: Vec<&str> = Vec::new();
     if instrument.access {
         flags.extend(["-fsanitize=kernel-address", &shadow_flag]);
-        flags.extend(ACCESS_PARAMETERS);
+        flags.extend(ACCESS_FLAGS);
     }
     if instrument.race {
         flags.extend(RACE_FLAGS);
