@@ -110,7 +110,7 @@ fn run(command: &BenchCommand, project: &Project, results: &Path, out: &mut dyn 
         }
         BenchCommand::Compare { files, fail_above, options } => files.compare(results, options, |paths, comparison| {
             let verdict = fail_above.map(|limit| Verdict::new(comparison, limit));
-            let advice = verdict.as_ref().and_then(|verdict| profile_advice(verdict, paths[1], project, results));
+            let advice = verdict.as_ref().and_then(|verdict| profile_advice(verdict, paths, project, results));
             let format = options.format.into();
             print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), advice.as_ref(), format))?;
             let passes = verdict.map_or(Ok(true), |verdict| verdict.passes())?;

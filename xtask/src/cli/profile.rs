@@ -24,6 +24,7 @@ use crate::workspace::{self, Observing, Purpose, RunResources, Workspace};
 const INSTRUCTION_BYTES: u32 = 4;
 
 #[derive(Debug, Args)]
+#[command(mut_arg("sanitizer", |arg| arg.hide(true)), mut_arg("sanitizer_reporting", |arg| arg.hide(true)))]
 pub struct ProfileArgs {
     /// The case, as `list` prints it
     id: String,
@@ -33,7 +34,7 @@ pub struct ProfileArgs {
     /// Show each instruction, with how often it has run
     #[arg(long)]
     asm: bool,
-    /// An earlier profile.callgrind, to show the lines that have changed most
+    /// An earlier profile.callgrind or its folder, to show the lines that have changed most
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -43,9 +44,15 @@ pub struct ProfileArgs {
 }
 
 pub fn profile(args: &ProfileArgs) -> Result<Exit> {
-    // The baseline may be the very file that this run writes.
-    let baseline = args.baseline.as_deref().map(callgrind::read).transpose()?;
+    let file_of = |named: &PathBuf| if named.is_dir() { named.join(callgrind::FILE_NAME) } else { named.clone() };
+    let baseline_file = args.baseline.as_ref().map(file_of);
+    let baseline = baseline_file.as_deref().map(callgrind::read).transpose()?;
     let workspace = open(args)?;
+    let path = workspace.out().join(callgrind::FILE_NAME);
+    // An earlier profile would pass for this run's if this run gives none. But a baseline is still needed then.
+    if baseline_file.is_none_or(|baseline| baseline.canonicalize().ok() != path.canonicalize().ok()) {
+        let _ = std::fs::remove_file(&path);
+    }
     interrupt::catch()?;
     let plan = workspace::plan(&workspace)?;
     workspace::require_tools(&workspace, &plan, Purpose::Run)?;
@@ -79,7 +86,6 @@ pub fn profile(args: &ProfileArgs) -> Result<Exit> {
     let disassembly = args.asm.then(|| disassemble(&builds, kernel, &profile)).transpose()?;
     say(ProfileView { profile: &profile, counted, baseline: baseline.as_ref(), disassembly: disassembly.as_ref() }
         .render());
-    let path = workspace.out().join(callgrind::FILE_NAME);
     callgrind::write(&profile, root, &path)?;
     say(format!("\nwrote {}", workspace.shown(&path)));
     Ok(exit)

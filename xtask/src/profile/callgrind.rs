@@ -95,8 +95,12 @@ impl Writer<'_> {
             writeln!(self.out, "{position} {}", instruction.runs)?;
             for (&(_, target), call) in code.calls.range((address, 0)..=(address, u32::MAX)) {
                 let callee = &profile.code[&target];
-                let file = self.file(callee.source.as_ref());
-                writeln!(self.out, "cfi={file}\ncfn={}", self.functions.of(&callee.name))?;
+                // callgrind_annotate shortens the paths of all other lines, and would list the callee twice.
+                if file_of(callee.source.as_ref()) != current_file {
+                    let file = self.file(callee.source.as_ref());
+                    writeln!(self.out, "cfi={file}")?;
+                }
+                writeln!(self.out, "cfn={}", self.functions.of(&callee.name))?;
                 writeln!(self.out, "calls={} {target:#x} {}", call.calls, number(callee.source.as_ref()))?;
                 writeln!(self.out, "{position} {}", call.instructions)?;
             }

@@ -105,7 +105,7 @@ impl Accounts<'_> {
     fn name(&self, function: u32) -> String {
         match self.image.function_at(function) {
             Some(function) if function.is_stub() => self.run.function.to_owned(),
-            Some(function) => function.name().to_owned(),
+            Some(function) => Function::readable_name(&function.symbol),
             None => format!("{function:#x}"),
         }
     }
@@ -114,7 +114,7 @@ impl Accounts<'_> {
     fn places(&self, function: u32, address: u32) -> Vec<Place> {
         let mut places = Vec::new();
         for frame in self.debug_info.frames(address).into_iter().rev().filter(|frame| frame.source.is_some()) {
-            let name = frame.function.map_or_else(|| self.name(function), |name| Function::name_of(&name).to_owned());
+            let name = frame.function.map_or_else(|| self.name(function), |name| Function::readable_name(&name));
             places.push(Place { function: name, source: frame.source });
         }
         if places.is_empty() {
@@ -181,7 +181,20 @@ impl Accounts<'_> {
         }
     }
 
-    fn close(self, cores: Vec<u64>) -> Profile {
+    /// Where the kernel is inlined, its stub has a few instructions without a line. They join the kernel's other ones.
+    fn join_stub(&mut self, total: u64) {
+        let stub = (self.run.function.to_owned(), None);
+        let Some(kernel) = self.functions.keys().find(|key| key.0 == stub.0 && key.1.is_some()).cloned() else {
+            return;
+        };
+        let Some(of_stub) = self.functions.remove(&stub) else { return };
+        let cost = self.functions.entry(kernel.clone()).or_default();
+        *cost = Cost { own: cost.own + of_stub.own, with_callees: total };
+        *self.calls.entry(kernel).or_default() += self.calls.remove(&stub).unwrap_or(0);
+    }
+
+    fn close(mut self, cores: Vec<u64>) -> Profile {
+        self.join_stub(cores.iter().sum());
         let mut functions = Vec::new();
         for (key, Cost { own, with_callees }) in self.functions {
             let calls = self.calls.get(&key).copied().unwrap_or(0);

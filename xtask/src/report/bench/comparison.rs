@@ -11,6 +11,8 @@ pub struct Pair<'a> {
     pub new: &'a Row,
     /// The index of `new` among the new rows.
     pub new_index: usize,
+    /// How many earlier rows of each file have the same key. Two testsets may test one function at one size.
+    pub occurrence: usize,
 }
 
 impl Pair<'_> {
@@ -53,19 +55,20 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// Rows that share a key pair in file order.
     pub fn new(old: &'a [Row], new: &'a [Row]) -> Self {
-        let mut unpaired_old: HashMap<&Key, VecDeque<usize>> = HashMap::new();
+        let mut unpaired_old: HashMap<&Key, VecDeque<(usize, usize)>> = HashMap::new();
         for (index, row) in old.iter().enumerate() {
-            unpaired_old.entry(&row.key).or_default().push_back(index);
+            let with_key = unpaired_old.entry(&row.key).or_default();
+            with_key.push_back((index, with_key.len()));
         }
         let mut pairs = Vec::new();
         let mut added = Vec::new();
         for (new_index, row) in new.iter().enumerate() {
             match unpaired_old.get_mut(&row.key).and_then(VecDeque::pop_front) {
-                Some(index) => pairs.push(Pair { old: &old[index], new: row, new_index }),
+                Some((index, occurrence)) => pairs.push(Pair { old: &old[index], new: row, new_index, occurrence }),
                 None => added.push(row),
             }
         }
-        let mut vanished: Vec<usize> = unpaired_old.into_values().flatten().collect();
+        let mut vanished: Vec<usize> = unpaired_old.into_values().flatten().map(|(index, _)| index).collect();
         vanished.sort_unstable();
         Self { pairs, added, vanished: vanished.into_iter().map(|index| &old[index]).collect() }
     }

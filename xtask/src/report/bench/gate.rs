@@ -7,7 +7,7 @@ use super::row::{Counter, Key};
 /// A row whose count has risen by more than the limit.
 #[derive(Debug)]
 pub struct Regression<'a> {
-    pub key: &'a Key,
+    pub pair: Pair<'a>,
     pub counter: Counter,
     pub change: Change,
 }
@@ -36,7 +36,7 @@ impl<'a> Verdict<'a> {
             };
             verdict.judged += 1;
             if change.percent() > limit {
-                verdict.regressions.push(Regression { key, counter, change });
+                verdict.regressions.push(Regression { pair: *pair, counter, change });
             }
         }
         verdict

@@ -124,7 +124,7 @@ fn gate_lines(verdict: &Verdict) -> Vec<String> {
     let mut lines = Vec::new();
     for regression in &verdict.regressions {
         let change = describe_change(regression.change);
-        lines.push(format!("regression: {}: {} {change}", regression.key, regression.counter.column()));
+        lines.push(format!("regression: {}: {} {change}", regression.pair.new.key, regression.counter.column()));
     }
     for key in &verdict.incomparable {
         lines.push(format!("not comparable: {key}"));

@@ -53,7 +53,7 @@ impl Counter {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub key: Key,
     /// The counts, in the order of `Counter::ALL`. They are not integers, because

@@ -34,6 +34,9 @@ impl ProfileView<'_> {
                 self.profile.lines.chunk_by(|one, next| (&one.function, one.file()) == (&next.function, next.file()));
             blocks.extend(by_function.filter_map(|lines| self.lines(lines)));
         }
+        if self.profile.lines.iter().all(|line| line.source.is_none()) {
+            blocks.push("no instruction has a line: a source needs -g, and the C library has no lines".to_owned());
+        }
         text::printable(&blocks.join("\n\n"))
     }
 

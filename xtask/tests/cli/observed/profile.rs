@@ -146,10 +146,45 @@ fn a_slowed_line_leads_although_it_has_moved() {
     );
 
     assert!(!project.run("bench compare old/bench.csv --fail-above 900").check(0, &[]).text.contains("profile"));
-    project.shell("cp target/crosscheck/qemu/bench.csv new.csv && rm -r target");
+    project.shell("cp target/crosscheck/qemu/bench.csv new.csv && rm -r target old/report.json");
     project
         .run("bench compare old/bench.csv new.csv --fail-above 1")
         .check(3, &["list --function '^k$'", "profile ID --out"]);
+}
+
+#[test]
+fn the_gate_names_the_testset_that_has_slowed_and_each_runs_own_flags() {
+    let mut project = doubling("sources = ['k.c']", "5");
+    project.write("t/k.c", WITH_CALLS);
+    project.shell("cp -r t u");
+    project.run("test --out old").check(0, &[]);
+    project.edit("u/k.c", "+= scale;", "+= scale * SCALE;");
+    project.env.push(("TFLAGS", "-DSCALE=scale".to_owned()));
+    project.run("test").check(0, &[]);
+    let commands =
+        ["\n crosscheck profile u:riscy:k:n=5 --out", "\n TFLAGS=-DSCALE=scale crosscheck profile u:riscy:k:n=5"];
+    project.run("bench compare old/bench.csv --fail-above 1").check(3, &commands);
+}
+
+#[test]
+fn a_function_has_one_row_under_the_name_that_its_source_gives() {
+    let project = doubling("sources = ['k.cpp']", "1");
+    let kernel = "template <class T> __attribute__((noipa)) T twice(T x) { return x + x; }
+extern \"C\" int k(int x) { return twice(x); }";
+    project.write("t/k.cpp", kernel);
+    check_total(&project, "t:riscy:k:n=1").check(0, &["\nint twice<int>(int) 2 "]);
+    let annotated =
+        Outcome::of(project.program("callgrind_annotate").args(["--inclusive=yes", "--auto=no", CALLGRIND]));
+    assert_eq!(annotated.text.matches("twice<int>").count(), 1, "{}", annotated.text);
+
+    let project = doubling("headers = ['k.h']\ninline = true", "3");
+    project.write(
+        "t/k.h",
+        "static inline int k(int x) { int sum = 0; for (volatile int i = 0; i < 2; i++) sum += x; return sum; }",
+    );
+    let run = check_total(&project, "t:riscy:k:n=3");
+    let total = run.text.split(' ').nth(1).unwrap();
+    run.check(0, &[&format!("calls\nk {total} 100.0% {total} 1\n\n")]);
 }
 
 #[test]
@@ -177,7 +212,10 @@ fn a_case_that_fails_says_so() {
     project.write("t/k.c", "int k(int x) { return x; }");
     project.run("profile t:riscy:k:n=1").check(1, &["FAIL t:riscy:k:n=1", "1 instruction\n"]);
     project.write("t/k.c", "int k(int x) { return *(volatile int *)(x - 1); }");
+    project.run("profile t:riscy:k:n=1 --baseline target/crosscheck/qemu").check(1, &["CRASH"]);
+    assert!(project.path(CALLGRIND).exists());
     project.run("profile t:riscy:k:n=1").check(1, &["CRASH", "there is no profile"]);
+    assert!(!project.path(CALLGRIND).exists());
     project.run("profile t:riscy:k:n=1 --sanitizer access").check(2, &["take out --sanitizer"]);
     project.write("t/k.c", "int k(int x) { return y; }");
     project.run("profile t:riscy:k:n=1").check(2, &["undeclared"]);
