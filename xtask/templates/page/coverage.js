@@ -17,7 +17,8 @@ function markedSource(file) {
       html("td", { class: "number" }, times !== undefined && `${whole(times)}×`),
       html("td", {}, html("code", {}, text), remark && [" ", html("b", {}, `← ${remark}`)]));
   };
-  return html("table", { "aria-label": `The lines of ${file.name}` }, (file.text ?? "").replace(/\n$/, "").split("\n").map(row));
+  const lines = (file.text ?? "").replace(/\n$/, "").split("\n");
+  return html("table", { "aria-label": `The lines of ${file.name}` }, lines.map(row));
 }
 
 function coverage(all) {
@@ -25,7 +26,8 @@ function coverage(all) {
   const rank = (file) => (file.lines.reached === 0 ? 1 : hasGap(file) ? 0 : 2);
   const files = [...all.files].sort((one, other) => rank(one) - rank(other));
   const card = (file) => {
-    const details = html("details", { class: "card" }, html("summary", {}, html("code", {}, file.name), " ", shares(file)));
+    const summary = html("summary", {}, html("code", {}, file.name), " ", shares(file));
+    const details = html("details", { class: "card" }, summary);
     const addSource = () => details.childElementCount === 1 && details.append(markedSource(file));
     details.ontoggle = addSource;
     if (files.length === 1 || (file === files[0] && hasGap(file))) (addSource(), (details.open = true));

@@ -97,7 +97,8 @@ fn the_total_is_the_benchmarks_for_every_kind_of_call() {
 fn a_team_shows_the_work_of_every_core() {
     let project = doubling("sources = ['k.c']", "4");
     let kernel = r#"#include <crosscheck.h>
-static __attribute__((noipa)) void spin(unsigned rounds) { __asm__ volatile("1: addi %0, %0, -1; bnez %0, 1b" : "+r"(rounds)); }
+static __attribute__((noipa)) void spin(unsigned rounds)
+{ __asm__ volatile("1: addi %0, %0, -1; bnez %0, 1b" : "+r"(rounds)); }
 static void work(void *unused)
 {
     spin(1000 * (xc_core_id() + 1));
