@@ -79,10 +79,11 @@ impl LineCode {
     fn probes(mut self, flow: &Flow) -> Probes {
         let alone = |&start: &u32| Proof { start, witnesses: Vec::new() };
         self.marks.dedup();
-        let marked = self.marks.iter().map(|&start| Proof { start, witnesses: self.witnesses(start, flow) });
+        let marked: HashSet<usize> = self.marks.iter().map(|&address| flow.block_of(address)).collect();
+        let marks = self.marks.iter().map(|&start| Proof { start, witnesses: self.witnesses(start, &marked, flow) });
         // No compiler moves a branch above another.
         let branches = self.branches.iter().map(alone);
-        Probes(marked.chain(branches).chain(self.unmarked_copies(flow).iter().map(alone)).collect())
+        Probes(marks.chain(branches).chain(self.unmarked_copies(&marked, flow).iter().map(alone)).collect())
     }
 
     /// The instructions that prove the line without a mark. GCC marks neither the statements of a template nor the
@@ -90,13 +91,12 @@ impl LineCode {
     ///
     /// Such an instruction shares no way through the function with a mark. It also does not lie on every way to
     /// another instruction of the line, since it may have been moved up from there.
-    fn unmarked_copies(&self, flow: &Flow) -> Vec<u32> {
-        let marked: HashSet<usize> = self.marks.iter().map(|&address| flow.block_of(address)).collect();
+    fn unmarked_copies(&self, marked: &HashSet<usize>, flow: &Flow) -> Vec<u32> {
         let before_a_mark = flow.leading_to(marked.iter().copied());
         let is_copy = |address: &u32| {
             let block = flow.block_of(*address);
             !before_a_mark.contains(&block)
-                && (marked.is_empty() || flow.leading_to([block]).is_disjoint(&marked))
+                && (marked.is_empty() || flow.leading_to([block]).is_disjoint(marked))
                 && !self.instructions.iter().any(|&other| flow.leads_through(flow.block_of(other), block))
         };
         self.instructions.iter().copied().filter(is_copy).collect()
@@ -104,8 +104,7 @@ impl LineCode {
 
     /// Instructions that lie behind a mark, in a block without a mark of its own, may be where that mark has come from.
     /// Where there are none, any instruction of the line will do, and one in the mark's own block needs no check.
-    fn witnesses(&self, mark: u32, flow: &Flow) -> Vec<u32> {
-        let marked: HashSet<usize> = self.marks.iter().map(|&address| flow.block_of(address)).collect();
+    fn witnesses(&self, mark: u32, marked: &HashSet<usize>, flow: &Flow) -> Vec<u32> {
         let home = flow.block_of(mark);
         let is_behind = |address: &u32| {
             let block = flow.block_of(*address);

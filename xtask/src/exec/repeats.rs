@@ -3,12 +3,12 @@
 //! Each repeats the cases that came to an end, with something changed, through the sessions of the executor that
 //! judged them. What a repeat shows is added to the case's evidence. No verdict is made here.
 
-use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::sessions::{Sessions, Watched};
 use super::{Environment, Evidence, ReadyCase};
-use crate::base::{Finding, FindingKind};
+use crate::base::{Finding, FindingKind, Key};
 use crate::build::{Flavor, Instrument, Program};
 use crate::platform::{EndState, Flow, Foreseen, Job, Note, Outcome, Subjects, Symbolizer, illegal_writes};
 use crate::sanitize::{self, SanitizerFinding};
@@ -53,7 +53,7 @@ fn needs_plain_run(environment: &Environment<'_>) -> bool {
 
 pub fn run_all(environment: &Environment<'_>, sessions: &mut Sessions<'_>, runs: &mut [JudgedRun<'_>]) {
     let sanitizers = &environment.options.sanitizers;
-    let mut repeater = Repeater { environment, sessions, runs };
+    let mut repeater = Repeater { environment, sessions, runs, symbols: HashMap::new() };
     if needs_plain_run(environment) {
         repeater.measure_coverage();
     }
@@ -75,9 +75,11 @@ struct Repeater<'a, 's, 'r> {
     environment: &'a Environment<'a>,
     sessions: &'a mut Sessions<'s>,
     runs: &'a mut [JudgedRun<'r>],
+    /// A program's symbols are read for its first finding.
+    symbols: HashMap<Key, Symbolizer<'a>>,
 }
 
-impl<'r> Repeater<'_, '_, 'r> {
+impl<'a, 'r> Repeater<'a, '_, 'r> {
     /// A case that hangs would only hang again.
     fn measure_coverage(&mut self) {
         let mut repeats = Vec::new();
@@ -176,24 +178,26 @@ impl<'r> Repeater<'_, '_, 'r> {
     /// A dependence has no line of its own, so it is placed where the function starts.
     fn add_value_finding(&mut self, index: usize, finding: Option<Finding>) {
         let Some(mut finding) = finding else { return };
-        let run = &mut self.runs[index];
         if finding.source.is_none() {
-            let kernel = run.ready.kernel;
-            let symbols = Symbolizer::new(&kernel.program.elf, None, self.environment.platform.root);
-            finding.source = symbols.definition(&kernel.test.variant.function);
+            let kernel = self.runs[index].ready.kernel;
+            finding.source = self.symbols_of(&kernel.program).definition(&kernel.test.variant.function);
         }
-        run.add_finding_of_function(finding);
+        self.runs[index].add_finding_of_function(finding);
     }
 
     fn add_races(&mut self, index: usize, notes: &[Note]) {
         let ReadyCase { kernel, case, .. } = self.runs[index].ready;
         let Some(program) = self.race_program(self.runs[index].ready) else { return };
         let root = self.environment.platform.root;
-        let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, root));
         for note in notes {
-            let finding = sanitize::describe(note, &case.spec, kernel.test.device.arch, &symbols, root);
+            let finding = sanitize::describe(note, &case.spec, kernel.test.device.arch, self.symbols_of(program), root);
             self.runs[index].evidence.sanitizer_findings.push(finding);
         }
+    }
+
+    fn symbols_of(&mut self, program: &'a Program) -> &Symbolizer<'a> {
+        let root = self.environment.platform.root;
+        self.symbols.entry(program.key).or_insert_with(|| Symbolizer::new(&program.elf, None, root))
     }
 
     /// Gives the outcomes with the indices of their runs.
