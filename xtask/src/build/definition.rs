@@ -4,13 +4,12 @@
 
 use std::path::Path;
 
-use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, EndianSlice, LittleEndian, Unit};
+use addr2line::gimli::{self, AttributeValue, DebuggingInformationEntry, Unit};
 
 use crate::base::text;
-use crate::code::dwarf_of;
+use crate::code::{Bytes, dwarf_of};
 use crate::spec::{CType, Returned, Signature};
 
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
 
 /// As much of a type as decides whether a value arrives intact.

@@ -219,7 +219,14 @@ fn parse_seconds(written: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above 0, up to a million")
 }
 
+pub fn parse_percent(written: &str) -> Result<f64, &'static str> {
+    let number = written.strip_suffix('%').unwrap_or(written).parse::<f64>().ok();
+    number.filter(|percent| percent.is_finite() && *percent >= 0.0).ok_or("expected a number from 0 up, such as 2.5")
+}
+
 pub fn parse_share(written: &str) -> Result<f64, &'static str> {
-    let number = written.strip_suffix('%').unwrap_or(written).parse().ok();
-    number.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected a number from 0 to 100, such as 92.5")
+    parse_percent(written)
+        .ok()
+        .filter(|percent| *percent <= 100.0)
+        .ok_or("expected a number from 0 to 100, such as 92.5")
 }

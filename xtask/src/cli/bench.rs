@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use regex::Regex;
 
+use super::args::parse_percent;
 use super::bench_advice::profile_advice;
 use super::exit::Exit;
 use crate::base::{Diagnostic, Result, text};
@@ -162,9 +163,4 @@ fn print(out: &mut dyn Write, text: &str) -> Result<(), BenchError> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(BenchError::Write(error)),
         _ => Ok(()),
     }
-}
-
-fn parse_percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
-    number.filter(|percent| percent.is_finite() && *percent >= 0.0).ok_or("expected a number from 0 up, such as 2.5")
 }

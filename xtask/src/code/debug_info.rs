@@ -12,7 +12,8 @@ use crate::base::{SourceLine, files};
 /// A header outside the project is the toolchain's if its path has one of these parts.
 const TOOLCHAIN_FOLDERS: [&str; 5] = ["/usr/include/", "/lib/gcc/", "/lib/clang/", "/picolibc/", "-elf/include/"];
 
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+/// The bytes of a section of debug information.
+pub type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 /// One function that an instruction lies in. There are several where functions are inlined.
 #[derive(Debug, Clone)]

@@ -70,6 +70,11 @@ impl Instruction {
         all
     }
 
+    /// Whether the function may go on elsewhere than at the next instruction. A call comes back there.
+    pub fn ends_block(&self) -> bool {
+        matches!(self.effect, Effect::Branch { .. } | Effect::Jump { .. })
+    }
+
     /// Where a branch, a jump or a call leads, if the code says so.
     pub fn target(&self) -> Option<u32> {
         match self.effect {

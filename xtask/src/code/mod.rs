@@ -8,7 +8,7 @@ mod functions;
 mod image;
 mod instruction;
 
-pub use debug_info::{DebugInfo, Statement, dwarf_of};
+pub use debug_info::{Bytes, DebugInfo, Statement, dwarf_of};
 pub use functions::Function;
 pub use image::Image;
 pub use instruction::{Effect, Instruction};

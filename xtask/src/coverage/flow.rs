@@ -14,22 +14,18 @@ pub struct Flow {
     dominators: Vec<Option<usize>>,
 }
 
-fn ends_block(instruction: &Instruction) -> bool {
-    matches!(instruction.effect, Effect::Branch { .. } | Effect::Jump { .. })
-}
-
 impl Flow {
     /// `code` is in the order of its addresses, and is not empty.
     pub fn of(code: &[Instruction]) -> Self {
         let targets: BTreeSet<u32> = code.iter().filter_map(Instruction::target).collect();
-        let blocks = Vec::from_iter(code.chunk_by(|one, next| !ends_block(one) && !targets.contains(&next.address)));
+        let blocks = Vec::from_iter(code.chunk_by(|one, next| !one.ends_block() && !targets.contains(&next.address)));
         let starts = Vec::from_iter(blocks.iter().map(|block| block[0].address));
         let lasts = Vec::from_iter(blocks.iter().map(|block| block[block.len() - 1]));
 
         let mut predecessors = vec![Vec::new(); blocks.len()];
         for (index, last) in lasts.iter().enumerate() {
             let target =
-                last.target().filter(|_| ends_block(last)).and_then(|target| starts.binary_search(&target).ok());
+                last.target().filter(|_| last.ends_block()).and_then(|target| starts.binary_search(&target).ok());
             let goes_on = !matches!(last.effect, Effect::Jump { .. }) && index + 1 < blocks.len();
             for successor in target.into_iter().chain(goes_on.then_some(index + 1)) {
                 predecessors[successor].push(index);

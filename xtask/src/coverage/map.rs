@@ -125,8 +125,7 @@ fn first_line(code: &[Placed], statements: &[Statement]) -> SourceLine {
 /// The first line other than `from` that the block at `address` has in the same file.
 fn next_line(from: &SourceLine, address: u32, code: &[Placed], statements: &[Statement]) -> Option<usize> {
     let start = code.binary_search_by_key(&address, |placed| placed.instruction.address).ok()?;
-    let ends_block = |placed: &Placed| matches!(placed.instruction.effect, Effect::Branch { .. } | Effect::Jump { .. });
-    let block = code[start..].split_inclusive(ends_block).next()?;
+    let block = code[start..].split_inclusive(|placed| placed.instruction.ends_block()).next()?;
     let lines = || block.iter().flat_map(|placed| &placed.lines).filter(|line| line.file == from.file && *line != from);
     // A statement that starts in the block, and has instructions there, is what the direction is taken for.
     let started = statements_within(statements, address..block.last()?.instruction.end);
