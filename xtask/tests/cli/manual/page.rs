@@ -117,33 +117,30 @@ impl Page {
     /// Runs the `$` lines of a `console` block. They must print the other lines, and exit with `exit_codes`.
     #[track_caller]
     pub fn console(&mut self, name: &str, exit_codes: &[i32]) {
-        let shown = self.take(name);
-        let real = self.replay(&shown, exit_codes);
         // A kernel's instructions decide how many corner runs it gets.
-        let simplify = if self.has_compiler_of_the_manual() { without_what_varies } else { without_corner_counts };
-        self.assert_same(name, &shown, &real, simplify);
+        self.check_console(name, exit_codes, without_corner_counts);
     }
 
     /// As [`Self::console`], for an output with instruction counts. Other compilers give other numbers, so with
     /// those only the words are compared.
     #[track_caller]
     pub fn console_with_counts(&mut self, name: &str, exit_codes: &[i32]) {
-        let shown = self.take(name);
-        let real = self.replay(&shown, exit_codes);
-        if self.has_compiler_of_the_manual() {
-            self.assert_same(name, &shown, &real, without_what_varies);
-        } else {
-            self.assert_same(name, &shown, &real, without_numbers);
-        }
+        self.check_console(name, exit_codes, without_numbers);
     }
 
     /// As [`Self::console`], for an output that follows the machine code. Other compilers make other code, so with
     /// those only the first and the last line of the output are compared.
     #[track_caller]
     pub fn console_of_machine_code(&mut self, name: &str, exit_codes: &[i32]) {
+        self.check_console(name, exit_codes, first_and_last_words);
+    }
+
+    /// `with_other_compiler` gives what is compared of an output where the compiler is not the manual's.
+    #[track_caller]
+    fn check_console(&mut self, name: &str, exit_codes: &[i32], with_other_compiler: fn(&str) -> String) {
         let shown = self.take(name);
         let real = self.replay(&shown, exit_codes);
-        let simplify = if self.has_compiler_of_the_manual() { without_what_varies } else { first_and_last_words };
+        let simplify = if self.has_compiler_of_the_manual() { without_what_varies } else { with_other_compiler };
         self.assert_same(name, &shown, &real, simplify);
     }
 
