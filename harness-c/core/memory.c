@@ -2,6 +2,8 @@
 #include "harness.h"
 
 enum { L1_ALLOCATIONS = 64 };
+/* The arena is aligned as far as any argument can ask for. */
+enum { ARENA_ALIGNMENT = 64 };
 
 extern uint32_t __start_xc_state[], __stop_xc_state[];
 
@@ -36,6 +38,7 @@ void xc_fill(uint32_t *from, uint32_t *to, uint32_t word)
 void xc_memory_start(void)
 {
     size_t words = (size_t)(xc_statics.end - xc_statics.start);
+    xc_arena.start += -(uintptr_t)xc_arena.start % ARENA_ALIGNMENT / 4;
     if (words > (size_t)(xc_arena.end - xc_arena.start))
         xc_fail(XC_FAULT_JOB, 0, 0, 0, 0);
     xc_arena.end -= words;

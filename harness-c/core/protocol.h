@@ -26,9 +26,10 @@ typedef struct {
     uint32_t fill; /* what unused stack and L1 hold */
     uint32_t extents;
     uint32_t poison; /* what the registers that carry no argument hold */
+    uint32_t step_limit; /* the observer ends the case after so many times 1,024 instructions; 0 is no limit */
 } xc_job;
 
-enum { XC_JOB_HAS_SETUP = 1, XC_JOB_IS_SANITIZED = 2 };
+enum { XC_JOB_HAS_SETUP = 1, XC_JOB_IS_SANITIZED = 2, XC_JOB_SENDS_COMPARISONS = 4 };
 
 /* A buffer, those that alias it, and the guards around them. */
 typedef struct {
@@ -64,6 +65,7 @@ enum xc_record {
     XC_RECORD_DONE,      /* counters, peak stack, bytes printed, counters that are dead or noisy, rounding modes */
     XC_RECORD_FAULT,     /* xc_fault; nothing follows it */
     XC_RECORD_NOTE,      /* a sanitizer's xc_note, and text */
+    XC_RECORD_COMPARISON, /* the pc, the operands' bytes, whether they are floats, and both operands in 64 bits */
 };
 
 enum xc_fault_kind {

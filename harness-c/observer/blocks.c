@@ -87,6 +87,7 @@ void xc_blocks_end_case(void)
         send_path();
     xc_message_start(XC_MESSAGE_BLOCKS);
     xc_message_add(&previous->index, sizeof previous->index);
+    xc_message_add(&xc_steps, sizeof xc_steps);
     for (const block *ran = list_head.next; ran; ran = ran->next)
         xc_message_add(&ran->counts, sizeof ran->counts);
     xc_message_send();

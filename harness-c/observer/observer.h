@@ -13,12 +13,13 @@ typedef uint32_t xc_address;
     each(blocks)   /* 1 to count the blocks of the user's code */                                                      \
     each(path)     /* 1 to count the blocks of all code, and to send their order */                                    \
     each(accesses) /* 1 to check loads and stores; the harness must have the sanitizer `access` */                     \
+    each(steps)    /* 1 to count the instructions outside the harness, and to hold them to each job's limit */         \
     each(probe)    /* 1 to say that the plugin is loaded, and end QEMU */                                              \
     each(ram_start) each(ram_bytes)                                                                                    \
     /* The others are the values of the program's symbols. */                                                          \
     each(xc_stacks_paint) each(xc_console_finish) each(xc_tag) each(xc_returned) each(xc_map)                          \
     each(xc_code_start) each(xc_harness_end) each(xc_libraries_start) each(xc_libraries_end) each(xc_code_end)         \
-    each(xc_statics_start) each(xc_arena_end)
+    each(xc_statics_start) each(xc_arena_end) each(xc_case)
 
 #define XC_FIELD(name) uint32_t name;
 extern struct xc_options {
@@ -27,9 +28,11 @@ extern struct xc_options {
 
 /* A message is: its kind, the job's tag, the payload's bytes, and the payload. All words are little-endian. */
 enum xc_message {
-    XC_MESSAGE_BLOCKS = 1, /* the last block's index; then each block's start, end, and in 64 bits its runs and falls */
+    XC_MESSAGE_BLOCKS = 1, /* the last block's index, the steps; each block's start, end, runs and falls. Counts have
+                              64 bits */
     XC_MESSAGE_PATH,       /* indices of those blocks; a word with XC_REPEATS counts further runs of the one before */
     XC_MESSAGE_ACCESS,     /* the caller's pc, the length of the instruction's text, that text, an xc_note, its text */
+    XC_MESSAGE_HANG,       /* the pc at which the case has exceeded its limit; nothing follows it */
 };
 #define XC_REPEATS 0x80000000u
 
@@ -48,6 +51,11 @@ void xc_message_send(void);
 void xc_blocks_watch(struct qemu_plugin_tb *translated, xc_address start, xc_address end);
 void xc_blocks_start_case(void);
 void xc_blocks_end_case(void);
+
+/* steps.c */
+extern uint64_t xc_steps;
+void xc_steps_watch(struct qemu_plugin_tb *translated, xc_address start);
+void xc_steps_start_case(void);
 
 /* accesses.c */
 void xc_accesses_watch(struct qemu_plugin_insn *instruction);

@@ -96,6 +96,7 @@ static void start_case(unsigned core, void *data)
     (void)core, (void)data;
     xc_is_in_case = true;
     xc_blocks_start_case();
+    xc_steps_start_case();
     xc_accesses_start_case();
 }
 
@@ -129,6 +130,8 @@ static void translate(uint64_t plugin, struct qemu_plugin_tb *block)
     enum xc_owner owner = xc_owner_of(start);
     if (xc_options.path || (xc_options.blocks && owner == XC_USER))
         xc_blocks_watch(block, start, end);
+    if (xc_options.steps && owner != XC_HARNESS)
+        xc_steps_watch(block, start);
     if (xc_options.accesses && owner != XC_HARNESS)
         for (size_t i = 0; i < count; i++)
             xc_accesses_watch(qemu_plugin_tb_get_insn(block, i));

@@ -48,6 +48,8 @@ mod exec;
 
 mod drivers;
 
+mod fuzz;
+
 mod debug;
 
 mod report;

@@ -70,8 +70,16 @@ def describe(testset: Script) -> dict[str, Any]:
         for version, is_implemented in versions.items()
         if is_implemented
     ]
+    fuzz = testset.names().get("fuzz")
     own = [
-        {"function": one.function_name, "place": one.place, "brief": not one.extended_output, "tests": tests}
+        {
+            "function": one.function_name,
+            "place": one.place,
+            "brief": not one.extended_output,
+            "tests": tests,
+            "sweeps": [sweep.name for sweep in one.variables if isinstance(sweep, SweepVariable)],
+            "fuzz": fuzz if isinstance(fuzz, dict) else None,
+        }
         for one in descriptions
     ]
     return {"files": files, "own": own[0] if own else None}

@@ -65,6 +65,29 @@ impl Node {
         Ok(Self { at, value })
     }
 
+    /// A value from a file that is not TOML. All its parts have the place `at`.
+    pub fn from_json(value: &serde_json::Value, at: &Location) -> Result<Self> {
+        use serde_json::Value;
+        let entry = |(key, value): (&String, &Value)| {
+            Ok(Entry { key: key.clone(), key_at: at.clone(), node: Self::from_json(value, at)? })
+        };
+        let value = match value {
+            Value::Null => return Err(at.error("None has no meaning here")),
+            Value::Bool(boolean) => NodeValue::Boolean(*boolean),
+            Value::Number(number) => {
+                number.as_i128().map_or(NodeValue::Float(number.as_f64().unwrap_or(0.0)), NodeValue::Integer)
+            }
+            Value::String(text) => NodeValue::Text(text.clone()),
+            Value::Array(items) => {
+                NodeValue::List(items.iter().map(|item| Self::from_json(item, at)).collect::<Result<_>>()?)
+            }
+            Value::Object(map) => {
+                NodeValue::Table(Table { at: at.clone(), entries: map.iter().map(entry).collect::<Result<_>>()? })
+            }
+        };
+        Ok(Self { at: at.clone(), value })
+    }
+
     /// An error of the form "expected WHAT, found a string".
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = match self.value {

@@ -46,11 +46,13 @@ pub struct Instrument {
     /// GCC cannot combine `race` with `access`.
     pub race: bool,
     pub locals: Option<Locals>,
+    /// Whether the program can send the operands of its comparisons, which guide `fuzz`.
+    pub comparisons: bool,
 }
 
 impl Instrument {
     pub const ZEROED: Self =
-        Self { access: false, operation: false, abi: false, race: false, locals: Some(Locals::Zero) };
+        Self { access: false, operation: false, abi: false, race: false, locals: Some(Locals::Zero), comparisons: false };
 
     /// The instrumentation of the program whose results are judged.
     pub fn main(sanitizers: &Sanitizers) -> Self {
@@ -60,6 +62,7 @@ impl Instrument {
             abi: sanitizers.has(FindingKind::Abi),
             race: false,
             locals: sanitizers.has(FindingKind::Value).then_some(Locals::Pattern),
+            comparisons: false,
         }
     }
 
@@ -86,6 +89,7 @@ impl Instrument {
             (self.operation, "sanitize/operation.c"),
             (self.race, "sanitize/race.c"),
             (self.abi, "sanitize/abi.c"),
+            (self.comparisons, "sanitize/comparisons.c"),
         ];
         parts.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, part)| part)
     }

@@ -214,7 +214,7 @@ fn parse_seed(written: &str) -> Result<u64, &'static str> {
     }
 }
 
-fn parse_seconds(written: &str) -> Result<Duration, &'static str> {
+pub fn parse_seconds(written: &str) -> Result<Duration, &'static str> {
     let seconds = written.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds above 0, up to a million")
 }

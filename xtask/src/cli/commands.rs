@@ -8,6 +8,7 @@ use super::args::{CaseArgs, RunArgs, SelectArgs, SetupArgs};
 use super::bench::{self, BenchCommand};
 use super::debug::{self, DebugArgs};
 use super::exit::Exit;
+use super::fuzz::{self, FuzzArgs};
 use super::init::{self, InitArgs};
 use super::new::{self, NewArgs};
 use super::profile::{self, ProfileArgs};
@@ -38,6 +39,8 @@ enum Command {
         #[command(flatten)]
         run: RunArgs,
     },
+    /// Search for inputs that the testsets do not list, and on which a kernel fails
+    Fuzz(FuzzArgs),
     /// Print the ids of the selected cases
     List(SelectArgs),
     /// Plan, compile and link, without running
@@ -100,6 +103,7 @@ fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
 fn run(command: &Command) -> Result<Exit> {
     match command {
         Command::Test { select, run } => test::test(select, run),
+        Command::Fuzz(args) => fuzz::fuzz(args),
         Command::List(select) => check::list(select),
         Command::Check { select, untested: false } => check::check(select),
         Command::Check { select, untested: true } => untested::untested(select),

@@ -11,6 +11,7 @@ mod commands;
 mod debug;
 mod doctor;
 mod exit;
+mod fuzz;
 mod init;
 mod issues;
 mod new;

@@ -168,10 +168,20 @@ impl CornerRules {
         if !are_on {
             return None;
         }
+        Some(Self::whether_on_or_off(flags, project, testset))
+    }
+
+    pub fn allows_tiny_floats(&self) -> bool {
+        !self.skipped.contains(&Corner::Tiny) && !self.skipped.contains(&Corner::Subnormal)
+    }
+
+    /// The rules for inputs that a search makes up, which hold also where corners are off.
+    pub fn whether_on_or_off(flags: &CornerFlags, project: &CornerSettings, testset: Option<&CornerSettings>) -> Self {
+        let mode = testset.and_then(|testset| testset.mode).or(project.mode);
         let mut skipped = [&flags.skipped[..], &project.skipped].concat();
         if let Some(testset) = testset {
             skipped.extend(&testset.skipped);
         }
-        Some(Self { is_strict: mode == CornerMode::Strict, skipped })
+        Self { is_strict: mode == Some(CornerMode::Strict), skipped }
     }
 }

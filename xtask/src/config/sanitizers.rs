@@ -27,8 +27,8 @@ const NAMED: &[(&str, FindingKind)] = &[
 #[derive(Debug, Clone, Default)]
 pub struct Sanitizers {
     kinds: Vec<FindingKind>,
-    /// Whether the flag said `all`.
-    wants_all: bool,
+    /// These sanitizers are wanted where they can run, as those of `all` are.
+    optional: Vec<FindingKind>,
 }
 
 impl FromStr for Sanitizers {
@@ -38,7 +38,7 @@ impl FromStr for Sanitizers {
         let mut sanitizers = Self::default();
         for name in written.split(['|', ',']).map(|name| name.trim().to_lowercase()) {
             if name == "all" {
-                sanitizers.wants_all = true;
+                sanitizers.optional.extend(NAMED.iter().map(|(_, kind)| *kind));
             } else if let Some((_, kind)) = NAMED.iter().find(|(known, _)| *known == name) {
                 sanitizers.kinds.push(*kind);
             } else {
@@ -86,13 +86,25 @@ impl Sanitizers {
                 return Err(error.hint("only `value` and `abi` work on one, and on QEMU also `access`"));
             }
         }
-        if asked.iter().any(|one| one.wants_all) {
-            let all = NAMED.iter().map(|(_, kind)| *kind);
-            kinds.extend(all.filter(|&kind| obstacle(kind, platform).is_none() && !is_blind(kind)));
-        }
+        let optional = asked.iter().flat_map(|one| &one.optional);
+        kinds.extend(optional.filter(|&&kind| obstacle(kind, platform).is_none() && !is_blind(kind)));
         kinds.sort();
         kinds.dedup();
-        Ok(Self { kinds, wants_all: false })
+        Ok(Self { kinds, optional: Vec::new() })
+    }
+
+    /// Asks for those of `kinds` that can run.
+    pub fn where_possible(kinds: &[FindingKind]) -> Self {
+        Self { kinds: Vec::new(), optional: kinds.to_vec() }
+    }
+
+    /// Reads the name of a sanitizer.
+    pub fn read_kind(node: &Node) -> Result<FindingKind> {
+        node.choice("sanitizer", NAMED)
+    }
+
+    pub fn is_sanitizer(kind: FindingKind) -> bool {
+        NAMED.iter().any(|(_, known)| *known == kind)
     }
 
     pub fn kinds(&self) -> &[FindingKind] {
@@ -151,6 +163,11 @@ impl Operation {
         ("misaligned_pointer", Self::MisalignedPointer),
         ("missing_return", Self::MissingReturn),
     ];
+
+    /// Whether the operation gives what its author expects on most cores, and so explains no wrong result.
+    pub fn is_mostly_harmless(self) -> bool {
+        matches!(self, Self::ShiftOfNegative | Self::MisalignedPointer)
+    }
 }
 
 /// One entry of `suppressions`. It covers the findings that match all of its parts.
@@ -168,7 +185,7 @@ impl Suppression {
         table.require("reason")?.text()?;
         let function = table.optional("function", Node::anchored_regex)?;
         let file = table.optional("file", read_glob)?;
-        let kind = table.require("kind")?.choice("sanitizer", NAMED)?;
+        let kind = Sanitizers::read_kind(table.require("kind")?)?;
         let check = table.optional("check", |node| read_check(node, kind))?;
         if function.is_none() && file.is_none() && check.is_none() {
             return Err(node.at.error("a suppression needs a `function` or a `file`, or for `operation` a `check`"));

@@ -26,6 +26,12 @@ impl Domain {
         Some(Self { element, least: rank(low), greatest: rank(high), has_specials })
     }
 
+    /// All the finite values of the type.
+    pub fn widest(&self) -> Self {
+        let (least, greatest) = self.element.ranks();
+        Self { least, greatest, ..*self }
+    }
+
     pub fn contains(&self, rank: i128) -> bool {
         (self.least..=self.greatest).contains(&rank)
     }

@@ -123,7 +123,7 @@ impl Distribution {
 }
 
 /// `range` has at most 2^64 values.
-fn between(range: RangeInclusive<i128>, rng: &mut ChaCha8Rng) -> i128 {
+pub fn between(range: RangeInclusive<i128>, rng: &mut ChaCha8Rng) -> i128 {
     let span = (range.end() - range.start()) as u128 + 1;
     range.start() + ((u128::from(rng.next_u64()) * span) >> 64) as i128
 }
@@ -191,7 +191,7 @@ fn quiet_part(domain: &Domain, share: f64) -> Option<Domain> {
     domain.within(-limit..=limit)
 }
 
-fn of_any_magnitude(domain: &Domain, rng: &mut ChaCha8Rng) -> u64 {
+pub fn of_any_magnitude(domain: &Domain, rng: &mut ChaCha8Rng) -> u64 {
     let magnitude = domain.rank_of(magnitude_at(domain, draw_share(rng)));
     // An `f64` has too few digits for the lowest bits of a wide integer.
     let low_bits = if domain.element.is_float() { 0 } else { between(0..=magnitude >> 40, rng) };

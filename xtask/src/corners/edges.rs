@@ -113,7 +113,7 @@ fn odd_multiples(domain: &Domain, powers: &[i128]) -> Vec<i128> {
     ranks
 }
 
-fn specials(format: FloatFormat) -> Vec<u64> {
+pub fn specials(format: FloatFormat) -> Vec<u64> {
     let mut values = vec![format.sign_bit(), format.nearest(f64::NAN)];
     for magnitude in [1, format.greatest_finite_bits(), format.infinity_bits()] {
         values.extend([magnitude, magnitude | format.sign_bit()]);

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::domain::Domain;
 use super::draw;
-use super::edges::EdgeValues;
+use super::edges::{EdgeValues, specials};
 use crate::spec::{ArgKind, CaseSpec, Data, Element, FloatFormat, Reference, ScalarRole};
 
 /// A scalar or an array with random values.
@@ -21,6 +21,8 @@ pub struct Input {
     /// The number of calls that the values are for.
     pub(super) calls: usize,
     pub(super) domain: Domain,
+    /// Whether the input is a float without a declared range, to which a search may give any value.
+    pub is_open: bool,
     /// The values of the case's fixed scalars that are floats if this input is, and integers if it is not.
     scalars: Vec<f64>,
     edges: OnceLock<EdgeValues>,
@@ -45,7 +47,9 @@ impl Input {
                 let name = arg.name.clone();
                 let is_array = arg.array().is_some();
                 let scalars = fixed_scalars(spec, ty.element.is_float());
-                inputs.push(Self { arg: index, name, is_array, count, calls, domain, scalars, edges: OnceLock::new() });
+                let is_open = ty.element.is_float() && !arg.has_range;
+                let edges = OnceLock::new();
+                inputs.push(Self { arg: index, name, is_array, count, calls, domain, is_open, scalars, edges });
             }
         }
         inputs
@@ -57,7 +61,7 @@ impl Input {
 
     /// The bits of the value in the input's range that is nearest to `value`.
     pub fn nearest(&self, value: f64) -> u64 {
-        self.domain.nearest(value)
+        self.domain.nearest(if value.is_nan() { 0.0 } else { value })
     }
 
     /// The largest magnitude in the input's range.
@@ -67,7 +71,26 @@ impl Input {
 
     /// Moves each of the input's values by up to so many steps, as rounding errors would, but not out of its range.
     pub fn nudged(&self, bytes: &[u8], steps: i128, rng: &mut ChaCha8Rng) -> Vec<u8> {
-        self.pack(|index| draw::within_steps(&self.domain, self.element().load(bytes, index), steps, rng))
+        self.pack(|index| {
+            let bits = self.element().load(bytes, index);
+            let domain = if self.is_open && !self.is_listed(bits) { self.domain.widest() } else { self.domain };
+            draw::within_steps(&domain, bits, steps, rng)
+        })
+    }
+
+    /// Replaces each float by its magnitude, or by zero if it is not finite.
+    pub fn magnitudes(&self, bytes: &[u8]) -> Vec<u8> {
+        let element = self.element();
+        self.pack(|index| {
+            let value = element.to_f64(element.load(bytes, index));
+            element.nearest(if value.is_finite() { value.abs() } else { 0.0 })
+        })
+    }
+
+    /// Whether the seed or a corner could give the input this value.
+    pub fn is_listed(&self, bits: u64) -> bool {
+        let is_special = || self.element().float_format().is_some_and(|format| specials(format).contains(&bits));
+        self.domain.contains(self.element().rank(bits)) || (self.domain.has_specials && is_special())
     }
 
     /// Replaces each float below its underflow level by zero, as far as the range allows.

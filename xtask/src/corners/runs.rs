@@ -12,8 +12,8 @@ use super::pairs::{EdgeRecipes, RecipeStream, in_turns};
 use super::patterns;
 use crate::base::{Key, text};
 use crate::config::Corner;
-use crate::spec::{ArgKind, Array, CaseSpec, Data, Poison};
-use crate::stimulus::Streams;
+use crate::spec::{CaseSpec, Data, Poison, Variation};
+use crate::stimulus::{Streams, draw_below};
 
 /// The names of the random streams. No argument can have these names.
 const RECIPE_STREAM: &str = "corner recipes";
@@ -56,16 +56,6 @@ impl CornerRuns {
             seen: HashSet::new(),
         }
     }
-
-    fn make(&mut self, Recipe { corner, fills }: Recipe) -> CornerRun {
-        let mut positions: Vec<usize> = (0..fills.len()).collect();
-        positions.sort_by_key(|&position| matches!(fills[position], Fill::Like { .. }));
-        let mut made = vec![Vec::new(); fills.len()];
-        for position in positions {
-            made[position] = fills[position].bytes(&self.inputs[position], &made, &mut self.rng);
-        }
-        CornerRun { corner, inputs: self.inputs.clone(), fills, bytes: made.into_iter().map(Arc::from).collect() }
-    }
 }
 
 fn later_recipes(inputs: Arc<[Input]>, mut rng: ChaCha8Rng) -> RecipeStream {
@@ -90,7 +80,7 @@ impl Iterator for CornerRuns {
     fn next(&mut self) -> Option<CornerRun> {
         loop {
             let recipe = self.recipes.next()?;
-            let run = self.make(recipe);
+            let run = CornerRun::make(&self.inputs, recipe, &mut self.rng);
             let is_new = !run.changes_inputs() || self.seen.insert(Key::of_bytes(&run.bytes.concat()));
             if is_new && !self.skipped.contains(&run.corner) {
                 return Some(run);
@@ -100,6 +90,28 @@ impl Iterator for CornerRuns {
 }
 
 impl CornerRun {
+    fn make(inputs: &Arc<[Input]>, Recipe { corner, fills }: Recipe, rng: &mut ChaCha8Rng) -> Self {
+        let mut positions: Vec<usize> = (0..fills.len()).collect();
+        positions.sort_by_key(|&position| matches!(fills[position], Fill::Like { .. }));
+        let mut made = vec![Vec::new(); fills.len()];
+        for position in positions {
+            made[position] = fills[position].bytes(&inputs[position], &made, rng);
+        }
+        Self { corner, inputs: inputs.clone(), fills, bytes: made.into_iter().map(Arc::from).collect() }
+    }
+
+    /// Any run that changes the inputs, and is of no corner among `skipped`.
+    pub fn random(inputs: &Arc<[Input]>, skipped: &[Corner], rng: &mut ChaCha8Rng) -> Option<Self> {
+        let mut recipes = match draw_below(3, rng) {
+            0 => patterns::essential(inputs, rng),
+            1 => patterns::variations(inputs),
+            _ => patterns::random_round(inputs, rng),
+        };
+        recipes.retain(|recipe| !recipe.fills.is_empty() && !skipped.contains(&recipe.corner));
+        let chosen = (!recipes.is_empty()).then(|| recipes.swap_remove(draw_below(recipes.len(), rng)))?;
+        Some(Self::make(inputs, chosen, rng))
+    }
+
     /// Whether the run has other inputs than the seeded run, and not only other poison.
     pub fn changes_inputs(&self) -> bool {
         !self.fills.is_empty()
@@ -111,21 +123,22 @@ impl CornerRun {
         for (input, bytes) in self.inputs.iter().zip(&self.bytes) {
             spec.args[input.arg].set_data(Data::Bytes(bytes.clone()));
         }
-        if self.corner == Corner::Junk {
-            spec.poison = Poison::Negative;
-        }
-        if self.corner == Corner::Nan {
-            spec.poison = Poison::Nan;
-            for arg in &mut spec.args {
-                if let ArgKind::Array(array) = &mut arg.kind
-                    && takes_poison(array)
-                {
-                    // Bits that are all set are a NaN of every format, also in a scratch array of bytes.
-                    array.data = Data::Repeat(u64::MAX >> (64 - array.ty.element.bits()));
-                }
-            }
-        }
+        spec.set_poison(self.poison());
         spec
+    }
+
+    /// The same change as [`Self::apply_to`] makes.
+    pub fn variation(&self) -> Variation {
+        let values = self.inputs.iter().map(|input| input.arg).zip(self.bytes.iter().cloned()).collect();
+        Variation { values, poison: self.poison(), ..Variation::default() }
+    }
+
+    fn poison(&self) -> Poison {
+        match self.corner {
+            Corner::Junk => Poison::Negative,
+            Corner::Nan => Poison::Nan,
+            _ => Poison::default(),
+        }
     }
 
     /// The words that follow "with" in a message, such as `a = all -32768, b = all -32768`.
@@ -144,14 +157,9 @@ impl CornerRun {
     }
 }
 
-/// Only an output or a scratch array without a `value` or a `range` starts as a pattern.
-fn takes_poison(array: &Array) -> bool {
-    matches!(array.data, Data::Pattern)
-}
-
 fn nan_words(seeded: &CaseSpec) -> String {
     let mut parts = Vec::new();
-    for (_, arg, array) in seeded.arrays().filter(|(_, _, array)| takes_poison(array)) {
+    for (_, arg, array) in seeded.arrays().filter(|(_, _, array)| array.takes_poison()) {
         let contents = if array.ty.element.is_float() { "all NaN" } else { "all bits set" };
         parts.push(format!("{} = {contents} at the start", arg.name));
     }

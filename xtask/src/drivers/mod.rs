@@ -20,6 +20,6 @@ mod stepped;
 pub use batch::{BatchRun, not_run};
 pub use corners::with_corners;
 pub use only_case::{OnlyCase, not_a_kernel};
-pub use results::Event;
+pub use results::{Event, Listener};
 pub use shrink_data::shrink_data;
 pub use shrink_sweeps::{FailingPoint, SweepShrinker};

@@ -117,7 +117,8 @@ impl<'a> SweepShrinker<'a> {
 /// Gives `point` with the parameter at `axis` nearer to zero, the smallest first. `few` is for failures that are slow.
 fn smaller_points(point: &Point, axis: usize, few: bool) -> Vec<Point> {
     let (name, Param::Integer(value)) = &point.0[axis] else { return Vec::new() };
-    if NUMBERING_SWEEPS.contains(&&**name) {
+    // An input of `fuzz` has been shrunk already, and fits no other size.
+    if NUMBERING_SWEEPS.contains(&&**name) || point.fuzz_input().is_some() {
         return Vec::new();
     }
     let with_size = |size: i128| {

@@ -1,10 +1,12 @@
-//! Judges a corner run again that has exceeded a tolerance, and excuses it unless it is grossly wrong.
+//! Judges a corner run or a run of a search again that has exceeded a tolerance, and excuses it unless it is grossly wrong.
+
+use std::sync::Arc;
 
 use super::ReadyCase;
 use super::repeats::JudgedRun;
 use crate::base::{Finding, FindingKind};
 use crate::corners::Input;
-use crate::judge::{Allowance, distances, judge};
+use crate::judge::{Allowance, Leeway, distances, judge};
 use crate::reference::{Criteria, Prepared, RunKind, SeededRun};
 use crate::spec::Data;
 
@@ -21,16 +23,17 @@ type AskReference<'a> = &'a mut dyn FnMut(&[Prepared]) -> Vec<Result<Criteria, F
 /// Replaces the findings of a run by those that remain under its allowance.
 pub fn apply(run: &mut JudgedRun<'_>, ask_reference: AskReference<'_>) {
     let ReadyCase { case, criteria, .. } = run.ready;
-    let (RunKind::Corner(seeded), Some(end)) = (&case.kind, &run.end) else { return };
+    let Some(end) = &run.end else { return };
     if !has_mismatch(&run.evidence.findings) || !Allowance::bears_on(run.ready.expectation()) {
         return;
     }
+    let Some(seeded) = &seeded_run(run.ready, ask_reference) else { return };
     let allowance = Allowance::new(case, seeded);
     let beyond_tolerance = judge(case, &allowance.without_warning(criteria), end);
     let mut gross = judge(case, &allowance.short_of_gross(criteria, &[]), end);
     if has_mismatch(&gross) && seeded.inputs.iter().any(|input| input.element().is_float()) {
-        let sensitivities = sensitivities(run.ready, seeded, ask_reference);
-        gross = judge(case, &allowance.short_of_gross(criteria, &sensitivities), end);
+        let leeways = leeways(run.ready, seeded, ask_reference);
+        gross = judge(case, &allowance.short_of_gross(criteria, &leeways), end);
     }
     if !has_mismatch(&gross) {
         run.evidence.excused = beyond_tolerance.into_iter().find(|finding| finding.kind == FindingKind::Mismatch);
@@ -40,6 +43,31 @@ pub fn apply(run: &mut JudgedRun<'_>, ask_reference: AskReference<'_>) {
 
 fn has_mismatch(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.kind == FindingKind::Mismatch)
+}
+
+/// The seeded run that the allowance is measured by. A run without an allowance has none.
+fn seeded_run(ready: &ReadyCase<'_>, ask_reference: AskReference<'_>) -> Option<Arc<SeededRun>> {
+    if let RunKind::Corner(seeded) = &ready.case.kind {
+        return Some(seeded.clone());
+    }
+    let unvaried = ready.case.spec.unvaried.as_deref()?;
+    let criteria = ask_reference(&[ready.case.with_spec(&ready.kernel.test, unvaried.clone())]).pop()?;
+    // If the reference rejects the seeded inputs, the run's own results are all that there is to measure by.
+    let expectation = criteria.as_ref().map_or(ready.expectation(), |criteria| criteria.of_reference(unvaried));
+    Some(Arc::new(SeededRun { inputs: Input::all(unvaried).into(), expectation: expectation.clone() }))
+}
+
+fn leeways(ready: &ReadyCase<'_>, seeded: &SeededRun, ask_reference: AskReference<'_>) -> Vec<Leeway> {
+    let sensitivities = sensitivities(ready, seeded, ask_reference);
+    let mut accumulations = vec![0.0; sensitivities.len()];
+    if ready.case.spec.unvaried.is_some()
+        && let Some(Ok(criteria)) = ask_reference(&[with_floats(ready, seeded, Input::magnitudes)]).pop()
+    {
+        let terms = seeded.inputs.iter().map(|input| input.count).max().unwrap_or(1);
+        accumulations = Leeway::accumulations(criteria.of_reference(&ready.case.spec), terms);
+    }
+    let pairs = sensitivities.into_iter().zip(accumulations);
+    pairs.map(|(sensitivity, accumulation)| Leeway { sensitivity, accumulation }).collect()
 }
 
 /// For each result, the farthest that the reference's own values move when the inputs are disturbed as float

@@ -20,7 +20,11 @@ pub struct RunOptions {
     pub seed: u64,
     /// How long one case may take.
     pub timeout: Duration,
+    /// How long a reference may take for one case.
+    pub reference_timeout: Duration,
     pub sanitizers: Sanitizers,
+    /// Whether each result gets its [`super::CaseResult::key_of_results`].
+    pub keys_results: bool,
 }
 
 #[derive(Clone)]

@@ -1,5 +1,6 @@
 //! The executor keeps one program alive, and turns prepared cases into judged results.
 
+use std::borrow::Borrow;
 use std::cell::LazyCell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ impl<'a> Executor<'a> {
         Self {
             environment,
             program: program.clone(),
-            references: References::new(environment.platforms, environment.python, environment.options.timeout),
+            references: References::new(environment.platforms, environment.python, environment.options.reference_timeout),
             sessions: Sessions::start(environment, Watched::judged(environment, program)),
         }
     }
@@ -64,13 +65,17 @@ impl<'a> Executor<'a> {
     /// run is interrupted.
     ///
     /// A corner run that hangs or costs a boot is the last one to run, since the next ones are likely to do the same.
-    pub fn run(&mut self, cases: &[ReadyCase<'_>], mut each: impl FnMut(usize, CaseResult) -> ControlFlow<()>) {
+    pub fn run<'k>(&mut self, cases: &[impl Borrow<ReadyCase<'k>>], mut each: impl FnMut(usize, CaseResult) -> ControlFlow<()>) {
+        self.run_borrowed(&Vec::from_iter(cases.iter().map(Borrow::borrow)), &mut each);
+    }
+
+    fn run_borrowed(&mut self, cases: &[&ReadyCase<'_>], each: &mut dyn FnMut(usize, CaseResult) -> ControlFlow<()>) {
         let environment = self.environment;
         let root = environment.platform.root;
         let program = self.program.clone();
         let symbols = LazyCell::new(|| Symbolizer::new(&program.elf, None, root));
         let mut settle = |index: usize, mut evidence: Evidence| {
-            let ReadyCase { kernel, case, .. } = &cases[index];
+            let ReadyCase { kernel, case, .. } = cases[index];
             for finding in evidence.findings.iter_mut().filter(|finding| finding.kind == FindingKind::RoundingMode) {
                 finding.source = symbols.definition(&kernel.test.variant.function);
             }
@@ -79,11 +84,11 @@ impl<'a> Executor<'a> {
 
         // A verdict must wait if a sanitizer runs the case again, or if an allowance may ask the reference again.
         let has_repeats = repeats::are_needed(environment);
-        let must_wait = has_repeats || cases.iter().any(|ready| ready.case.is_corner());
+        let must_wait = has_repeats || cases.iter().any(|ready| ready.case.is_made_up());
         let mut waiting = Vec::new();
         let jobs: Vec<Job<'_>> = cases.iter().map(|ready| ready.job(environment)).collect();
         self.sessions.run(Watched::judged(environment, &program), &jobs, |index, outcome| {
-            let ready = &cases[index];
+            let ready = cases[index];
             let mut evidence = ready.evidence(&outcome);
             for note in &outcome.notes {
                 let arch = ready.kernel.test.device.arch;
@@ -92,6 +97,9 @@ impl<'a> Executor<'a> {
             if !outcome.observation.accesses.is_empty() {
                 let accesses = &outcome.observation.accesses;
                 sanitize::add_observed(&mut evidence.sanitizer_findings, accesses, &ready.case.spec, &symbols);
+            }
+            if environment.options.keys_results {
+                evidence.key_of_results = outcome.end.as_ref().ok().map(|end| ready.key_of_results(end));
             }
             evidence.observation = outcome.observation;
             let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {
@@ -126,7 +134,7 @@ impl<'a> Executor<'a> {
     }
 
     /// The results that [`Self::run`] gives, in order. Like that method, this one may end early.
-    pub fn results(&mut self, cases: &[ReadyCase<'_>]) -> Vec<CaseResult> {
+    pub fn results<'k>(&mut self, cases: &[impl Borrow<ReadyCase<'k>>]) -> Vec<CaseResult> {
         let mut results = Vec::new();
         self.run(cases, |_, result| {
             results.push(result);

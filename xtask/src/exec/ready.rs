@@ -2,9 +2,9 @@
 
 use super::Environment;
 use super::verdict::Evidence;
-use crate::base::{Finding, FindingKind};
+use crate::base::{Finding, FindingKind, Key};
 use crate::judge::{Allowance, judge, margins};
-use crate::platform::{Job, Outcome};
+use crate::platform::{EndState, Job, Outcome};
 use crate::programs::BuiltKernel;
 use crate::reference::{Criteria, Expectation, Prepared, RunKind};
 use crate::spec::{ArrayRole, Data, MismatchTable};
@@ -36,7 +36,7 @@ impl ReadyCase<'_> {
         let foreseen = self.expectation().foreseen(start);
         let job = Job::of_kernel(test, &test.device, spec, start, foreseen, environment.timeout(test, point));
         let sanitizers = &environment.options.sanitizers;
-        let mut job = Job { is_sanitized: sanitizers.is_on(), is_counted: !self.case.is_corner(), ..job };
+        let mut job = Job { is_sanitized: sanitizers.is_on(), is_counted: !self.case.is_made_up(), extras: self.case.extras, ..job };
         if sanitizers.has(FindingKind::Access) {
             let inputs = spec.arrays().filter(|(_, _, array)| array.role == ArrayRole::Input);
             job.inputs = inputs.map(|(index, _, _)| index).collect();
@@ -56,7 +56,7 @@ impl ReadyCase<'_> {
         match &outcome.end {
             Ok(end) => {
                 evidence.findings = judge(&self.case, &self.criteria, end);
-                if !self.case.is_corner() {
+                if !self.case.is_made_up() {
                     evidence.margins = margins(&self.case, self.expectation(), end);
                 }
                 evidence.counters = end.counters;
@@ -69,6 +69,12 @@ impl ReadyCase<'_> {
             self.add_drawn_scalars(first);
         }
         evidence
+    }
+
+    /// A key that is equal for two end states with the same checked results.
+    pub(super) fn key_of_results(&self, end: &EndState) -> Key {
+        let results = Expectation::of_end_state(&self.case.spec, &self.case.start, end);
+        Key::of(Vec::from_iter(results.results().map(|result| &result.nominal)))
     }
 
     /// Adds the values of the random scalars to a finding, since the case's id does not show them.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::base::Finding;
+use crate::base::{Finding, Key};
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, Skip, TestInfo};
 use crate::platform::{BadCounter, Counters, Observation};
@@ -49,6 +49,9 @@ pub struct CaseResult {
     /// What the observer has seen of the judged run. A batch run does not keep it.
     #[serde(skip)]
     pub observation: Option<Box<Observation>>,
+    /// Two runs of one case have the same key if they have the same results. It is present only on request.
+    #[serde(skip)]
+    pub key_of_results: Option<Box<Key>>,
 }
 
 /// What came of a case's corner runs, apart from a failure.
@@ -117,6 +120,7 @@ impl CaseResult {
             corners: None,
             excused: None,
             observation: None,
+            key_of_results: None,
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::CaseResult;
 use super::result::BenchKey;
-use crate::base::{Finding, FindingKind};
+use crate::base::{Finding, FindingKind, Key};
 use crate::config::{KnownFailure, Operation, Sanitizers, Suppression};
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, TestInfo};
@@ -37,6 +37,7 @@ pub struct Evidence {
     pub output: String,
     pub seconds: f64,
     pub observation: Observation,
+    pub key_of_results: Option<Key>,
 }
 
 impl Evidence {
@@ -62,6 +63,8 @@ pub struct Verdicts<'a> {
     pub suppressions: &'a [Suppression],
     /// Whether the sanitizers' findings are only listed, and leave the verdict alone.
     pub is_report_only: bool,
+    /// Whether a case gets all its distinct findings, so that one which a search knows already hides no other.
+    pub lists_all_findings: bool,
 }
 
 impl Verdicts<'_> {
@@ -82,6 +85,7 @@ impl Verdicts<'_> {
             output: evidence.output,
             seconds: (evidence.seconds * 1e6).round() / 1e6,
             observation: (!evidence.observation.is_empty()).then(|| Box::new(evidence.observation)),
+            key_of_results: evidence.key_of_results.map(Box::new),
             ..result
         }
     }
@@ -90,7 +94,7 @@ impl Verdicts<'_> {
     pub(super) fn settle_kernel(&self, test: &TestInfo, case: &Prepared, evidence: Evidence) -> CaseResult {
         let mut result = self.settle(test, &case.point, evidence);
         let is_first_trial = case.point.get("trial").is_none_or(|trial| *trial == Param::Integer(0));
-        if result.status == Status::Passed && is_first_trial && !self.sanitizers.is_on() && !case.is_corner() {
+        if result.status == Status::Passed && is_first_trial && !self.sanitizers.is_on() && !case.is_made_up() {
             let spec = &case.spec;
             result.bench = Some(BenchKey { dimension: spec.dimension.clone(), ops: spec.ops, cores: spec.cores() });
         }
@@ -109,12 +113,21 @@ impl Verdicts<'_> {
         sanitized: Vec<SanitizerFinding>,
         is_deadlock: bool,
     ) -> Vec<Finding> {
-        let mut of_sanitizers = self.unsuppressed(sanitized);
+        let sanitized = self.unsuppressed(sanitized);
+        let explains_own = sanitized.iter().any(|one| !one.operation.is_some_and(Operation::is_mostly_harmless));
+        let mut of_sanitizers: Vec<Finding> = sanitized.into_iter().map(|one| one.finding).collect();
         if is_deadlock && self.sanitizers.has(FindingKind::Race) {
             of_sanitizers.extend(own.first().map(|deadlock| Finding { kind: FindingKind::Race, ..deadlock.clone() }));
         }
         if self.is_report_only {
             own.extend(as_report_only(of_sanitizers));
+            return own;
+        }
+        if self.lists_all_findings {
+            if explains_own {
+                own.clear();
+            }
+            own.extend(of_sanitizers);
             return own;
         }
         match of_sanitizers.into_iter().next() {
@@ -123,14 +136,14 @@ impl Verdicts<'_> {
         }
     }
 
-    fn unsuppressed(&self, mut findings: Vec<SanitizerFinding>) -> Vec<Finding> {
+    fn unsuppressed(&self, mut findings: Vec<SanitizerFinding>) -> Vec<SanitizerFinding> {
         findings.retain(|one| {
             let file = one.finding.source.as_ref().map_or("", |source| &source.file);
             !self.suppressions.iter().any(|rule| rule.covers(one.finding.kind, one.operation, &one.functions, file))
         });
         // Much right code shifts negative numbers, and that must not bury any other finding.
         findings.sort_by_key(|one| one.operation == Some(Operation::ShiftOfNegative));
-        findings.into_iter().map(|one| one.finding).collect()
+        findings
     }
 
     /// A failure is known only if each of its findings is. Gives the entry that covers the first.
@@ -147,6 +160,13 @@ impl Verdicts<'_> {
 }
 
 impl CaseResult {
+    /// Drops all findings but the first that `is_kept` takes, and gives the case the status of that finding.
+    pub fn keep_one_finding(&mut self, is_kept: impl Fn(&Finding) -> bool) {
+        self.findings.retain(is_kept);
+        self.findings.truncate(1);
+        self.status = status_of(&self.findings);
+    }
+
     /// Makes the verdict of a corner run that has not passed the verdict of its case. The case keeps what its seeded
     /// run has measured, and so also its benchmark row.
     pub fn take_verdict_of(&mut self, corner_run: Self) {

@@ -1,7 +1,7 @@
 //! Says how far a corner run may exceed a tolerance that was chosen for random data. docs/corners.md states the rules.
 
 use super::comparison::log_of_signal;
-use crate::reference::{Criteria, Expectation, Expected, Prepared, SeededRun};
+use crate::reference::{Criteria, Expectation, Expected, FreeElements, Prepared, SeededRun};
 
 /// An error is gross if it is more than this share of the scale. A right standard deviation from the sum of squares
 /// can be off by 1% of a constant input.
@@ -21,11 +21,43 @@ pub struct Allowance<'a> {
     loudness: f64,
     /// The underflow level of the narrowest float input.
     underflow_level: f64,
+    /// Whether a search has put an infinity or a NaN among the inputs, which the results must then pass on as the
+    /// reference's do.
+    must_pass_on_specials: bool,
+}
+
+/// What further runs of the reference say of one result.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Leeway {
+    /// How far the reference's own values move when the inputs are rounded otherwise or underflow.
+    pub sensitivity: f64,
+    /// How far rounding can move a sum of all the inputs' terms. It is infinite where such a sum can overflow. Only a
+    /// search has arrays that are long enough, and floats that are large enough, to need it.
+    pub accumulation: f64,
+}
+
+impl Leeway {
+    /// Gives the accumulation of each result. `of_magnitudes` is what the reference expects where each float is replaced
+    /// by its magnitude, so that nothing cancels. `terms` is the length of the longest input.
+    pub fn accumulations(of_magnitudes: &Expectation, terms: usize) -> Vec<f64> {
+        let mut all = vec![0.0; of_magnitudes.calls[0].len()];
+        for (position, expected) in of_magnitudes.calls.iter().flat_map(|results| results.iter().enumerate()) {
+            let Some(format) = expected.element.float_format() else { continue };
+            let values = (0..expected.len()).filter(|&index| !expected.is_unwritten(index));
+            let sum = terms as f64 * largest(values.map(|index| format.to_f64(expected.nominal_at(index)).abs()));
+            let can_overflow = sum > format.to_f64(format.greatest_finite_bits());
+            let error = if can_overflow { f64::INFINITY } else { sum * 2_f64.powi(-format.precision()) };
+            all[position] = error.max(all[position]);
+        }
+        all
+    }
 }
 
 impl<'a> Allowance<'a> {
     pub fn new(case: &Prepared, seeded: &'a SeededRun) -> Self {
-        let mut allowance = Self { seeded, largest_input: 0.0, loudness: 0.0, underflow_level: 0.0 };
+        let must_pass_on_specials = case.spec.unvaried.is_some() && !case.has_finite_inputs();
+        let mut allowance =
+            Self { seeded, largest_input: 0.0, loudness: 0.0, underflow_level: 0.0, must_pass_on_specials };
         for input in seeded.inputs.iter() {
             let element = input.element();
             let bytes = case.bytes_of(input.arg);
@@ -50,16 +82,19 @@ impl<'a> Allowance<'a> {
         change_each(criteria, |position, expected| expected.allowed_noise = self.allowed_noise(position, expected))
     }
 
-    /// The criteria that a corner run meets unless it is grossly wrong. `sensitivities` says for each result how far
-    /// the reference's own values move when the inputs are rounded otherwise or underflow. It is empty if that is not
-    /// known.
-    pub fn short_of_gross(&self, criteria: &Criteria, sensitivities: &[f64]) -> Criteria {
+    /// The criteria that a corner run meets unless it is grossly wrong. `leeways` has an entry for each result, or is
+    /// empty if the reference has not been asked for those.
+    pub fn short_of_gross(&self, criteria: &Criteria, leeways: &[Leeway]) -> Criteria {
         change_each(criteria, |position, expected| {
-            let sensitivity = sensitivities.get(position).copied().unwrap_or(0.0);
-            let slack = self.gross_error(position, expected) + SENSITIVITY_FACTOR * sensitivity;
+            let Leeway { sensitivity, accumulation } = leeways.get(position).copied().unwrap_or_default();
+            let slack = self.gross_error(position, expected) + SENSITIVITY_FACTOR * sensitivity + accumulation;
             expected.allowed_noise = NOISE_FACTOR * self.allowed_noise(position, expected) + slack;
             if has_float_tolerance(expected) {
-                expected.has_allowance = true;
+                expected.free_elements = match (accumulation.is_infinite(), self.must_pass_on_specials) {
+                    (true, _) => FreeElements::All,
+                    (false, true) => FreeElements::None,
+                    (false, false) => FreeElements::NotFinite,
+                };
                 if expected.tolerance.has_slack_per_element() {
                     expected.tolerance.abs += slack;
                 }

@@ -21,7 +21,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-pub use allowance::{Allowance, distances};
+pub use allowance::{Allowance, Leeway, distances};
 pub use findings::judge;
 pub use margin::{Margin, NanInputs, margins};
 pub use status::Status;

@@ -49,6 +49,10 @@ impl CaseId {
         self.0.strip_prefix(testset).is_some_and(|rest| rest.starts_with(':'))
     }
 
+    pub fn replays_fuzz_input(&self) -> bool {
+        self.0.contains(&format!("{}=", Point::FUZZ_INPUT))
+    }
+
     /// The part of the id that follows the test's name, if the case belongs to that test.
     pub(super) fn params_in(&self, test_name: &str) -> Option<&str> {
         let rest = self.0.strip_prefix(test_name)?;

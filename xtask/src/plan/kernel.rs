@@ -63,6 +63,7 @@ impl Part {
     fn new(testset: &Arc<dyn KernelTestset>) -> Self {
         let test = KernelTest {
             testset: testset.clone(),
+            axes: Vec::new(),
             signatures: Vec::new(),
             c_reference: None,
             python_reference: None,
@@ -130,6 +131,7 @@ pub fn expand(
             return too_many_signatures(&outline.info);
         }
     }
+    whole.test.axes = outline.axes;
     whole.admission.into_test(outline.info, TestKind::Kernel(whole.test))
 }
 
@@ -188,7 +190,7 @@ fn admit_case(
     let moved_bytes = check_memory(spec, run.platform, &info.device)?;
     let operations = spec.ops.unwrap_or(0).min(1 << 32);
     case.cost = Case::FIXED_COST + 5 * moved_bytes as u64 + 8 * operations;
-    case.shape = Shape::of(spec);
+    case.shape = Shape::of(spec).filter(|_| case.point.fuzz_input().is_none());
     part.add_needs(info, spec);
     Ok(())
 }
@@ -236,7 +238,7 @@ fn skip(own_platform: &PlatformConfig, info: &TestInfo, oracles: &[Site], spec: 
 }
 
 /// Checks that a case's buffers fit the memory. Gives the number of bytes that the case moves.
-fn check_memory(spec: &CaseSpec, platform: &PlatformConfig, device: &Device) -> Result<usize> {
+pub fn check_memory(spec: &CaseSpec, platform: &PlatformConfig, device: &Device) -> Result<usize> {
     let layout = Layout::of(spec, device.l1_bytes > 0);
     let Some((_, largest, _)) = spec.arrays().max_by_key(|(_, _, array)| array.bytes() + array.offset) else {
         return Ok(0);

@@ -4,6 +4,7 @@
 //! mistake in a testset shows at once, as a [`PlanningIssue`]. Nothing here touches the outside.
 
 mod case;
+mod contract;
 mod corners;
 mod kernel;
 mod model;
@@ -20,6 +21,7 @@ mod tests;
 
 pub use case::{Case, CaseId, Skip, SkipReason};
 pub use corners::cost_of_corner_run;
+pub use kernel::check_memory;
 pub use model::{Plan, PlanningIssue};
 pub use overrides::Override;
 pub use planner::Planner;

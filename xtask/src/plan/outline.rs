@@ -5,20 +5,26 @@ use super::{Case, Skip, SkipReason, Test, TestInfo, TestKind};
 use crate::base::{Diagnostic, Result};
 use crate::config::{Device, Feature, PlatformConfig};
 use crate::input::testset::Axis;
+use crate::spec::Point;
 
 /// A test whose points are chosen but not yet resolved.
 pub struct Outline {
     pub info: TestInfo,
     pub axes: Vec<Axis>,
     pub points: ChosenPoints,
+    /// The points that replay saved inputs. They follow the others.
+    pub replays: Vec<Point>,
 }
 
 impl Outline {
     pub fn case_count(&self) -> usize {
-        self.points.count() as usize
+        self.points.count() as usize + self.replays.len()
     }
 
     pub fn case(&self, index: usize) -> Case {
+        if let Some(replay) = index.checked_sub(self.points.count() as usize) {
+            return Case::new(self.replays[replay].clone(), None);
+        }
         let (point, sample) = self.points.get(&self.axes, index);
         Case::new(point, sample)
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::RunPlatforms;
+use super::contract::{Contract, Replays};
 use super::corners::CornerPlanner;
 use super::kernel::{self, KeptSpecs};
 use super::model::MAX_CASES;
@@ -28,6 +29,7 @@ pub struct Planner<'a> {
 struct Outlined {
     outlines: Vec<Outline>,
     errors: Vec<Diagnostic>,
+    warnings: Vec<String>,
     /// The names of all of the testset's sweeps, whether or not their tests are taken.
     sweeps: Vec<Arc<str>>,
 }
@@ -42,6 +44,7 @@ impl Planner<'_> {
         for testset in testsets {
             let outlined = self.outline(selection, testset, &mut room)?;
             sweeps.extend(outlined.sweeps);
+            plan.warnings.extend(outlined.warnings);
             for diagnostic in outlined.errors {
                 plan.issues.push(PlanningIssue { testset: testset.info().id.clone(), diagnostic });
             }
@@ -51,6 +54,7 @@ impl Planner<'_> {
         if plan.issues.is_empty() && !selection.is_partial() {
             check_overrides(selection, &sweeps)?;
             check_case_ids(selection, testsets)?;
+            check_replayed_ids(selection, outlines.iter().flatten(), &plan.warnings)?;
         }
 
         let kept = KeptSpecs::default();
@@ -75,7 +79,7 @@ impl Planner<'_> {
     /// Plans a kernel test again, with other points than its sweeps list. Points that cannot be planned are left out.
     pub fn plan_points(&self, info: &TestInfo, test: &KernelTest, points: &[Point]) -> Plan {
         let points = ChosenPoints::Listed(points.iter().map(|point| (point.clone(), None)).collect());
-        let outline = Outline { info: info.clone(), axes: Vec::new(), points };
+        let outline = Outline { info: info.clone(), axes: test.axes.clone(), points, replays: Vec::new() };
         let expanded = kernel::expand(&self.platforms, &test.testset, outline, &KeptSpecs::default());
         let mut tests = Vec::from_iter(expanded.test);
         for test in &mut tests {
@@ -116,8 +120,11 @@ impl Planner<'_> {
                     continue;
                 }
             };
+            let replays = replays(selection, testset, variant, &axes);
+            outlined.errors.extend(replays.errors);
+            outlined.warnings.extend(replays.warnings);
             selection.apply_overrides(&mut axes);
-            let points = choose_points(selection, &info.id, variant, &axes)?;
+            let points = choose_points(selection, testset, variant, &axes)?;
             let Some(points) = points.filter(|points| points.count() <= *room) else {
                 let error = info.at.error(format!("these sweeps take the plan past its limit of {MAX_CASES} cases"));
                 outlined.errors.push(error.hint("shorten them, or pass --max-samples"));
@@ -126,7 +133,15 @@ impl Planner<'_> {
             };
             *room -= points.count();
             let info = TestInfo { testset: info.clone(), variant: variant.clone(), device: self.device_of(variant) };
-            outlined.outlines.push(Outline { info, axes, points });
+            outlined.outlines.push(Outline { info, axes, points, replays: replays.points });
+        }
+        if let Testset::Kernel(kernel) = testset
+            && let Some(at) = kernel.condition_at()
+            && selection.takes_everything()
+            && outlined.errors.is_empty()
+            && outlined.outlines.iter().all(|outline| outline.points.count() == 0)
+        {
+            outlined.errors.push(at.error("this condition rules out every case of the sweeps"));
         }
         outlined.errors.dedup_by(|a, b| a.message == b.message);
         Ok(outlined)
@@ -148,14 +163,54 @@ impl Planner<'_> {
 /// Gives `None` where the sweeps have more points than can be numbered.
 fn choose_points(
     selection: &Selection,
-    testset: &str,
+    testset: &Testset,
     variant: &Variant,
     axes: &[Axis],
 ) -> Result<Option<ChosenPoints>> {
-    if selection.takes_whole(testset) {
-        return Ok(selection.choose(axes));
+    let id = &testset.info().id;
+    let contract = match testset {
+        Testset::Kernel(kernel) if kernel.condition_at().is_some() => Some(Contract { testset: &**kernel, variant, axes }),
+        _ => None,
+    };
+    if selection.takes_whole(id) {
+        return Ok(contract.map_or_else(|| selection.choose(axes), |contract| contract.choose(selection)));
     }
-    selection.named_points(&test_name(testset, variant), axes).map(Some).map_err(Diagnostic::new)
+    let mut points = selection.named_points(&test_name(id, variant), axes).map_err(Diagnostic::new)?;
+    if let Some(contract) = contract {
+        let mut named: Vec<Point> = (0..points.count().min(MAX_CASES) as usize).map(|at| points.get(axes, at).0).collect();
+        // A case that the user has named gets an error instead.
+        named.retain(|point| selection.cases_must_exist || !contract.testset.rules_out(variant, point));
+        points = ChosenPoints::Listed(named.into_iter().map(|point| (point, None)).collect());
+    }
+    Ok(Some(points))
+}
+
+/// The saved inputs of one test that the selection takes. `--sample` takes none, since they have no numbers.
+fn replays(selection: &Selection, testset: &Testset, variant: &Variant, axes: &[Axis]) -> Replays {
+    let Testset::Kernel(kernel) = testset else { return Replays::default() };
+    let id = &testset.info().id;
+    let takes_all = selection.takes_whole(id) && selection.sample.is_none();
+    let is_named = |point: &Point| {
+        let case_id = format!("{}:{point}", test_name(id, variant));
+        selection.cases.iter().flatten().any(|named| named.as_str() == case_id)
+    };
+    Contract { testset: &**kernel, variant, axes }.replays(|point| takes_all || is_named(point))
+}
+
+/// Every `--case` that names an input of `fuzz` must find that input. `warnings` say which inputs are ruled out.
+fn check_replayed_ids<'a>(
+    selection: &Selection,
+    outlines: impl Iterator<Item = &'a Outline> + Clone,
+    warnings: &[String],
+) -> Result<()> {
+    for id in selection.cases.iter().flatten().filter(|id| id.replays_fuzz_input()) {
+        let has_it = |outline: &Outline| outline.replays.iter().any(|point| outline.info.case_id(point) == *id);
+        if !outlines.clone().any(has_it) {
+            let why = warnings.first().map_or("no such input is saved, or was found by `fuzz` here", String::as_str);
+            return Err(Diagnostic::new(format!("{id}: {why}")));
+        }
+    }
+    Ok(())
 }
 
 fn number_cases(tests: &mut [Test]) {

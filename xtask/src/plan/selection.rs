@@ -47,12 +47,17 @@ impl ChosenPoints {
         match *self {
             Self::Listed(ref points) => points[index].clone(),
             Self::Spread { count, total } => {
-                let gaps = count - 1;
-                let sample = (index as u128 * (total - 1) + gaps / 2) / gaps.max(1);
+                let sample = spread(index as u128, count, total);
                 (point_at(axes, sample), Some(sample as u64))
             }
         }
     }
+}
+
+/// The sample with this `index` among `count` that are spread evenly over `total`.
+pub fn spread(index: u128, count: u128, total: u128) -> u128 {
+    let gaps = count - 1;
+    (index * (total - 1) + gaps / 2) / gaps.max(1)
 }
 
 /// The last sweep varies fastest.
@@ -121,6 +126,9 @@ impl Selection {
         let mut points = BTreeMap::new();
         for id in self.cases.iter().flatten() {
             let Some(params) = id.params_in(test_name) else { continue };
+            if id.replays_fuzz_input() {
+                continue;
+            }
             match parse_point(params, axes) {
                 Some((point, sample)) => {
                     let order = (sample.unwrap_or(u64::MAX), point.to_string());

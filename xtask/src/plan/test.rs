@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Case, CaseId};
 use crate::base::{Location, Result};
 use crate::config::{CornerRules, Device, PlatformConfig, Sources};
-use crate::input::testset::{InterleaveTestset, IsaTestset, KernelTestset, TestsetInfo, Variant};
+use crate::input::testset::{Axis, InterleaveTestset, IsaTestset, KernelTestset, TestsetInfo, Variant};
 use crate::spec::{CaseSpec, Point, Signature};
 
 pub struct Test {
@@ -32,6 +32,8 @@ pub enum TestKind {
 /// A test that calls a C function through the harness.
 pub struct KernelTest {
     pub testset: Arc<dyn KernelTestset>,
+    /// The test's sweeps, with the values of `--set`.
+    pub axes: Vec<Axis>,
     /// The distinct calls that the test's cases make. Each gets a stub.
     pub signatures: Vec<Signature>,
     pub c_reference: Option<CReference>,

@@ -19,6 +19,10 @@ pub enum JobFailure {
     /// The target has broken the protocol. The words follow "the target sent".
     Garbled(&'static str),
     TimedOut,
+    /// The observer has stopped the job at its limit of steps.
+    TooManySteps {
+        pc: u32,
+    },
     Interrupted,
 }
 
@@ -47,6 +51,10 @@ impl FailedJob<'_> {
             JobFailure::Garbled(what) => platform_finding(&format!("the target sent {what}"), &self.link.log()),
             JobFailure::TimedOut if self.has_booted => self.explain_timeout(),
             JobFailure::TimedOut => platform_finding("the target never answered", &self.link.log()),
+            JobFailure::TooManySteps { pc } => {
+                let what = format!("no result within {} instructions; it was", self.job.extras.step_limit.unwrap_or(0));
+                self.symbols().finding_at(FindingKind::Timeout, &what, Some(pc))
+            }
             JobFailure::Interrupted => platform_finding("interrupted", ""),
         }
     }

@@ -35,4 +35,4 @@ pub use open::{Platform, Platforms};
 pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
 pub use session::{Flow, Session};
 pub use symbolizer::{CodePlace, Symbolizer};
-pub use wire::{Foreseen, Job, Note, NoteKind};
+pub use wire::{Comparison, Foreseen, Job, JobExtras, Note, NoteKind};

@@ -151,6 +151,9 @@ impl<'a> Session<'a> {
                 }
                 return Ok(end);
             }
+            if let Some(pc) = target.observations.hang {
+                return Err(JobFailure::TooManySteps { pc });
+            }
             if interrupt::requested() {
                 return Err(JobFailure::Interrupted);
             }
@@ -254,7 +257,7 @@ impl<'j> PendingJob<'j> {
             output: self.transcript.output(),
             seconds: self.started.elapsed().as_secs_f64(),
             notes: self.transcript.notes,
-            observation: self.observation,
+            observation: Observation { comparisons: self.transcript.comparisons, ..self.observation },
             fault: self.fault.map(|fault| fault.kind),
         }
     }

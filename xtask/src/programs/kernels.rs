@@ -27,7 +27,8 @@ struct Builds {
 
 /// An error means that a tool is missing.
 pub fn build_kernels<'p>(context: &BuildContext<'_>, tests: &[(&'p Test, &KernelTest)]) -> Result<BuiltKernels<'p>> {
-    let judged_flavor = Flavor::instrumented(Instrument::main(context.sanitizers));
+    let instrument = Instrument { comparisons: context.sends_comparisons, ..Instrument::main(context.sanitizers) };
+    let judged_flavor = Flavor::instrumented(instrument);
     let (judged, references) =
         rayon::join(|| build_flavor(context, tests, &judged_flavor, |_| true), || build_references(context, tests));
     let judged = judged?;

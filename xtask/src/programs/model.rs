@@ -22,6 +22,8 @@ pub struct BuildContext<'a> {
     pub sanitizers: &'a Sanitizers,
     /// Coverage is that of the code without sanitizers, so a sanitized run then builds that flavor too.
     pub measures_coverage: bool,
+    /// Whether the judged programs can send the operands of their comparisons.
+    pub sends_comparisons: bool,
 }
 
 impl BuildContext<'_> {
@@ -73,6 +75,7 @@ pub enum TestProgram<'p> {
 }
 
 /// A kernel with all the programs that it takes to judge its cases. An executor needs nothing else of a test.
+#[derive(Clone)]
 pub struct BuiltKernel {
     pub test: TestInfo,
     /// The program whose results are judged.

@@ -12,7 +12,7 @@ use crate::base::{Finding, FindingKind, Key};
 use crate::build::Program;
 use crate::codegen::StubId;
 use crate::plan::TestInfo;
-use crate::platform::{EndState, Flow, Foreseen, Job, Outcome, Platform, Session, illegal_writes};
+use crate::platform::{EndState, Flow, Foreseen, Job, JobExtras, Outcome, Platform, Session, illegal_writes};
 use crate::spec::{ArrayRole, CaseSpec, Data, Reference, Signature};
 use crate::stimulus::StartState;
 
@@ -90,7 +90,7 @@ impl<'a> CReferences<'a> {
 
 impl<'a> Run<'a> {
     fn of(case: &'a Prepared) -> Self {
-        Self { spec: &case.spec, start: &case.start, is_corner: case.is_corner() }
+        Self { spec: &case.spec, start: &case.start, is_corner: case.is_made_up() }
     }
 
     fn job(self, test: &'a TestInfo, timeout: Duration) -> Option<Job<'a>> {
@@ -110,6 +110,7 @@ impl<'a> Run<'a> {
             inputs: Vec::new(),
             is_spread: false,
             is_counted: false,
+            extras: JobExtras::default(),
         })
     }
 

@@ -6,6 +6,7 @@ use std::vec;
 
 use super::c::CReferences;
 use super::oracle::Oracles;
+use super::repeated::expect_once_if_repeated;
 use super::{Criteria, Expectation, OracleResult, Prepared, PythonReferences, exact, rust, stored};
 use crate::base::{Finding, Inputs, interrupt};
 use crate::build::Program;
@@ -67,7 +68,7 @@ impl<'a> References<'a> {
             Some(program) => self.c.expect(test, program, cases),
             None => Vec::new(),
         };
-        let python = self.python.expect(cases);
+        let python = self.python.expect(test, cases);
         Batches { oracles, c: c.into_iter(), python: python.into_iter() }
     }
 }
@@ -92,7 +93,9 @@ fn expect_case(test: &TestInfo, case: &Prepared, batches: &mut Batches) -> Optio
     match &case.spec.reference {
         Reference::C { .. } => batches.c.next(),
         Reference::Python { .. } => batches.python.next(),
-        Reference::Rust { name, at } => Some(rust::expect(name, at, &test.variant.version, case)),
+        Reference::Rust { name, at } => {
+            Some(expect_once_if_repeated(test, case, |case| rust::expect(name, at, &test.variant.version, case)))
+        }
         Reference::Exact(exact) => Some(Ok(exact::expect(exact, case))),
         Reference::Stored(outputs) => Some(Ok(stored::expect(outputs, case))),
         // The oracle's result is what judges. If the oracle has none, the case still runs, to show its own fault.

@@ -28,9 +28,16 @@ pub struct Expected {
     pub signed_zeros: bool,
     /// Noise with a Euclidean norm up to this passes, whatever the signal-to-noise ratio.
     pub allowed_noise: f64,
-    /// Whether the tolerance includes the allowance of a corner run. An element may then have any value where the
-    /// reference has no finite one.
-    pub has_allowance: bool,
+    pub free_elements: FreeElements,
+}
+
+/// The elements with a tolerance that may have any value, by the allowance of a corner run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FreeElements {
+    None,
+    /// Those for which the reference has no finite value.
+    NotFinite,
+    All,
 }
 
 impl Expected {
@@ -49,7 +56,7 @@ impl Expected {
             is_widened: false,
             signed_zeros: tolerance.is_exact() && !tolerance.is_pulp_dsp,
             allowed_noise: 0.0,
-            has_allowance: false,
+            free_elements: FreeElements::None,
         }
     }
 
@@ -92,7 +99,12 @@ impl Expected {
         if self.is_widened || self.tolerance.is_exact() || self.is_unwritten(index) {
             return bounds;
         }
-        if self.has_allowance && !bounds.has_finite_values() {
+        let is_free = match self.free_elements {
+            FreeElements::None => false,
+            FreeElements::NotFinite => !bounds.has_finite_values(),
+            FreeElements::All => true,
+        };
+        if is_free {
             let (least, greatest) = self.element.ranks();
             return Interval { plus_inf: true, minus_inf: true, nan: true, ..Interval::between(least, greatest) };
         }

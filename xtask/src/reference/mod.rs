@@ -16,13 +16,14 @@ mod oracle;
 mod prepared;
 mod python;
 mod python_case;
+mod repeated;
 mod rust;
 mod stored;
 mod subject;
 
 pub use criteria::{Criteria, OracleResult};
 pub use dispatch::{ReferencePrograms, References};
-pub use expectation::{Expectation, Expected};
+pub use expectation::{Expectation, Expected, FreeElements};
 pub use prepared::{Prepared, RunKind, SeededRun};
 pub use python::{InputsByScript, PythonReferences};
 pub use rust::{Call, Error, Number, RustReferences};

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Expectation;
 use crate::corners::Input;
 use crate::plan::TestInfo;
+use crate::platform::JobExtras;
 use crate::spec::{ArgKind, CaseSpec, Point};
 use crate::stimulus::{StartState, Streams};
 
@@ -17,6 +18,7 @@ pub struct Prepared {
     pub start: StartState,
     pub streams: Streams,
     pub kind: RunKind,
+    pub extras: JobExtras,
 }
 
 /// Whether a run has the inputs that its testset was written for.
@@ -27,6 +29,8 @@ pub enum RunKind {
     StrictCorner,
     /// A corner run that may exceed a tolerance, since the tolerance was chosen for runs like this seeded one.
     Corner(Arc<SeededRun>),
+    /// A run of a search. It counts as a corner run, and [`CaseSpec::unvaried`] says whether it has an allowance.
+    Searched,
 }
 
 /// What a corner run knows of its case's seeded run.
@@ -44,17 +48,27 @@ impl Prepared {
 
     /// The same case with another spec, such as a spec with other data. The random streams stay the same.
     pub fn with_spec(&self, test: &TestInfo, spec: CaseSpec) -> Self {
-        Self { kind: self.kind.clone(), ..Self::from_streams(test, &self.point, spec, self.streams.clone()) }
+        let fresh = Self::from_streams(test, &self.point, spec, self.streams.clone());
+        Self { kind: self.kind.clone(), extras: self.extras, ..fresh }
     }
 
     fn from_streams(test: &TestInfo, point: &Point, spec: CaseSpec, streams: Streams) -> Self {
         let has_l1 = test.device.l1_bytes > 0;
         let start = StartState::new(&spec, has_l1, &streams);
-        Self { point: point.clone(), spec, start, streams, kind: RunKind::Seeded }
+        Self { point: point.clone(), spec, start, streams, kind: RunKind::Seeded, extras: JobExtras::default() }
     }
 
     pub fn is_corner(&self) -> bool {
         !matches!(self.kind, RunKind::Seeded)
+    }
+
+    pub fn is_searched(&self) -> bool {
+        matches!(self.kind, RunKind::Searched)
+    }
+
+    /// Whether the inputs are a corner's or a search's. Such a run has no margins, and no row in bench.csv.
+    pub fn is_made_up(&self) -> bool {
+        self.is_corner() || self.point.fuzz_input().is_some()
     }
 
     /// Whether a reference should leave the rest of a batch that it has begun at `started`. Corner runs share one time
@@ -63,10 +77,11 @@ impl Prepared {
         self.is_corner() && started.elapsed() > timeout
     }
 
-    /// All the bytes that a scalar or an array is given.
+    /// All the bytes that a scalar or an array is given. Those of a repeated call come once.
     pub fn bytes_of(&self, arg: usize) -> Vec<u8> {
         match self.spec.args[arg].scalar() {
             Some(scalar) => scalar.ty.element.pack(&[self.start.scalars[arg]]),
+            None if self.spec.is_repeated => self.start.loaded(arg, 0).to_vec(),
             None => self.input_of_all_calls(arg),
         }
     }

@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::python_case::{self, PythonCase};
+use super::repeated::expect_once_if_repeated;
 use super::{Expectation, Prepared};
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, interrupt};
 use crate::input::python::Python;
+use crate::plan::TestInfo;
 use crate::spec::Reference;
 
 /// Runs Python references, for all workers together.
@@ -68,6 +70,8 @@ struct Request<'a> {
     data: Vec<u8>,
     /// The key of the results in the cache.
     key: Key,
+    /// A search makes up so many inputs that their results would only crowd the cache.
+    is_cached: bool,
 }
 
 /// What to do if another worker is computing the same results.
@@ -98,21 +102,21 @@ impl<'a> PythonReferences<'a> {
 
     /// Gives one result for each of the cases that have a Python reference, or fewer after an interrupt or a slow
     /// batch of corner runs.
-    pub fn expect(&self, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
+    pub fn expect(&self, test: &TestInfo, cases: &[Prepared]) -> Vec<Result<Expectation, Finding>> {
         let cases: Vec<_> =
             cases.iter().filter(|case| matches!(case.spec.reference, Reference::Python { .. })).collect();
         // Workers that have the same cases share the work: each first computes the results that no other has claimed.
         let started = Instant::now();
         let mut first_tries = Vec::new();
         for case in &cases {
-            first_tries.push(self.try_case(case, IfClaimed::Skip));
+            first_tries.push(self.try_case(test, case, IfClaimed::Skip));
             if case.ends_its_batch(started, self.timeout) {
                 break;
             }
         }
         let mut expectations = Vec::with_capacity(cases.len());
         for (case, first_try) in cases.into_iter().zip(first_tries) {
-            match first_try.or_else(|| self.try_case(case, IfClaimed::Wait)) {
+            match first_try.or_else(|| self.try_case(test, case, IfClaimed::Wait)) {
                 Some(expectation) => expectations.push(expectation),
                 None => break,
             }
@@ -121,28 +125,38 @@ impl<'a> PythonReferences<'a> {
     }
 
     /// There is no answer after an interrupt, or if the case is skipped.
-    fn try_case(&self, case: &Prepared, if_claimed: IfClaimed) -> Option<Result<Expectation, Finding>> {
+    fn try_case(&self, test: &TestInfo, case: &Prepared, if_claimed: IfClaimed) -> Option<Result<Expectation, Finding>> {
         let Reference::Python { script, env } = &case.spec.reference else { return None };
         if interrupt::requested() {
             return None;
         }
-        match self.request(case, script, env).and_then(|request| self.results(&request, if_claimed)) {
-            Ok(Some(results)) => Some(Ok(python_case::read_results(&case.spec, &results))),
-            Ok(None) => None,
-            Err(error) => Some(Err(failure(&error))),
+        let outcome = expect_once_if_repeated(test, case, |case| {
+            match self.request(case, script, env).and_then(|request| self.results(&request, if_claimed)) {
+                Ok(Some(results)) => Ok(python_case::read_results(&case.spec, &results)),
+                Ok(None) => Err(None),
+                Err(error) => Err(Some(failure(&error))),
+            }
+        });
+        match outcome {
+            Ok(expectation) => Some(Ok(expectation)),
+            Err(finding) => finding.map(Err),
         }
     }
 
     fn request<'c>(&self, case: &'c Prepared, script: &'c Path, env: &'c Value) -> Result<Request<'c>> {
+        let is_cached = !case.is_searched();
         let (case, data) = python_case::describe(case, env);
         let interpreter = (self.python.command()?, &self.python.greeting()?.installation);
         // The hash of a JSON value does not tell 0, 0.0 and -0.0 apart, but the hash of its text does.
         let key = Key::of((interpreter, script, &case, env.to_string(), Key::of_bytes(&data)));
-        Ok(Request { script, case, data, key })
+        Ok(Request { script, case, data, key, is_cached })
     }
 
     /// Takes the results from the cache, or else computes them. There are none if the request is skipped.
     fn results(&self, request: &Request<'_>, if_claimed: IfClaimed) -> Result<Option<Vec<u8>>> {
+        if !request.is_cached {
+            return self.compute(request).map(Some);
+        }
         if let Some(results) = self.cached(request) {
             return Ok(Some(results));
         }
@@ -178,6 +192,7 @@ impl<'a> PythonReferences<'a> {
         self.note_use(request.script, manifest.inputs);
         if let Some(manifest_key) = manifest.key
             && dependence.is_followed
+            && request.is_cached
         {
             let entry = [&manifest_key.to_bytes()[..], &results].concat();
             // A full cache costs only time.

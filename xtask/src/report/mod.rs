@@ -37,5 +37,5 @@ pub use merge::{ShardRecord, merge};
 pub use model::{Issue, Report};
 pub use origin::Origin;
 pub use rerun::{Conditions, Failures};
-pub use terminal::{ProfileView, Progress, summary, tally};
+pub use terminal::{ProfileView, Progress, ProgressLine, fuzz_summary, search_warnings, summary, tally, tally_line};
 pub use warnings::{Observations, known_tallies};

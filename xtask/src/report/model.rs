@@ -105,7 +105,7 @@ impl Report {
     }
 
     /// The planning issues that no known failure covers.
-    pub(super) fn unexcused_issues(&self) -> impl Iterator<Item = &Issue> {
+    pub fn unexcused_issues(&self) -> impl Iterator<Item = &Issue> {
         self.planning_issues.iter().filter(|issue| issue.known_failure.is_none())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CType, Number, Tolerance};
+use super::{CType, Element, Number, Tolerance};
 use crate::base::Location;
 
 #[derive(Debug, Clone)]
@@ -11,6 +11,8 @@ pub struct Arg {
     pub at: Location,
     /// Whether the argument is passed to the function. Otherwise only `setup` and custom arguments see it.
     pub in_function: bool,
+    /// Whether the testset has given the range of the random values. Otherwise `fuzz` may try any float.
+    pub has_range: bool,
     pub kind: ArgKind,
 }
 
@@ -49,6 +51,8 @@ pub struct Array {
     pub data: Data,
     /// How many elements past a 16-byte boundary the array starts.
     pub offset: usize,
+    /// The array's address must be a multiple of this many bytes.
+    pub align: usize,
     pub use_l1: bool,
     /// The index of the argument in whose buffer this array lies.
     pub alias: Option<usize>,
@@ -112,6 +116,14 @@ impl Arg {
         }
     }
 
+    /// The type of a scalar, or of an array's elements.
+    pub fn element(&self) -> Option<Element> {
+        match &self.kind {
+            ArgKind::Scalar(Scalar { ty, .. }) | ArgKind::Array(Array { ty, .. }) => Some(ty.element),
+            ArgKind::Custom { .. } => None,
+        }
+    }
+
     /// Replaces what a scalar or an array starts with. A custom argument has no data.
     pub fn set_data(&mut self, data: Data) {
         match &mut self.kind {
@@ -139,6 +151,14 @@ impl ArrayRole {
 }
 
 impl Array {
+    /// The most that `align` can be. harness-c/core/memory.c aligns the arena so.
+    pub const MAX_ALIGN: usize = 64;
+
+    /// Only an output or a scratch array without a `value` or a `range` starts as a pattern, and can hold poison.
+    pub fn takes_poison(&self) -> bool {
+        matches!(self.data, Data::Pattern)
+    }
+
     pub fn bytes(&self) -> usize {
         self.len * self.ty.element.bytes()
     }

@@ -23,6 +23,7 @@ pub fn array(role: ArrayRole, type_name: &str, len: usize) -> Array {
         role,
         data: if role.is_read() { Data::any(ty) } else { Data::Pattern },
         offset: 0,
+        align: 1,
         use_l1: false,
         alias: None,
         per_call: false,
@@ -51,6 +52,8 @@ impl CaseSpec {
             vector_params: Point::default(),
             table: MismatchTable::FirstRows,
             poison: Poison::default(),
+            is_repeated: false,
+            unvaried: None,
         }
     }
 
@@ -71,7 +74,7 @@ impl CaseSpec {
     }
 
     fn with_arg(mut self, name: &str, kind: ArgKind) -> Self {
-        self.args.push(Arg { name: name.into(), at: location(), in_function: true, kind });
+        self.args.push(Arg { name: name.into(), at: location(), in_function: true, has_range: false, kind });
         self
     }
 }

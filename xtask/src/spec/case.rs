@@ -1,6 +1,8 @@
 //! The description of one case of a kernel.
 
-use super::{Arg, Array, CType, Data, Element, Point, Poison, Reference, ScalarRole, Tolerance};
+use std::sync::Arc;
+
+use super::{Arg, ArgKind, Array, CType, Data, Element, Point, Poison, Reference, ScalarRole, Tolerance};
 use crate::base::Location;
 
 /// The most bytes of data in one case, over all of its calls.
@@ -29,6 +31,11 @@ pub struct CaseSpec {
     pub vector_params: Point,
     pub table: MismatchTable,
     pub poison: Poison,
+    /// Whether the second of two calls repeats the first: each `per_call` array is filled with the same bytes again.
+    pub is_repeated: bool,
+    /// The case as its testset gives it, if this is a [`super::Variation`] of that case which has the allowance of a
+    /// corner run.
+    pub unvaried: Option<Arc<CaseSpec>>,
 }
 
 /// How many of the wrong elements a mismatch lists.
@@ -104,6 +111,25 @@ impl CaseSpec {
             return Err(format!("each call overwrites `{name}`, so it needs `per_call = true`"));
         }
         Ok(())
+    }
+
+    /// Chooses the poison of the registers. A NaN also goes into the arrays that take poison.
+    pub fn set_poison(&mut self, poison: Poison) {
+        self.poison = poison;
+        for arg in &mut self.args {
+            if let ArgKind::Array(array) = &mut arg.kind
+                && array.takes_poison()
+                && poison == Poison::Nan
+            {
+                // Bits that are all set are a NaN of every format, also in a scratch array of bytes.
+                array.data = Data::Repeat(u64::MAX >> (64 - array.ty.element.bits()));
+            }
+        }
+    }
+
+    /// Whether any of the user's C runs before the first call, and so may give the kernel a state.
+    pub fn has_setup(&self) -> bool {
+        self.setup.is_some() || self.args.iter().any(|arg| matches!(arg.kind, ArgKind::Custom { .. }))
     }
 
     pub fn checks_something(&self) -> bool {

@@ -78,6 +78,14 @@ impl FloatFormat {
         }
     }
 
+    /// Reads what [`Self::show`] gives.
+    pub fn parse(self, written: &str) -> Option<u64> {
+        match self {
+            Self::Binary32 => written.parse().ok().map(|value: f32| value.to_bits().into()),
+            Self::Binary64 => written.parse().ok().map(f64::to_bits),
+        }
+    }
+
     /// The shortest text that reads back as the same value.
     pub fn show(self, bits: u64) -> String {
         match self {

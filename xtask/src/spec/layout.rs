@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::CaseSpec;
 
 /// Blocks and their guards start at multiples of this many bytes.
-const ALIGNMENT: usize = 16;
+pub const ALIGNMENT: usize = 16;
 /// The gap of a spread layout is whole pages, so it keeps every alignment. An odd number of pages suits QEMU's TLB.
 const GAP_BYTES: usize = 33 * 4096;
 
@@ -52,19 +52,21 @@ impl Layout {
         for (index, _, array) in spec.arrays() {
             if array.alias.is_none() {
                 let space = if array.use_l1 && has_l1 { Space::L1 } else { Space::Main };
-                layout.add_block(space, members_of(spec, index, space));
+                let align = spec.arrays_in_buffer_of(index).map(|member| member.align).max().unwrap_or(1);
+                layout.add_block(space, align, members_of(spec, index, space));
             }
         }
         layout
     }
 
-    fn add_block(&mut self, space: Space, members: Vec<(usize, Range<usize>)>) {
+    fn add_block(&mut self, space: Space, align: usize, members: Vec<(usize, Range<usize>)>) {
         let end = members.iter().map(|(_, range)| range.end).max().unwrap_or(0);
         let bytes = end.next_multiple_of(ALIGNMENT) + space.guard_bytes();
         let used = match space {
             Space::Main => &mut self.main_bytes,
             Space::L1 => &mut self.l1_bytes,
         };
+        *used = used.next_multiple_of(align);
         self.blocks.push(BlockLayout { space, offset: *used, bytes, members });
         *used += bytes;
     }

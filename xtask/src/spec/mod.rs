@@ -3,7 +3,7 @@
 //! A [`CaseSpec`] (`case`) has arguments (`argument`), and says where its expected results come from (`reference`,
 //! `exact`) and how closely they must be met (`tolerance`, `interval`). From a spec follow the stub that is compiled
 //! for it (`signature`) and the places of its buffers (`layout`). A [`Point`] (`param`) tells it from the other cases
-//! of its test.
+//! of its test. A [`Variation`] (`variation`) is what `fuzz` changes in a spec.
 //!
 //! A value travels as the bits of an [`Element`], in a `u64`. The files `number`, `element`, `float_format` and
 //! `c_type` give those bits their meaning. The file `stepped` has the cases that call no kernel.
@@ -26,6 +26,7 @@ mod reference;
 mod signature;
 pub mod stepped;
 mod tolerance;
+mod variation;
 
 pub use argument::{Arg, ArgKind, Array, ArrayRole, Data, Edges, Pass, Scalar, ScalarRole};
 pub use c_type::{CType, TypeError};
@@ -34,10 +35,11 @@ pub use element::Element;
 pub use exact::{Exact, Op, Rounding, Shift};
 pub use float_format::FloatFormat;
 pub use interval::Interval;
-pub use layout::{BlockLayout, Layout, Space};
+pub use layout::{ALIGNMENT, BlockLayout, Layout, Space};
 pub use number::Number;
 pub use param::{Param, Point};
 pub use poison::Poison;
 pub use reference::{Reference, Stored};
 pub use signature::{Returned, Signature, Variable};
 pub use tolerance::Tolerance;
+pub use variation::Variation;

@@ -93,6 +93,27 @@ impl fmt::Display for Param {
 pub struct Point(pub Vec<(Arc<str>, Param)>);
 
 impl Point {
+    /// The last parameter of a case that replays an input of `fuzz`. No sweep can have this name.
+    pub const FUZZ_INPUT: &str = "fuzz-input";
+
+    /// The name of the input of `fuzz` that the case replays, if it replays one.
+    pub fn fuzz_input(&self) -> Option<&str> {
+        match self.0.last()? {
+            (name, Param::Text(input)) if **name == *Self::FUZZ_INPUT => Some(input),
+            _ => None,
+        }
+    }
+
+    pub fn without_fuzz_input(&self) -> Self {
+        Self(self.0[..self.0.len() - usize::from(self.fuzz_input().is_some())].to_vec())
+    }
+
+    pub fn with_fuzz_input(&self, input: &str) -> Self {
+        let mut point = self.clone();
+        point.0.push((Self::FUZZ_INPUT.into(), Param::Text(input.into())));
+        point
+    }
+
     pub fn get(&self, name: &str) -> Option<&Param> {
         self.0.iter().find(|(known, _)| **known == *name).map(|(_, value)| value)
     }

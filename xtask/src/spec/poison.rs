@@ -13,6 +13,9 @@ pub enum Poison {
 }
 
 impl Poison {
+    /// The names are those of the corners that choose the poison.
+    pub const NAMED: &[(&str, Self)] = &[("usual", Self::Positive), ("junk", Self::Negative), ("nan", Self::Nan)];
+
     /// The bits of a 32-bit register. A double has them in both of its words, and is then of the same kind.
     pub fn word(self) -> u32 {
         match self {

@@ -34,10 +34,11 @@ impl StartState {
         let mut loads = vec![Vec::new(); spec.calls as usize];
         for (index, block_layout) in layout.blocks.iter().enumerate() {
             let block = Block::new(spec, index, block_layout, streams);
-            loads[0].push(block.first_load());
+            let first = block.first_load();
             for call in 1..spec.calls {
-                block.add_later_loads(call, &mut loads[call as usize]);
+                block.add_later_loads(call, spec.is_repeated.then_some(&first), &mut loads[call as usize]);
             }
+            loads[0].push(first);
         }
         let scalars = spec.args.iter().map(|arg| scalar_bits(arg, streams)).collect();
         Self { layout, scalars, loads }
@@ -177,11 +178,16 @@ impl<'a> Block<'a> {
         Load { block: self.index, at: 0, bytes, patterns }
     }
 
-    fn add_later_loads(&self, call: u32, loads: &mut Vec<Load>) {
+    /// A call that repeats the first gets the bytes of that call's load, which is then `repeated`.
+    fn add_later_loads(&self, call: u32, repeated: Option<&Load>, loads: &mut Vec<Load>) {
         for member in self.members.iter().filter(|member| member.array.per_call) {
             let len = member.range.len();
             let mut bytes = vec![0; len];
-            member.contents().fill(self.streams, call, &mut bytes, 0..len);
+            if let Some(first) = repeated {
+                bytes.copy_from_slice(&first.bytes[member.range.clone()]);
+            } else {
+                member.contents().fill(self.streams, call, &mut bytes, 0..len);
+            }
             loads.push(Load { block: self.index, at: member.range.start, bytes, patterns: Vec::new() });
         }
     }

@@ -13,6 +13,10 @@ pub struct Streams(blake3::Hasher);
 
 impl Streams {
     pub fn new(seed: u64, function: &str, point: &Point) -> Self {
+        // A saved input is replayed among the same guards and patterns as it was found.
+        if point.fuzz_input().is_some() {
+            return Self::new(seed, function, &point.without_fuzz_input());
+        }
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{seed}\0{function}\0{point}\0").as_bytes());
         Self(hasher)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{RunChoice, Workspace};
+use super::{RunChoice, SearchKind, Workspace};
 use crate::base::{files, text};
 use crate::report::{Again, Conditions};
 
@@ -26,7 +26,8 @@ pub fn again(workspace: &Workspace) -> Again {
     if let Some(seconds) = request.run.chosen_timeout() {
         add("--timeout", &seconds);
     }
-    if workspace.sanitizers.is_on() {
+    // An input of `fuzz` names the sanitizer that it needs.
+    if workspace.sanitizers.is_on() && request.run.search != Some(SearchKind::Fuzz) {
         add("--sanitizer", &text::join(workspace.sanitizers.kinds(), ","));
     }
     if setup.is_report_only {
@@ -43,6 +44,10 @@ pub fn again(workspace: &Workspace) -> Again {
     }
     if let Some(library) = &setup.library {
         add("--library", &library.display());
+    }
+    // The findings of `fuzz` lie in the output folder.
+    if let Some(out) = setup.out.as_ref().filter(|_| request.run.search == Some(SearchKind::Fuzz)) {
+        add("--out", &out.display());
     }
     args.extend(corner_flags(&request.run));
     Again { program: program_name().to_owned(), args, tflags: setup.tflags.clone() }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::conditions::{again, conditions};
-use super::{Observing, Purpose, RunResources, Workspace, coverage, origin, require_tools, unused};
+use super::replays::replay_sanitized;
+use super::{Observing, Purpose, RunResources, Workspace, coverage, origin, planning, require_tools, unused};
 use crate::base::{Inputs, Result, interrupt};
-use crate::drivers::{BatchRun, not_run};
+use crate::drivers::{BatchRun, Listener, not_run};
 use crate::exec::CaseResult;
 use crate::plan::Plan;
 use crate::platform::Platform;
@@ -44,8 +45,9 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
         rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, &cache));
     let built = unless_interrupted(built, || BuiltPlan::unbuilt(plan))?;
     progress.running(built.planned_tests());
-    let ran = run(workspace, &builds, &built, &observing, &progress);
-    let ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
+    let ran = run(workspace, &builds, &built, &observing, &|event| progress.hear(event));
+    let mut ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
+    let replay_warnings = unless_interrupted(replay_sanitized(workspace, plan, &mut ran.cases, run_silently), Vec::new)?;
     let measured = observing.recorder.as_ref().map(|recorder| coverage::measure(recorder, &builds, plan, &built));
     // The coverage of a run that was cut short would pass for that of its tests.
     let measured = unless_interrupted(measured.transpose(), || None)?.filter(|_| !interrupt::requested());
@@ -54,6 +56,7 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
 
     let mut observations = observe(workspace, plan, &built, &ran);
     observations.warnings.extend(observing.warning);
+    observations.warnings.extend(replay_warnings);
     observations.warnings.extend(measured.iter().flat_map(|measured| measured.warnings.clone()));
     observations.warnings.extend(measured.as_ref().and_then(|_| coverage::warn_of_timeouts(&ran.cases)));
     let shard = plan.shard.as_ref().map(|(shard, whole)| ShardRecord {
@@ -102,7 +105,7 @@ fn run(
     builds: &BuildContext<'_>,
     plan: &BuiltPlan<'_>,
     observing: &Observing,
-    progress: &Progress,
+    listener: Listener<'_>,
 ) -> Result<Ran> {
     let resources = RunResources::open(workspace, plan.planned_tests(), plan.has_kernels())?;
     let batch = BatchRun {
@@ -110,9 +113,17 @@ fn run(
         environment: &resources.environment(observing),
         builds,
         fail_fast: workspace.request.run.fail_fast,
-        listener: &|event| progress.hear(event),
+        listener,
     };
     Ok(Ran { cases: batch.run(), python_inputs: resources.python.inputs() })
+}
+
+/// Plans, builds and runs the cases of a workspace's request, and shows no progress.
+fn run_silently(workspace: &Workspace) -> Result<Vec<CaseResult>> {
+    let plan = planning::plan(workspace)?;
+    let builds = workspace.build_context()?;
+    let observing = Observing::start(workspace, &builds, &plan)?;
+    Ok(run(workspace, &builds, &build_plan(&builds, &plan)?, &observing, &|_| {})?.cases)
 }
 
 /// Gathers what the run's warnings are made from.

@@ -6,11 +6,13 @@
 mod conditions;
 mod coverage;
 mod execute;
+mod fuzzing;
 pub mod install;
 mod observing;
 mod open;
 mod origin;
 mod planning;
+mod replays;
 mod request;
 mod rerun;
 mod resources;
@@ -20,10 +22,11 @@ pub mod venv;
 
 pub use conditions::{again, program_name};
 pub use execute::{Executed, execute, warnings_of};
+pub use fuzzing::{Fuzzed, fuzz};
 pub use observing::Observing;
 pub use open::{Workspace, current_folder, likely_out};
 pub use planning::{plan, plan_testsets};
-pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, Setup};
+pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, SearchKind, Setup};
 pub use rerun::{LastFailures, with_last_failures};
 pub use resources::RunResources;
 pub use tools::{Purpose, require_tools};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{SearchKind, Workspace};
 use crate::base::{Diagnostic, FindingKind, Result};
 use crate::build::{Program, build_observer};
 use crate::config::Launch;
@@ -25,6 +25,8 @@ pub fn what_needs_observer(workspace: &Workspace) -> Option<&'static str> {
     let request = &workspace.request;
     if request.run.profile {
         Some("`profile`")
+    } else if request.run.search == Some(SearchKind::Mutate) {
+        Some("`mutate`")
     } else if request.run.coverage {
         Some("--coverage")
     } else if workspace.sanitizers.has(FindingKind::Access) && request.setup.library.is_some() {
@@ -53,9 +55,10 @@ impl Observing {
         let unobserved = Self { recorder, ..Self::default() };
         let subjects = Subjects {
             // Beside a sanitizer, coverage has runs of its own.
-            blocks: run.coverage && !workspace.sanitizers.is_on(),
+            blocks: (run.coverage && !workspace.sanitizers.is_on()) || run.search.is_some(),
             path: run.profile,
             accesses: workspace.sanitizers.has(FindingKind::Access),
+            steps: run.search.is_some(),
         };
         let has_kernels = plan.tests.iter().any(|test| test.has_work() && test.as_kernel().is_some());
         let is_wanted = has_kernels && (run.coverage || subjects != Subjects::NONE);

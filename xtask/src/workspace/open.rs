@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Request, Setup, venv};
+use super::{Request, SearchKind, Setup, venv};
 use crate::base::{Cache, Diagnostic, Result, files};
 use crate::build::BuildSettings;
 use crate::config::tools::Tool;
@@ -85,6 +85,11 @@ impl Workspace {
         self.request.setup.out.clone().unwrap_or_else(|| self.project.results_folder().join(&self.platform.name))
     }
 
+    /// The folder of all that `fuzz` writes: its reports, its findings and its corpus.
+    pub fn fuzz_folder(&self) -> PathBuf {
+        self.out().join("fuzz")
+    }
+
     /// A path as the user would type it in the current folder.
     pub fn shown(&self, path: &Path) -> String {
         files::relative(path, &self.here)
@@ -147,6 +152,8 @@ impl Workspace {
             host: &self.host,
             sanitizers: &self.sanitizers,
             measures_coverage: self.request.run.coverage,
+            // Without a sanitizer, a team may be real, and its cores would send at once.
+            sends_comparisons: self.request.run.search == Some(SearchKind::Fuzz) && self.sanitizers.is_on(),
         })
     }
 

@@ -49,6 +49,9 @@ fn selection(choice: &CaseChoice) -> Selection {
 fn plan_selection(workspace: &Workspace, selection: &Selection) -> Result<Plan> {
     let found = files_to_read(workspace, selection)?;
     require_readers(workspace, &found)?;
+    // Only `--case` reaches the findings that are not saved.
+    let names_finding = workspace.request.choice.cases.iter().any(CaseId::replays_fuzz_input);
+    let fuzz_folder = names_finding.then(|| workspace.fuzz_folder());
     let context = Context {
         project: &workspace.project,
         config: &workspace.config,
@@ -56,6 +59,7 @@ fn plan_selection(workspace: &Workspace, selection: &Selection) -> Result<Plan> 
         headers: &workspace.headers(),
         rust_references: &RustReferences::names(),
         seed: workspace.request.seed(),
+        fuzz_folder: fuzz_folder.as_deref(),
     };
     let mut testsets = testset::load_all(found, &context);
     testsets.read.retain(|testset| selection.may_take_from(&testset.info().id));
@@ -68,7 +72,8 @@ fn plan_selection(workspace: &Workspace, selection: &Selection) -> Result<Plan> 
     let mut plan = workspace.planner().plan(selection, &testsets.read, unreadable)?;
     // A testset that is broken for now may have the very cases that a known failure is for.
     if is_whole_project(workspace, selection) && workspace.excuses_all(&plan.issues) {
-        plan.warnings = unused::unmatched_known_failures(&workspace.project, &plan, &all_ids(&testsets.read, &plan));
+        let unmatched = unused::unmatched_known_failures(&workspace.project, &plan, &all_ids(&testsets.read, &plan));
+        plan.warnings.extend(unmatched);
     }
     Ok(match workspace.request.choice.shard {
         Some(shard) => cut_to_shard(workspace, plan, shard),

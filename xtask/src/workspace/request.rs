@@ -11,6 +11,8 @@ use crate::report::Failures;
 
 /// How long one case may take, unless the user says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// In a search, a reference gets one part in this many of the time limit.
+const SEARCH_TIMEOUT_DIVISOR: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -67,6 +69,14 @@ pub struct RunChoice {
     /// Whether the run keeps the order of all blocks, for the command `profile`.
     pub profile: bool,
     pub corners: CornerFlags,
+    pub search: Option<SearchKind>,
+}
+
+/// The commands that make up cases as they go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SearchKind {
+    Fuzz,
+    Mutate,
 }
 
 impl Default for RunChoice {
@@ -79,11 +89,17 @@ impl Default for RunChoice {
             coverage: false,
             profile: false,
             corners: CornerFlags::default(),
+            search: None,
         }
     }
 }
 
 impl RunChoice {
+    /// A search discards an input on which the reference hangs, and does not wait long for that.
+    pub fn reference_timeout(&self) -> Duration {
+        if self.search == Some(SearchKind::Fuzz) { self.timeout / SEARCH_TIMEOUT_DIVISOR } else { self.timeout }
+    }
+
     /// The time limit in seconds, unless it is the default.
     pub fn chosen_timeout(&self) -> Option<f64> {
         (self.timeout != DEFAULT_TIMEOUT).then_some(self.timeout.as_secs_f64())

@@ -1,6 +1,6 @@
 //! What a run holds while it lasts: its platforms with their boards, and the Python references.
 
-use super::{Observing, Workspace};
+use super::{Observing, SearchKind, Workspace};
 use crate::base::Result;
 use crate::exec::{Environment, RunOptions, Verdicts};
 use crate::plan::Test;
@@ -20,7 +20,8 @@ impl<'w> RunResources<'w> {
         let own = [(&workspace.platform, runs_kernels), (&workspace.host, false)];
         let others = tests.flat_map(Test::other_sites).map(|site| (&*site.platform, true));
         let platforms = Platforms::open(own.into_iter().chain(others), &workspace.project.root)?;
-        let python = PythonReferences::new(&workspace.python, workspace.cache()?, workspace.request.run.timeout);
+        let timeout = workspace.request.run.reference_timeout();
+        let python = PythonReferences::new(&workspace.python, workspace.cache()?, timeout);
         Ok(Self { workspace, platforms, python })
     }
 
@@ -31,7 +32,7 @@ impl<'w> RunResources<'w> {
             platform: self.platforms.get(&platform.name),
             platforms: &self.platforms,
             python: &self.python,
-            options: RunOptions { seed: request.seed(), timeout: request.run.timeout, sanitizers: sanitizers.clone() },
+            options: RunOptions { seed: request.seed(), timeout: request.run.timeout, reference_timeout: request.run.reference_timeout(), sanitizers: sanitizers.clone(), keys_results: request.run.search == Some(SearchKind::Mutate) },
             observer: observing.observer.as_ref(),
             coverage: observing.recorder.as_ref(),
             verdicts: Verdicts {
@@ -40,6 +41,7 @@ impl<'w> RunResources<'w> {
                 sanitizers,
                 suppressions: &project.suppressions,
                 is_report_only: request.setup.is_report_only,
+                lists_all_findings: request.run.search == Some(SearchKind::Fuzz),
             },
         }
     }

@@ -77,7 +77,7 @@ fn load(file: &Found, context: &Context<'_>) -> Result<Loaded> {
     table.check_format()?;
     let kind = table.optional("kind", |node| node.choice("kind of testset", KINDS))?;
     let testset = match kind.unwrap_or(Kind::Kernel) {
-        Kind::Kernel => Testset::Kernel(Arc::new(TomlTestset::read(&file.id, &table, context)?)),
+        Kind::Kernel => Testset::Kernel(Arc::new(TomlTestset::read(file, &table, context)?)),
         Kind::Isa => Testset::Instructions(Arc::new(IsaTestset::read(&file.id, &table, context)?)),
         Kind::Interleave => Testset::Interleaving(Arc::new(InterleaveTestset::read(&file.id, &table, context)?)),
     };

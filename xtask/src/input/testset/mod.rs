@@ -5,24 +5,30 @@
 //!
 //! A testset.toml may hold expressions and templates (`expression`), which are written in minijinja's language
 //! (`language`). Their `names` are checked when the file is read, and get their values from a case's `scope`.
+//!
+//! A kernel's testset of either format has `fuzz_limits`, and may have `saved` inputs beside it.
 
 mod cfg;
 mod discover;
 mod expression;
+mod fuzz_limits;
 mod language;
 mod load;
 mod model;
 mod names;
 #[cfg(test)]
 pub mod sample;
+mod saved;
 mod scope;
 #[cfg(test)]
 mod tests;
 mod toml;
 
 pub use discover::{Found, discover};
+pub use fuzz_limits::{FuzzLimits, VariableLimit};
 pub use load::load_all;
 pub use model::{Axis, Context, ExpectedError, KernelTestset, Testset, TestsetInfo, Values, Variant};
+pub use saved::{SavedHeader, SavedInput, SavedInputs, show_elements};
 pub use toml::{InterleaveTestset, IsaTestset};
 
 /// The words that mean something in every expression, or in some.

@@ -1,9 +1,10 @@
 //! What the planner may ask of a testset, whatever its format.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::toml::{InterleaveTestset, IsaTestset};
+use super::{FuzzLimits, SavedInputs};
 use crate::base::{Location, Result};
 use crate::config::{ConfigValues, CornerSettings, Feature, Project, Sources};
 use crate::input::headers::Headers;
@@ -19,6 +20,8 @@ pub struct Context<'a> {
     /// The names that a plugin has registered.
     pub rust_references: &'a [String],
     pub seed: u64,
+    /// The output folder of `fuzz`, if the findings there count as saved.
+    pub fuzz_folder: Option<&'a Path>,
 }
 
 /// A testset of any kind. Each kind resolves its points into another kind of case.
@@ -62,8 +65,25 @@ pub trait KernelTestset: Send + Sync {
     /// The active sweeps of one of its tests. The last sweep varies fastest.
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>>;
 
+    /// Gives one result for each point, without the saved input that the point may replay.
+    fn resolve_unvaried(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>>;
+
     /// Gives one result for each point. A point's values need not be ones that [`Self::axes`] lists.
-    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>>;
+    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
+        let specs = self.resolve_unvaried(variant, points).into_iter().zip(points);
+        specs.map(|(spec, point)| self.saved_inputs().apply(point, spec?)).collect()
+    }
+
+    /// Where the testset has its `where`, if it has one.
+    fn condition_at(&self) -> Option<&Location>;
+
+    /// Whether the testset's `where` is false at a point. A point at which it fails to evaluate is not ruled out, and
+    /// gets its error when it is resolved.
+    fn rules_out(&self, variant: &Variant, point: &Point) -> bool;
+
+    fn fuzz_limits(&self) -> &FuzzLimits;
+
+    fn saved_inputs(&self) -> &SavedInputs;
 
     /// The testset's `expect_error`, if it has one.
     fn expected_error(&self) -> Option<&ExpectedError>;
@@ -165,6 +185,13 @@ impl Values {
         match self {
             Self::List(values) => values[index as usize].clone(),
             Self::Range { from, step, .. } => Param::Integer(from + step * index as i128),
+        }
+    }
+
+    pub fn contains(&self, value: &Param) -> bool {
+        match self {
+            Self::List(values) => values.contains(value),
+            Self::Range { .. } => self.position(&value.to_string()).is_some(),
         }
     }
 

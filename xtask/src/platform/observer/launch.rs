@@ -23,8 +23,8 @@ const PROBE_TIME: Duration = Duration::from_secs(20);
 const LOG_LINES: usize = 5;
 
 /// The symbols among `XC_OPTIONS` in harness-c/observer/observer.h that every program has.
-const SYMBOLS: [&str; 6] =
-    ["xc_stacks_paint", "xc_console_finish", "xc_tag", "xc_harness_end", "xc_libraries_start", "xc_libraries_end"];
+const SYMBOLS: [&str; 7] =
+    ["xc_case", "xc_stacks_paint", "xc_console_finish", "xc_tag", "xc_harness_end", "xc_libraries_start", "xc_libraries_end"];
 /// The symbols that only the check of accesses needs.
 const ACCESS_SYMBOLS: [&str; 6] =
     ["xc_map", "xc_returned", "xc_code_start", "xc_code_end", "xc_statics_start", "xc_arena_end"];
@@ -38,10 +38,12 @@ pub struct Subjects {
     pub path: bool,
     /// The loads and stores that the sanitizer `access` forbids. The program must be built for that sanitizer.
     pub accesses: bool,
+    /// How many instructions run outside the harness. A job can then have a limit for those.
+    pub steps: bool,
 }
 
 impl Subjects {
-    pub const NONE: Self = Self { blocks: false, path: false, accesses: false };
+    pub const NONE: Self = Self { blocks: false, path: false, accesses: false, steps: false };
     pub const BLOCKS: Self = Self { blocks: true, ..Self::NONE };
 }
 
@@ -66,11 +68,12 @@ impl Observer {
 
     /// Gives the arguments for a QEMU that runs `elf` in `folder`.
     pub fn prepare(&self, platform: &PlatformConfig, elf: &Path, folder: &Path) -> Result<[String; 2]> {
-        let Subjects { blocks, path, accesses } = self.subjects;
+        let Subjects { blocks, path, accesses, steps } = self.subjects;
         let mut options = vec![
             ("blocks", blocks.into()),
             ("path", path.into()),
             ("accesses", accesses.into()),
+            ("steps", steps.into()),
             ("ram_start", platform.ram.start),
             ("ram_bytes", platform.ram.bytes),
         ];

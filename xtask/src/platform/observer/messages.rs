@@ -10,6 +10,7 @@ use crate::platform::wire::WordReader;
 const BLOCKS: u32 = 1;
 const PATH: u32 = 2;
 const ACCESS: u32 = 3;
+const HANG: u32 = 4;
 const HEADER_BYTES: usize = 12;
 const BLOCK_BYTES: usize = 24;
 
@@ -24,6 +25,8 @@ pub struct MessageDecoder {
     last_block: Option<usize>,
     /// The instruction and the call of each access so far.
     sites: HashSet<(u32, Option<u32>)>,
+    /// The pc at which the observer has stopped a job for exceeding its limit of steps.
+    pub hang: Option<u32>,
 }
 
 impl MessageDecoder {
@@ -66,7 +69,9 @@ impl MessageDecoder {
     fn add(&mut self, kind: u32, payload: &[u8]) -> Option<()> {
         match kind {
             BLOCKS => {
-                let (last_block, blocks) = payload.split_first_chunk()?;
+                let (last_block, rest) = payload.split_first_chunk()?;
+                let (steps, blocks) = rest.split_first_chunk()?;
+                self.observation.steps = u64::from_le_bytes(*steps);
                 self.last_block = Some(u32::from_le_bytes(*last_block) as usize);
                 self.observation.blocks = blocks.as_chunks().0.iter().map(read_block).collect();
             }
@@ -77,6 +82,7 @@ impl MessageDecoder {
                     self.observation.accesses.push(access);
                 }
             }
+            HANG => self.hang = Some(u32::from_le_bytes(*payload.first_chunk()?)),
             _ => return None,
         }
         Some(())

@@ -1,6 +1,6 @@
 //! What the observer has seen of one job.
 
-use crate::platform::Note;
+use crate::platform::{Comparison, Note};
 
 /// `XC_REPEATS`
 const REPEATS: u32 = 0x8000_0000;
@@ -12,6 +12,10 @@ pub struct Observation {
     pub blocks: Vec<BlockCount>,
     pub path: Path,
     pub accesses: Vec<ObservedAccess>,
+    /// The instructions that have run outside the harness. The number comes with the blocks.
+    pub steps: u64,
+    /// The program itself sends these, to a job that asks for them.
+    pub comparisons: Vec<Comparison>,
 }
 
 /// Some instructions that run from the first to the last. Only the last can be a branch, a jump or an access to a CSR.
@@ -76,7 +80,7 @@ impl Path {
 
 impl Observation {
     pub fn is_empty(&self) -> bool {
-        self.blocks.is_empty() && self.accesses.is_empty()
+        self.blocks.is_empty() && self.accesses.is_empty() && self.comparisons.is_empty()
     }
 
     /// Takes back what follows `pc` in the block with this index, whose last run has trapped there.

@@ -20,6 +20,10 @@ const EXTENT_IS_INPUT: u32 = 0x8000_0000;
 const HAS_SETUP: u32 = 1;
 /// `XC_JOB_IS_SANITIZED`
 const IS_SANITIZED: u32 = 2;
+/// `XC_JOB_SENDS_COMPARISONS`
+const SENDS_COMPARISONS: u32 = 4;
+/// A job's limit of steps travels in units of this many.
+const STEPS_IN_A_UNIT: u64 = 1024;
 /// The offset of the header's word that counts the bytes after the header.
 const BODY_BYTES_AT: usize = WORD_BYTES;
 /// The offset of the header's word that says how much main memory the job needs.
@@ -49,6 +53,15 @@ impl Foreseen {
     }
 }
 
+/// What a search asks of one run.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct JobExtras {
+    /// The run counts as a hang after so many instructions. Only an observer that watches steps can tell.
+    pub step_limit: Option<u64>,
+    /// Whether a program that is built for it sends the operands of its comparisons.
+    pub sends_comparisons: bool,
+}
+
 /// One run of one case, as a session is asked for it.
 pub struct Job<'a> {
     pub device: &'a Device,
@@ -70,6 +83,7 @@ pub struct Job<'a> {
     pub is_spread: bool,
     /// Whether the counters are wanted, so that the caches are worth warming.
     pub is_counted: bool,
+    pub extras: JobExtras,
 }
 
 impl<'a> Job<'a> {
@@ -100,6 +114,7 @@ impl<'a> Job<'a> {
             inputs: Vec::new(),
             is_spread: false,
             is_counted: true,
+            extras: JobExtras::default(),
         }
     }
 
@@ -145,6 +160,10 @@ impl<'a> Job<'a> {
             flags |= IS_SANITIZED;
             extents = layout.blocks.iter().map(|block| block.members.len()).sum();
         }
+        if self.extras.sends_comparisons {
+            flags |= SENDS_COMPARISONS;
+        }
+        let step_units = self.extras.step_limit.unwrap_or(0).div_ceil(STEPS_IN_A_UNIT);
         out.put(&self.stub.0);
         out.put(&[
             self.start.loads.len() as u32,
@@ -159,6 +178,7 @@ impl<'a> Job<'a> {
             self.fill,
             extents as u32,
             self.poison.word(),
+            step_units.try_into().unwrap_or(u32::MAX),
         ]);
     }
 

@@ -9,8 +9,8 @@ mod record;
 mod transcript;
 
 pub use decoder::Decoder;
-pub use job::{Foreseen, Job};
-pub use record::{Fault, FaultKind, Note, NoteKind, Record};
+pub use job::{Foreseen, Job, JobExtras};
+pub use record::{Comparison, Fault, FaultKind, Note, NoteKind, Record};
 pub use transcript::Transcript;
 
 const WORD_BYTES: usize = 4;

@@ -24,6 +24,7 @@ pub enum Record {
     /// The last record of a boot.
     Fault(Fault),
     Note(Note),
+    Comparison(Comparison),
 }
 
 /// The number of a record in its header. It mirrors `enum xc_record` in harness-c/core/protocol.h.
@@ -37,6 +38,7 @@ enum RecordKind {
     Done,
     Fault,
     Note,
+    Comparison,
 }
 
 impl RecordKind {
@@ -50,6 +52,7 @@ impl RecordKind {
             6 => Some(Self::Done),
             7 => Some(Self::Fault),
             8 => Some(Self::Note),
+            9 => Some(Self::Comparison),
             _ => None,
         }
     }
@@ -62,6 +65,7 @@ impl RecordKind {
             Self::Return => bytes == size_of::<u64>(),
             Self::Done => bytes == CaseSummary::BYTES,
             Self::Fault => bytes == Fault::BYTES,
+            Self::Comparison => bytes == Comparison::BYTES,
         }
     }
 }
@@ -83,7 +87,31 @@ impl Record {
             RecordKind::Done => Self::Done(CaseSummary::read(reader)),
             RecordKind::Fault => Self::Fault(Fault::decode(reader.words())),
             RecordKind::Note => Self::Note(Note::decode(payload)?),
+            RecordKind::Comparison => Self::Comparison(Comparison::read(reader)),
         })
+    }
+}
+
+/// Two values that the user's code has compared. It mirrors `send` in harness-c/sanitize/comparisons.c.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Comparison {
+    pub pc: u32,
+    /// The size of each operand.
+    pub bytes: u32,
+    pub are_floats: bool,
+    /// The bits of the operands. A constant comes first.
+    pub operands: [u64; 2],
+}
+
+impl Comparison {
+    const BYTES: usize = 28;
+
+    fn read(mut reader: WordReader<'_>) -> Self {
+        let [pc, bytes, are_floats] = reader.words();
+        let bytes = bytes.clamp(1, 8);
+        let mask = u64::MAX >> (64 - 8 * bytes);
+        let operands = std::array::from_fn(|_| reader.double_word() & mask);
+        Self { pc, bytes, are_floats: are_floats != 0, operands }
     }
 }
 

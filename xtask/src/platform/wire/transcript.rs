@@ -1,12 +1,12 @@
 //! Assembles one job's records into an end state, and refuses any record that is missing or out of place.
 //!
 //! For each call the harness sends each block's digest, after the block's bytes if those were not foreseen, and then
-//! the return value. A summary follows the last call. Printed text and notes may come at any time.
+//! the return value. A summary follows the last call. Printed text, notes and comparisons may come at any time.
 
 use std::collections::HashSet;
 
 use super::record::{CaseSummary, NoteSite};
-use super::{Digest, Foreseen, Job, Note, Record, digest};
+use super::{Comparison, Digest, Foreseen, Job, Note, Record, digest};
 use crate::base::text;
 use crate::config::{Counter, PlatformConfig};
 use crate::platform::{BadCounter, CallEnd, Counters, EndState, Reading};
@@ -26,6 +26,7 @@ pub struct Transcript {
     printed_bytes: usize,
     pub notes: Vec<Note>,
     note_sites: HashSet<NoteSite>,
+    pub comparisons: Vec<Comparison>,
 }
 
 /// The part of a job's answer that must come next.
@@ -51,6 +52,7 @@ impl Transcript {
                     self.notes.push(note);
                 }
             }
+            (Record::Comparison(comparison), _) if job.extras.sends_comparisons => self.comparisons.push(comparison),
             (Record::Block(bytes), Awaited::Block(foreseen))
                 if self.unconfirmed_block.is_none() && bytes.len() == foreseen.bytes.len() =>
             {

@@ -63,6 +63,9 @@ pub fn flags(toolchain: &Toolchain, instrument: Instrument, shadow_offset: u32) 
     if instrument.operation {
         flags.extend(OPERATION_FLAGS);
     }
+    if instrument.comparisons {
+        flags.push("-fsanitize-coverage=trace-cmp");
+    }
     if instrument.locals.is_some() {
         // Two builds are compared, so they must round alike.
         flags.push("-ffp-contract=off");

@@ -69,7 +69,8 @@ impl ResolvedCase {
                 return Err(at.error(format!("`{name}` is not a C identifier, or names two arguments")));
             }
             let kind = argument.to_kind(&at)?;
-            args.push(Arg { name: name.into(), in_function: argument.passed, kind, at });
+            let has_range = argument.data.is_some();
+            args.push(Arg { name: name.into(), in_function: argument.passed, has_range, kind, at });
         }
         Ok(CaseSpec {
             dimension: self.dimension,
@@ -84,6 +85,8 @@ impl ResolvedCase {
             file_scope: self.file_scope,
             table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
             poison: Poison::default(),
+            is_repeated: false,
+            unvaried: None,
         })
     }
 }
@@ -145,6 +148,7 @@ impl ResolvedArgument {
             role,
             data,
             offset: 0,
+            align: 1,
             use_l1: self.use_l1,
             alias: None,
             per_call: false,

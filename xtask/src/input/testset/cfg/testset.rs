@@ -9,12 +9,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::arguments::ResolvedCase;
-use crate::base::{Result, files, text};
+use crate::base::{Location, Node, Result, files, text};
 use crate::config::CornerSettings;
 use crate::input::python::{Outcome, Place, Python};
 use crate::input::testset::model::Loaded;
 use crate::input::testset::{
-    Axis, Context, ExpectedError, Found, KernelTestset, Testset, TestsetInfo, Values, Variant,
+    Axis, Context, ExpectedError, Found, FuzzLimits, KernelTestset, SavedInputs, Testset, TestsetInfo, Values, Variant,
 };
 use crate::spec::{CaseSpec, Param, Point};
 use crate::stimulus::Streams;
@@ -34,6 +34,10 @@ struct DescribedTestset {
     /// Whether the testset has turned `extended_output` off.
     brief: bool,
     tests: Vec<DescribedTest>,
+    /// The names of all sweeps.
+    sweeps: Vec<String>,
+    /// The file's dictionary `fuzz`, if it has one.
+    fuzz: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +65,8 @@ struct CfgTestset {
     reference_script: Arc<Path>,
     seed: u64,
     described: DescribedTestset,
+    fuzz_limits: FuzzLimits,
+    saved_inputs: SavedInputs,
 }
 
 pub fn load(found: &Found, context: &Context<'_>) -> Result<Loaded> {
@@ -99,6 +105,8 @@ impl CfgTestset {
         }
         let info = TestsetInfo { id: found.id.clone(), at, sources: Arc::default(), requires: Vec::new(), variants };
         Ok(Self {
+            fuzz_limits: described.fuzz_limits(&info.at)?,
+            saved_inputs: SavedInputs::load(found, &info.variants, None, context)?,
             info: Arc::new(info),
             python: context.python.clone(),
             path: found.path.clone(),
@@ -119,6 +127,16 @@ impl CfgTestset {
     fn spec_of(&self, outcome: Outcome<ResolvedCase>) -> Result<CaseSpec> {
         let case = self.python.result(outcome)?;
         case.into_spec(&self.python, &self.reference_script, self.described.brief)
+    }
+}
+
+impl DescribedTestset {
+    /// `at` is any place in the testset's file.
+    fn fuzz_limits(&self, at: &Location) -> Result<FuzzLimits> {
+        let Some(written) = &self.fuzz else { return Ok(FuzzLimits::default()) };
+        let line_index = at.file.text.lines().position(|line| line.starts_with("fuzz"));
+        let at = line_index.map_or(at.clone(), |index| at.file.at_line(index + 1));
+        FuzzLimits::read(&Node::from_json(written, &at)?, &Vec::from_iter(self.sweeps.iter().map(String::as_str)))
     }
 }
 
@@ -161,7 +179,23 @@ impl KernelTestset for CfgTestset {
         Ok(test.axes.iter().map(DescribedSweep::to_axis).collect())
     }
 
-    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
+    fn condition_at(&self) -> Option<&Location> {
+        None
+    }
+
+    fn rules_out(&self, _: &Variant, _: &Point) -> bool {
+        false
+    }
+
+    fn fuzz_limits(&self) -> &FuzzLimits {
+        &self.fuzz_limits
+    }
+
+    fn saved_inputs(&self) -> &SavedInputs {
+        &self.saved_inputs
+    }
+
+    fn resolve_unvaried(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
         let seeded: Vec<Value> = points.iter().map(|point| self.seeded_point(variant, point)).collect();
         let request =
             json!({ "call": "resolve", "device": variant.device, "version": variant.version, "points": seeded });

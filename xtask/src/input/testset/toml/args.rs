@@ -40,7 +40,7 @@ impl Kind {
         let mut keys = vec!["name", "kind", "in_function", "use_l1"];
         match self {
             Self::Array(role) => {
-                keys.extend(["type", "len", "value", "range", "special", "offset", "alias", "per_call"]);
+                keys.extend(["type", "len", "value", "range", "special", "offset", "align", "alias", "per_call"]);
                 if role.is_result() {
                     keys.extend(["tolerance", "skip_check"]);
                 }
@@ -73,6 +73,7 @@ pub struct WrittenArg {
     in_function: Option<Expression>,
     /// Whether random floats include infinities, NaN and subnormals.
     special: Option<Expression>,
+    has_range: bool,
     form: Form,
 }
 
@@ -156,6 +157,7 @@ impl WrittenArg {
             at: name_node.at.clone(),
             in_function: Expression::optional(table, "in_function", names)?,
             special: Expression::optional(table, "special", names)?,
+            has_range: table.get("range").is_some(),
             form,
         })
     }
@@ -203,7 +205,8 @@ impl WrittenArg {
             Form::Custom { code, pass } => ArgKind::Custom { code: code.render(case.scope)?, pass: *pass },
         };
         self.add_special_floats(&mut kind, case)?;
-        Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function: position.is_some(), kind })
+        let in_function = position.is_some();
+        Ok(Arg { name: self.name.clone(), at: self.at.clone(), in_function, has_range: self.has_range, kind })
     }
 
     /// The type that the testset has `written`, or else the type of the prototype's parameter.

@@ -8,7 +8,7 @@ use super::tolerance::WrittenTolerance;
 use crate::base::{Location, Node, Result, Table};
 use crate::input::testset::expression::{Expression, Template, flag_or};
 use crate::input::testset::names::Names;
-use crate::spec::{Array, ArrayRole, CType, Data, MAX_CASE_BYTES};
+use crate::spec::{ALIGNMENT, Array, ArrayRole, CType, Data, MAX_CASE_BYTES};
 
 pub struct WrittenArray {
     role: ArrayRole,
@@ -16,6 +16,7 @@ pub struct WrittenArray {
     len: Option<Expression>,
     data: WrittenData,
     offset: Option<Expression>,
+    align: Option<Expression>,
     use_l1: Option<Expression>,
     pub alias: Option<Alias>,
     per_call: bool,
@@ -43,6 +44,7 @@ impl WrittenArray {
             len: Expression::optional(table, "len", names)?,
             data,
             offset: Expression::optional(table, "offset", names)?,
+            align: Expression::optional(table, "align", names)?,
             use_l1: Expression::optional(table, "use_l1", names)?,
             alias: table.optional("alias", |node| Ok(Alias { name: node.text()?.into(), at: node.at.clone() }))?,
             per_call: table.or_default("per_call", Node::boolean)?,
@@ -76,16 +78,35 @@ impl WrittenArray {
             None if self.role.is_read() => Data::any(ty),
             None => Data::Pattern,
         };
+        let offset = count_or(&self.offset, 0)?;
+        let use_l1 = flag_or(&self.use_l1, case.use_l1, scope)?;
         Ok(Array {
             ty,
             len,
             role: self.role,
             data,
-            offset: count_or(&self.offset, 0)?,
-            use_l1: flag_or(&self.use_l1, case.use_l1, scope)?,
+            offset,
+            align: self.resolve_align(offset * ty.element.bytes(), use_l1, case)?,
+            use_l1,
             alias: self.alias.as_ref().map(|alias| case.index_of_array(&alias.name)),
             per_call: self.per_call,
             check: if is_checked { Some(self.tolerance.resolve(scope)?) } else { None },
         })
+    }
+
+    fn resolve_align(&self, offset_bytes: usize, use_l1: bool, case: &Case<'_>) -> Result<usize> {
+        let Some(written) = &self.align else { return Ok(1) };
+        let align = written.count(case.scope, 1, Array::MAX_ALIGN)?;
+        if !align.is_power_of_two() {
+            return Err(written.at.error(format!("{align} is not a power of two")).hint("`align` counts bytes"));
+        }
+        if use_l1 && align > ALIGNMENT {
+            return Err(written.at.error(format!("an array in L1 is aligned to {ALIGNMENT} bytes at most")));
+        }
+        if !offset_bytes.is_multiple_of(align) {
+            let message = format!("the array's `offset` of {offset_bytes} bytes is no multiple of {align}");
+            return Err(written.at.error(message));
+        }
+        Ok(align)
     }
 }

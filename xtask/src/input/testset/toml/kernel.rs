@@ -19,7 +19,7 @@ use crate::config::{CornerSettings, Sources};
 use crate::input::testset::expression::{Expression, Template, flag_or, render_optional};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::{Scope, config_value};
-use crate::input::testset::{Axis, Context, ExpectedError, KernelTestset, TestsetInfo, Variant};
+use crate::input::testset::{Axis, Context, ExpectedError, Found, FuzzLimits, KernelTestset, SavedInputs, TestsetInfo, Variant};
 use crate::spec::{CaseSpec, MismatchTable, Point, Poison, Reference};
 
 const MAX_CALLS: usize = 10_000;
@@ -44,6 +44,8 @@ const KEYS: &[&str] = &[
     "calls",
     "inline",
     "expect_error",
+    "where",
+    "fuzz",
 ];
 
 pub struct TomlTestset {
@@ -64,6 +66,8 @@ pub struct TomlTestset {
     /// What the headers say of each of the variants in `info`.
     declared: Vec<Declared>,
     expected_error: Option<ExpectedError>,
+    fuzz_limits: FuzzLimits,
+    saved_inputs: SavedInputs,
 }
 
 /// What all cases of one variant share.
@@ -77,7 +81,8 @@ struct Test<'a> {
 }
 
 impl TomlTestset {
-    pub fn read(id: &str, table: &Table, context: &Context<'_>) -> Result<Self> {
+    pub fn read(found: &Found, table: &Table, context: &Context<'_>) -> Result<Self> {
+        let id = &found.id;
         table.only(&[KEYS, Sources::KEYS, CornerSettings::KEYS].concat())?;
         let variants = versions::read_variants(table, context.project)?;
         let config = config_value(context.config);
@@ -104,6 +109,7 @@ impl TomlTestset {
             requires: versions::read_requires(table)?,
             variants,
         });
+        let corners = CornerSettings::read(table)?;
         Ok(Self {
             returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
             ops: Expression::optional(table, "ops", &names)?,
@@ -111,7 +117,9 @@ impl TomlTestset {
             calls: Expression::optional(table, "calls", &names)?,
             setup: Template::optional(table, "setup", &names)?,
             inline: table.or_default("inline", Node::boolean)?,
-            corners: CornerSettings::read(table)?,
+            fuzz_limits: table.or_default("fuzz", |node| FuzzLimits::read(node, &variables.sweep_names()))?,
+            saved_inputs: SavedInputs::load(found, &info.variants, Some(&corners), context)?,
+            corners,
             declared: Declared::read_all(&info, context, expected_error.is_some()),
             info,
             config,
@@ -147,12 +155,18 @@ impl TomlTestset {
         }
     }
 
+    /// The test's values and the point, each with the variables that the point's golden vector adds.
+    fn variables_at(&self, test: &Test<'_>, point: &Point) -> Result<(TestValues, Point)> {
+        let Some(golden) = &self.golden else { return Ok((test.values.with(Vec::new()), point.clone())) };
+        let vector = golden.vector(test.variant, point)?;
+        Ok((test.values.with(golden.shapes(vector)), Point([&vector.params().0[..], &point.0].concat())))
+    }
+
     /// A golden vector brings variables of its own, and then replaces the case's inputs and its reference.
     fn resolve_vector(&self, golden: &Golden, test: &Test<'_>, point: &Point) -> Result<CaseSpec> {
         let vector = golden.vector(test.variant, point)?;
         let vector_params = vector.params();
-        let whole_point = Point([&vector_params.0[..], &point.0].concat());
-        let test_values = test.values.with(golden.shapes(vector));
+        let (test_values, whole_point) = self.variables_at(test, point)?;
         let mut spec = self.resolve_case(test, self.variables.of_case(&test_values, &whole_point)?)?;
         spec.vector_params = vector_params;
         vector.fill(&mut spec).map_err(|message| golden.at.error(message))?;
@@ -187,6 +201,8 @@ impl TomlTestset {
             file_scope: None,
             table: MismatchTable::FirstRows,
             poison: Poison::default(),
+            is_repeated: false,
+            unvaried: None,
         };
         test.declared.check_types(&spec)?;
         self.reference.check(&spec)?;
@@ -244,7 +260,27 @@ impl KernelTestset for TomlTestset {
         }
     }
 
-    fn resolve(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
+    fn condition_at(&self) -> Option<&Location> {
+        self.variables.condition.as_ref().map(|condition| &condition.at)
+    }
+
+    fn rules_out(&self, variant: &Variant, point: &Point) -> bool {
+        let admits = || {
+            let (values, point) = self.variables_at(&self.test(variant)?, point)?;
+            self.variables.admits(&values, &point)
+        };
+        self.variables.condition.is_some() && admits().is_ok_and(|is_admitted| !is_admitted)
+    }
+
+    fn fuzz_limits(&self) -> &FuzzLimits {
+        &self.fuzz_limits
+    }
+
+    fn saved_inputs(&self) -> &SavedInputs {
+        &self.saved_inputs
+    }
+
+    fn resolve_unvaried(&self, variant: &Variant, points: &[&Point]) -> Vec<Result<CaseSpec>> {
         match self.test(variant) {
             Ok(test) => points.iter().map(|point| self.resolve_point(&test, point)).collect(),
             Err(error) => vec![Err(error); points.len()],

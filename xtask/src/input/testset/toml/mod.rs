@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `versions` | `function`, `versions`, `devices`, `requires` |
 //! | `types` | `types`, and the name of any C type |
-//! | `variables` | `sweep`, `derive`, `trials` |
+//! | `variables` | `sweep`, `derive`, `trials`, `where` |
 //! | `args`, `array`, `data`, `tolerance` | `args` |
 //! | `returns` | `returns` |
 //! | `reference`, with `arg_name` and a module for each larger kind | `reference` |
@@ -37,4 +37,5 @@ mod versions;
 pub use interleave::InterleaveTestset;
 pub use isa::IsaTestset;
 pub use kernel::TomlTestset;
+pub use variables::read_param;
 pub use versions::GIVEN_NAMES;

@@ -1,4 +1,5 @@
 //! The variables that a testset declares: those of `[sweep]`, those of `[derive]`, and the `trial` of `trials`.
+//! The condition `where` says which of their combinations are cases.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub struct Variables {
     sweeps: Vec<Sweep>,
     derived: Vec<Derived>,
     trials: Option<Expression>,
+    pub condition: Option<Expression>,
 }
 
 struct Sweep {
@@ -59,6 +61,10 @@ impl TestValues {
     pub fn with(&self, bindings: Vec<Binding>) -> Self {
         Self { scope: self.scope.with(bindings), is_active: self.is_active.clone() }
     }
+
+    fn at(&self, point: &Point) -> Arc<Scope> {
+        self.scope.with(point.0.iter().map(|(name, value)| (name.clone(), param_value(value))).collect())
+    }
 }
 
 /// The values of one case.
@@ -85,7 +91,24 @@ impl Variables {
         for entry in table.entries_of("derive")? {
             derived.push(Derived::read(entry, names)?);
         }
-        Ok(Self { sweeps, derived, trials })
+        let condition = Expression::optional(table, "where", names)?;
+        Ok(Self { sweeps, derived, trials, condition })
+    }
+
+    pub fn sweep_names(&self) -> Vec<&str> {
+        self.sweeps.iter().map(|sweep| &*sweep.name).collect()
+    }
+
+    /// Whether `where` holds at `point`. Only the variables that it needs are derived, since it may be what keeps a
+    /// later one from a division by zero.
+    pub fn admits(&self, test: &TestValues, point: &Point) -> Result<bool> {
+        let Some(condition) = &self.condition else { return Ok(true) };
+        let needed = self.derived.iter().rposition(|derived| condition.mentions(&derived.name));
+        let mut scope = test.at(point);
+        for derived in &self.derived[..needed.map_or(0, |last| last + 1)] {
+            scope = scope.with(vec![(derived.name.clone(), derived.value.value(&scope)?)]);
+        }
+        Ok(condition.value(&scope)?.is_true())
     }
 
     /// The sweeps that are active in the test that has this `scope`.
@@ -123,8 +146,12 @@ impl Variables {
 
     /// Gives every variable its value at `point`.
     pub fn of_case(&self, test: &TestValues, point: &Point) -> Result<CaseValues> {
-        let swept = point.0.iter().map(|(name, value)| (name.clone(), param_value(value)));
-        let mut scope = test.scope.with(swept.collect());
+        if let Some(condition) = &self.condition
+            && !self.admits(test, point)?
+        {
+            return Err(condition.at.error("this condition rules the case out"));
+        }
+        let mut scope = test.at(point);
         let mut shown = Vec::new();
         for (sweep, &is_active) in self.sweeps.iter().zip(&test.is_active) {
             if sweep.visible
@@ -239,7 +266,7 @@ fn read_list(list: &Node) -> Result<Vec<Param>> {
     Ok(values)
 }
 
-fn read_param(node: &Node) -> Result<Param> {
+pub fn read_param(node: &Node) -> Result<Param> {
     Ok(match &node.value {
         NodeValue::Integer(integer) => Param::Integer(*integer),
         NodeValue::Float(float) => Param::Float(*float),

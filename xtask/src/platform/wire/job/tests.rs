@@ -83,7 +83,7 @@ fn check(start: &StartState, adjust: impl FnOnce(&mut Job<'_>), expected: Expect
         fill: Job::FILL,
         poison: Poison::Positive,
         is_sanitized: false,
-        is_counted: true,
+        extras: Default::default(), is_counted: true,
         inputs: Vec::new(),
         is_spread: false,
     };

@@ -1,0 +1,68 @@
+//! The candidates that a search starts from: the cases of the sweep, and their corners.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Purpose};
+use super::dice::Dice;
+use super::space::{Shape, Space};
+use crate::corners::CornerRuns;
+use crate::plan::Case;
+use crate::stimulus::Streams;
+
+/// A case that `test` gives corner runs gets this many here. The random changes of a search take in the others.
+const CORNER_RUNS: usize = 48;
+/// A test without corners has them for this many of its cases.
+const OTHER_CORNER_CASES: usize = 3;
+
+pub struct Seeds<'t> {
+    /// The cases in a random order, so that a short search sees a fair sample.
+    cases: Vec<&'t Case>,
+    corner_cases: Vec<&'t Case>,
+    corner_runs: VecDeque<Candidate>,
+    is_turn_of_corners: bool,
+    seed: u64,
+}
+
+impl<'t> Seeds<'t> {
+    pub fn new(mut cases: Vec<&'t Case>, seed: u64, dice: &mut Dice) -> Self {
+        dice.shuffle(&mut cases);
+        let mut corner_cases: Vec<&Case> = cases.iter().copied().filter(|case| case.corners.is_some()).collect();
+        if corner_cases.is_empty() {
+            corner_cases.extend(cases.iter().take(OTHER_CORNER_CASES));
+        }
+        corner_cases.sort_by_key(|case| std::cmp::Reverse(case.cost));
+        Self { cases, corner_cases, corner_runs: VecDeque::new(), is_turn_of_corners: true, seed }
+    }
+
+    /// The cases and the corner runs take turns.
+    pub fn next(&mut self, space: &Space<'_>) -> Option<Candidate> {
+        self.is_turn_of_corners = !self.is_turn_of_corners;
+        if self.is_turn_of_corners {
+            self.next_corner_run(space).or_else(|| self.next_case(space))
+        } else {
+            self.next_case(space).or_else(|| self.next_corner_run(space))
+        }
+    }
+
+    fn next_case(&mut self, space: &Space<'_>) -> Option<Candidate> {
+        let shape = next_shape(&mut self.cases, space)?;
+        Some(Candidate::seeded(shape).with_purpose(Purpose::Listed))
+    }
+
+    fn next_corner_run(&mut self, space: &Space<'_>) -> Option<Candidate> {
+        if self.corner_runs.is_empty() {
+            let shape = next_shape(&mut self.corner_cases, space)?;
+            let streams = Streams::new(self.seed, &space.info.variant.function, &shape.point);
+            let count = ((1 << 20) / shape.bytes.max(1)).clamp(1, CORNER_RUNS);
+            for run in CornerRuns::new(shape.inputs.clone(), &streams, &space.rules.skipped).take(count) {
+                self.corner_runs.push_back(Candidate { variation: run.variation(), ..Candidate::seeded(shape.clone()) });
+            }
+        }
+        self.corner_runs.pop_front()
+    }
+}
+
+fn next_shape(cases: &mut Vec<&Case>, space: &Space<'_>) -> Option<Arc<Shape>> {
+    std::iter::from_fn(|| cases.pop()).find_map(|case| space.shape(&case.point).ok())
+}
