@@ -50,6 +50,8 @@ mod drivers;
 
 mod fuzz;
 
+mod mutate;
+
 mod debug;
 
 mod report;

@@ -11,7 +11,6 @@ use regex::Regex;
 use super::compile::Flags;
 use super::dependencies::mentions_assembler_include;
 use super::family::LinkOutput;
-use super::overlay::Source;
 use super::{Target, link};
 use crate::base::process::{self, RunOptions};
 use crate::base::{Diagnostic, Key, Result, files, text};
@@ -148,7 +147,7 @@ pub fn state_routine(target: &Target<'_>) -> Result<PathBuf> {
     let script = unpacked.join("linker/state.ld");
     let link_flags = target.toolchain.family.link_flags(LinkOutput::StateRoutine { script: &script, ram_start });
 
-    let object = target.compile(Source::on_disk(&source), &flags, None);
+    let object = target.compile(&source, &flags, None);
     let program = object.and_then(|object| link::link(target, &[&object], &link_flags));
     program.map(|program| program.elf.clone()).map_err(|failure| failure.diagnostic())
 }

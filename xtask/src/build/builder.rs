@@ -8,7 +8,6 @@ use super::compile::Compiled;
 use super::failure::{BuildResult, Failure};
 use super::link::{self, Linked};
 use super::object::Object;
-use super::overlay::Source;
 use super::pool::Pool;
 use super::resolve::{Closure, Resolver};
 use super::{Built, Program, Request, Target, harness, instrument, stand_ins, undefined};
@@ -153,7 +152,7 @@ impl<'a> Builder<'a> {
             if signatures[0].inline { target.user_flags(&request.own) } else { target.plain_flags(&request.own) };
         let compile = |stubs: &Stubs<'_>| {
             let path = target.settings.compiler.keep_generated(&stubs.render()?)?;
-            target.compile(Source::on_disk(&path), &flags, Some(request.testset))
+            target.compile(&path, &flags, Some(request.testset))
         };
         match compile(&stubs) {
             Err(failure) if failure.has_undeclared(&signatures[0].symbol) => {

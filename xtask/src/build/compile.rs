@@ -1,9 +1,10 @@
 //! Turns one source into one object, unless the cache has that object.
 
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,6 @@ use super::failure::{BuildResult, Failure};
 use super::history::{Fate, History, Purpose};
 use super::invocation::{self, Attempt};
 use super::object::Object;
-use super::overlay::Source;
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Inputs, Key, Memo, Result, files, verbose};
 
@@ -40,10 +40,17 @@ impl Flags {
 /// One source, and how it is to be compiled.
 pub struct Compilation<'a> {
     pub toolchain: &'a Toolchain,
-    pub source: Source<'a>,
+    pub source: &'a Path,
     pub flags: &'a Flags,
     /// The purpose has no say in the object.
     pub purpose: Purpose<'a>,
+}
+
+/// What an object of this run was compiled from.
+#[derive(Clone)]
+pub struct Origin {
+    pub source: PathBuf,
+    pub flags: Flags,
 }
 
 /// What the cache keeps of a compilation.
@@ -87,6 +94,8 @@ pub struct Compiler {
     pub dependencies: Dependencies,
     compiled_count: AtomicUsize,
     done: Memo<Key, Compiled>,
+    /// The origin of each object, by the identity of its toolchain and its blob.
+    origins: Mutex<HashMap<(Key, Key), Origin>>,
 }
 
 impl Compiler {
@@ -100,6 +109,7 @@ impl Compiler {
             started,
             compiled_count: 0.into(),
             done: Memo::default(),
+            origins: Mutex::default(),
         }
     }
 
@@ -120,17 +130,29 @@ impl Compiler {
     }
 
     pub fn compile(&self, job: &Compilation<'_>) -> Compiled {
-        let key = Key::of((self.recipe(job), self.fingerprints.content(job.source.path)));
-        self.done.get(key, || match self.current_entry(key) {
-            Some(entry) => entry.outcome.compiled(),
-            None => self.compile_and_store(job, key),
+        let key = Key::of((self.recipe(job), self.fingerprints.content(job.source)));
+        self.done.get(key, || {
+            let object = match self.current_entry(key) {
+                Some(entry) => entry.outcome.compiled()?,
+                None => self.compile_and_store(job, key)?,
+            };
+            let origin = Origin { source: job.source.to_owned(), flags: job.flags.clone() };
+            let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
+            origins.insert((job.toolchain.identity, object.blob), origin);
+            Ok(object)
         })
+    }
+
+    /// A member of an archive has no origin.
+    pub fn origin_of(&self, toolchain: &Toolchain, object: &Object) -> Option<Origin> {
+        let origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
+        origins.get(&(toolchain.identity, object.blob)).cloned()
     }
 
     /// All that decides the object, apart from the contents of files.
     pub fn recipe<'a>(&'a self, job: &Compilation<'a>) -> impl Hash + 'a {
         // The user's flags may hold relative paths. Without such flags, projects can share the harness.
-        let is_harness = job.source.path.starts_with(self.cache.folder().join("harness"));
+        let is_harness = job.source.starts_with(self.cache.folder().join("harness"));
         let is_shared = is_harness && !job.toolchain.has_users_flags;
         let folder = if is_shared { None } else { Some(&self.root) };
         (ENTRY_FORM, job.toolchain.identity, folder, job.source, job.flags)

@@ -16,18 +16,12 @@ use crate::base::{Cache, Inputs, Key, Memo, Result, Search, verbose};
 pub struct CompilerRun<'a> {
     pub toolchain: &'a Toolchain,
     pub source: &'a Path,
-    /// The file that the compiler was given, which is the source or a copy that stands in for the source.
-    pub compiled_file: &'a Path,
     /// The flags that followed the toolchain's own flags.
     pub flags: &'a [String],
     pub depfiles: &'a Depfiles,
 }
 
 impl CompilerRun<'_> {
-    fn is_the_source(&self, file: &Path) -> bool {
-        file == self.source || file == self.compiled_file
-    }
-
     /// The folders that a header is looked for in, apart from the folders of other headers.
     fn header_folders(&self, driver: &DriverAnswer) -> Vec<PathBuf> {
         let mut folders = driver.include_path.clone();
@@ -64,7 +58,7 @@ impl Dependencies {
         let toolchain = run.toolchain;
         let driver = self.ask_about_compilation(run)?;
         let headers = self.headers(run)?;
-        let texts: Vec<&Path> = headers.iter().map(PathBuf::as_path).chain([run.compiled_file]).collect();
+        let texts: Vec<&Path> = headers.iter().map(PathBuf::as_path).chain([run.source]).collect();
         if !toolchain.family.assembler_lists_inputs(toolchain)
             && texts.iter().any(|file| file_mentions_assembler_include(file))
         {
@@ -127,7 +121,7 @@ impl Dependencies {
         }
         let listed = depfile::prerequisites(&fs::read_to_string(&run.depfiles.preprocessor).ok()?);
         let files = listed.iter().map(|file| self.root.join(file));
-        Some(files.filter(|file| !run.is_the_source(file)).collect())
+        Some(files.filter(|file| *file != run.source).collect())
     }
 
     /// The files of `.include` and `.incbin`.
@@ -137,7 +131,7 @@ impl Dependencies {
             // The assembler also lists the name in its `.file` directive, and the compiler's temporary file.
             let is_file_directive = Some(listed.as_os_str()) == run.source.file_name();
             let file = self.root.join(listed);
-            if !is_file_directive && !run.is_the_source(&file) && !self.cache.holds(&file) {
+            if !is_file_directive && file != run.source && !self.cache.holds(&file) {
                 files.push(file);
             }
         }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::compile::Flags;
 use super::failure::BuildResult;
 use super::object::Object;
-use super::overlay::Source;
 use super::{Target, instrument};
 use crate::base::{assets, parallel, text};
 use crate::config::Counter;
@@ -16,7 +15,7 @@ const LAST_SOURCE: &str = "arch/bare/end.S";
 
 pub fn compile(target: &Target<'_>) -> BuildResult<Vec<Arc<Object>>> {
     let flags = flags(target);
-    let compile = |source: &Path| target.compile(Source::on_disk(&target.settings.unpacked.join(source)), &flags, None);
+    let compile = |source: &Path| target.compile(&target.settings.unpacked.join(source), &flags, None);
     parallel::map(sources(target), compile).into_iter().collect()
 }
 

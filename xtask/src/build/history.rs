@@ -41,7 +41,6 @@ pub enum Fate {
 pub enum Reason {
     NeverCompiled,
     NeverCompiledThisWay,
-    NewReplacement,
     SourceChanged,
     FlagsChanged,
     CompilerChanged,
@@ -60,7 +59,6 @@ impl fmt::Display for Reason {
             Self::NeverCompiledThisWay => {
                 f.write_str("it has not been compiled with this compiler and these flags before")
             }
-            Self::NewReplacement => f.write_str("another text replaces it"),
             Self::SourceChanged => f.write_str("it has changed"),
             Self::FlagsChanged => f.write_str("its flags have changed"),
             Self::CompilerChanged => f.write_str("the compiler has changed"),
@@ -113,7 +111,7 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// `entry` is the key that the cache keeps the outcome of `job` under.
     pub fn of(compiler: &'a Compiler, job: &'a Compilation<'a>, entry: Key) -> Self {
-        let source = job.source.path;
+        let source = job.source;
         Self {
             compiler,
             job,
@@ -130,10 +128,8 @@ impl<'a> History<'a> {
         let hashes = self.compiler.fingerprints.by_file(inputs);
         let _ = cache.put(self.same_text, &SameText { inputs: inputs.clone(), hashes, fate });
         let _ = cache.put(self.same_flags, &SameFlags { content: self.content() });
-        if self.job.source.replacement.is_none() {
-            let _ = cache.put(self.same_purpose, &self.present_purpose());
-            let _ = cache.put(self.same_file, &true);
-        }
+        let _ = cache.put(self.same_purpose, &self.present_purpose());
+        let _ = cache.put(self.same_file, &true);
     }
 
     /// Why the cache has no current outcome.
@@ -153,9 +149,6 @@ impl<'a> History<'a> {
         if same_flags.is_some() {
             return Reason::NotInCache(Fate::Stored);
         }
-        if self.job.source.replacement.is_some() {
-            return Reason::NewReplacement;
-        }
         if let Some(reason) = cache.get(self.same_purpose).and_then(|last| self.changed_setup(&last)) {
             return reason;
         }
@@ -163,7 +156,7 @@ impl<'a> History<'a> {
     }
 
     fn content(&self) -> Option<Key> {
-        self.compiler.fingerprints.content(self.job.source.path)
+        self.compiler.fingerprints.content(self.job.source)
     }
 
     fn present_purpose(&self) -> SamePurpose {

@@ -7,36 +7,22 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
-use super::overlay::{Overlay, Source};
 use crate::base::text;
 
 /// A list of sources, which knows which of them might define a name. A member is a position in the list.
 pub struct Index {
     pub files: Vec<PathBuf>,
-    overlay: Overlay,
     /// The members that mention each name outside all braces.
     members_by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Index {
     pub fn new(files: Vec<PathBuf>) -> Self {
-        Self::overlaid(files, Overlay::default())
-    }
-
-    pub(super) fn overlaid(files: Vec<PathBuf>, overlay: Overlay) -> Self {
-        Self { files, overlay, members_by_name: OnceLock::new() }
-    }
-
-    pub(super) fn source(&self, member: usize) -> Source<'_> {
-        self.overlay.source(&self.files[member])
+        Self { files, members_by_name: OnceLock::new() }
     }
 
     fn text(&self, member: usize) -> String {
-        let source = self.source(member);
-        match source.replacement {
-            Some(text) => text.to_owned(),
-            None => String::from_utf8_lossy(&fs::read(source.path).unwrap_or_default()).into_owned(),
-        }
+        String::from_utf8_lossy(&fs::read(&self.files[member]).unwrap_or_default()).into_owned()
     }
 
     /// The members that might define `symbol`. The first call reads all the sources.

@@ -51,8 +51,14 @@ pub struct Instrument {
 }
 
 impl Instrument {
-    pub const ZEROED: Self =
-        Self { access: false, operation: false, abi: false, race: false, locals: Some(Locals::Zero), comparisons: false };
+    pub const ZEROED: Self = Self {
+        access: false,
+        operation: false,
+        abi: false,
+        race: false,
+        locals: Some(Locals::Zero),
+        comparisons: false,
+    };
 
     /// The instrumentation of the program whose results are judged.
     pub fn main(sanitizers: &Sanitizers) -> Self {

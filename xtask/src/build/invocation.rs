@@ -36,15 +36,11 @@ struct Invocation<'a> {
 pub fn run(compiler: &Compiler, job: &Compilation<'_>, reason: Option<Reason>) -> Result<Attempt> {
     let scratch = compiler.cache.scratch()?;
     let invocation = Invocation { compiler, job, words: job.flags.words(), scratch: scratch.path() };
-    let source = job.source.path;
-    let copy = match job.source.replacement {
-        Some(text) => Some(SourceCopy::write(scratch.path(), source, text)?),
-        None => None,
-    };
+    let source = job.source;
 
     let depfiles = Depfiles::in_folder(scratch.path());
     let depfile_flags = job.toolchain.family.depfile_flags(job.toolchain, &depfiles);
-    let mut finished = invocation.compile(copy.as_ref(), &depfile_flags, reason)?;
+    let mut finished = invocation.compile(None, &depfile_flags, reason)?;
     if finished.status.success()
         && let Some(checked_text) = missing_returns::with_checks(job, &finished.output)
     {
@@ -52,13 +48,7 @@ pub fn run(compiler: &Compiler, job: &Compilation<'_>, reason: Option<Reason>) -
         finished = invocation.compile(Some(&checked), &[], Some(Reason::NeedsReturnChecks))?;
     }
 
-    let run = CompilerRun {
-        toolchain: job.toolchain,
-        source,
-        compiled_file: copy.as_ref().map_or(source, |copy| &copy.path),
-        flags: &invocation.words,
-        depfiles: &depfiles,
-    };
+    let run = CompilerRun { toolchain: job.toolchain, source, flags: &invocation.words, depfiles: &depfiles };
     invocation.conclude(&run, &finished)
 }
 
@@ -71,14 +61,14 @@ impl Invocation<'_> {
     fn compile(&self, copy: Option<&SourceCopy>, more_flags: &[OsString], reason: Option<Reason>) -> Result<Finished> {
         let toolchain = self.job.toolchain;
         let mut command = toolchain.command(&self.compiler.root, self.scratch)?;
-        let mut file = self.job.source.path;
+        let mut file = self.job.source;
         if let Some(copy) = copy {
             command.args(toolchain.family.copy_flags(copy));
             file = &copy.path;
         }
         command.args(&self.words).args(more_flags).arg("-c").arg(file).arg("-o").arg(self.object_path());
 
-        let name = self.compiler.name_of(self.job.source.path);
+        let name = self.compiler.name_of(self.job.source);
         let line = reason.map(|reason| format!("compiling {name} for {}: {reason}", self.job.purpose.target_title));
         let verbose = verbose::Context { reason: line.as_deref(), scratch: Some(self.scratch) };
         toolchain.run(command, RunOptions { stdout: None, verbose })

@@ -28,6 +28,9 @@ pub struct Program {
     pub elf: PathBuf,
     /// What the linker read besides the objects, as far as that is known.
     pub inputs: Arc<Inputs>,
+    /// What the program was linked from, and with.
+    pub(super) objects: Vec<Arc<Object>>,
+    pub(super) flags: Vec<String>,
 }
 
 pub type Linked = BuildResult<Arc<Program>>;
@@ -94,7 +97,13 @@ pub fn link(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> 
     if let LinkStyle::Executable = target.platform.link_style() {
         cache.make_executable(entry.blob)?;
     }
-    Ok(Arc::new(Program { key: entry.blob, elf: cache.blob_path(entry.blob), inputs: entry.inputs }))
+    Ok(Arc::new(Program {
+        key: entry.blob,
+        elf: cache.blob_path(entry.blob),
+        inputs: entry.inputs,
+        objects: objects.iter().copied().cloned().collect(),
+        flags: flags.to_vec(),
+    }))
 }
 
 fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> BuildResult<Entry> {

@@ -16,14 +16,11 @@ pub fn with_checks(job: &Compilation<'_>, warnings: &str) -> Option<String> {
     if !job.flags.rest.iter().any(|flag| flag == ASKS_FOR_CHECKS) {
         return None;
     }
-    let line_numbers = job.toolchain.family.read_missing_returns(warnings, job.source.path);
+    let line_numbers = job.toolchain.family.read_missing_returns(warnings, job.source);
     if line_numbers.is_empty() {
         return None;
     }
-    let text = match job.source.replacement {
-        Some(text) => text.to_owned(),
-        None => files::read_text(job.source.path).ok()?,
-    };
+    let text = files::read_text(job.source).ok()?;
     let mut checked = String::new();
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let line_start = checked.len();

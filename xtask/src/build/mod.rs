@@ -1,15 +1,16 @@
 //! Turns the user's sources, the call stubs and the harness into programs, through a cache that is keyed by content.
 //!
 //! - What is built for: `settings` is the same for a whole run. A `target` is one device on one platform in one
-//!   `flavor`, which is an `instrument` and an `overlay`. Its `toolchain` runs the compiler, and `family` holds all that
-//!   is particular to GCC.
+//!   `flavor`, which has an `instrument`. Its `toolchain` runs the compiler, and `family` holds all that is
+//!   particular to GCC.
 //! - What goes into a program: `builder` takes each `request`. `resolve` chooses objects from a `pool` of sources, with
 //!   the help of `index` and `preprocess`, and `stand_ins` checks the choice. `bindings` tells which tests can share a
 //!   program, `undefined` explains a link that fails, and `harness` adds our own C.
 //! - One object: `compile` asks the cache, and otherwise `invocation` runs the compiler, on a `source_copy` where the
-//!   text is replaced or has `missing_returns`. `dependencies` and `depfile` find what the object was made from, and
+//!   text has `missing_returns`. `dependencies` and `depfile` find what the object was made from, and
 //!   `history` says why it had to be made. The result is an `object` with its `symbols`, or a `failure`.
 //! - One program: `link` makes it, and `application` hands it to an SDK. `definition` reads its debug information.
+//! - Mutants: `rebuild` makes a program again from edited sources, which lie in a `mirror` of the user's folders.
 //! - Instruction tests: `assemble` makes their code.
 //! - Observing: `observer` builds the plugin for QEMU, and a `catalogue` holds all the code that could be covered.
 
@@ -31,12 +32,13 @@ mod index;
 mod instrument;
 mod invocation;
 mod link;
+mod mirror;
 mod missing_returns;
 mod object;
 mod observer;
-mod overlay;
 mod pool;
 mod preprocess;
+mod rebuild;
 mod request;
 mod resolve;
 mod settings;
@@ -56,8 +58,9 @@ pub use flavor::Flavor;
 pub use index::Index;
 pub use instrument::Instrument;
 pub use link::Program;
+pub use mirror::Edits;
 pub use observer::build_observer;
-pub use overlay::Overlay;
+pub use rebuild::{EditedBuild, Rebuilder, Rebuilt};
 pub use request::{Built, Request, Role};
 pub use settings::BuildSettings;
 pub use target::Target;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::compile::Flags;
 use super::family::LinkOutput;
-use super::overlay::Source;
 use super::{BuildSettings, Program, Target, link};
 use crate::base::{Result, parallel};
 use crate::config::{Device, PlatformConfig};
@@ -19,7 +18,7 @@ pub fn build_observer(settings: &BuildSettings, host: &PlatformConfig, device: &
         include: ["include", "core", "sanitize"].map(|folder| settings.unpacked.join(folder)).into(),
         rest: family.conventions().plugin_flags.iter().map(|&flag| flag.to_owned()).collect(),
     };
-    let compile = |source: &str| target.compile(Source::on_disk(&settings.unpacked.join(source)), &flags, None);
+    let compile = |source: &str| target.compile(&settings.unpacked.join(source), &flags, None);
     let objects: Result<Vec<_>, _> = parallel::map(SOURCES, compile).into_iter().collect();
     let link_flags = family.link_flags(LinkOutput::Plugin);
     let plugin = objects.and_then(|objects| link::link(&target, &Vec::from_iter(&objects), &link_flags));

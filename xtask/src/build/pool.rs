@@ -102,7 +102,7 @@ impl Pool {
 
     fn compile_member(&self, target: &Target<'_>, member: usize) {
         let compiler = &target.settings.compiler;
-        let job = target.compilation(self.index.source(member), &self.flags, self.testset.as_deref());
+        let job = target.compilation(&self.index.files[member], &self.flags, self.testset.as_deref());
         match compiler.compile(&job) {
             Ok(object) => self.members().add_object(member, object),
             Err(failure) => {

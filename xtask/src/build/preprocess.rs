@@ -1,11 +1,11 @@
 //! Asks the preprocessor which parts of a source count, where the source does not compile and so has no object to ask.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Component, Path};
 
 use super::compile::{Compilation, Compiler};
 use super::family::Preprocessed;
-use super::source_copy::SourceCopy;
 use crate::base::process::RunOptions;
 use crate::base::verbose;
 
@@ -19,20 +19,13 @@ pub fn active_text(compiler: &Compiler, job: &Compilation<'_>) -> Option<String>
     let empty_headers = scratch.path().join("empty");
     let output = scratch.path().join("out.i");
     let toolchain = job.toolchain;
-    let mut args = Vec::new();
-    let mut file = job.source.path.to_owned();
-    if let Some(text) = job.source.replacement {
-        let copy = SourceCopy::write_unmarked(scratch.path(), job.source.path, text).ok()?;
-        args = toolchain.family.copy_flags(&copy);
-        file = copy.path;
-    }
-    args.extend(job.flags.words().into_iter().map(Into::into));
+    let mut args: Vec<OsString> = job.flags.words().into_iter().map(Into::into).collect();
     args.extend(toolchain.family.preprocess_flags(&empty_headers));
 
-    let reason = format!("preprocessing {}, to see what it defines", compiler.name_of(job.source.path));
+    let reason = format!("preprocessing {}, to see what it defines", compiler.name_of(job.source));
     for _ in 0..=MOST_MISSING_HEADERS {
         let mut command = toolchain.command(&compiler.root, scratch.path()).ok()?;
-        command.args(&args).arg(&file);
+        command.args(&args).arg(job.source);
         let verbose = verbose::Context::in_scratch(&reason, scratch.path());
         let finished = toolchain.run(command, RunOptions { stdout: File::create(&output).ok(), verbose }).ok()?;
         match toolchain.family.read_preprocessor_messages(&finished.output) {

@@ -30,19 +30,7 @@ pub struct SourceCopy {
 impl SourceCopy {
     /// Writes `text` below `scratch`, to stand in for `original`.
     pub fn write(scratch: &Path, original: &Path, text: &str) -> Result<Self> {
-        let name = text::c_escaped(&original.to_string_lossy());
-        // Plain assembly is not preprocessed, and the assembler knows only the short form of a line marker.
-        let is_plain_assembly = original.extension().is_some_and(|extension| extension == "s");
-        let directive = if is_plain_assembly { "#" } else { "#line" };
-        Self::write_after(&format!("{directive} 1 \"{name}\"\n"), scratch, original, text)
-    }
-
-    /// Does the same as [`Self::write`], but the copy keeps its own name in the compiler's output.
-    pub fn write_unmarked(scratch: &Path, original: &Path, text: &str) -> Result<Self> {
-        Self::write_after("", scratch, original, text)
-    }
-
-    fn write_after(marker: &str, scratch: &Path, original: &Path, text: &str) -> Result<Self> {
+        let marker = format!("#line 1 \"{}\"\n", text::c_escaped(&original.to_string_lossy()));
         let folder = scratch.join("copy");
         let path = folder.join(original.file_name().unwrap_or_default());
         let original_folder = original.parent().unwrap_or(original).to_owned();

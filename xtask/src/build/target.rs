@@ -8,10 +8,9 @@ use super::compile::{Compilation, Compiled, Compiler, Flags};
 use super::history::Purpose;
 use super::index::Index;
 use super::object::Object;
-use super::overlay::Source;
 use super::pool::Pool;
 use super::symbols::read_archive;
-use super::{Assembled, BuildSettings, Flavor, Instrument, Overlay, Toolchain, assemble, instrument};
+use super::{Assembled, BuildSettings, Flavor, Instrument, Toolchain, assemble, instrument};
 use crate::base::{Key, Memo, Result, files, response_files};
 use crate::config::{Device, Harness, PlatformConfig, Sources};
 
@@ -20,15 +19,12 @@ pub struct Target<'a> {
     pub platform: &'a PlatformConfig,
     pub device: &'a Device,
     pub instrument: Instrument,
-    pub(super) overlay: Overlay,
     pub(super) harness: Harness,
     pub(super) settings: &'a BuildSettings,
     /// A key that names the target from run to run, whatever its settings are.
     name: Key,
     /// The target as `-v` names it, such as `riscy on qemu`.
     pub(super) title: String,
-    /// The library's sources, with the overlay.
-    library_index: Arc<Index>,
     /// The members of `--library`, which stand in for the library's sources.
     archive: Option<Arc<Pool>>,
     /// The library's sources, for each set of flags that a testset gives them.
@@ -73,23 +69,15 @@ impl<'a> Target<'a> {
         name: Key,
         title: String,
     ) -> Result<Self> {
-        let library_files = &settings.library.files;
-        let library_index = if flavor.overlay.replaces_any_of(library_files) {
-            Arc::new(Index::overlaid(library_files.clone(), flavor.overlay.clone()))
-        } else {
-            settings.library_index.clone()
-        };
         Ok(Self {
             toolchain: Toolchain::new(platform, device, &settings.compiler.cache)?,
             platform,
             device,
             instrument: flavor.instrument,
-            overlay: flavor.overlay.clone(),
             harness: platform.harness(device),
             settings,
             name,
             title,
-            library_index,
             archive: None,
             libraries: Memo::default(),
         })
@@ -98,7 +86,7 @@ impl<'a> Target<'a> {
     /// `testset` is the testset that the `flags` come from, if any.
     pub(super) fn compilation<'c>(
         &'c self,
-        source: Source<'c>,
+        source: &'c Path,
         flags: &'c Flags,
         testset: Option<&'c str>,
     ) -> Compilation<'c> {
@@ -106,13 +94,13 @@ impl<'a> Target<'a> {
         Compilation { toolchain: &self.toolchain, source, flags, purpose }
     }
 
-    pub(super) fn compile(&self, source: Source<'_>, flags: &Flags, testset: Option<&str>) -> Compiled {
+    pub(super) fn compile(&self, source: &Path, flags: &Flags, testset: Option<&str>) -> Compiled {
         self.settings.compiler.compile(&self.compilation(source, flags, testset))
     }
 
     /// The sources that a testset with the settings `own` lists.
     pub(super) fn own_pool(&self, own: &Sources, testset: &str) -> Pool {
-        let index = Index::overlaid(own.files.clone(), self.overlay.clone());
+        let index = Index::new(own.files.clone());
         Pool::new(Arc::new(index), self.user_flags(own), Some(testset))
     }
 
@@ -132,7 +120,7 @@ impl<'a> Target<'a> {
             return archive.clone();
         }
         let flags = self.user_flags(own);
-        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.library_index.clone(), flags, testset)))
+        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.settings.library_index.clone(), flags, testset)))
     }
 
     pub(super) fn is_library_prebuilt(&self) -> bool {

@@ -10,6 +10,7 @@ use super::debug::{self, DebugArgs};
 use super::exit::Exit;
 use super::fuzz::{self, FuzzArgs};
 use super::init::{self, InitArgs};
+use super::mutate::{self, MutateArgs};
 use super::new::{self, NewArgs};
 use super::profile::{self, ProfileArgs};
 use super::report::{self, PageArgs, ReportArgs};
@@ -41,6 +42,8 @@ enum Command {
     },
     /// Search for inputs that the testsets do not list, and on which a kernel fails
     Fuzz(FuzzArgs),
+    /// Plant small faults in the kernels, and show those that no case catches
+    Mutate(MutateArgs),
     /// Print the ids of the selected cases
     List(SelectArgs),
     /// Plan, compile and link, without running
@@ -104,6 +107,7 @@ fn run(command: &Command) -> Result<Exit> {
     match command {
         Command::Test { select, run } => test::test(select, run),
         Command::Fuzz(args) => fuzz::fuzz(args),
+        Command::Mutate(args) => mutate::mutate(args),
         Command::List(select) => check::list(select),
         Command::Check { select, untested: false } => check::check(select),
         Command::Check { select, untested: true } => untested::untested(select),

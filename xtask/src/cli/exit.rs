@@ -1,7 +1,9 @@
 //! The exit codes, and which of them an outcome earns.
 
 use crate::base::interrupt;
+use crate::coverage::Share;
 use crate::judge::Status;
+use crate::mutate::Mutants;
 use crate::plan::Plan;
 use crate::report::Report;
 
@@ -13,7 +15,7 @@ pub enum Exit {
     Failed,
     /// The flags or the project's settings are wrong, or a tool is missing.
     CannotStart,
-    /// `bench compare --fail-above` has found a regression, or coverage is under the limit of `--fail-under`.
+    /// `bench compare --fail-above` has found a regression, or a share is under the limit of `--fail-under`.
     Regression,
     /// No case ran, or no benchmark rows paired.
     NothingRan,
@@ -39,13 +41,24 @@ impl Exit {
 
     /// Turns a success into a failure, and says so through `print`, if under `limit` percent of the lines are reached.
     pub fn gated_by_coverage(self, report: &Report, limit: Option<f64>, print: impl Fn(String)) -> Self {
-        let (Some(coverage), Some(limit)) = (&report.coverage, limit) else { return self };
-        let share = coverage.line_share();
-        if !share.is_under(limit) {
+        match &report.coverage {
+            Some(coverage) => self.gated(coverage.line_share(), "the lines are reached", limit, print),
+            None => self,
+        }
+    }
+
+    /// Does the same if under `limit` percent of the mutants are caught. Without any mutant, nothing was missed.
+    pub fn gated_by_mutants(self, mutants: &Mutants, limit: Option<f64>, print: impl Fn(String)) -> Self {
+        if mutants.mutants.is_empty() {
             return self;
         }
+        self.gated(mutants.score().share(), "the mutants are caught", limit, print)
+    }
+
+    fn gated(self, share: Share, what: &str, limit: Option<f64>, print: impl Fn(String)) -> Self {
+        let Some(limit) = limit.filter(|limit| share.is_under(*limit)) else { return self };
         let percent = share.percent().unwrap_or_else(|| "none".to_owned());
-        print(format!("{percent} of the lines are reached, which is under the {limit}% of --fail-under"));
+        print(format!("{percent} of {what}, which is under the {limit}% of --fail-under"));
         if self == Self::Success { Self::Regression } else { self }
     }
 

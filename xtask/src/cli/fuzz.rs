@@ -65,9 +65,15 @@ pub fn fuzz(args: &FuzzArgs) -> Result<Exit> {
     written?;
     print(tally_line(&CampaignTally { discoveries: discoveries.len(), ..tally }));
     let most_elements = summaries.iter().map(|(_, summary)| summary.most_elements).max().unwrap_or(0);
-    let reach = if most_elements > 1 { format!(", with arrays of up to {most_elements} elements") } else { String::new() };
+    let reach =
+        if most_elements > 1 { format!(", with arrays of up to {most_elements} elements") } else { String::new() };
     let searched = text::count(summaries.iter().filter(|(_, summary)| summary.runs > 0).count(), "test");
-    print(format!("searched {searched} on {}, seed {}{reach}; reports are in {}", report.platform, report.seed, workspace.shown(&folder)));
+    print(format!(
+        "searched {searched} on {}, seed {}{reach}; reports are in {}",
+        report.platform,
+        report.seed,
+        workspace.shown(&folder)
+    ));
     if args.save {
         save(&workspace, discoveries.iter(), print)?;
     } else if discoveries.iter().any(|discovery| discovery.file.is_some()) {
@@ -80,7 +86,11 @@ pub fn fuzz(args: &FuzzArgs) -> Result<Exit> {
 }
 
 /// Writes the file of each discovery beside its testset, and says so through `print`.
-pub fn save<'d>(workspace: &Workspace, discoveries: impl Iterator<Item = &'d Discovery>, print: impl Fn(String)) -> Result<()> {
+pub fn save<'d>(
+    workspace: &Workspace,
+    discoveries: impl Iterator<Item = &'d Discovery>,
+    print: impl Fn(String),
+) -> Result<()> {
     let mut saved = std::collections::HashSet::new();
     for file in discoveries.filter_map(|discovery| discovery.file.as_ref()).filter(|file| saved.insert(&file.path)) {
         files::write_bytes(&file.path, &file.text)?;

@@ -14,6 +14,7 @@ mod exit;
 mod fuzz;
 mod init;
 mod issues;
+mod mutate;
 mod new;
 mod profile;
 mod report;

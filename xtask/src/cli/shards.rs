@@ -10,6 +10,7 @@ use super::exit::Exit;
 use crate::base::output::{self, say};
 use crate::base::{Diagnostic, Result};
 use crate::config::Project;
+use crate::mutate::Mutants;
 use crate::report::{self, Actions, Report, summary};
 use crate::workspace::current_folder;
 
@@ -34,7 +35,7 @@ pub struct MergeArgs {
     /// The folder of the joined reports
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Exit with 3 if the shards, which need --coverage, reach fewer of the lines
+    /// Exit with 3 if the shards reach fewer of the lines, which needs --coverage, or catch fewer of their mutants
     #[arg(long, value_name = "PERCENT", value_parser = parse_share)]
     fail_under: Option<f64>,
 }
@@ -68,20 +69,42 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         ..error
     };
     let read = |folder: &PathBuf| Ok((folder.display().to_string(), Report::read(folder).map_err(hint)?));
-    let shards = args.folders.iter().map(read).collect::<Result<_>>();
+    let shards = args.folders.iter().map(read).collect::<Result<Vec<_>>>();
+    let read_mutants = |folder: &PathBuf| Ok((folder.display().to_string(), report::read_mutants(folder)?));
+    let mutants = args.folders.iter().map(read_mutants).collect::<Result<Vec<_>>>();
     // An earlier report goes even if a shard cannot be read, unless that report is one of the shards.
     let is_a_shard = args.folders.iter().any(|folder| folder.canonicalize().ok() == args.out.canonicalize().ok());
     if !is_a_shard {
         report::retire(&args.out)?;
     }
-    let whole = report::merge(shards?)?;
+    let mut shards = shards?;
+    let mutants = mutants?;
+    if mutants.iter().any(|(_, mutants)| mutants.is_some()) {
+        // Each shard of `mutate` has run all the cases.
+        let (_, report) = shards.swap_remove(0);
+        return conclude_mutants(args, &report, &report::merge_mutants(mutants)?);
+    }
+    let whole = report::merge(shards)?;
     if args.fail_under.is_some() && whole.coverage.is_none() {
         return Err(Diagnostic::new("--fail-under needs shards that were run with --coverage"));
     }
     whole.write(&args.out)?;
-    let said = summary(&whole, false);
-    say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });
+    say_as_text(args, summary(&whole, false));
     let exit = Exit::of_report(&whole).gated_by_coverage(&whole, args.fail_under, say);
     say(format!("reports are in {}", args.out.display()));
     Ok(exit)
+}
+
+fn conclude_mutants(args: &MergeArgs, report: &Report, mutants: &Mutants) -> Result<Exit> {
+    report.write_undated(&args.out)?;
+    report::write_mutants(mutants, &args.out)?;
+    say_as_text(args, format!("{}\n\n{}", summary(report, false), report::mutation_summary(mutants)));
+    let exit = if mutants.interrupted { Exit::Failed } else { Exit::of_report(report) };
+    let exit = exit.gated_by_mutants(mutants, args.fail_under, say);
+    say(format!("reports are in {}", args.out.display()));
+    Ok(exit)
+}
+
+fn say_as_text(args: &MergeArgs, said: String) {
+    say(if Actions::detect(&args.out).is_some() { Actions::as_text(&said) } else { said });
 }

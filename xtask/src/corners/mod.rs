@@ -18,9 +18,9 @@ mod input;
 mod pairs;
 mod patterns;
 mod runs;
-mod values;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use draw::between;
 pub use input::Input;

@@ -5,6 +5,7 @@ use std::iter::{Peekable, Take};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::passing::PassedRun;
 use super::schedule::BATCH_COST;
 use crate::base::{Finding, FindingKind, FoundAtCorner, interrupt};
 use crate::corners::{CornerRun, CornerRuns, Input};
@@ -36,6 +37,8 @@ pub struct CornerSearch<'k> {
     batch_runs: usize,
     most_batch_runs: usize,
     time_left: Duration,
+    /// The corner runs that have passed. The list is present only where a caller wants them.
+    pub(super) passed: Option<Vec<PassedRun<'k>>>,
 }
 
 impl<'k> CornerSearch<'k> {
@@ -76,6 +79,7 @@ impl<'k> CornerSearch<'k> {
             batch_runs: if gathers { MOST_BATCH_RUNS } else { FIRST_BATCH_RUNS },
             most_batch_runs: ((BATCH_COST / cost) as usize).clamp(1, MOST_BATCH_RUNS),
             time_left: environment.options.timeout.max(LEAST_TIME),
+            passed: None,
         }
     }
 
@@ -131,6 +135,8 @@ impl<'k> CornerSearch<'k> {
             result.findings = faults.into_iter().map(|fault| self.at_corner(run, fault)).collect();
             self.result.take_verdict_of(result);
             self.failing = Some(ready);
+        } else if let Some(passed) = &mut self.passed {
+            passed.push(PassedRun::new(ready, &result));
         }
     }
 

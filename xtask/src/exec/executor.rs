@@ -32,7 +32,11 @@ impl<'a> Executor<'a> {
         Self {
             environment,
             program: program.clone(),
-            references: References::new(environment.platforms, environment.python, environment.options.reference_timeout),
+            references: References::new(
+                environment.platforms,
+                environment.python,
+                environment.options.reference_timeout,
+            ),
             sessions: Sessions::start(environment, Watched::judged(environment, program)),
         }
     }
@@ -65,7 +69,11 @@ impl<'a> Executor<'a> {
     /// run is interrupted.
     ///
     /// A corner run that hangs or costs a boot is the last one to run, since the next ones are likely to do the same.
-    pub fn run<'k>(&mut self, cases: &[impl Borrow<ReadyCase<'k>>], mut each: impl FnMut(usize, CaseResult) -> ControlFlow<()>) {
+    pub fn run<'k>(
+        &mut self,
+        cases: &[impl Borrow<ReadyCase<'k>>],
+        mut each: impl FnMut(usize, CaseResult) -> ControlFlow<()>,
+    ) {
         self.run_borrowed(&Vec::from_iter(cases.iter().map(Borrow::borrow)), &mut each);
     }
 

@@ -36,7 +36,12 @@ impl ReadyCase<'_> {
         let foreseen = self.expectation().foreseen(start);
         let job = Job::of_kernel(test, &test.device, spec, start, foreseen, environment.timeout(test, point));
         let sanitizers = &environment.options.sanitizers;
-        let mut job = Job { is_sanitized: sanitizers.is_on(), is_counted: !self.case.is_made_up(), extras: self.case.extras, ..job };
+        let mut job = Job {
+            is_sanitized: sanitizers.is_on(),
+            is_counted: !self.case.is_made_up(),
+            extras: self.case.extras,
+            ..job
+        };
         if sanitizers.has(FindingKind::Access) {
             let inputs = spec.arrays().filter(|(_, _, array)| array.role == ArrayRole::Input);
             job.inputs = inputs.map(|(index, _, _)| index).collect();

@@ -46,7 +46,8 @@ pub struct Campaign<'c, 't> {
 impl Campaign<'_, '_> {
     pub fn run(&self) -> CampaignTally {
         let started = Instant::now();
-        let threads = rayon::current_num_threads().min(self.environment.platform.config.most_sessions().unwrap_or(usize::MAX));
+        let threads =
+            rayon::current_num_threads().min(self.environment.platform.config.most_sessions().unwrap_or(usize::MAX));
         let schedule = Schedule { charges: Mutex::new(vec![0.0; self.searches.len()]) };
         let next_search = AtomicUsize::new(0);
         rayon::broadcast(|thread| match self.limits.runs {
@@ -87,7 +88,8 @@ impl Campaign<'_, '_> {
             while self.may_go_on(search, started)
                 && let left @ 1.. = share.saturating_sub(search.summary().runs)
             {
-                let executor = executor.get_or_insert_with(|| Executor::start(self.environment, &search.kernel.program));
+                let executor =
+                    executor.get_or_insert_with(|| Executor::start(self.environment, &search.kernel.program));
                 search.step(executor, None, left);
                 (self.listener)(&|| self.tally(started));
             }

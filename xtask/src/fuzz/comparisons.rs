@@ -139,7 +139,11 @@ impl Follower<'_> {
         for (turn, index) in places.into_iter().take(MOST_PLACES).enumerate() {
             let steps: &[i128] = if turn == 0 { &[0, 1, -1] } else { &[0] };
             for step in steps {
-                self.add_value(position, index, element.at_rank(wanted_rank + step) & (u64::MAX >> (64 - element.bits())));
+                self.add_value(
+                    position,
+                    index,
+                    element.at_rank(wanted_rank + step) & (u64::MAX >> (64 - element.bits())),
+                );
             }
         }
     }

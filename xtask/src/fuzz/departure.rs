@@ -10,12 +10,23 @@ use crate::spec::{ALIGNMENT, Param};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Departure {
     /// A variable has a value that its sweep does not list. `above` is the greatest listed value, if that is less.
-    Value { name: Arc<str>, value: Param, above: Option<i128> },
+    Value {
+        name: Arc<str>,
+        value: Param,
+        above: Option<i128>,
+    },
     /// An array starts so many elements later than its testset says.
-    Offset { array: Arc<str>, elements: usize },
+    Offset {
+        array: Arc<str>,
+        elements: usize,
+    },
     Repeat,
     /// A float without a range has this value.
-    Float { arg: Arc<str>, value: String, is_finite: bool },
+    Float {
+        arg: Arc<str>,
+        value: String,
+        is_finite: bool,
+    },
 }
 
 impl Departure {

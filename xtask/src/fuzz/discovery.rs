@@ -71,7 +71,8 @@ impl Discovery {
         let values = show_values(candidate);
         result.observation = None;
         result.keep_one_finding(|finding| Symptom::of(finding) == symptom);
-        let mut discovery = Self { result, departures, values, file: None, also_in: Vec::new(), candidate: candidate.clone(), symptom };
+        let mut discovery =
+            Self { result, departures, values, file: None, also_in: Vec::new(), candidate: candidate.clone(), symptom };
         if candidate.purpose != Purpose::Listed {
             discovery.add_file(space, candidate);
             discovery.describe_input(space);
@@ -84,7 +85,9 @@ impl Discovery {
         let input = render(space, candidate, Sanitizers::is_sanitizer(kind).then_some(kind));
         let name = format!("{}-{}", self.result.function, &Key::of(&input).to_string()[..NAME_DIGITS]);
         let message = text::printable(&text::one_line(&self.result.findings[0].message, 110));
-        let text = format!("# `crosscheck test` replays this input. When `crosscheck fuzz` found it, it gave:\n# {message}\n{input}");
+        let text = format!(
+            "# `crosscheck test` replays this input. When `crosscheck fuzz` found it, it gave:\n# {message}\n{input}"
+        );
         let path = space.test.testset.saved_inputs().folder().join(SavedInputs::file_name(&name));
         self.result.id = space.info.case_id(&candidate.shape.point.with_fuzz_input(&name));
         self.file = Some(InputFile { path, text });

@@ -72,17 +72,17 @@ impl Exhaustive {
             }
             ends.push(Some(total).filter(|total| *total <= MOST_INPUTS)?);
         }
-        (1..=MOST_INPUTS).contains(&total).then_some(Self { ends, progress: Completeness { tried: 0, total }, issued: 0 })
+        (1..=MOST_INPUTS).contains(&total).then_some(Self {
+            ends,
+            progress: Completeness { tried: 0, total },
+            issued: 0,
+        })
     }
 
     /// Leaves out the inputs that an earlier search has tried.
     pub fn resume_at(&mut self, tried: u64) {
         self.issued = tried.min(self.progress.total);
         self.progress.tried = self.issued;
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.progress.tried == self.progress.total
     }
 
     pub fn next(&mut self, space: &Space<'_>) -> Option<Candidate> {

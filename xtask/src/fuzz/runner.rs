@@ -15,7 +15,10 @@ use crate::reference::{Prepared, RunKind};
 pub enum Ran {
     /// The reference has rejected the input, for this reason.
     Discarded(Box<Finding>),
-    Judged { result: Box<CaseResult>, cost_a_boot: bool },
+    Judged {
+        result: Box<CaseResult>,
+        cost_a_boot: bool,
+    },
 }
 
 /// The unchanged kernel, in a search for an input that catches a mutant. An input that fails it too is discarded.
@@ -51,7 +54,11 @@ impl Runner<'_, '_, '_> {
         let seed = self.executor.environment.options.seed;
         let case = Prepared::new(self.space.info, &candidate.shape.point, candidate.spec(self.space), seed);
         let sends_comparisons = matches!(candidate.purpose, Purpose::Watched | Purpose::Followed);
-        Prepared { kind: RunKind::Searched, extras: JobExtras { step_limit: Some(step_limit), sends_comparisons }, ..case }
+        Prepared {
+            kind: RunKind::Searched,
+            extras: JobExtras { step_limit: Some(step_limit), sends_comparisons },
+            ..case
+        }
     }
 
     fn run_prepared(&mut self, candidates: &[Candidate], cases: Vec<Prepared>) -> Vec<Ran> {
@@ -77,7 +84,8 @@ impl Runner<'_, '_, '_> {
             let Some(result) = results.next() else { break };
             let ends_boot = |finding: &Finding| matches!(finding.kind, FindingKind::Trap | FindingKind::Timeout);
             let cost_a_boot = (is_cut_short && results.peek().is_none()) || result.findings.iter().any(ends_boot);
-            self.spent += self.model.cost(&candidate.shape, steps_of(&result)) + if cost_a_boot { BOOT_COST } else { 0 };
+            self.spent +=
+                self.model.cost(&candidate.shape, steps_of(&result)) + if cost_a_boot { BOOT_COST } else { 0 };
             all.push(match self.rejection(ready, &result) {
                 Some(rejection) => Ran::Discarded(Box::new(rejection)),
                 None => Ran::Judged { result: Box::new(result), cost_a_boot },

@@ -102,11 +102,14 @@ impl<'t> Search<'t> {
             return None;
         }
         let testset = &kernel_test.testset;
-        let rules = CornerRules::whether_on_or_off(settings.corner_flags, settings.project_corners, testset.corner_settings());
-        let space = Space::new(&test.info, kernel_test, settings.platform, rules, [&largest.point, &smallest.point], spec);
+        let rules =
+            CornerRules::whether_on_or_off(settings.corner_flags, settings.project_corners, testset.corner_settings());
+        let space =
+            Space::new(&test.info, kernel_test, settings.platform, rules, [&largest.point, &smallest.point], spec);
 
         let stored = settings.resumes_from.map(|folder| Stored::read(folder, &test.info)).unwrap_or_default();
-        let mut supply = Supply::new(&space, cases, settings.seed, Dice::new(settings.seed, &test.info.name(), stored.runs));
+        let mut supply =
+            Supply::new(&space, cases, settings.seed, Dice::new(settings.seed, &test.info.name(), stored.runs));
         let saved = replays.iter().filter_map(|case| testset.saved_inputs().replayed_at(&case.point));
         let earlier = saved.filter_map(|input| Candidate::from_saved(&space, input)).chain(stored.candidates(&space));
         supply.waiting.extend(earlier.map(|candidate| candidate.with_all_values(&space, settings.seed)));
@@ -117,7 +120,8 @@ impl<'t> Search<'t> {
             exhaustive.resume_at(tried);
         }
         let known = KnownSymptoms::default();
-        let state = State { supply, known, discoveries: Vec::new(), summary: SearchSummary::default(), is_broken: false };
+        let state =
+            State { supply, known, discoveries: Vec::new(), summary: SearchSummary::default(), is_broken: false };
         Some(Self { kernel, settings, space, earlier_runs: stored.runs, state: Mutex::new(state) })
     }
 
@@ -204,7 +208,8 @@ impl<'t> Search<'t> {
             let departures = Departure::all_of(&self.space, &candidate);
             symptoms.retain(|symptom| !state.known.covers(symptom, &departures));
         }
-        let failure = |symptom| Failure { candidate: candidate.clone(), result: (*result).clone(), symptom, cost_a_boot };
+        let failure =
+            |symptom| Failure { candidate: candidate.clone(), result: (*result).clone(), symptom, cost_a_boot };
         symptoms.into_iter().map(failure).collect()
     }
 
@@ -287,13 +292,15 @@ impl<'t> Search<'t> {
         let found = state.discoveries.iter().map(|discovery| &discovery.candidate);
         // A short search may not have come to all that an earlier one has left.
         let unread = supply.waiting.iter().filter(|candidate| candidate.purpose == Purpose::Plain);
-        let inputs = found.chain(&supply.corpus.members).chain(unread).map(|one| render(&self.space, one, None)).collect();
+        let inputs =
+            found.chain(&supply.corpus.members).chain(unread).map(|one| render(&self.space, one, None)).collect();
         let undone = supply.undone.iter().filter_map(|candidate| match candidate.purpose {
             Purpose::Enumerated(number) => Some(number),
             _ => None,
         });
         let passed = supply.exhaustive.as_ref().filter(|_| state.discoveries.is_empty());
-        let enumerated = verdicts_key(&self.space, self.kernel).zip(passed.map(|all| undone.fold(all.issued, u64::min)));
+        let enumerated =
+            verdicts_key(&self.space, self.kernel).zip(passed.map(|all| undone.fold(all.issued, u64::min)));
         let runs = self.earlier_runs + state.summary.runs;
         Stored { test: self.space.info.name(), runs, enumerated, inputs }.write(folder, self.space.info)
     }

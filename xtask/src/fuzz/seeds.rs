@@ -56,7 +56,8 @@ impl<'t> Seeds<'t> {
             let streams = Streams::new(self.seed, &space.info.variant.function, &shape.point);
             let count = ((1 << 20) / shape.bytes.max(1)).clamp(1, CORNER_RUNS);
             for run in CornerRuns::new(shape.inputs.clone(), &streams, &space.rules.skipped).take(count) {
-                self.corner_runs.push_back(Candidate { variation: run.variation(), ..Candidate::seeded(shape.clone()) });
+                self.corner_runs
+                    .push_back(Candidate { variation: run.variation(), ..Candidate::seeded(shape.clone()) });
             }
         }
         self.corner_runs.pop_front()

@@ -112,7 +112,8 @@ impl Shrinker<'_, '_, '_, '_> {
         let mut firsts = vec![0];
         if shape.elements < self.best.shape.elements {
             let arrays = self.best.values().filter(|(input, _)| input.is_array);
-            let nonzero = arrays.filter_map(|(input, bytes)| input.element().load_all(bytes).position(|bits| bits != 0));
+            let nonzero =
+                arrays.filter_map(|(input, bytes)| input.element().load_all(bytes).position(|bits| bits != 0));
             firsts.extend(nonzero.max().filter(|first| *first > 0));
             firsts.push(usize::MAX);
         }
@@ -201,7 +202,8 @@ impl Shrinker<'_, '_, '_, '_> {
             for bits in [input.nearest(1.0), input.nearest(-1.0), element.nearest(rounded)] {
                 let mut bytes = self.best.bytes(position).to_vec();
                 element.store(&mut bytes, index, bits);
-                let is_allowed = self.runner.space.accepts(&input, bits) && (input.is_listed(bits) || !input.is_listed(present));
+                let is_allowed =
+                    self.runner.space.accepts(&input, bits) && (input.is_listed(bits) || !input.is_listed(present));
                 if bits == present || (is_allowed && self.attempt(self.best.with_bytes(position, bytes))) {
                     break;
                 }

@@ -158,7 +158,8 @@ impl<'t> Space<'t> {
             return Err(Refusal::RuledOut);
         }
         let spec = self.test.testset.resolve(variant, &[point]).pop().and_then(Result::ok).ok_or(Refusal::Unfit)?;
-        let mut needed = [Some(Signature::of_kernel(&spec, &variant.function)), Signature::of_reference(&spec)].into_iter();
+        let mut needed =
+            [Some(Signature::of_kernel(&spec, &variant.function)), Signature::of_reference(&spec)].into_iter();
         if needed.any(|signature| signature.is_some_and(|signature| !self.signatures.contains(&signature))) {
             self.needs_other_code.store(true, Ordering::Relaxed);
             return Err(Refusal::Unfit);

@@ -86,7 +86,9 @@ impl Variable {
     /// The number of the greatest value that the sweep lists.
     pub fn last_listed_number(&self) -> u64 {
         match (&self.scale, self.listed_ends()) {
-            (Scale::Steps { .. } | Scale::PowersOfTwo { .. }, Some((_, greatest))) => self.number_of(&Param::Integer(greatest)),
+            (Scale::Steps { .. } | Scale::PowersOfTwo { .. }, Some((_, greatest))) => {
+                self.number_of(&Param::Integer(greatest))
+            }
             _ => self.count() - 1,
         }
     }
@@ -143,7 +145,11 @@ impl Scale {
             Some(step) => (from, step),
             None => (from + (-from).rem_euclid(factor), factor),
         };
-        (least <= to).then(|| Self::Steps { least, step, count: ((to - least) / step + 1).try_into().unwrap_or(u64::MAX) })
+        (least <= to).then(|| Self::Steps {
+            least,
+            step,
+            count: ((to - least) / step + 1).try_into().unwrap_or(u64::MAX),
+        })
     }
 
     fn of_floats(values: &Values) -> Option<Self> {

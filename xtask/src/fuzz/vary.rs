@@ -176,7 +176,8 @@ impl Varier<'_> {
             2 => present ^ 1 << self.dice.below(element.bits() as usize),
             3 => element.at_rank(-element.rank(present)) & mask,
             4 | 5 => {
-                let (other, bytes) = child.values().nth(self.dice.below(child.shape.inputs.len())).unwrap_or((input, &[]));
+                let (other, bytes) =
+                    child.values().nth(self.dice.below(child.shape.inputs.len())).unwrap_or((input, &[]));
                 let bits = other.element().load(bytes, self.dice.below(other.count));
                 if other.element() == element { bits } else { input.nearest(other.element().to_f64(bits)) }
             }
@@ -214,7 +215,8 @@ impl Varier<'_> {
     }
 
     fn change_poison(&mut self, child: &mut Candidate) {
-        let (corner, poison) = if self.dice.one_in(2) { (Corner::Nan, Poison::Nan) } else { (Corner::Junk, Poison::Negative) };
+        let (corner, poison) =
+            if self.dice.one_in(2) { (Corner::Nan, Poison::Nan) } else { (Corner::Junk, Poison::Negative) };
         if !self.space.rules.skipped.contains(&corner) {
             child.variation.poison = poison;
         }

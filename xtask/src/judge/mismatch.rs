@@ -4,8 +4,8 @@ use super::comparison::{Comparison, log_of_signal};
 use super::likely_cause::likely_cause;
 use super::plot::plot;
 use crate::base::{Finding, FindingKind, text};
-use crate::reference::Subject;
 use crate::reference::FreeElements;
+use crate::reference::Subject;
 use crate::spec::MismatchTable;
 
 /// The usual table of wrong elements has at most this many rows.
@@ -106,7 +106,8 @@ impl Mismatch<'_> {
         let worst = self.wrong.iter().copied().max_by(by_error).unwrap_or(0);
         let error = comparison.error(worst);
         let is_measurable = error.is_finite() && error > 0.0;
-        let allowed = if comparison.expected.free_elements != FreeElements::None { "allowed at a corner" } else { "allowed" };
+        let allowed =
+            if comparison.expected.free_elements != FreeElements::None { "allowed at a corner" } else { "allowed" };
         let amounts = format!("{} ({allowed}: {})", show_amount(error), show_amount(comparison.allowed(worst)));
         let values = format!("expected {}, got {}", self.show_nominal(worst), self.show_actual(worst));
         match self.subject() {

@@ -169,7 +169,9 @@ fn choose_points(
 ) -> Result<Option<ChosenPoints>> {
     let id = &testset.info().id;
     let contract = match testset {
-        Testset::Kernel(kernel) if kernel.condition_at().is_some() => Some(Contract { testset: &**kernel, variant, axes }),
+        Testset::Kernel(kernel) if kernel.condition_at().is_some() => {
+            Some(Contract { testset: &**kernel, variant, axes })
+        }
         _ => None,
     };
     if selection.takes_whole(id) {
@@ -177,7 +179,8 @@ fn choose_points(
     }
     let mut points = selection.named_points(&test_name(id, variant), axes).map_err(Diagnostic::new)?;
     if let Some(contract) = contract {
-        let mut named: Vec<Point> = (0..points.count().min(MAX_CASES) as usize).map(|at| points.get(axes, at).0).collect();
+        let mut named: Vec<Point> =
+            (0..points.count().min(MAX_CASES) as usize).map(|at| points.get(axes, at).0).collect();
         // A case that the user has named gets an error instead.
         named.retain(|point| selection.cases_must_exist || !contract.testset.rules_out(variant, point));
         points = ChosenPoints::Listed(named.into_iter().map(|point| (point, None)).collect());

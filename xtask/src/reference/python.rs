@@ -125,7 +125,12 @@ impl<'a> PythonReferences<'a> {
     }
 
     /// There is no answer after an interrupt, or if the case is skipped.
-    fn try_case(&self, test: &TestInfo, case: &Prepared, if_claimed: IfClaimed) -> Option<Result<Expectation, Finding>> {
+    fn try_case(
+        &self,
+        test: &TestInfo,
+        case: &Prepared,
+        if_claimed: IfClaimed,
+    ) -> Option<Result<Expectation, Finding>> {
         let Reference::Python { script, env } = &case.spec.reference else { return None };
         if interrupt::requested() {
             return None;

@@ -16,12 +16,13 @@ const REPORT: &str = "report.json";
 const JUNIT: &str = "junit.xml";
 const BENCH_CSV: &str = "bench.csv";
 const LCOV: &str = "lcov.info";
+pub(super) const MUTANTS: &str = "mutants.json";
 pub const PAGE: &str = "report.html";
 /// The last report lies here from the start of the next run until that run writes its own. Only `--rerun-failed`
 /// reads this file.
 const RETIRED: &str = ".retired-report.json";
 /// A report's permissions, before the umask.
-const FILE_MODE: u32 = 0o666;
+pub(super) const FILE_MODE: u32 = 0o666;
 
 /// The one key that the reports of all releases share.
 #[derive(Deserialize)]
@@ -48,7 +49,7 @@ fn remove(path: &Path) -> Result<()> {
 pub fn retire(folder: &Path) -> Result<()> {
     let report = folder.join(REPORT);
     unless_absent(fs::rename(&report, folder.join(RETIRED)), &report)?;
-    for name in [JUNIT, BENCH_CSV, LCOV, PAGE] {
+    for name in [JUNIT, BENCH_CSV, LCOV, MUTANTS, PAGE] {
         remove(&folder.join(name))?;
     }
     Ok(())

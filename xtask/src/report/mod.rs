@@ -7,6 +7,7 @@
 //! `folder` writes a report's files, with `junit`, `bench_csv` and `lcov`. The other forms are `terminal`, `github` and
 //! `page`. They show a case as its `failure_block`, and show only one of the cases that `grouping` finds alike.
 //! `known_failures` writes a report's failures into the project's settings, and `bench` reads CSV files back.
+//! `mutants` has the file that `mutate` adds.
 
 pub mod bench;
 mod bench_csv;
@@ -20,6 +21,7 @@ mod known_failures;
 mod lcov;
 mod merge;
 mod model;
+mod mutants;
 mod origin;
 pub mod page;
 mod rerun;
@@ -35,7 +37,10 @@ pub use grouping::alike_findings;
 pub use known_failures::write_known_failures;
 pub use merge::{ShardRecord, merge};
 pub use model::{Issue, Report};
+pub use mutants::{merge_mutants, read_mutants, write_mutants};
 pub use origin::Origin;
 pub use rerun::{Conditions, Failures};
-pub use terminal::{ProfileView, Progress, ProgressLine, fuzz_summary, search_warnings, summary, tally, tally_line};
+pub use terminal::{
+    ProfileView, Progress, ProgressLine, fuzz_summary, mutation_summary, search_warnings, summary, tally, tally_line,
+};
 pub use warnings::{Observations, known_tallies};

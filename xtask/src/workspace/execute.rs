@@ -47,7 +47,8 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
     progress.running(built.planned_tests());
     let ran = run(workspace, &builds, &built, &observing, &|event| progress.hear(event));
     let mut ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
-    let replay_warnings = unless_interrupted(replay_sanitized(workspace, plan, &mut ran.cases, run_silently), Vec::new)?;
+    let replay_warnings =
+        unless_interrupted(replay_sanitized(workspace, plan, &mut ran.cases, run_silently), Vec::new)?;
     let measured = observing.recorder.as_ref().map(|recorder| coverage::measure(recorder, &builds, plan, &built));
     // The coverage of a run that was cut short would pass for that of its tests.
     let measured = unless_interrupted(measured.transpose(), || None)?.filter(|_| !interrupt::requested());

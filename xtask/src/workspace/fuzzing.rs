@@ -4,7 +4,9 @@ use super::conditions::again;
 use super::{Observing, Purpose, RunResources, Workspace, require_tools};
 use crate::base::{Result, files, interrupt, parallel};
 use crate::exec::{CaseResult, Environment, Evidence};
-use crate::fuzz::{Campaign, CampaignLimits, CampaignTally, Discovery, Search, SearchSettings, SearchSummary, distinct};
+use crate::fuzz::{
+    Campaign, CampaignLimits, CampaignTally, Discovery, Search, SearchSettings, SearchSummary, distinct,
+};
 use crate::input::testset::SavedInputs;
 use crate::plan::Plan;
 use crate::programs::{BuiltPlan, build_plan};
@@ -45,7 +47,8 @@ pub fn fuzz(workspace: &Workspace, plan: &Plan, limits: CampaignLimits) -> Resul
         ..search_settings(workspace)
     };
     let searches = parallel::map(&built.tests, |built| Search::new(built.test, built.kernel()?, settings));
-    let unsearchable = built.tests.iter().zip(&searches).filter(|(built, search)| search.is_none() && built.failure().is_none());
+    let unsearchable =
+        built.tests.iter().zip(&searches).filter(|(built, search)| search.is_none() && built.failure().is_none());
     let unsearchable: Vec<String> = unsearchable.map(|(built, _)| built.test.info.name()).collect();
     let searches: Vec<Search<'_>> = searches.into_iter().flatten().collect();
     let listener = |tally: &dyn Fn() -> CampaignTally| progress.show(|| tally_line(&tally()));
@@ -101,7 +104,11 @@ fn other_results(environment: &Environment<'_>, built: &BuiltPlan<'_>, searches:
     let mut results = Vec::new();
     for built in &built.tests {
         if let (Some(failure), Some(case)) = (built.failure(), built.test.cases.first()) {
-            results.push(environment.verdicts.settle(&built.test.info, &case.point, Evidence::of(vec![failure.clone()])));
+            results.push(environment.verdicts.settle(
+                &built.test.info,
+                &case.point,
+                Evidence::of(vec![failure.clone()]),
+            ));
         }
     }
     for search in searches {

@@ -44,7 +44,8 @@ fn by_missing_sanitizer(workspace: &Workspace, plan: &Plan) -> BTreeMap<FindingK
     for test in &plan.tests {
         let Some(kernel) = test.as_kernel() else { continue };
         for case in test.cases_to_run() {
-            let needed = kernel.testset.saved_inputs().replayed_at(&case.point).and_then(|input| input.header.sanitizer);
+            let needed =
+                kernel.testset.saved_inputs().replayed_at(&case.point).and_then(|input| input.header.sanitizer);
             if let Some(sanitizer) = needed.filter(|&sanitizer| !workspace.sanitizers.has(sanitizer)) {
                 cases.entry(sanitizer).or_default().push(test.info.case_id(&case.point));
             }

@@ -12,7 +12,7 @@ use crate::report::Failures;
 /// How long one case may take, unless the user says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// In a search, a reference gets one part in this many of the time limit.
-const SEARCH_TIMEOUT_DIVISOR: u32 = 10;
+pub(super) const SEARCH_TIMEOUT_DIVISOR: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {

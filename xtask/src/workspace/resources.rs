@@ -32,7 +32,13 @@ impl<'w> RunResources<'w> {
             platform: self.platforms.get(&platform.name),
             platforms: &self.platforms,
             python: &self.python,
-            options: RunOptions { seed: request.seed(), timeout: request.run.timeout, reference_timeout: request.run.reference_timeout(), sanitizers: sanitizers.clone(), keys_results: request.run.search == Some(SearchKind::Mutate) },
+            options: RunOptions {
+                seed: request.seed(),
+                timeout: request.run.timeout,
+                reference_timeout: request.run.reference_timeout(),
+                sanitizers: sanitizers.clone(),
+                keys_results: request.run.search == Some(SearchKind::Mutate),
+            },
             observer: observing.observer.as_ref(),
             coverage: observing.recorder.as_ref(),
             verdicts: Verdicts {

@@ -64,6 +64,7 @@ const notices = [
 ];
 show("issues", notices.length > 0 && [html("h2", {}, "Notices"), paged(html("div", {}), notices, 5, ([kind, title, text]) =>
   html("div", { class: "card" }, html("span", { class: `tag ${kind}` }, title), html(title === "warning" ? "p" : "pre", {}, text)))]);
+show("mutants", data.mutants && mutants(data.mutants));
 show("coverage", data.coverage && coverage(data.coverage));
 byId("search").oninput = draw;
 byId("skip").onclick = () => byId("failures").querySelector("article").focus();

@@ -25,6 +25,9 @@ pub struct Conventions {
     pub harness_flags: Words,
     /// The flags of a library that another program of this machine loads.
     pub plugin_flags: Words,
+    /// The flags for an edited source and its program, which need no warnings and no debug information.
+    pub quick_compile_flags: &'static [&'static str],
+    pub quick_link_flags: &'static [&'static str],
     /// The flags that make the linker leave out the symbols or the debug information.
     pub strip_flags: Words,
     /// The flags that ask for the compiler's own coverage.

@@ -31,7 +31,8 @@ fn check(run: Run, expected: Expect) {
     let testset = TestsetInfo { id: "set".into(), at, sources: Arc::default(), requires: vec![], variants: vec![] };
     let device = project.device("riscy", &project.platform("qemu").unwrap()).unwrap();
     let test = TestInfo { testset: testset.into(), variant, device: device.into() };
-    let verdicts = Verdicts { lists_all_findings: false,
+    let verdicts = Verdicts {
+        lists_all_findings: false,
         platform: "qemu",
         known_failures: &project.known_failures,
         sanitizers: &"access,operation,race".parse().unwrap(),

@@ -66,7 +66,9 @@ impl FuzzLimits {
     pub fn allows(&self, axis: &Axis, value: &Param) -> bool {
         let limit = self.of_variable(&axis.name);
         let is_within = match *value {
-            Param::Integer(value) => limit.from.is_none_or(|from| from <= value) && limit.to.is_none_or(|to| value <= to),
+            Param::Integer(value) => {
+                limit.from.is_none_or(|from| from <= value) && limit.to.is_none_or(|to| value <= to)
+            }
             _ => true,
         };
         (is_within && !limit.is_listed) || axis.values.contains(value)
@@ -90,7 +92,9 @@ impl VariableLimit {
             _ => return Err(node.at.error("a variable's limit is [low, high], { from, to, step } or \"listed\"")),
         };
         match (limit.from, limit.to) {
-            (Some(from), Some(to)) if from > to => Err(node.at.error(format!("there are no values from {from} to {to}"))),
+            (Some(from), Some(to)) if from > to => {
+                Err(node.at.error(format!("there are no values from {from} to {to}")))
+            }
             _ => Ok(limit),
         }
     }

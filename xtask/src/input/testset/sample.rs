@@ -22,7 +22,8 @@ pub fn load(text: &str) -> (Project, Testsets) {
         python: &Arc::new(Python::new(&project)),
         headers: &Headers::new(&project, Vec::new(), Tool::host_compiler(), None),
         rust_references: &["model".to_owned()],
-        fuzz_folder: None, seed: 0,
+        fuzz_folder: None,
+        seed: 0,
     };
     let testsets = load_all(discover(&project, &project.testsets).unwrap(), &context);
     (project, testsets)

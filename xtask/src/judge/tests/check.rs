@@ -30,7 +30,14 @@ impl Trial {
     pub fn new(spec: CaseSpec, reference: &[Leaves<'_>]) -> Self {
         let streams = Streams::new(0, "kernel", &Point::default());
         let start = StartState::new(&spec, false, &streams);
-        let case = Prepared { extras: Default::default(), point: Point::default(), spec, start, streams, kind: RunKind::Seeded };
+        let case = Prepared {
+            extras: Default::default(),
+            point: Point::default(),
+            spec,
+            start,
+            streams,
+            kind: RunKind::Seeded,
+        };
         let criteria = Criteria::new(expectation(&case, reference), Vec::new());
         Self { case, criteria }
     }

@@ -23,8 +23,15 @@ const PROBE_TIME: Duration = Duration::from_secs(20);
 const LOG_LINES: usize = 5;
 
 /// The symbols among `XC_OPTIONS` in harness-c/observer/observer.h that every program has.
-const SYMBOLS: [&str; 7] =
-    ["xc_case", "xc_stacks_paint", "xc_console_finish", "xc_tag", "xc_harness_end", "xc_libraries_start", "xc_libraries_end"];
+const SYMBOLS: [&str; 7] = [
+    "xc_case",
+    "xc_stacks_paint",
+    "xc_console_finish",
+    "xc_tag",
+    "xc_harness_end",
+    "xc_libraries_start",
+    "xc_libraries_end",
+];
 /// The symbols that only the check of accesses needs.
 const ACCESS_SYMBOLS: [&str; 6] =
     ["xc_map", "xc_returned", "xc_code_start", "xc_code_end", "xc_statics_start", "xc_arena_end"];

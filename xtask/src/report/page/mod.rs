@@ -4,6 +4,7 @@
 
 mod coverage;
 mod data;
+mod mutants;
 mod render;
 mod serve;
 

@@ -58,7 +58,10 @@ pub fn tally_line(tally: &CampaignTally) -> String {
     let runs = text::count(tally.runs as usize, "run");
     let rate = tally.runs as f64 / seconds.max(1e-3);
     let edges = text::count(tally.edges, "edge");
-    format!("{runs} in {seconds:.1} s, {rate:.0} a second; coverage: {edges}; {}", text::count(tally.discoveries, "finding"))
+    format!(
+        "{runs} in {seconds:.1} s, {rate:.0} a second; coverage: {edges}; {}",
+        text::count(tally.discoveries, "finding")
+    )
 }
 
 /// All that `fuzz` prints before its last line.
@@ -94,9 +97,14 @@ pub fn fuzz_summary(report: &Report, discoveries: &[Discovery], summaries: &[(St
 }
 
 /// What the searches have left out or let pass. `unsearchable` names the tests that have had no search.
-pub fn search_warnings(summaries: &[(String, SearchSummary)], unsearchable: &[String], is_observed: bool) -> Vec<String> {
+pub fn search_warnings(
+    summaries: &[(String, SearchSummary)],
+    unsearchable: &[String],
+    is_observed: bool,
+) -> Vec<String> {
     let tests_where = |holds: &dyn Fn(&SearchSummary) -> bool| {
-        let names: Vec<&String> = summaries.iter().filter(|(_, summary)| holds(summary)).map(|(name, _)| name).collect();
+        let names: Vec<&String> =
+            summaries.iter().filter(|(_, summary)| holds(summary)).map(|(name, _)| name).collect();
         let named = format!("{}: {}", text::count(names.len(), "test"), text::short_list(names.iter(), MOST_NAMED));
         (!names.is_empty()).then_some(named)
     };
@@ -105,24 +113,35 @@ pub fn search_warnings(summaries: &[(String, SearchSummary)], unsearchable: &[St
     };
     let mut warnings = Vec::new();
     if !unsearchable.is_empty() {
-        let (count, names) = (text::count(unsearchable.len(), "test"), text::short_list(unsearchable.iter(), MOST_NAMED));
+        let (count, names) =
+            (text::count(unsearchable.len(), "test"), text::short_list(unsearchable.iter(), MOST_NAMED));
         warnings.push(format!("only a kernel that runs here, with any reference but stored vectors, can be searched; that leaves out {count}: {names}"));
     }
     if !is_observed && !summaries.is_empty() {
-        warnings.push("without QEMU's plugin, only comparisons guide the search, and a hang takes all of --timeout".to_owned());
+        warnings.push(
+            "without QEMU's plugin, only comparisons guide the search, and a hang takes all of --timeout".to_owned(),
+        );
     }
-    warnings.extend(tests_where(&|summary| summary.runs == 0).map(|tests| format!("the search ended before it came to {tests}")));
+    warnings.extend(
+        tests_where(&|summary| summary.runs == 0).map(|tests| format!("the search ended before it came to {tests}")),
+    );
     if let Some(tests) = tests_where(&|summary| summary.needs_other_code) {
         let remedy = "pass what varies as a scalar with `in_function = false`";
-        warnings.push(format!("only listed values were tried where `setup` or `code` spells a variable, in {tests}; {remedy}"));
+        warnings.push(format!(
+            "only listed values were tried where `setup` or `code` spells a variable, in {tests}; {remedy}"
+        ));
     }
-    if let Some((name, rejection)) = summaries.iter().find_map(|(name, summary)| Some((name, summary.first_rejection.as_ref()?))) {
+    if let Some((name, rejection)) =
+        summaries.iter().find_map(|(name, summary)| Some((name, summary.first_rejection.as_ref()?)))
+    {
         let runs = runs(|summary| summary.discarded);
         warnings.push(format!("references have rejected the inputs of {runs}, as for {name}: {}", rejection.message));
     }
     if let Some(tests) = tests_where(&|summary| summary.excused > 0) {
         let runs = runs(|summary| summary.excused);
-        warnings.push(format!("rounding, underflow or overflow may explain a result beyond its tolerance in {runs} of {tests}"));
+        warnings.push(format!(
+            "rounding, underflow or overflow may explain a result beyond its tolerance in {runs} of {tests}"
+        ));
     }
     if let Some(tests) = tests_where(&|summary| summary.known_failures > 0) {
         warnings.push(format!("known failures cover {} of {tests}", runs(|summary| summary.known_failures)));

@@ -13,6 +13,8 @@ pub static CONVENTIONS: Conventions = Conventions {
     no_lto_flag: "-fno-lto",
     harness_flags: &["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns"],
     plugin_flags: &["-std=gnu11", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"],
+    quick_compile_flags: &["-w", "-g0", "-pipe"],
+    quick_link_flags: &["-Wl,--strip-debug", "-fno-use-linker-plugin"],
     strip_flags: &["-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-S", "-Wl,--strip-debug"],
     gcov_flags: &["--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage"],
     // The older specification counts CSR instructions and fence.i as part of the base. An assembler that lacks the

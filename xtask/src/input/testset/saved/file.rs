@@ -120,7 +120,8 @@ impl SavedHeader {
 
         let params = point.0.iter().map(|(name, value)| (&**name, show_param(value)));
         add_table(&mut file, "params", params.collect());
-        let offset = |&(arg, bytes): &(usize, usize)| (&*spec.args[arg].name, (bytes / spec.element_bytes(arg)).to_string());
+        let offset =
+            |&(arg, bytes): &(usize, usize)| (&*spec.args[arg].name, (bytes / spec.element_bytes(arg)).to_string());
         add_table(&mut file, "offsets", variation.shifts.iter().map(offset).collect());
         let mut inputs = Vec::new();
         for (arg, bytes) in &variation.values {

@@ -34,14 +34,19 @@ impl SavedInputs {
         let rules = CornerRules::whether_on_or_off(&CornerFlags::default(), &context.project.corners, corners);
         let mut all = Self { testset_path: found.path.clone(), by_name: BTreeMap::new(), is_strict: rules.is_strict };
         let unsaved = context.fuzz_folder.map(|folder| Self::unsaved_folder(folder, &found.id));
-        for entry in unsaved.iter().map(PathBuf::as_path).chain([all.folder()]).flat_map(files::entries).collect::<Vec<_>>() {
+        for entry in
+            unsaved.iter().map(PathBuf::as_path).chain([all.folder()]).flat_map(files::entries).collect::<Vec<_>>()
+        {
             let file_name = entry.file_name().to_string_lossy().into_owned();
             let Some(name) = file_name.strip_suffix(SUFFIX).filter(|name| !name.starts_with('.')) else { continue };
             let input = SavedInput::parse(&SourceFile::read(&entry.path(), &context.project.root)?)?;
             let header = &input.header;
             if header.testset != all.testset_name() {
                 if !all.folder().join(&header.testset).is_file() {
-                    return Err(outdated(&input.at, format!("there is no testset {} beside this file", header.testset)));
+                    return Err(outdated(
+                        &input.at,
+                        format!("there is no testset {} beside this file", header.testset),
+                    ));
                 }
             } else if variants.iter().any(|variant| variant.function == header.function) {
                 all.by_name.insert(name.to_owned(), input);

@@ -19,7 +19,9 @@ use crate::config::{CornerSettings, Sources};
 use crate::input::testset::expression::{Expression, Template, flag_or, render_optional};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::{Scope, config_value};
-use crate::input::testset::{Axis, Context, ExpectedError, Found, FuzzLimits, KernelTestset, SavedInputs, TestsetInfo, Variant};
+use crate::input::testset::{
+    Axis, Context, ExpectedError, Found, FuzzLimits, KernelTestset, SavedInputs, TestsetInfo, Variant,
+};
 use crate::spec::{CaseSpec, MismatchTable, Point, Poison, Reference};
 
 const MAX_CALLS: usize = 10_000;

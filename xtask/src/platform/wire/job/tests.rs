@@ -83,7 +83,8 @@ fn check(start: &StartState, adjust: impl FnOnce(&mut Job<'_>), expected: Expect
         fill: Job::FILL,
         poison: Poison::Positive,
         is_sanitized: false,
-        extras: Default::default(), is_counted: true,
+        extras: Default::default(),
+        is_counted: true,
         inputs: Vec::new(),
         is_spread: false,
     };

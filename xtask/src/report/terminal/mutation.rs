@@ -1,0 +1,83 @@
+//! What `mutate` shows when it has ended: the mutants that were not caught, and the score of each function.
+
+use crate::base::text;
+use crate::mutate::{Mutant, MutantStatus, Mutants, Score};
+
+pub fn mutation_summary(all: &Mutants) -> String {
+    let mut parts = Vec::new();
+    for function in all.by_function() {
+        let with_status = |status: MutantStatus| function.iter().filter(move |mutant| mutant.status == status);
+        parts.extend(with_status(MutantStatus::Survived).map(survivor_block));
+        parts.extend(unreached_block(&Vec::from_iter(with_status(MutantStatus::Unreached))));
+    }
+    if !all.mutants.is_empty() {
+        parts.push(score_table(all) + "\n");
+    }
+    parts.extend(all.warnings.iter().map(|warning| format!("warning: {warning}")));
+    parts.push(total_line(all));
+    text::printable(&parts.join("\n"))
+}
+
+fn survivor_block(mutant: &Mutant) -> String {
+    let mut lines = vec![format!("SURVIVED {} in {}: {}", mutant.source, mutant.function, mutant.change)];
+    lines.extend(mutant.before.lines().map(|line| format!("  - {line}")));
+    lines.extend(mutant.after.lines().map(|line| format!("  + {line}")));
+    lines.extend(mutant.advice.iter().map(|advice| format!("  {advice}")));
+    lines.join("\n") + "\n"
+}
+
+/// The unreached mutants of one function share a block, since one more case mostly reaches many of them.
+fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
+    let first = mutants.first()?;
+    let last = mutants.last()?.source.line;
+    let extent = if last == first.source.line { String::new() } else { format!(", up to line {last}") };
+    let mut lines = vec![format!(
+        "UNREACHED {} in {}: {}{extent}",
+        first.source,
+        first.function,
+        text::count(mutants.len(), "mutant")
+    )];
+    let mut advice: Vec<&String> = mutants.iter().flat_map(|mutant| &mutant.advice).collect();
+    if advice.iter().any(|line| line.starts_with("add ")) {
+        advice.retain(|line| line.starts_with("add "));
+    } else {
+        advice.truncate(1);
+    }
+    for line in advice.into_iter().map(|line| format!("  {line}")) {
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    Some(lines.join("\n") + "\n")
+}
+
+fn score_table(all: &Mutants) -> String {
+    let mut rows = vec![["function", "caught", "survived", "unreached", "score"].map(String::from).to_vec()];
+    for mutants in all.by_function() {
+        let score = Score::of(mutants);
+        let mut row = vec![format!("{} in {}", mutants[0].function, mutants[0].source.file)];
+        row.extend([score.caught, score.survived, score.unreached].map(|count| count.to_string()));
+        row.extend(score.share().percent());
+        rows.push(row);
+    }
+    text::table_with_labels(&rows)
+}
+
+fn total_line(all: &Mutants) -> String {
+    let score = all.score();
+    let Score { caught, survived, unreached } = score;
+    let mut line = match score.share().percent() {
+        Some(percent) => {
+            let total = text::count(score.share().total, "mutant");
+            format!("{caught} of {total} caught, {percent}: {survived} survived, {unreached} unreached")
+        }
+        None => "no mutant was tried".to_owned(),
+    };
+    if all.same_code + all.not_compiling > 0 {
+        line += &format!("; left out: {} with the same code, {} not compiling", all.same_code, all.not_compiling);
+    }
+    if all.interrupted {
+        line += "; interrupted";
+    }
+    line
+}
