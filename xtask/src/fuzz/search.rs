@@ -38,6 +38,9 @@ pub struct SearchSettings<'s> {
     pub shrink_cost: u64,
     /// Whether a failure is shrunk below the listed sizes too.
     pub minimises_sizes: bool,
+    /// Whether variables also leave the pattern of their listed values, and sizes go below those. Only a search with a
+    /// [`Control`] can afford that, since many such inputs break a contract that the testset does not state.
+    pub leaves_patterns: bool,
 }
 
 /// What a search has done so far.
@@ -105,7 +108,7 @@ impl<'t> Search<'t> {
         let rules =
             CornerRules::whether_on_or_off(settings.corner_flags, settings.project_corners, testset.corner_settings());
         let space =
-            Space::new(&test.info, kernel_test, settings.platform, rules, [&largest.point, &smallest.point], spec);
+            Space::new(&test.info, kernel_test, settings, rules, [&largest.point, &smallest.point], spec);
 
         let stored = settings.resumes_from.map(|folder| Stored::read(folder, &test.info)).unwrap_or_default();
         let mut supply =

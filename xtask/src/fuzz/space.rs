@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::search::SearchSettings;
 use super::variable::Variable;
 use crate::config::{CornerRules, PlatformConfig};
 use crate::corners::Input;
@@ -83,7 +84,7 @@ impl<'t> Space<'t> {
     pub fn new(
         info: &'t TestInfo,
         test: &'t KernelTest,
-        platform: &'t PlatformConfig,
+        settings: SearchSettings<'t>,
         rules: CornerRules,
         [largest, smallest]: [&Point; 2],
         spec: CaseSpec,
@@ -102,7 +103,12 @@ impl<'t> Space<'t> {
                 specs.array_windows().any(|[one, next]| lengths(one) != lengths(next))
             };
             let is_size = changes_lengths(largest) || changes_lengths(smallest);
-            variables.push(Variable::new(axis.clone(), is_size, test.testset.fuzz_limits().of_variable(&axis.name)));
+            let mut limit = test.testset.fuzz_limits().of_variable(&axis.name);
+            if settings.leaves_patterns && limit.step.is_none() {
+                limit.step = Some(1);
+                limit.from = limit.from.or(is_size.then_some(0));
+            }
+            variables.push(Variable::new(axis.clone(), is_size, limit));
         }
         let of_reference = test.c_reference.iter().flat_map(|reference| &reference.signatures);
         Self {
@@ -115,7 +121,7 @@ impl<'t> Space<'t> {
             test,
             rules,
             variables,
-            platform,
+            platform: settings.platform,
         }
     }
 

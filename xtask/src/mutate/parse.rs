@@ -94,8 +94,8 @@ pub fn parse(original: &[u8]) -> Parsed {
     parser.set_language(&tree_sitter_c::LANGUAGE.into()).expect("the grammar fits the parser");
     let mut sites = Vec::new();
     let mut probes = Vec::new();
-    if let Some(tree) = parser.parse(&plain.text, None) {
-        let text = &plain.text;
+    let text = &plain.without_expansions();
+    if let Some(tree) = parser.parse(text, None) {
         let mut walker =
             Walker { original, text, own: 0..text.len(), start_in_file: 0, sites: &mut sites, probes: &mut probes };
         walker.visit(tree.root_node(), Context::default());

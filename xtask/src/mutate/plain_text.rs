@@ -19,6 +19,8 @@ static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?s-u)/\*.*?\*/|//(?:\\\r?\n|[^\n])*|\\[ \t]*\r?\n|"(?:\\\r\n|\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#)
 });
 static DEFINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m-u)^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)"));
+/// A line such as `DEFINE_ADD(i8)`. With no semicolon, the parser would take it for a part of the next function.
+static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m-u)^[A-Z_][A-Z0-9_]*\(.*\)\s*$"));
 static PASTE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[ \t]*##[ \t]*"));
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b[A-Za-z_]\w*"));
 
@@ -67,6 +69,18 @@ impl PlainText {
             });
         }
         Self { text, macros }
+    }
+
+    /// The text without the lines that expand a macro into definitions.
+    pub fn without_expansions(&self) -> Vec<u8> {
+        let mut text = self.text.clone();
+        for found in EXPANSION.find_iter(&self.text) {
+            let starts_a_body = self.text[found.end()..].trim_ascii_start().starts_with(b"{");
+            if !starts_a_body {
+                text[found.range()].fill(b' ');
+            }
+        }
+        text
     }
 }
 

@@ -56,7 +56,7 @@ impl MutationRun<'_> {
             |number: usize| shard.is_none_or(|shard| number % shard.count as usize + 1 == shard.index as usize);
         let own: Vec<(usize, &Planted<'_>)> =
             planted.iter().enumerate().filter(|(number, _)| is_own(*number)).collect();
-        let settings = SearchSettings { shrink_cost: SHRINK_COST, ..self.search_settings };
+        let settings = SearchSettings { shrink_cost: SHRINK_COST, leaves_patterns: true, ..self.search_settings };
         let adviser = Adviser { environment: self.search_environment, settings };
         let trials = Trials { environment: self.environment, programs: &programs, adviser };
         let judged = AtomicUsize::new(0);

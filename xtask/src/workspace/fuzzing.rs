@@ -96,6 +96,7 @@ pub(super) fn search_settings(workspace: &Workspace) -> SearchSettings<'_> {
         resumes_from: None,
         shrink_cost: 0,
         minimises_sizes: false,
+        leaves_patterns: false,
     }
 }
 
