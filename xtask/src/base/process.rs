@@ -27,6 +27,9 @@ const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(20);
 /// What a caller may add to a command.
 #[derive(Default)]
 pub struct RunOptions<'a> {
+    /// Whether the process ends by itself in a moment, and so need not die with crosscheck. It then starts without a
+    /// copy of crosscheck's memory, which counts where thousands are started.
+    pub is_brief: bool,
     /// A file that gets the whole standard output. Only standard error is then collected.
     pub stdout: Option<File>,
     pub verbose: Context<'a>,
@@ -57,9 +60,11 @@ impl Child {
             None => writer.try_clone()?.into(),
         };
         command.stdin(input).stdout(stdout).stderr(writer).process_group(0);
-        // SAFETY: the closure makes one system call, which is safe between fork and exec.
-        unsafe {
-            command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
+        if !options.is_brief {
+            // SAFETY: the closure makes one system call, which is safe between fork and exec.
+            unsafe {
+                command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
+            }
         }
         let process = command.spawn()?;
         rustix::io::ioctl_fionbio(&output, true)?;

@@ -166,7 +166,7 @@ impl Dependencies {
         command.args(flags).args(question).arg("-o").arg(scratch.path().join("nothing.o"));
         let verbose =
             verbose::Context::in_scratch("asking the compiler which files it uses, for the cache", scratch.path());
-        let finished = toolchain.run(command, RunOptions { stdout: None, verbose })?;
+        let finished = toolchain.run(command, RunOptions { is_brief: false, stdout: None, verbose })?;
 
         let expanded = response_files::expand(toolchain.flags.iter().chain(flags), &self.root);
         let mut answer = toolchain.family.read_driver_answer(&finished.output, &expanded.words, &self.root);

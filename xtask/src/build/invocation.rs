@@ -71,7 +71,7 @@ impl Invocation<'_> {
         let name = self.compiler.name_of(self.job.source);
         let line = reason.map(|reason| format!("compiling {name} for {}: {reason}", self.job.purpose.target_title));
         let verbose = verbose::Context { reason: line.as_deref(), scratch: Some(self.scratch) };
-        toolchain.run(command, RunOptions { stdout: None, verbose })
+        toolchain.run(command, RunOptions { is_brief: false, stdout: None, verbose })
     }
 
     fn conclude(&self, run: &CompilerRun<'_>, finished: &Finished) -> Result<Attempt> {

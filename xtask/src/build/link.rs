@@ -121,7 +121,7 @@ fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -
     command.arg(toolchain.family.conventions().linker_log_flag).arg("-o").arg(&output);
     let reason = describe_link(target, objects);
     let verbose = verbose::Context::in_scratch(&reason, scratch.path());
-    let mut finished = toolchain.run(command, RunOptions { stdout: Some(log), verbose })?;
+    let mut finished = toolchain.run(command, RunOptions { is_brief: false, stdout: Some(log), verbose })?;
     // An object can lack symbols. Only the SDK's own link tells whether the object does.
     if finished.status.success()
         && let LinkStyle::ApplicationObject(sdk) = target.platform.link_style()

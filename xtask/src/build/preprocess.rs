@@ -27,7 +27,8 @@ pub fn active_text(compiler: &Compiler, job: &Compilation<'_>) -> Option<String>
         let mut command = toolchain.command(&compiler.root, scratch.path()).ok()?;
         command.args(&args).arg(job.source);
         let verbose = verbose::Context::in_scratch(&reason, scratch.path());
-        let finished = toolchain.run(command, RunOptions { stdout: File::create(&output).ok(), verbose }).ok()?;
+        let finished =
+            toolchain.run(command, RunOptions { is_brief: false, stdout: File::create(&output).ok(), verbose }).ok()?;
         match toolchain.family.read_preprocessor_messages(&finished.output) {
             Preprocessed::Whole => return own_lines(&String::from_utf8_lossy(&fs::read(&output).ok()?)),
             Preprocessed::MissingHeader(header) => make_empty_header(&empty_headers, &header)?,

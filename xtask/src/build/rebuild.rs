@@ -141,7 +141,7 @@ impl EditedBuild<'_> {
         command.arg("-c").arg(mirror.name_of(&origin.source)).arg("-o").arg(&output);
         let reason = format!("compiling an edited copy of {} for {}", object.name, rebuilder.target.title);
         let verbose = verbose::Context::in_scratch(&reason, scratch);
-        let finished = toolchain.run(command, RunOptions { stdout: None, verbose })?;
+        let finished = toolchain.run(command, RunOptions { is_brief: true, stdout: None, verbose })?;
         let compiled = if finished.status.success() { Ok(output) } else { Err(finished.output) };
         self.objects.insert(object.blob, compiled.clone());
         Ok(compiled)
@@ -165,7 +165,7 @@ impl EditedBuild<'_> {
         command.args(toolchain.family.conventions().quick_link_flags).arg("-o").arg(&elf);
         let reason = format!("linking edited code for {}", target.title);
         let verbose = verbose::Context::in_scratch(&reason, scratch);
-        let finished = toolchain.run(command, RunOptions { stdout: None, verbose })?;
+        let finished = toolchain.run(command, RunOptions { is_brief: true, stdout: None, verbose })?;
         if !finished.status.success() {
             return Ok(Rebuilt::Refused(finished.output));
         }

@@ -45,7 +45,9 @@ pub fn mutate(args: &MutateArgs) -> Result<Exit> {
 
     let out = workspace.out();
     retire(&out)?;
-    let plan = workspace::plan(&workspace)?;
+    let mut plan = workspace::plan(&workspace)?;
+    // Instruction tests and interleaving tests catch no mutants.
+    plan.tests.retain(|test| test.as_kernel().is_some());
     let report = workspace::execute(&workspace, &plan)?.report;
     report.write_undated(&out)?;
     print(format!("{}\n", summary(&report, false)));
@@ -72,8 +74,7 @@ pub fn mutate(args: &MutateArgs) -> Result<Exit> {
         exit => exit.gated_by_mutants(&mutants, args.fail_under, say),
     };
     let seconds = started.elapsed().as_secs_f64();
-    let rate = mutants.mutants.len() as f64 / seconds;
-    say(format!("took {seconds:.2} s, {rate:.1} mutants a second; reports are in {}", workspace.shown(&out)));
+    say(format!("took {seconds:.2} s; reports are in {}", workspace.shown(&out)));
     Ok(Exit::unless_interrupted(exit))
 }
 

@@ -107,8 +107,7 @@ impl<'t> Search<'t> {
         let testset = &kernel_test.testset;
         let rules =
             CornerRules::whether_on_or_off(settings.corner_flags, settings.project_corners, testset.corner_settings());
-        let space =
-            Space::new(&test.info, kernel_test, settings, rules, [&largest.point, &smallest.point], spec);
+        let space = Space::new(&test.info, kernel_test, settings, rules, [&largest.point, &smallest.point], spec);
 
         let stored = settings.resumes_from.map(|folder| Stored::read(folder, &test.info)).unwrap_or_default();
         let mut supply =

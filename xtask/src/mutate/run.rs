@@ -1,7 +1,7 @@
 //! Takes a built plan through all the steps of mutation testing.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::advice::{Adviser, SHRINK_COST};
@@ -46,10 +46,13 @@ pub struct Mutated {
 impl MutationRun<'_> {
     pub fn run(&self) -> Result<Mutated> {
         let root = self.environment.platform.root;
-        let mut programs = suite::collect(self.environment, self.builds, self.built)?;
+        let mut programs = suite::programs_of(self.builds, self.built)?;
         let sources = Sources::read(programs.iter().flat_map(|program| program.files.clone()).collect(), root)?;
+        let mut planted = self.plant(&sources, root)?;
+        let mutated_files: BTreeSet<&PathBuf> = planted.iter().map(|mutant| &mutant.file.path).collect();
+        programs.retain(|program| program.files.iter().any(|file| mutated_files.contains(file)));
         let warnings = suite::trace(&mut programs, self.environment, &sources)?;
-        let planted = self.plant(&sources, &programs, root)?;
+        planted.retain(|mutant| programs.iter().any(|program| self.is_under_test(mutant, program)));
 
         let shard = self.choice.shard;
         let is_own =
@@ -80,8 +83,8 @@ impl MutationRun<'_> {
         Ok(mutated)
     }
 
-    /// The mutants of the code under test, in the order of their files and lines.
-    fn plant<'s>(&self, sources: &'s Sources, programs: &[TestedProgram<'_>], root: &Path) -> Result<Vec<Planted<'s>>> {
+    /// The chosen mutants of the files, in the order of their files and lines.
+    fn plant<'s>(&self, sources: &'s Sources, root: &Path) -> Result<Vec<Planted<'s>>> {
         let mut planted = Vec::new();
         for file in sources.files.iter().filter(|file| !file.parsed.sites.is_empty()) {
             let changed = match &self.choice.changed_since {
@@ -92,15 +95,14 @@ impl MutationRun<'_> {
                 let lines = file.lines_of(&site.change.range);
                 let is_changed = changed.iter().any(|hunk| hunk.start() <= lines.end() && lines.start() <= hunk.end());
                 let Some(guard) = sources.guard(file, site).filter(|_| is_changed) else { continue };
-                let is_under_test = |program: &TestedProgram<'_>| {
-                    program.links(file, &guard) || (self.choice.has_all_tests && program.compiles(&guard))
-                };
-                if programs.iter().any(is_under_test) {
-                    planted.push(Planted { file, site, guard });
-                }
+                planted.push(Planted { file, site, guard });
             }
         }
         Ok(planted)
+    }
+
+    fn is_under_test(&self, mutant: &Planted<'_>, program: &TestedProgram<'_>) -> bool {
+        program.links(mutant.file, &mutant.guard) || (self.choice.has_all_tests && program.compiles(&mutant.guard))
     }
 
     fn plan_key(&self, planted: &[Planted<'_>], programs: &[TestedProgram<'_>]) -> String {

@@ -43,12 +43,8 @@ struct Reach {
     compiled: BTreeSet<usize>,
 }
 
-/// Runs all the kernels of `built`, and gives their programs in the order of the plan.
-pub fn collect<'b>(
-    environment: &Environment<'_>,
-    builds: &'b BuildContext<'_>,
-    built: &'b BuiltPlan<'_>,
-) -> Result<Vec<TestedProgram<'b>>> {
+/// The programs of the kernels in `built`, in the order of the plan. They have no runs yet.
+pub fn programs_of<'b>(builds: &'b BuildContext<'_>, built: &'b BuiltPlan<'_>) -> Result<Vec<TestedProgram<'b>>> {
     let tests: Vec<(&Test, &BuiltKernel)> =
         built.tests.iter().filter_map(|built| Some((built.test, built.kernel()?))).collect();
     let flavor = Flavor::instrumented(Instrument::main(builds.sanitizers));
@@ -75,16 +71,16 @@ pub fn collect<'b>(
             reach: None,
         });
     }
-    parallel::map(&mut programs, |program| program.run_original(environment));
     Ok(programs)
 }
 
-/// Finds out what each run reaches. Gives a warning for each program where that cannot be done.
+/// Gives the programs their runs, and finds out what each run reaches. Gives a warning for each program where that cannot be done.
 pub fn trace(
     programs: &mut [TestedProgram<'_>],
     environment: &Environment<'_>,
     sources: &Sources,
 ) -> Result<Vec<String>> {
+    parallel::map(&mut *programs, |program| program.run_original(environment));
     let probed = sources.with_probes();
     let kernel_tests = programs.iter().flat_map(|program| &program.tests).filter_map(|(test, _)| test.as_kernel());
     let signatures =
