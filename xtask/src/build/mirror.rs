@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use super::compile::Flags;
 use crate::base::{Cache, Diagnostic, Result, files};
 
+/// Generated C lies in this folder of the mirrored root.
+const GENERATED_FOLDER: &str = ".crosscheck-generated";
+
 /// The text that each edited file has, by the file's canonical path.
 pub type Edits = HashMap<PathBuf, Vec<u8>>;
 
@@ -44,6 +47,18 @@ impl Mirror<'_> {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Diagnostic::io("write", &place, error)),
             _ => Ok(()),
         }
+    }
+
+    /// Puts generated C into the mirror, and gives its name there. Such C names some of `headers` by their whole paths.
+    pub fn add_generated<'h>(&self, source: &Path, headers: impl Iterator<Item = &'h Path>) -> Result<PathBuf> {
+        let mut code = files::read_text(source).map_err(|error| Diagnostic::io("read", source, error))?;
+        for header in headers {
+            let mirrored = Path::new("..").join(self.name_of(header));
+            code = code.replace(&format!("\"{}\"", header.display()), &format!("\"{}\"", mirrored.display()));
+        }
+        let name = Path::new(GENERATED_FOLDER).join(source.file_name().unwrap_or_default());
+        self.add(&self.root.join(&name), Some(code.as_bytes()))?;
+        Ok(name)
     }
 
     /// How the compiler names a source or a folder of the mirror. What the cache holds is not mirrored.

@@ -131,14 +131,20 @@ impl EditedBuild<'_> {
         let origin = compiler.origin_of(toolchain, object).ok_or_else(unknown)?;
         let scratch = self.scratch.path();
         let mirror = Mirror { top: scratch.join("mirror"), root: &compiler.root, cache: &compiler.cache };
-        for file in rebuilder.files_of(object).iter() {
+        let files = rebuilder.files_of(object);
+        for file in files.iter() {
             mirror.add(&file.path, self.edits.get(&file.canonical).map(Vec::as_slice))?;
         }
+        let source = if compiler.cache.holds(&origin.source) {
+            mirror.add_generated(&origin.source, files.iter().map(|file| file.path.as_path()))?
+        } else {
+            mirror.name_of(&origin.source)
+        };
 
         let output = scratch.join(format!("{}.o", object.blob));
         let mut command = toolchain.command(&mirror.make_root()?, scratch)?;
         command.args(mirror.flags_for(&origin.flags).words()).args(toolchain.family.conventions().quick_compile_flags);
-        command.arg("-c").arg(mirror.name_of(&origin.source)).arg("-o").arg(&output);
+        command.arg("-c").arg(source).arg("-o").arg(&output);
         let reason = format!("compiling an edited copy of {} for {}", object.name, rebuilder.target.title);
         let verbose = verbose::Context::in_scratch(&reason, scratch);
         let finished = toolchain.run(command, RunOptions { is_brief: true, stdout: None, verbose })?;

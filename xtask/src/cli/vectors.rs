@@ -37,7 +37,11 @@ struct TestToExport<'p> {
 pub fn run(VectorsCommand::Export { select, case }: &VectorsCommand) -> Result<Exit> {
     let folder = select.setup.out.as_ref().ok_or_else(|| Diagnostic::new("`vectors export` needs --out DIR"))?;
     let workspace = Workspace::open(&Request { run: case.run_choice(), ..select.selecting_request()? })?;
-    let plan = workspace::plan(&workspace)?;
+    let mut plan = workspace::plan(&workspace)?;
+    // A saved input may have an offset or a second call, which a file of vectors cannot hold.
+    for test in &mut plan.tests {
+        test.cases.retain(|case| case.point.fuzz_input().is_none());
+    }
     workspace::require_tools(&workspace, &plan, Purpose::Export)?;
     interrupt::catch()?;
 

@@ -48,6 +48,9 @@ pub struct Mutant {
     pub caught_by: Option<CaseId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub advice: Vec<String>,
+    /// Whether the search has found an input that catches the mutant.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_catching_input: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -135,9 +135,11 @@ impl Mutated {
             status,
             caught_by,
             advice: Vec::new(),
+            has_catching_input: false,
         };
         if let Some(advice) = advice {
             mutant.advice = advice.lines(status == MutantStatus::Survived);
+            mutant.has_catching_input = advice.found.is_some();
             self.discoveries.extend(advice.found.map(|found| *found.discovery));
             self.mutants.sources.entry(file.name.clone()).or_insert_with(|| files::source_text(root, &file.name));
         }

@@ -204,3 +204,21 @@ fn the_page_marks_the_source_and_keeps_it_as_text() {
     assert_eq!(seen["source"], rows);
     assert_eq!((&seen["first"]["injected"], &seen["first"]["overflows"]), (&json!(0), &json!(false)));
 }
+
+#[test]
+fn the_page_shows_the_mutants_that_were_not_caught_until_the_next_run() {
+    let project = Project::scalar("sources = ['triple.c']");
+    let line = "return x < 4 ? 3 * x : x; /* </script><img src=x> */";
+    project.write("triple.c", format!("int triple(int x) {{\n{line}\n}}\n"));
+    project.run("mutate --out run").check(0, &["2 survived"]);
+    project.run("report run").check(0, &[]);
+    let seen = browse(&project, "run", &["--window-size=500,900"]);
+    let rows = seen["source"].as_array().unwrap();
+    assert_eq!((rows.len(), &rows[1]), (5, &json!(["", format!("2{line}")])));
+    let survivor = format!("survived{} ← `<` becomes `<=`none of", line.replace("x < 4", "x <= 4"));
+    assert!(rows[2][0] == "bad" && rows[2][1].as_str().unwrap().starts_with(&survivor), "{rows:?}");
+    assert_eq!((&seen["first"]["injected"], &seen["first"]["overflows"]), (&json!(0), &json!(false)));
+
+    project.run("test --out run").check(0, &[]);
+    assert!(!project.path("run/mutants.json").exists());
+}

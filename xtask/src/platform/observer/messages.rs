@@ -123,7 +123,7 @@ mod tests {
 
     fn two_jobs() -> Vec<u8> {
         let access = [0, 4, u32::from_le_bytes(*b"lh a"), 1, 0x100, 0, 0, 2, 2, 2, 0];
-        let blocks = [0, 0x100, 0x110, 3, 0, 1, 0];
+        let blocks = [0, 12, 0, 0x100, 0x110, 3, 0, 1, 0];
         let path = [0, 0x8000_0002];
         [message(ACCESS, 1, &access), message(PATH, 1, &path), message(BLOCKS, 1, &blocks), message(BLOCKS, 2, &blocks)]
             .concat()
@@ -138,6 +138,7 @@ mod tests {
         }
         let first = decoder.finish(None);
         assert_eq!(first.blocks, [BlockCount { start: 0x100, end: 0x110, runs: 3, falls: 1 }]);
+        assert_eq!(first.steps, 12);
         assert_eq!(Vec::from_iter(first.path.steps()), [Step { block: 0, runs: 3 }]);
         assert_eq!((first.accesses[0].note.pc, first.accesses[0].instruction.as_str()), (0x100, "lh a"));
 

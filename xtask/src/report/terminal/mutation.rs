@@ -37,13 +37,11 @@ fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
         first.function,
         text::count(mutants.len(), "mutant")
     )];
-    let mut advice: Vec<&String> = mutants.iter().flat_map(|mutant| &mutant.advice).collect();
-    if advice.iter().any(|line| line.starts_with("add ")) {
-        advice.retain(|line| line.starts_with("add "));
-    } else {
-        advice.truncate(1);
+    let mut advised: Vec<&Mutant> = mutants.iter().copied().filter(|mutant| mutant.has_catching_input).collect();
+    if advised.is_empty() {
+        advised.push(first);
     }
-    for line in advice.into_iter().map(|line| format!("  {line}")) {
+    for line in advised.iter().flat_map(|mutant| &mutant.advice).map(|line| format!("  {line}")) {
         if !lines.contains(&line) {
             lines.push(line);
         }
