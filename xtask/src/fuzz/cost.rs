@@ -69,6 +69,16 @@ impl CostModel {
         }
     }
 
+    /// Makes a shape large if it has more than twice the work of `shape`, even if the sweep lists it.
+    pub fn take_as_small(&mut self, shape: &Shape) {
+        self.small_work = SMALL_WORK.max(2 * shape.work);
+    }
+
+    /// What has been learnt, for another search that has spent nothing yet.
+    pub fn for_next_search(self) -> Self {
+        Self { spent: 0, spent_on_large: 0, ..self }
+    }
+
     fn estimated_steps(&self, shape: &Shape) -> u64 {
         (self.rate * shape.work as f64).min(1e15) as u64
     }

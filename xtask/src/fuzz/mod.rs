@@ -9,7 +9,8 @@
 //!   `shrink`, and becomes a `discovery`. `store` keeps the corpus for the next search.
 //!
 //! A [`Search`] (`search`) does all that for one test, and a [`Campaign`] (`campaign`) shares the time out among the
-//! searches. No choice within a search depends on a clock, unless a reference hangs.
+//! searches. No choice within a search depends on a clock, unless a reference hangs. `explore` prepares the
+//! short searches of the stage `mutate`.
 
 mod campaign;
 mod candidate;
@@ -20,6 +21,7 @@ mod departure;
 mod dice;
 mod discovery;
 mod exhaustive;
+mod explore;
 mod frontier;
 mod runner;
 mod search;
@@ -36,5 +38,6 @@ pub use campaign::{Campaign, CampaignLimits, CampaignTally};
 pub use departure::Departure;
 pub use discovery::{Discovery, distinct};
 pub use exhaustive::Completeness;
+pub use explore::Explored;
 pub use runner::Control;
 pub use search::{Search, SearchSettings, SearchSummary};

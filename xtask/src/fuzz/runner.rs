@@ -21,8 +21,9 @@ pub enum Ran {
     },
 }
 
-/// The unchanged kernel, in a search for an input that catches a mutant. An input that fails it too is discarded.
-pub type Control<'c> = &'c mut dyn FnMut(&ReadyCase<'_>) -> Option<CaseResult>;
+/// A control is given each run that fails. If it answers with a finding, the input is discarded. In the search for what
+/// catches a mutant, that is the finding of the unchanged kernel.
+pub type Control<'c> = &'c mut dyn FnMut(&ReadyCase<'_>, &CaseResult) -> Option<Finding>;
 
 pub struct Runner<'r, 'c, 'e> {
     pub executor: &'r mut Executor<'e>,
@@ -102,7 +103,7 @@ impl Runner<'_, '_, '_> {
         if result.findings.iter().all(|finding| finding.kind == FindingKind::Reference) {
             return result.findings.first().cloned();
         }
-        self.control.as_mut()?(ready)?.findings.into_iter().find(|finding| !finding.report_only)
+        self.control.as_mut()?(ready, result)
     }
 }
 

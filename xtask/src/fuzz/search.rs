@@ -38,8 +38,8 @@ pub struct SearchSettings<'s> {
     pub shrink_cost: u64,
     /// Whether a failure is shrunk below the listed sizes too.
     pub minimises_sizes: bool,
-    /// Whether variables also leave the pattern of their listed values, and sizes go below those. Only a search with a
-    /// [`Control`] can afford that, since many such inputs break a contract that the testset does not state.
+    /// Whether variables also leave the pattern of their listed values, and sizes start below those. Only a search with
+    /// a [`Control`] can afford that, since many such inputs break a contract that the testset does not state.
     pub leaves_patterns: bool,
 }
 
@@ -129,6 +129,11 @@ impl<'t> Search<'t> {
 
     fn state(&self) -> MutexGuard<'_, State<'t>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Works on the supply of candidates between two steps.
+    pub(super) fn with_supply<T>(&self, work: impl FnOnce(&mut Supply<'t>, &Space<'t>) -> T) -> T {
+        work(&mut self.state().supply, &self.space)
     }
 
     /// Makes the search try a value more often than chance would.

@@ -14,6 +14,8 @@ use crate::stimulus::Streams;
 const CORNER_RUNS: usize = 48;
 /// A test without corners has them for this many of its cases.
 const OTHER_CORNER_CASES: usize = 3;
+/// A search that starts small draws this many points first.
+const SMALL_SHAPES: u64 = 32;
 
 pub struct Seeds<'t> {
     /// The cases in a random order, so that a short search sees a fair sample.
@@ -33,6 +35,26 @@ impl<'t> Seeds<'t> {
         }
         corner_cases.sort_by_key(|case| std::cmp::Reverse(case.cost));
         Self { cases, corner_cases, corner_runs: VecDeque::new(), is_turn_of_corners: true, seed }
+    }
+
+    /// Shapes like those of the cases, but with small sizes. Each later shape may be a little larger.
+    pub fn small_shapes(&self, space: &Space<'_>, dice: &mut Dice) -> Vec<Arc<Shape>> {
+        let mut shapes = Vec::new();
+        for (case, turn) in self.cases.iter().cycle().zip(0..SMALL_SHAPES) {
+            let mut point = case.point.clone();
+            for (variable, (_, value)) in space.variables.iter().zip(&mut point.0) {
+                if variable.is_size {
+                    *value = variable.value(dice.between(1, 3 + turn / 2).min(variable.last_listed_number() + 3));
+                }
+            }
+            shapes.extend(space.shape(&point));
+        }
+        shapes
+    }
+
+    pub fn clear(&mut self) {
+        self.cases.clear();
+        self.corner_cases.clear();
     }
 
     /// The cases and the corner runs take turns.

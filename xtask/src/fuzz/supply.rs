@@ -9,6 +9,7 @@ use super::cost::CostModel;
 use super::departure::Departure;
 use super::dice::Dice;
 use super::exhaustive::Exhaustive;
+use super::explore::Explored;
 use super::frontier::Frontier;
 use super::runner::steps_of;
 use super::seeds::Seeds;
@@ -73,6 +74,27 @@ impl<'t> Supply<'t> {
             seed,
             batches: 0,
         }
+    }
+
+    /// Starts from small sizes instead of the sweep. That suits a short search where the sweep is known to pass.
+    pub fn start_small(&mut self, space: &Space<'_>) {
+        let shapes = self.seeds.small_shapes(space, &mut self.dice);
+        self.seeds.clear();
+        let small = shapes.into_iter().map(|shape| Candidate::seeded(shape).with_all_values(space, self.seed));
+        self.waiting.extend(small);
+        if let Some(first) = self.waiting.front().filter(|first| first.shape.work < self.root.shape.work) {
+            self.root = first.clone();
+            self.model.take_as_small(&self.root.shape);
+        }
+    }
+
+    /// Starts from the inputs that an exploration has kept, instead of the sweep.
+    pub fn start_from(&mut self, explored: &Explored) {
+        let Some(cheapest) = explored.inputs.first() else { return };
+        self.seeds.clear();
+        self.root = cheapest.clone();
+        self.model = explored.model;
+        self.undone.extend(explored.inputs.iter().cloned());
     }
 
     pub fn add_word(&mut self, word: Number) {

@@ -7,22 +7,25 @@ use super::changes::Edit;
 use super::plain_text::string;
 use super::suite::TestedProgram;
 use super::trial::Planted;
-use crate::base::{interrupt, text};
+use crate::base::{Memo, interrupt, text};
 use crate::build::Program;
 use crate::drivers::PassedRun;
-use crate::exec::{Environment, Executor, ReadyCase};
-use crate::fuzz::{Control, Departure, Discovery, Search, SearchSettings};
+use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
+use crate::fuzz::{Control, Departure, Discovery, Explored, Search, SearchSettings};
 use crate::plan::{CaseId, Test};
 use crate::programs::BuiltKernel;
 use crate::spec::Number;
 
-/// What the search for one mutant may cost, in the unit of the fuzzer's cost model, and what shrinking may add.
-const SEARCH_COST: u64 = 24_000_000;
+/// What the search for one mutant may cost beyond the explored inputs, in the unit of the fuzzer's cost model, and what
+/// shrinking may add.
+const SEARCH_COST: u64 = 12_000_000;
 pub const SHRINK_COST: u64 = 20_000_000;
 /// The cost is shared among so many programs, and so many tests of each.
 const MOST_PROGRAMS: usize = 2;
 const MOST_TESTS: usize = 6;
 const BATCH_RUNS: u64 = 64;
+/// A search of fewer inputs gives no reason to think that a mutant is equivalent.
+const TELLING_RUNS: u64 = 100;
 
 /// What would catch a mutant.
 #[derive(Default)]
@@ -30,8 +33,10 @@ pub struct Advice {
     /// A case whose results the mutant changes, and which passes all the same.
     pub hidden_in: Option<CaseId>,
     pub found: Option<Found>,
-    /// How many inputs the search has tried.
-    pub runs: u64,
+    /// Whether no case calls the mutant's function.
+    pub is_uncalled: bool,
+    /// How many inputs the search has judged. Without a test that can be searched, there is no number.
+    pub runs: Option<u64>,
 }
 
 /// An input on which the mutant fails and the original passes.
@@ -50,6 +55,8 @@ pub struct Subject<'s> {
 pub struct Adviser<'a> {
     pub environment: &'a Environment<'a>,
     pub settings: SearchSettings<'a>,
+    /// What the original of each test has been found to pass, by the test's name.
+    pub explored: Memo<String, Option<Arc<Explored>>>,
 }
 
 impl<'s> Subject<'s> {
@@ -82,15 +89,25 @@ impl Adviser<'_> {
             for &(test, original) in &subject.tests {
                 let kernel = BuiltKernel { program: subject.program.clone(), ..original.clone() };
                 let Some(search) = Search::new(test, &kernel, self.settings) else { continue };
+                let Some(explored) = self.explored(test, original) else { continue };
+                search.start_from(&explored);
                 constants.iter().for_each(|&constant| search.suggest(Number::Integer(constant)));
-                advice.found = self.find(&search, &mut executor, &original.program, cost_of_each);
-                advice.runs += search.summary().runs;
+                advice.found = self.find(&search, &mut executor, &original.program, explored.cost() + cost_of_each);
+                let summary = search.summary();
+                *advice.runs.get_or_insert(0) += summary.runs - summary.discarded;
                 if advice.found.is_some() {
                     return advice;
                 }
             }
         }
         advice
+    }
+
+    fn explored(&self, test: &Test, original: &BuiltKernel) -> Option<Arc<Explored>> {
+        self.explored.get(test.info.name(), || {
+            let search = Search::new(test, original, self.settings)?;
+            Some(Arc::new(search.explore(&mut Executor::start(self.environment, &original.program))))
+        })
     }
 
     fn find(
@@ -101,8 +118,9 @@ impl Adviser<'_> {
         cost: u64,
     ) -> Option<Found> {
         let mut unchanged = None;
-        let mut run_unchanged = |ready: &ReadyCase<'_>| {
-            unchanged.get_or_insert_with(|| Executor::start(self.environment, original)).results(&[ready]).pop()
+        let mut run_unchanged = |ready: &ReadyCase<'_>, _: &CaseResult| {
+            let executor = unchanged.get_or_insert_with(|| Executor::start(self.environment, original));
+            executor.results(&[ready]).pop()?.findings.into_iter().find(|finding| !finding.report_only)
         };
         let mut control: Control<'_> = &mut run_unchanged;
         while search.summary().spent < cost && !search.is_over() && !interrupt::requested() {
@@ -144,12 +162,14 @@ impl Advice {
             lines.push(format!("the tolerance hides it: the results change in {case}"));
         }
         if lines.is_empty() {
-            let inputs = text::count(self.runs as usize, "more input");
-            lines.push(match (self.runs, is_reached) {
-                (0, true) => "its tests cannot be searched for an input that catches it".to_owned(),
-                (0, false) => "add a test that calls it".to_owned(),
-                (_, true) => format!("none of {inputs} catches it, so it may be equivalent"),
-                (_, false) => format!("none of {inputs} catches it"),
+            let nothing = |runs: u64| {
+                format!("a search of {} has found none that catches it", text::count(runs as usize, "input"))
+            };
+            lines.push(match self.runs {
+                _ if self.is_uncalled => "add a test that calls it".to_owned(),
+                None => "its tests cannot be searched for an input that catches it".to_owned(),
+                Some(runs @ TELLING_RUNS..) if is_reached => format!("{}, so it may be equivalent", nothing(runs)),
+                Some(runs) => nothing(runs),
             });
         }
         lines

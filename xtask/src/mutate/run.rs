@@ -11,7 +11,7 @@ use super::plain_text::string;
 use super::sources::{SourceFile, Sources};
 use super::suite::{self, TestedProgram};
 use super::trial::{Planted, Trials, Verdict};
-use crate::base::{Key, Result, SourceLine, files, interrupt, parallel};
+use crate::base::{Key, Memo, Result, SourceLine, files, interrupt, parallel};
 use crate::exec::Environment;
 use crate::fuzz::{Discovery, SearchSettings};
 use crate::plan::Shard;
@@ -60,7 +60,7 @@ impl MutationRun<'_> {
         let own: Vec<(usize, &Planted<'_>)> =
             planted.iter().enumerate().filter(|(number, _)| is_own(*number)).collect();
         let settings = SearchSettings { shrink_cost: SHRINK_COST, leaves_patterns: true, ..self.search_settings };
-        let adviser = Adviser { environment: self.search_environment, settings };
+        let adviser = Adviser { environment: self.search_environment, settings, explored: Memo::default() };
         let trials = Trials { environment: self.environment, programs: &programs, adviser };
         let judged = AtomicUsize::new(0);
         let verdicts = parallel::map(&own, |(_, mutant)| {
@@ -85,7 +85,7 @@ impl MutationRun<'_> {
 
     /// The chosen mutants of the files, in the order of their files and lines.
     fn plant<'s>(&self, sources: &'s Sources, root: &Path) -> Result<Vec<Planted<'s>>> {
-        let mut planted = Vec::new();
+        let mut planted: Vec<Planted<'s>> = Vec::new();
         for file in sources.files.iter().filter(|file| !file.parsed.sites.is_empty()) {
             let changed = match &self.choice.changed_since {
                 Some(revision) => revision.changed_lines(&file.path, root)?,
@@ -95,7 +95,10 @@ impl MutationRun<'_> {
                 let lines = file.lines_of(&site.change.range);
                 let is_changed = changed.iter().any(|hunk| hunk.start() <= lines.end() && lines.start() <= hunk.end());
                 let Some(guard) = sources.guard(file, site).filter(|_| is_changed) else { continue };
-                planted.push(Planted { file, site, guard });
+                let previous =
+                    planted.last().filter(|last| last.file.path == file.path && last.site.function == site.function);
+                let rank = previous.map_or(0, |previous| previous.rank + 1);
+                planted.push(Planted { file, site, guard, rank });
             }
         }
         Ok(planted)

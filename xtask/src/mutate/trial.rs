@@ -16,12 +16,16 @@ use crate::plan::CaseId;
 /// Most mutants fail at once, so the first batch of runs is small. Each later batch is four times as large.
 const FIRST_BATCH_RUNS: usize = 4;
 const MOST_BATCH_RUNS: usize = 256;
+/// Of a function that no case calls, only the first few mutants get a search. One input would reach them all.
+const SEARCHED_IF_UNCALLED: usize = 4;
 
 /// A mutant before its trial.
 pub struct Planted<'s> {
     pub file: &'s SourceFile,
     pub site: &'s Site,
     pub guard: Guard,
+    /// How many mutants of the same function come before this one.
+    pub rank: usize,
 }
 
 pub enum Verdict {
@@ -50,7 +54,7 @@ enum Ran {
 impl<'t, 'b> Trials<'t, 'b> {
     /// After an interrupt, the verdict says nothing.
     pub fn judge(&self, mutant: &Planted<'_>) -> Result<Verdict> {
-        let Planted { file, site, guard } = mutant;
+        let Planted { file, site, guard, .. } = mutant;
         let edits = Edits::from([(file.path.clone(), site.change.apply(&file.text))]);
         let mut build = self.programs[0].rebuilder.start(&edits)?;
         let linking: Vec<&TestedProgram<'b>> =
@@ -92,23 +96,38 @@ impl<'t, 'b> Trials<'t, 'b> {
         build: &mut EditedBuild<'_>,
         linking: &[&TestedProgram<'b>],
     ) -> Result<Verdict> {
-        for &tested in linking {
+        // The search is for the tests that at least call the mutant's function, if there are any.
+        let entries = &mutant.guard.entries;
+        let mut nearest: Vec<_> = linking.iter().map(|&tested| (tested, tested.runs_passing(entries))).collect();
+        nearest.sort_by_key(|(_, runs)| runs.is_empty());
+        let is_called = nearest.first().is_some_and(|(_, runs)| !runs.is_empty());
+        if nearest.is_empty() || (!is_called && mutant.rank >= SEARCHED_IF_UNCALLED) {
+            return self.judge_without_search(mutant, build);
+        }
+        for (tested, mut runs) in nearest {
             let program = match build.program(&tested.rebuilder, tested.program)? {
                 Rebuilt::Refused(_) => return Ok(Verdict::DoesNotCompile),
                 Rebuilt::SameCode => continue,
                 Rebuilt::Changed(program) => program,
             };
-            let mut nearest = tested.runs_passing(&mutant.guard.entries);
-            if nearest.is_empty() {
-                nearest = tested.runs.iter().collect();
+            if runs.is_empty() {
+                runs = tested.runs.iter().collect();
             }
-            return Ok(Verdict::Unreached(self.adviser.advise(mutant, &[Subject::new(tested, program, &nearest)])));
+            let advice = self.adviser.advise(mutant, &[Subject::new(tested, program, &runs)]);
+            return Ok(Verdict::Unreached(Advice { is_uncalled: !is_called, ..advice }));
         }
-        for tested in self.programs.iter().filter(|tested| linking.is_empty() && tested.compiles(&mutant.guard)) {
+        Ok(Verdict::SameCode)
+    }
+
+    fn judge_without_search(&self, mutant: &Planted<'_>, build: &mut EditedBuild<'_>) -> Result<Verdict> {
+        let Planted { file, guard, .. } = mutant;
+        for tested in self.programs.iter().filter(|tested| tested.links(file, guard) || tested.compiles(guard)) {
             match build.objects(&tested.rebuilder, tested.program)? {
                 Rebuilt::Refused(_) => return Ok(Verdict::DoesNotCompile),
                 Rebuilt::SameCode => {}
-                Rebuilt::Changed(_) => return Ok(Verdict::Unreached(Advice::default())),
+                Rebuilt::Changed(_) => {
+                    return Ok(Verdict::Unreached(Advice { is_uncalled: true, ..Advice::default() }));
+                }
             }
         }
         Ok(Verdict::SameCode)

@@ -215,7 +215,7 @@ fn the_page_shows_the_mutants_that_were_not_caught_until_the_next_run() {
     let seen = browse(&project, "run", &["--window-size=500,900"]);
     let rows = seen["source"].as_array().unwrap();
     assert_eq!((rows.len(), &rows[1]), (5, &json!(["", format!("2{line}")])));
-    let survivor = format!("survived{} ← `<` becomes `<=`none of", line.replace("x < 4", "x <= 4"));
+    let survivor = format!("survived{} ← `<` becomes `<=`a search of", line.replace("x < 4", "x <= 4"));
     assert!(rows[2][0] == "bad" && rows[2][1].as_str().unwrap().starts_with(&survivor), "{rows:?}");
     assert_eq!((&seen["first"]["injected"], &seen["first"]["overflows"]), (&json!(0), &json!(false)));
 

@@ -3,6 +3,9 @@
 use crate::base::text;
 use crate::mutate::{Mutant, MutantStatus, Mutants, Score};
 
+/// The unreached mutants of a function show this many lines of advice. mutants.json has all.
+const MOST_ADVICE_LINES: usize = 3;
+
 pub fn mutation_summary(all: &Mutants) -> String {
     let mut parts = Vec::new();
     for function in all.by_function() {
@@ -42,7 +45,7 @@ fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
         advised.push(first);
     }
     for line in advised.iter().flat_map(|mutant| &mutant.advice).map(|line| format!("  {line}")) {
-        if !lines.contains(&line) {
+        if lines.len() <= MOST_ADVICE_LINES && !lines.contains(&line) {
             lines.push(line);
         }
     }
@@ -53,12 +56,14 @@ fn score_table(all: &Mutants) -> String {
     let mut rows = vec![["function", "caught", "survived", "unreached", "score"].map(String::from).to_vec()];
     for mutants in all.by_function() {
         let score = Score::of(mutants);
-        let mut row = vec![format!("{} in {}", mutants[0].function, mutants[0].source.file)];
+        let mut row = vec![mutants[0].function.clone()];
         row.extend([score.caught, score.survived, score.unreached].map(|count| count.to_string()));
         row.extend(score.share().percent());
         rows.push(row);
     }
-    text::table_with_labels(&rows)
+    let places = all.by_function().map(|mutants| mutants[0].source.file.as_str());
+    let table = text::table_with_labels(&rows);
+    text::join(table.lines().zip(["file"].into_iter().chain(places)).map(|(row, file)| format!("{row}  {file}")), "\n")
 }
 
 fn total_line(all: &Mutants) -> String {
