@@ -1,4 +1,4 @@
-/* The q16 transform by recursion. Each rotation and each halving rounds to the nearest integer, with halves going up. */
+/* The q16 transform by recursion. Each rotation and each halving rounds to the nearest integer, and halves go up. */
 #include <math.h>
 
 #include "../reference.h"

@@ -28,10 +28,15 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// Gives the peak memory, in MB, of the largest process: crosscheck or a child.
-fn crosscheck(project: &Path, args: &str) -> i64 {
+fn command(project: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_crosscheck"));
     command.args(args.split(' ')).current_dir(project).env("CROSSCHECK_CACHE", project.join("cache"));
+    command
+}
+
+/// Gives the peak memory, in MB, of the largest process: crosscheck or a child.
+fn crosscheck(project: &Path, args: &str) -> i64 {
+    let mut command = command(project, args);
     let id = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(|child| child.id()).unwrap();
     let mut status = -1;
     // SAFETY: `rusage` is plain numbers, and both pointers are to live locals.
@@ -70,6 +75,41 @@ fn cost_of_observing(title: &str, project: &Path, test: &str, runs: usize) {
     }
 }
 
+/// Gives the number before `words` in what the command prints.
+fn number_before(words: &str, project: &Path, args: &str) -> f64 {
+    let output = command(project, args).output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "crosscheck {args} failed: {said}");
+    said.split_once(words).and_then(|(before, _)| before.split_whitespace().last()?.parse().ok()).unwrap()
+}
+
+/// Prints how many runs a search makes in a second, beside the cases of a warm `test`.
+fn rate_of_fuzzing(project: &Path, test: &str, cases: f64, fuzz: &str) {
+    let turn = |_| {
+        let _ = fs::remove_dir_all(project.join("target"));
+        let of_test = cases / median_seconds(1, || _ = crosscheck(project, test));
+        [of_test, number_before(" a second", project, fuzz)]
+    };
+    let turns: Vec<[f64; 2]> = (0..3).map(turn).collect();
+    let [of_test, of_fuzz] = [0, 1].map(|side| median(turns.iter().map(|turn| turn[side]).collect()));
+    println!(
+        "small cases: {of_test:.0} a second in test, {of_fuzz:.0} runs a second in fuzz: {:.2} x",
+        of_fuzz / of_test
+    );
+}
+
+/// Prints how many mutants are judged in a second, and in the time of one warm `test`.
+fn rate_of_mutants(project: &Path, test: &str) {
+    let warm = median_seconds(5, || _ = crosscheck(project, test));
+    let started = Instant::now();
+    let mutants = number_before(" mutants caught", project, &format!("mutate -j {CORES}"));
+    let rate = mutants / started.elapsed().as_secs_f64();
+    println!(
+        "the examples' {mutants} mutants: {rate:.1} a second, {:.1} in the {warm:.2} s of one warm test",
+        rate * warm
+    );
+}
+
 fn costs_in_the_examples() {
     let folder = tempfile::tempdir().unwrap();
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
@@ -79,6 +119,7 @@ fn costs_in_the_examples() {
     let kernels = format!("{test} testsets/dsp testsets/libc");
     cost_of_corners("their kernels alone", folder.path(), &kernels, 9);
     cost_of_observing("their kernels alone", folder.path(), &kernels, 5);
+    rate_of_mutants(folder.path(), &kernels);
 }
 
 fn main() {
@@ -122,4 +163,10 @@ fn main() {
     let [few, many] = in_turns(3, [&|| run(&small(100)), &|| run(&small(1000))]);
     let megabytes = crosscheck(project, &small(1000));
     println!("small cases: 12,000 in {few:.2} s, 120,000 in {many:.2} s: {:.1} x, in {megabytes} MB", many / few);
+    rate_of_fuzzing(
+        project,
+        &small(1000),
+        120_000.0,
+        &format!("fuzz -j {CORES} --for 10 --set m=1..4 --set n=1..5 --set o=1..6"),
+    );
 }

@@ -1,4 +1,5 @@
-//! Judges a corner run or a run of a search again that has exceeded a tolerance, and excuses it unless it is grossly wrong.
+//! Judges a corner run or a run of a search again that has exceeded a tolerance, and excuses it unless it is grossly
+//! wrong.
 
 use std::sync::Arc;
 

@@ -66,7 +66,8 @@ impl Candidate {
         self.variation.apply_to(&self.shape.spec, space.rules.is_strict || self.purpose == Purpose::Listed)
     }
 
-    /// Each input with its bytes. This method and those below need a candidate [with all values](Self::with_all_values).
+    /// Each input with its bytes. This method and those below need a candidate [with all
+    /// values](Self::with_all_values).
     pub fn values(&self) -> impl Iterator<Item = (&Input, &[u8])> {
         self.shape.inputs.iter().zip(self.variation.values.iter().map(|(_, bytes)| &**bytes))
     }

@@ -116,7 +116,8 @@ impl CostModel {
         cost
     }
 
-    /// Learns from a run that has come to its end. A run that leaves early, as on a zero pivot, lowers no estimate much.
+    /// Learns from a run that has come to its end. A run that leaves early, as on a zero pivot, lowers no estimate
+    /// much.
     pub fn observe(&mut self, shape: &Shape, steps: u64) {
         let rate = steps as f64 / shape.work as f64;
         if shape.work > self.work_of_rate {

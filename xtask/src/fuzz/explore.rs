@@ -1,4 +1,5 @@
-//! Explores a kernel that is taken to be right, for cheap inputs that pass and that between them reach much of its code.
+//! Explores a kernel that is taken to be right, for cheap inputs that pass and that between them reach much of its
+//! code.
 //!
 //! A short search of a changed kernel starts from those, and so does not have to find its way again.
 

@@ -24,6 +24,7 @@ use crate::spec::{Number, Reference};
 /// A search ends once this many of its runs have cost a boot, if those are more than one run in so many.
 const MOST_BOOTS: u64 = 24;
 const BOOT_ODDS: u64 = 8;
+const FEW_SEARCHES: usize = 16;
 
 /// What all the searches of one command share.
 #[derive(Clone, Copy)]
@@ -32,6 +33,8 @@ pub struct SearchSettings<'s> {
     pub corner_flags: &'s CornerFlags,
     pub project_corners: &'s CornerSettings,
     pub seed: u64,
+    /// How many searches there are at once. Each remembers the less, the more there are.
+    pub search_count: usize,
     /// The folder in which earlier searches have left their corpus. Without it, a search starts afresh.
     pub resumes_from: Option<&'s Path>,
     /// What the shrinking of one failure may cost.
@@ -41,6 +44,13 @@ pub struct SearchSettings<'s> {
     /// Whether variables also leave the pattern of their listed values, and sizes start below those. Only a search with
     /// a [`Control`] can afford that, since many such inputs break a contract that the testset does not state.
     pub leaves_patterns: bool,
+}
+
+impl SearchSettings<'_> {
+    /// One search's part of `most` remembered things. A few searches have them all, and none has less than a sixteenth.
+    pub(super) fn share_of(&self, most: usize) -> usize {
+        (most * FEW_SEARCHES / self.search_count.max(FEW_SEARCHES)).max(most / 16)
+    }
 }
 
 /// What a search has done so far.
@@ -69,7 +79,6 @@ pub struct SearchSummary {
 
 pub struct Search<'t> {
     pub kernel: &'t BuiltKernel,
-    settings: SearchSettings<'t>,
     space: Space<'t>,
     earlier_runs: u64,
     state: Mutex<State<'t>>,
@@ -124,7 +133,7 @@ impl<'t> Search<'t> {
         let known = KnownSymptoms::default();
         let state =
             State { supply, known, discoveries: Vec::new(), summary: SearchSummary::default(), is_broken: false };
-        Some(Self { kernel, settings, space, earlier_runs: stored.runs, state: Mutex::new(state) })
+        Some(Self { kernel, space, earlier_runs: stored.runs, state: Mutex::new(state) })
     }
 
     fn state(&self) -> MutexGuard<'_, State<'t>> {
@@ -243,7 +252,8 @@ impl<'t> Search<'t> {
         }
     }
 
-    /// Gives the result of a longer run, if that hangs too. Otherwise the kernel is only slow, and the costs are mended.
+    /// Gives the result of a longer run, if that hangs too. Otherwise the kernel is only slow, and the costs are
+    /// mended.
     fn confirm_hang(&self, runner: &mut Runner<'_, '_, '_>, candidate: &Candidate) -> Option<CaseResult> {
         let Ran::Judged { result, .. } = runner.run_patiently(candidate)? else { return None };
         if result.findings.iter().any(|finding| finding.kind == FindingKind::Timeout) {
@@ -261,8 +271,8 @@ impl<'t> Search<'t> {
     fn shrink(&self, runner: &mut Runner<'_, '_, '_>, failure: Failure) -> Option<Discovery> {
         let Failure { candidate, result, symptom, .. } = failure;
         let space = &self.space;
-        let whole = candidate.clone().with_all_values(space, self.settings.seed);
-        let budget = if symptom.kind == FindingKind::Platform { 0 } else { self.settings.shrink_cost };
+        let whole = candidate.clone().with_all_values(space, self.space.settings.seed);
+        let budget = if symptom.kind == FindingKind::Platform { 0 } else { self.space.settings.shrink_cost };
         let most_spent = runner.spent + budget;
         let mut shrinker = Shrinker { runner, symptom: &symptom, best: candidate.clone(), result, most_spent };
         // A listed case may fail only because its tolerance has no allowance, and other values would prove nothing.
@@ -271,7 +281,7 @@ impl<'t> Search<'t> {
         }
         shrinker.best = whole;
         let departures = shrinker.approach_testset();
-        if self.settings.minimises_sizes {
+        if self.space.settings.minimises_sizes {
             shrinker.minimise_sizes();
         }
         let Shrinker { best, mut result, .. } = shrinker;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::search::SearchSettings;
 use super::variable::Variable;
-use crate::config::{CornerRules, PlatformConfig};
+use crate::config::CornerRules;
 use crate::corners::Input;
 use crate::input::testset::{Axis, FuzzLimits};
 use crate::plan::{KernelTest, TestInfo, check_memory};
@@ -47,7 +47,7 @@ pub struct Space<'t> {
     pub largest_listed: Arc<Shape>,
     /// Whether any listed case gives an array an offset.
     pub lists_offsets: bool,
-    platform: &'t PlatformConfig,
+    pub settings: SearchSettings<'t>,
     signatures: HashSet<&'t Signature>,
     /// Whether some point has been refused because its `setup` or `code` is another text.
     needs_other_code: AtomicBool,
@@ -80,7 +80,8 @@ fn neighbours(point: &Point, position: usize, axis: &Axis) -> Vec<Point> {
 }
 
 impl<'t> Space<'t> {
-    /// `largest` and `smallest` are the points of the costliest and the cheapest listed case, and `spec` is the former's.
+    /// `largest` and `smallest` are the points of the costliest and the cheapest listed case, and `spec` is the
+    /// former's.
     pub fn new(
         info: &'t TestInfo,
         test: &'t KernelTest,
@@ -121,7 +122,7 @@ impl<'t> Space<'t> {
             test,
             rules,
             variables,
-            platform: settings.platform,
+            settings,
         }
     }
 
@@ -150,7 +151,7 @@ impl<'t> Space<'t> {
         let shape = self.resolve(point).map(Arc::new);
         if shape.as_ref().map_or(true, |shape| shape.elements <= MOST_REMEMBERED_ELEMENTS) {
             let mut shapes = shapes();
-            if shapes.len() == MOST_REMEMBERED {
+            if shapes.len() == self.settings.share_of(MOST_REMEMBERED) {
                 shapes.clear();
             }
             shapes.insert(key, shape.clone());
@@ -177,7 +178,7 @@ impl<'t> Space<'t> {
     fn fits(&self, shape: &Shape) -> bool {
         let listed = &self.largest_listed;
         let oracles = self.test.oracles.iter().map(|oracle| (&*oracle.platform, &*oracle.device));
-        let mut sites = oracles.chain([(self.platform, &*self.info.device)]);
+        let mut sites = oracles.chain([(self.settings.platform, &*self.info.device)]);
         let fits_all_sites = sites.all(|(platform, device)| {
             let has_cores = shape.spec.cores().is_none_or(|cores| cores <= device.cores.into());
             let has_room = shape.bytes <= listed.bytes || platform.has_ram_to_spare_for(shape.bytes);

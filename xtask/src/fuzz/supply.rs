@@ -43,6 +43,7 @@ pub struct Supply<'t> {
     pub waiting: VecDeque<Candidate>,
     /// The greatest number of elements in any array that has been handed out.
     pub most_elements: usize,
+    most_waiting: usize,
     seeds: Seeds<'t>,
     /// The parent of all candidates while the corpus is empty, and of those that grow a size.
     root: Candidate,
@@ -66,6 +67,7 @@ impl<'t> Supply<'t> {
             undone: VecDeque::new(),
             waiting: VecDeque::new(),
             most_elements: 0,
+            most_waiting: space.settings.share_of(MOST_WAITING),
             seeds: Seeds::new(cases, seed, &mut dice),
             frontier: Frontier::new(space, root.point.clone()),
             root: Candidate::seeded(root).with_all_values(space, seed),
@@ -213,6 +215,6 @@ impl<'t> Supply<'t> {
         for candidate in candidates.into_iter().rev() {
             self.waiting.push_front(candidate);
         }
-        self.waiting.truncate(MOST_WAITING);
+        self.waiting.truncate(self.most_waiting);
     }
 }

@@ -37,8 +37,8 @@ pub struct Leeway {
 }
 
 impl Leeway {
-    /// Gives the accumulation of each result. `of_magnitudes` is what the reference expects where each float is replaced
-    /// by its magnitude, so that nothing cancels. `terms` is the length of the longest input.
+    /// Gives the accumulation of each result. `of_magnitudes` is what the reference expects where each float is
+    /// replaced by its magnitude, so that nothing cancels. `terms` is the length of the longest input.
     pub fn accumulations(of_magnitudes: &Expectation, terms: usize) -> Vec<f64> {
         let mut all = vec![0.0; of_magnitudes.calls[0].len()];
         for (position, expected) in of_magnitudes.calls.iter().flat_map(|results| results.iter().enumerate()) {

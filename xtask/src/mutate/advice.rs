@@ -183,7 +183,7 @@ impl Found {
         if additions.is_empty() || (self.needs_values && !values.is_empty()) {
             additions.push(format!("the input {values}"));
         }
-        format!("add {} to {}, for {}", additions.join(" and "), result.testset, result.function)
+        format!("add {}, for {} in the testset {}", additions.join(" and "), result.function, result.testset)
     }
 }
 

@@ -3,7 +3,7 @@
 //! - What can be planted: `parse` reads a file's `plain_text`, and finds the `changes` that each node allows. `sources`
 //!   holds all the files, and follows macros to where they are used. `changed_lines` serves `--in-diff`.
 //! - What reaches it: the `suite` keeps the runs that pass, and repeats them once on a build with `probes`.
-//! - What becomes of it: a `trial` builds one mutant and runs it, and `advice` searches for what would catch a survivor.
+//! - What becomes of it: a `trial` builds one mutant and runs it, and `advice` searches for what would catch it.
 //!
 //! A [`MutationRun`] (`run`) does all that, and gives the [`Mutants`] of `model`.
 

@@ -74,7 +74,8 @@ pub fn programs_of<'b>(builds: &'b BuildContext<'_>, built: &'b BuiltPlan<'_>) -
     Ok(programs)
 }
 
-/// Gives the programs their runs, and finds out what each run reaches. Gives a warning for each program where that cannot be done.
+/// Gives the programs their runs, and finds out what each run reaches. Gives a warning for each program where that
+/// cannot be done.
 pub fn trace(
     programs: &mut [TestedProgram<'_>],
     environment: &Environment<'_>,

@@ -38,8 +38,8 @@ impl<'a> References<'a> {
         Self { c: CReferences::new(platforms.get("host"), timeout), python, oracles: Oracles::new(platforms, timeout) }
     }
 
-    /// Gives the criteria of each case, or why its reference has failed. There are fewer results after an interrupt, and
-    /// where corner runs have taken a reference longer than one time limit.
+    /// Gives the criteria of each case, or why its reference has failed. There are fewer results after an interrupt,
+    /// and where corner runs have taken a reference longer than one time limit.
     pub fn expect(
         &mut self,
         test: &TestInfo,

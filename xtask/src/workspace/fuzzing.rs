@@ -44,6 +44,7 @@ pub fn fuzz(workspace: &Workspace, plan: &Plan, limits: CampaignLimits) -> Resul
         resumes_from: limits.runs.is_none().then_some(&folder),
         shrink_cost: if built.tests.len() > MANY_TESTS { HURRIED_SHRINK_COST } else { SHRINK_COST },
         minimises_sizes: true,
+        search_count: built.tests.len(),
         ..search_settings(workspace)
     };
     let searches = parallel::map(&built.tests, |built| Search::new(built.test, built.kernel()?, settings));
@@ -93,6 +94,7 @@ pub(super) fn search_settings(workspace: &Workspace) -> SearchSettings<'_> {
         corner_flags: &workspace.request.run.corners,
         project_corners: &workspace.project.corners,
         seed: workspace.request.seed(),
+        search_count: 1,
         resumes_from: None,
         shrink_cost: 0,
         minimises_sizes: false,

@@ -168,7 +168,7 @@ fn macros_and_headers_count_however_the_file_is_saved() {
 ";
     let project = scalar_project("#include \"lib/define.h\"\nDEFINE_TRIPLE(tri, plain)\n");
     project.write("lib/define.h", header);
-    project.run("mutate --out out").check(0, &["name##ple 3 3 4 30.0% lib/define.h"]);
+    project.run("mutate --out out").check(0, &["name##ple 1 3 3 14.2% lib/define.h"]);
     let expected = [
         "lib/define.h:2 caught: `3` becomes `4`",
         "lib/define.h:3 caught: `*` becomes `+`",

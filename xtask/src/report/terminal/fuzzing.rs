@@ -1,5 +1,6 @@
 //! What `fuzz` shows: a line of progress while it lasts, and its findings when it has ended.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -7,7 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use crate::base::output::note;
-use crate::base::{text, verbose};
+use crate::base::{FindingKind, text, verbose};
+use crate::config::Sanitizers;
 use crate::fuzz::{CampaignTally, Completeness, Discovery, SearchSummary};
 use crate::report::{Report, failure_block};
 
@@ -16,6 +18,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 const PRINT_INTERVAL: Duration = Duration::from_secs(5);
 /// A message names this many tests.
 const MOST_NAMED: usize = 3;
+/// With more findings than this, the summary groups and counts them.
+const MANY_FINDINGS: usize = 10;
 
 /// One line that says how far a long command has come. Any thread may change it.
 pub struct ProgressLine {
@@ -70,14 +74,7 @@ pub fn fuzz_summary(report: &Report, discoveries: &[Discovery], summaries: &[(St
     for issue in report.unexcused_issues() {
         parts.push(format!("error: {}\n", text::printable(&issue.detail)));
     }
-    for discovery in discoveries {
-        let mut block = failure_block(report, &discovery.result);
-        if !discovery.also_in.is_empty() {
-            let names = text::short_list(discovery.also_in.iter(), MOST_NAMED);
-            block += &format!("\n  and alike in {}: {names}", text::count(discovery.also_in.len(), "more test"));
-        }
-        parts.push(block + "\n");
-    }
+    parts.extend(alike_discoveries(discoveries).iter().map(|alike| discovery_block(report, alike)));
     for case in report.cases[discoveries.len()..].iter().filter(|case| case.status.is_bad()) {
         parts.push(failure_block(report, case) + "\n");
     }
@@ -93,7 +90,55 @@ pub fn fuzz_summary(report: &Report, discoveries: &[Discovery], summaries: &[(St
             _ => {}
         }
     }
+    if discoveries.len() > MANY_FINDINGS {
+        parts.push(count_by_kind(discoveries));
+    }
     parts.join("\n")
+}
+
+/// Among many findings, those of a sanitizer that differ only in their line within one file are shown as one.
+fn alike_discoveries(discoveries: &[Discovery]) -> Vec<Vec<&Discovery>> {
+    let mut groups: Vec<Vec<&Discovery>> = Vec::new();
+    let mut group_of = HashMap::new();
+    for discovery in discoveries {
+        let finding = &discovery.result.findings[0];
+        let mut group = groups.len();
+        if discoveries.len() > MANY_FINDINGS && Sanitizers::is_sanitizer(finding.kind) {
+            let file = finding.source.as_ref().map(|source| &source.file);
+            let likeness = (file, text::without_numbers(&finding.message), discovery.departures.len());
+            group = *group_of.entry(likeness).or_insert(group);
+        }
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(discovery);
+    }
+    groups
+}
+
+fn discovery_block(report: &Report, alike: &[&Discovery]) -> String {
+    let first = alike[0];
+    let mut block = failure_block(report, &first.result);
+    if !first.also_in.is_empty() {
+        let names = text::short_list(first.also_in.iter(), MOST_NAMED);
+        block += &format!("\n  and alike in {}: {names}", text::count(first.also_in.len(), "more test"));
+    }
+    let places = alike[1..].iter().filter_map(|other| other.result.findings[0].source.as_ref());
+    let lines: BTreeSet<usize> = places.map(|place| place.line).collect();
+    if !lines.is_empty() {
+        block += &format!(
+            "\n  and alike at {} of that file: {}",
+            text::count(lines.len(), "more line"),
+            text::join(lines, ", ")
+        );
+    }
+    block + "\n"
+}
+
+fn count_by_kind(discoveries: &[Discovery]) -> String {
+    let mut counts: BTreeMap<FindingKind, usize> = BTreeMap::new();
+    for discovery in discoveries {
+        *counts.entry(discovery.result.findings[0].kind).or_default() += 1;
+    }
+    format!("findings by kind: {}", text::join(counts.iter().map(|(kind, count)| format!("{count} {kind}")), ", "))
 }
 
 /// What the searches have left out or let pass. `unsearchable` names the tests that have had no search.
@@ -115,7 +160,8 @@ pub fn search_warnings(
     if !unsearchable.is_empty() {
         let (count, names) =
             (text::count(unsearchable.len(), "test"), text::short_list(unsearchable.iter(), MOST_NAMED));
-        warnings.push(format!("only a kernel that runs here, with any reference but stored vectors, can be searched; that leaves out {count}: {names}"));
+        let rule = "only a kernel that runs here, with any reference but stored vectors, can be searched";
+        warnings.push(format!("{rule}; that leaves out {count}: {names}"));
     }
     if !is_observed && !summaries.is_empty() {
         warnings.push(

@@ -170,3 +170,11 @@ fn the_host_can_be_searched_too() {
     let project = sum_project("if (len == 7) total++;");
     project.run(&format!("fuzz {RUNS} --platform host")).check(1, &["len=7"]);
 }
+
+#[test]
+fn many_like_findings_are_one_block_on_the_terminal() {
+    let read = "if (len == 9) (void)((const volatile int16_t *)x)[len];\n";
+    let run = search(&sum_project(&read.repeat(11)));
+    run.check(1, &["and alike at 10 more lines of that file", "findings by kind: 11 access", "11 findings"]);
+    assert_eq!(run.text.matches("again:").count(), 1);
+}

@@ -191,6 +191,7 @@ impl Drop for Page {
 fn without_what_varies(output: &str) -> String {
     let effort = Regex::new(r"compiled \d+ files?, took [\d.]+ s").unwrap();
     let output = effort.replace_all(output, "compiled some files, took some time");
+    let output = Regex::new(r"(took|in) [\d.]+ s(, \d+ a second)?;").unwrap().replace_all(&output, "$1 some time;");
     Regex::new(r"\b800[0-9a-f]{5}\b").unwrap().replace_all(&output, "address").into_owned()
 }
 

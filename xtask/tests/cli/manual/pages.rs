@@ -192,6 +192,28 @@ fn coverage() {
 }
 
 #[test]
+fn fuzzing() {
+    let mut page = Page::open("docs/fuzzing.md", Project::new());
+    page.save(&["total/total.c", "total/testset.toml"]);
+    page.console_of_machine_code("found", &[1]);
+    page.console_of_machine_code("replayed", &[0, 1]);
+
+    let testset = page.project.read("total/testset.toml");
+    let (head, _) = testset.split_once("args = [").unwrap();
+    let with_contract = format!("{head}returns = {{ type = 'int' }}\n{}", page.take("contract"));
+    page.project.write("total/testset.toml", with_contract);
+    page.project.run("fuzz total --runs 2000").check(0, &["is not replayed", "0 findings"]);
+}
+
+#[test]
+fn mutation() {
+    let mut page = Page::open("docs/mutation.md", Project::new());
+    page.save(&["clip/clip.c", "clip/testset.toml"]);
+    page.console_of_machine_code("weak", &[0]);
+    page.console_of_machine_code("strong", &[0]);
+}
+
+#[test]
 fn profiles() {
     let mut page = Page::open("docs/profiles.md", Project::new());
     page.save(&["energy/energy.c", "energy/testset.toml"]);
