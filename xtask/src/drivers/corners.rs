@@ -5,7 +5,7 @@ use std::iter::{Peekable, Take};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::passing::PassedRun;
+use super::passed_run::PassedRun;
 use super::schedule::BATCH_COST;
 use crate::base::{Finding, FindingKind, FoundAtCorner, interrupt};
 use crate::corners::{CornerRun, CornerRuns, Input};

@@ -4,7 +4,7 @@
 //!   `kernels` and `stepped` do one thread's share of each kind of test.
 //! - `corners` runs a case that has passed again, on the inputs that the stage `corners` makes up.
 //! - `only_case` starts the one case that `debug` or `profile` is given.
-//! - `passing` keeps the runs of the cases that pass, for `mutate` to repeat.
+//! - `passing` keeps each `passed_run` of the cases that pass, for `mutate` to repeat.
 //! - `shrink_sweeps` and `shrink_data` make up ever smaller forms of one failing case.
 
 mod alike;
@@ -12,6 +12,7 @@ mod batch;
 mod corners;
 mod kernels;
 mod only_case;
+mod passed_run;
 mod passing;
 mod results;
 mod schedule;
@@ -22,7 +23,8 @@ mod stepped;
 pub use batch::{BatchRun, not_run};
 pub use corners::with_corners;
 pub use only_case::{OnlyCase, not_a_kernel};
-pub use passing::{PassedRun, passed_runs};
+pub use passed_run::PassedRun;
+pub use passing::passed_runs;
 pub use results::{Event, Listener};
 pub use shrink_data::shrink_data;
 pub use shrink_sweeps::{FailingPoint, SweepShrinker};

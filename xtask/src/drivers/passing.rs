@@ -1,8 +1,8 @@
 //! Runs the cases of one kernel, and keeps every run of those that pass, with its inputs and its expectation.
 
 use super::corners::{CornerSearch, run_searches};
-use crate::base::Key;
-use crate::exec::{CaseResult, Executor, ReadyCase};
+use super::passed_run::PassedRun;
+use crate::exec::{Executor, ReadyCase};
 use crate::judge::Status;
 use crate::plan::{Case, KernelTest};
 use crate::programs::BuiltKernel;
@@ -10,22 +10,6 @@ use crate::reference::Prepared;
 
 /// So many cases are prepared and run at once.
 const BATCH_CASES: usize = 64;
-
-/// A seeded run or a corner run that has passed.
-pub struct PassedRun<'k> {
-    pub ready: ReadyCase<'k>,
-    /// The run's [`CaseResult::key_of_results`].
-    pub results: Option<Key>,
-    /// The instructions that the observer has counted.
-    pub steps: u64,
-}
-
-impl<'k> PassedRun<'k> {
-    pub(super) fn new(ready: ReadyCase<'k>, result: &CaseResult) -> Self {
-        let steps = result.observation.as_ref().map_or(0, |observation| observation.steps);
-        Self { ready, results: result.key_of_results.as_deref().copied(), steps }
-    }
-}
 
 /// A case that fails on a corner is left out with all its runs.
 pub fn passed_runs<'k>(
