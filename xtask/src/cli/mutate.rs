@@ -9,7 +9,7 @@ use super::exit::Exit;
 use super::fuzz::save;
 use crate::base::output::say;
 use crate::base::{Diagnostic, FindingKind, Result};
-use crate::mutate::{MutantChoice, Mutated, Revision};
+use crate::mutate::{Mutant, MutantChoice, MutantStatus, Mutated, Revision};
 use crate::report::{Actions, mutation_summary, retire, summary, write_mutants};
 use crate::workspace::{self, RunChoice, SearchKind, Workspace};
 
@@ -63,6 +63,10 @@ pub fn mutate(args: &MutateArgs) -> Result<Exit> {
     let written = write_mutants(&mutants, &out);
     print(mutation_summary(&mutants));
     written?;
+    let is_unexplained = |mutant: &Mutant| mutant.status == MutantStatus::Survived && !mutant.has_catching_input;
+    if mutants.mutants.iter().any(is_unexplained) && !workspace.sanitizers.has(FindingKind::Access) {
+        say("to catch a survivor that only reads outside a buffer, add --sanitizer access".to_owned());
+    }
     if args.save {
         save(&workspace, discoveries.iter(), say)?;
     } else if !discoveries.is_empty() {

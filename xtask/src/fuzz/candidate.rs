@@ -62,6 +62,11 @@ impl Candidate {
         self
     }
 
+    /// Whether the candidate has random inputs, and leaves all their values to the seed.
+    pub fn has_seeded_values(&self) -> bool {
+        self.variation.values.is_empty() && !self.shape.inputs.is_empty()
+    }
+
     pub fn spec(&self, space: &Space<'_>) -> CaseSpec {
         self.variation.apply_to(&self.shape.spec, space.rules.is_strict || self.purpose == Purpose::Listed)
     }

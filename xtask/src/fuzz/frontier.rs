@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::cost::CostModel;
 use super::space::{Refusal, Shape, Space, with_value};
-use crate::spec::Point;
+use crate::spec::{Param, Point};
 
 /// A size grows fourfold while its runs cost less than one part in this many of the limit, and otherwise twofold.
 const CHEAP_DIVISOR: u64 = 200;
 /// One step looks at no more points than this.
 const MOST_LOOKS: usize = 24;
+/// Several sizes also grow together, from this value on.
+const LEAST_TOGETHER: i128 = 16;
 
 /// How far one size has grown. Its values are given by their numbers.
 struct Reach {
@@ -27,6 +29,8 @@ pub struct Frontier {
     base: Point,
     reaches: Vec<Reach>,
     turn: usize,
+    /// The value that all sizes have reached together. It is absent once they fit no more.
+    together: Option<i128>,
 }
 
 impl Frontier {
@@ -39,7 +43,7 @@ impl Frontier {
             too_costly: None,
             is_cheap: false,
         };
-        Self { base, reaches: sizes.map(reach).collect(), turn: 0 }
+        Self { base, reaches: sizes.map(reach).collect(), turn: 0, together: Some(LEAST_TOGETHER) }
     }
 
     /// The number of the greatest value that the variable at `position` may be given so far.
@@ -50,8 +54,46 @@ impl Frontier {
     /// The next larger shape, unless the size whose turn it is can grow no more.
     pub fn advance(&mut self, space: &Space<'_>, model: &CostModel) -> Option<Arc<Shape>> {
         self.turn += 1;
-        let index = self.turn.checked_rem(self.reaches.len())?;
-        self.reaches[index].advance(space, model, &self.base)
+        let count = self.reaches.len();
+        let index = self.turn.checked_rem(count + usize::from(count > 1))?;
+        match self.reaches.get_mut(index) {
+            Some(reach) => reach.advance(space, model, &self.base),
+            None => self.advance_together(space, model),
+        }
+    }
+
+    /// Doubles all sizes at once, since one size may be able to grow only as far as another has.
+    fn advance_together(&mut self, space: &Space<'_>, model: &CostModel) -> Option<Arc<Shape>> {
+        let value = 2 * self.together?;
+        // A condition may want the sizes equal, rising or falling.
+        let shapes = [0, 1, -1].map(|slope| space.shape(&self.with_sizes_near(space, value, slope)));
+        let Some(shape) = shapes.iter().flatten().next().cloned() else {
+            let is_ruled_out = shapes.iter().all(|shape| matches!(shape, Err(Refusal::RuledOut)));
+            self.together = (is_ruled_out && value < i128::from(u32::MAX)).then_some(value);
+            return None;
+        };
+        if model.is_large(&shape) && model.cost(&shape, None) > model.most_cost() {
+            return None;
+        }
+        self.together = (value < i128::from(u32::MAX)).then_some(value);
+        for reach in &mut self.reaches {
+            let number = space.variables[reach.position].number_of(&shape.point.0[reach.position].1);
+            reach.reached = reach.reached.max(number);
+        }
+        Some(shape)
+    }
+
+    /// The base point with each size at `value`, or with a `slope` some eighths of that above it.
+    fn with_sizes_near(&self, space: &Space<'_>, value: i128, slope: i128) -> Point {
+        let mut point = self.base.clone();
+        let last = self.reaches.len() as i128 - 1;
+        for (reach, rank) in self.reaches.iter().zip(0..) {
+            let eighths = if slope < 0 { last - rank } else { slope * rank };
+            let variable = &space.variables[reach.position];
+            let wanted = Param::Integer(value + eighths * value / 8);
+            point.0[reach.position].1 = variable.value(variable.number_of(&wanted));
+        }
+        point
     }
 }
 

@@ -1,7 +1,7 @@
 //! The search of one test. Several threads may work on it at once, each with an executor of its own.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::candidate::{Candidate, Purpose};
 use super::departure::Departure;
@@ -70,6 +70,8 @@ pub struct SearchSummary {
     pub completeness: Option<Completeness>,
     /// Whether some sizes or parameters were left out, since they need C that is not compiled.
     pub needs_other_code: bool,
+    /// A size that keeps to the powers of two or the factor of its sweep, although `[fuzz]` does not say so.
+    pub patterned_size: Option<Arc<str>>,
     /// What the search has cost, in the unit of the cost model.
     pub spent: u64,
     /// How many runs have reached something new.
@@ -159,6 +161,7 @@ impl<'t> Search<'t> {
             most_elements: supply.most_elements,
             completeness: supply.exhaustive.as_ref().map(|exhaustive| exhaustive.progress),
             needs_other_code: self.space.needs_other_code(),
+            patterned_size: self.space.patterned_size.clone(),
             ..state.summary.clone()
         }
     }
@@ -279,7 +282,12 @@ impl<'t> Search<'t> {
         if candidate.purpose == Purpose::Listed && !shrinker.run_as_best(whole.clone()) {
             return Some(Discovery::new(space, &candidate, shrinker.result, symptom, Vec::new()));
         }
-        shrinker.best = whole;
+        // The same holds for the seed's values at another point, but that point can be shrunk.
+        if !candidate.has_seeded_values() || candidate.purpose == Purpose::Listed {
+            shrinker.best = whole;
+        } else {
+            shrinker.run_as_best(whole);
+        }
         let departures = shrinker.approach_testset();
         if self.space.settings.minimises_sizes {
             shrinker.minimise_sizes();

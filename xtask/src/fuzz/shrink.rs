@@ -19,7 +19,7 @@ const MOST_STRETCHES: usize = 24;
 pub struct Shrinker<'s, 'r, 'c, 'e> {
     pub runner: &'s mut Runner<'r, 'c, 'e>,
     pub symptom: &'s Symptom,
-    /// The best candidate so far, with all its values, and how it fails.
+    /// The best candidate so far, and how it fails. It has all its values, unless it fails only with the seed's.
     pub best: Candidate,
     pub result: CaseResult,
     /// The shrinker gives up when its runner has spent this much.
@@ -87,6 +87,9 @@ impl Shrinker<'_, '_, '_, '_> {
     }
 
     fn drop_wild_floats(&mut self) {
+        if self.best.has_seeded_values() {
+            return;
+        }
         for (position, input) in self.best.shape.inputs.clone().iter().enumerate().filter(|(_, input)| input.is_open) {
             let element = input.element();
             let tame = |bits: u64| if input.is_listed(bits) { bits } else { input.nearest(element.to_f64(bits)) };
@@ -109,6 +112,11 @@ impl Shrinker<'_, '_, '_, '_> {
     fn attempt_value(&mut self, position: usize, value: Param) -> bool {
         let space = self.runner.space;
         let Ok(shape) = space.shape(&with_value(&self.best.shape.point, position, value)) else { return false };
+        if self.best.has_seeded_values() {
+            let mut moved = self.best.moved_to(space, shape, 0);
+            moved.variation.values.clear();
+            return self.attempt(moved);
+        }
         let mut firsts = vec![0];
         if shape.elements < self.best.shape.elements {
             let arrays = self.best.values().filter(|(input, _)| input.is_array);
@@ -151,6 +159,9 @@ impl Shrinker<'_, '_, '_, '_> {
     }
 
     fn simplify_values(&mut self) {
+        if self.best.has_seeded_values() {
+            return;
+        }
         for (position, input) in self.best.shape.inputs.clone().iter().enumerate() {
             let element = input.element();
             let zero = input.nearest(0.0);

@@ -8,7 +8,7 @@ use super::search::SearchSettings;
 use super::variable::Variable;
 use crate::config::CornerRules;
 use crate::corners::Input;
-use crate::input::testset::{Axis, FuzzLimits};
+use crate::input::testset::{Axis, FuzzLimits, VariableLimit};
 use crate::plan::{KernelTest, TestInfo, check_memory};
 use crate::spec::{CaseSpec, Layout, Param, Point, Signature};
 
@@ -47,6 +47,8 @@ pub struct Space<'t> {
     pub largest_listed: Arc<Shape>,
     /// Whether any listed case gives an array an offset.
     pub lists_offsets: bool,
+    /// A size whose pattern is only guessed from its sweep.
+    pub patterned_size: Option<Arc<str>>,
     pub settings: SearchSettings<'t>,
     signatures: HashSet<&'t Signature>,
     /// Whether some point has been refused because its `setup` or `code` is another text.
@@ -65,12 +67,13 @@ pub fn with_value(point: &Point, position: usize, value: Param) -> Point {
     point
 }
 
-/// Some points that differ from `point` in one variable.
-fn neighbours(point: &Point, position: usize, axis: &Axis) -> Vec<Point> {
+/// Some points that differ from `point` in one variable. There are more where a condition may rule many of them out.
+fn neighbours(point: &Point, position: usize, axis: &Axis, has_condition: bool) -> Vec<Point> {
     let count = axis.values.count();
-    let mut values = Vec::from([0, count / 2, count - 1].map(|index| axis.values.get(index)));
+    let parts = if has_condition { 32 } else { 2 };
+    let mut values = Vec::from_iter((0..=parts).map(|part| axis.values.get((count - 1) * part / parts)));
     if let Param::Integer(own) = point.0[position].1
-        && count == 1
+        && (count == 1 || has_condition)
     {
         values.extend([own.saturating_mul(2), own.saturating_add(1)].map(Param::Integer));
     }
@@ -94,22 +97,34 @@ impl<'t> Space<'t> {
         let resolve = |points: &[Point]| -> Vec<CaseSpec> {
             test.testset.resolve(&info.variant, &Vec::from_iter(points)).into_iter().flatten().collect()
         };
+        let has_condition = test.testset.condition_at().is_some();
+        let differ_in_length =
+            resolve(std::slice::from_ref(smallest)).iter().any(|other| lengths(other) != lengths(&spec));
         let mut lists_offsets = false;
         let mut variables = Vec::new();
+        let mut patterned_size = None;
         // A testset in Python does not say which variables a length uses, so each variable is tried.
         for (position, axis) in test.axes.iter().enumerate() {
+            let mut can_change_alone = false;
             let mut changes_lengths = |base: &Point| {
-                let specs = resolve(&[vec![base.clone()], neighbours(base, position, axis)].concat());
+                let specs = resolve(&[vec![base.clone()], neighbours(base, position, axis, has_condition)].concat());
                 lists_offsets |= specs.iter().any(has_offset);
+                can_change_alone |= specs.len() > 1;
                 specs.array_windows().any(|[one, next]| lengths(one) != lengths(next))
             };
-            let is_size = changes_lengths(largest) || changes_lengths(smallest);
+            let mut is_size = changes_lengths(largest) || changes_lengths(smallest);
+            // A condition such as `m == n` lets sizes change only together.
+            is_size |= !can_change_alone && differ_in_length && largest.0[position] != smallest.0[position];
             let mut limit = test.testset.fuzz_limits().of_variable(&axis.name);
             if settings.leaves_patterns && limit.step.is_none() {
                 limit.step = Some(1);
                 limit.from = limit.from.or(is_size.then_some(0));
             }
-            variables.push(Variable::new(axis.clone(), is_size, limit));
+            let variable = Variable::new(axis.clone(), is_size, limit);
+            if is_size && variable.has_pattern() && limit == VariableLimit::default() {
+                patterned_size = Some(axis.name.clone());
+            }
+            variables.push(variable);
         }
         let of_reference = test.c_reference.iter().flat_map(|reference| &reference.signatures);
         Self {
@@ -122,6 +137,7 @@ impl<'t> Space<'t> {
             test,
             rules,
             variables,
+            patterned_size,
             settings,
         }
     }

@@ -28,6 +28,8 @@ const BATCH_COST: u64 = 4_000_000;
 const FIRST_GUIDED_BATCHES: usize = 4;
 const GUIDED_TURN: usize = 16;
 const MOST_WAITING: usize = 2048;
+/// One in so many candidates at a new point has the seed's own values, on which a tolerance has the least allowance.
+const SEEDED_ODDS: usize = 6;
 /// One random candidate in so many has its comparisons followed up, whatever it reaches.
 const FOLLOWED_ODDS: usize = 400;
 /// One in so many of the candidates that are likely to cost a boot is run all the same.
@@ -160,7 +162,11 @@ impl<'t> Supply<'t> {
         };
         given.unwrap_or_else(|| {
             let parent = self.corpus.parent(&mut self.dice).unwrap_or(&self.root).clone();
-            let child = self.varier(space).vary(&parent);
+            let mut child = self.varier(space).vary(&parent);
+            if child.shape.point != parent.shape.point && self.dice.one_in(SEEDED_ODDS) {
+                child.variation.values.clear();
+                return child;
+            }
             let is_followed = self.waiting.is_empty() && self.dice.one_in(FOLLOWED_ODDS);
             child.with_purpose(if is_followed { Purpose::Followed } else { Purpose::Plain })
         })

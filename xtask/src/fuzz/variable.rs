@@ -103,6 +103,11 @@ impl Variable {
         values
     }
 
+    /// Whether the variable skips the integers between its values.
+    pub fn has_pattern(&self) -> bool {
+        matches!(self.scale, Scale::PowersOfTwo { .. } | Scale::Steps { step: 2.., .. })
+    }
+
     /// Whether each value is twice the one before.
     pub fn doubles(&self) -> bool {
         matches!(self.scale, Scale::PowersOfTwo { .. })

@@ -2,10 +2,15 @@
 
 use super::comparison::log_of_signal;
 use crate::reference::{Criteria, Expectation, Expected, FreeElements, Prepared, SeededRun};
+use crate::spec::Tolerance;
 
 /// An error is gross if it is more than this share of the scale. A right standard deviation from the sum of squares
 /// can be off by 1% of a constant input.
 const GROSS_SHARE: f64 = 0.02;
+/// On the seed's own values, an error is gross beyond this many times the tolerance, and once more for every so many
+/// elements of the longest input.
+const TOLERANCE_FACTOR: f64 = 16.0;
+const ELEMENTS_OF_A_TOLERANCE: f64 = 16.0;
 /// An error is not gross if it is within this many times what rounding the inputs does to the reference's own result.
 const SENSITIVITY_FACTOR: f64 = 4.0;
 /// Noise is not gross if it is within this many times the allowed noise. Errors that random data averages out add up
@@ -24,6 +29,8 @@ pub struct Allowance<'a> {
     /// Whether a search has put an infinity or a NaN among the inputs, which the results must then pass on as the
     /// reference's do.
     must_pass_on_specials: bool,
+    /// Whether a search has left all values to the seed. The tolerance was chosen for such data, if at other sizes.
+    has_seeded_values: bool,
 }
 
 /// What further runs of the reference say of one result.
@@ -56,8 +63,16 @@ impl Leeway {
 impl<'a> Allowance<'a> {
     pub fn new(case: &Prepared, seeded: &'a SeededRun) -> Self {
         let must_pass_on_specials = case.spec.unvaried.is_some() && !case.has_finite_inputs();
-        let mut allowance =
-            Self { seeded, largest_input: 0.0, loudness: 0.0, underflow_level: 0.0, must_pass_on_specials };
+        let has_seeded_values =
+            case.spec.unvaried.is_some() && seeded.inputs.iter().all(|input| case.spec.args[input.arg].is_random());
+        let mut allowance = Self {
+            seeded,
+            largest_input: 0.0,
+            loudness: 0.0,
+            underflow_level: 0.0,
+            must_pass_on_specials,
+            has_seeded_values,
+        };
         for input in seeded.inputs.iter() {
             let element = input.element();
             let bytes = case.bytes_of(input.arg);
@@ -121,7 +136,14 @@ impl<'a> Allowance<'a> {
         match expected.element.float_format() {
             Some(format) => {
                 let underflow_level = self.underflow_level.max(format.underflow_level());
-                underflow_level.max(GROSS_SHARE * scale.max(self.largest_input))
+                let mut gross = GROSS_SHARE * scale.max(self.largest_input);
+                let Tolerance { abs, rel, ulp, .. } = expected.tolerance;
+                if self.has_seeded_values && expected.tolerance.has_slack_per_element() {
+                    let tolerance = abs + scale * (rel + ulp * 2_f64.powi(1 - format.precision()));
+                    let elements = self.seeded.inputs.iter().map(|input| input.count).max().unwrap_or(1);
+                    gross = gross.min(tolerance * (TOLERANCE_FACTOR + elements as f64 / ELEMENTS_OF_A_TOLERANCE));
+                }
+                underflow_level.max(gross)
             }
             None => GROSS_SHARE * scale,
         }

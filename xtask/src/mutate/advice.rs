@@ -24,6 +24,8 @@ pub const SHRINK_COST: u64 = 20_000_000;
 const MOST_PROGRAMS: usize = 2;
 const MOST_TESTS: usize = 6;
 const BATCH_RUNS: u64 = 64;
+/// The constants in so many bytes before a mutant are suggested to its search.
+const NEAR_BYTES: usize = 200;
 /// A search of fewer inputs gives no reason to think that a mutant is equivalent.
 const TELLING_RUNS: u64 = 100;
 
@@ -136,10 +138,12 @@ impl Adviser<'_> {
     }
 }
 
-/// The integer constants of a mutant's line, each with its neighbours. A changed bound shows only at such a value.
+/// The integer constants of a mutant's line and of the lines above it, each with its neighbours. Such a value may
+/// lead to the line, or lie at a changed bound.
 fn constants_near(mutant: &Planted<'_>) -> Vec<i128> {
     let Planted { file, site, .. } = mutant;
-    let mut line = string(&file.text[file.whole_lines(&site.change.range)]);
+    let above = site.change.range.start.saturating_sub(NEAR_BYTES)..site.change.range.end;
+    let mut line = string(&file.text[file.whole_lines(&above)]);
     if let Edit::Replace(other) = &site.change.edit {
         line = format!("{line} {other}");
     }
@@ -180,8 +184,10 @@ impl Found {
     fn words(&self) -> String {
         let Discovery { result, departures, values, .. } = &*self.discovery;
         let mut additions: Vec<String> = departures.iter().filter_map(addition).collect();
-        if additions.is_empty() || (self.needs_values && !values.is_empty()) {
+        if !values.is_empty() && (self.needs_values || additions.is_empty()) {
             additions.push(format!("the input {values}"));
+        } else if additions.is_empty() {
+            additions.extend(result.params.iter().map(|(name, value)| format!("{name} = {value}")));
         }
         format!("add {}, for {} in the testset {}", additions.join(" and "), result.function, result.testset)
     }

@@ -124,6 +124,12 @@ impl Arg {
         }
     }
 
+    /// Whether the seed gives the argument its values.
+    pub fn is_random(&self) -> bool {
+        let data = self.scalar().map(|scalar| &scalar.data).or(self.array().map(|array| &array.data));
+        matches!(data, Some(Data::Random { .. }))
+    }
+
     /// Replaces what a scalar or an array starts with. A custom argument has no data.
     pub fn set_data(&mut self, data: Data) {
         match &mut self.kind {

@@ -222,7 +222,7 @@ fn a_case_that_fails_anyway_catches_nothing() {
 fn a_sanitizer_catches_what_the_results_do_not_show() {
     let project =
         sum_project(&UNROLLED.replace("return total;", "return total + 0 * ((const volatile int16_t *)x)[len - 1];"));
-    project.run("mutate --out out").check(0, &[]);
+    project.run("mutate --out out").check(0, &["add --sanitizer access"]);
     check_listed(&project, &["sum/sum.c:9 survived: `1` becomes `0`"]);
     project.run("mutate --out out --sanitizer access").check(0, &[]);
     check_listed(&project, &["sum/sum.c:9 caught: `1` becomes `0`"]);

@@ -171,6 +171,12 @@ pub fn search_warnings(
     warnings.extend(
         tests_where(&|summary| summary.runs == 0).map(|tests| format!("the search ended before it came to {tests}")),
     );
+    if let Some(tests) = tests_where(&|summary| summary.patterned_size.is_some())
+        && let Some(size) = summaries.iter().find_map(|(_, summary)| summary.patterned_size.as_ref())
+    {
+        let remedy = format!("to try the others, add under [fuzz] a line such as {size} = {{ step = 1 }}");
+        warnings.push(format!("a size keeps to the powers of two or the factor of its sweep in {tests}; {remedy}"));
+    }
     if let Some(tests) = tests_where(&|summary| summary.needs_other_code) {
         let remedy = "pass what varies as a scalar with `in_function = false`";
         warnings.push(format!(

@@ -3,15 +3,19 @@
 use crate::base::text;
 use crate::mutate::{Mutant, MutantStatus, Mutants, Score};
 
-/// The unreached mutants of a function show this many lines of advice. mutants.json has all.
+/// A block of unreached mutants shows this many lines of advice. mutants.json has all.
 const MOST_ADVICE_LINES: usize = 3;
 
 pub fn mutation_summary(all: &Mutants) -> String {
     let mut parts = Vec::new();
     for function in all.by_function() {
-        let with_status = |status: MutantStatus| function.iter().filter(move |mutant| mutant.status == status);
-        parts.extend(with_status(MutantStatus::Survived).map(survivor_block));
-        parts.extend(unreached_block(&Vec::from_iter(with_status(MutantStatus::Unreached))));
+        for alike in function.chunk_by(|one, next| one.status == next.status) {
+            match alike[0].status {
+                MutantStatus::Caught => {}
+                MutantStatus::Survived => parts.extend(alike.iter().map(survivor_block)),
+                MutantStatus::Unreached => parts.push(unreached_block(alike)),
+            }
+        }
     }
     if !all.mutants.is_empty() {
         parts.push(score_table(all) + "\n");
@@ -29,10 +33,10 @@ fn survivor_block(mutant: &Mutant) -> String {
     lines.join("\n") + "\n"
 }
 
-/// The unreached mutants of one function share a block, since one more case mostly reaches many of them.
-fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
-    let first = mutants.first()?;
-    let last = mutants.last()?.source.line;
+/// Unreached mutants that follow each other share a block, since one more case mostly reaches them all.
+fn unreached_block(mutants: &[Mutant]) -> String {
+    let first = &mutants[0];
+    let last = mutants[mutants.len() - 1].source.line;
     let extent = if last == first.source.line { String::new() } else { format!(", up to line {last}") };
     let mut lines = vec![format!(
         "UNREACHED {} in {}: {}{extent}",
@@ -40,7 +44,7 @@ fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
         first.function,
         text::count(mutants.len(), "mutant")
     )];
-    let mut advised: Vec<&Mutant> = mutants.iter().copied().filter(|mutant| mutant.has_catching_input).collect();
+    let mut advised: Vec<&Mutant> = mutants.iter().filter(|mutant| mutant.has_catching_input).collect();
     if advised.is_empty() {
         advised.push(first);
     }
@@ -49,7 +53,7 @@ fn unreached_block(mutants: &[&Mutant]) -> Option<String> {
             lines.push(line);
         }
     }
-    Some(lines.join("\n") + "\n")
+    lines.join("\n") + "\n"
 }
 
 fn score_table(all: &Mutants) -> String {

@@ -36,7 +36,8 @@ fn sizes_keep_the_pattern_of_their_sweep_and_its_least_value() {
     for (listed, fault) in [("[4, 8, 32]", "len & (len - 1)"), ("[6, 9, 15]", "len % 3"), ("[5, 6, 12]", "len < 5")] {
         let project = sum_project(&format!("if ({fault}) total++;"));
         project.edit(TESTSET, "[1, 5, 12]", listed);
-        search(&project).check(0, &["0 findings"]);
+        let warns = search(&project).check(0, &["0 findings"]).text.contains("len = { step = 1 }");
+        assert_eq!(warns, fault != "len < 5");
         append(&project, TESTSET, "[fuzz]\nlen = { from = 1, step = 1 }");
         search(&project).check(1, &["is not in the sweep"]);
     }
@@ -66,5 +67,17 @@ fn a_wrong_contract_is_an_error_at_its_line() {
         let project = sum_project("");
         append(&project, TESTSET, line);
         project.run("fuzz --runs 1").check(1, &[message, "sum/testset.toml:10"]);
+    }
+}
+
+#[test]
+fn a_size_grows_even_if_where_rules_out_the_ends_of_its_sweep() {
+    for (sweep, condition) in
+        [("{ len = { from = 1, to = 33 } }", "len % 4 == 0"), ("{ len = [1, 5], n = [1, 5] }", "len == n")]
+    {
+        let project = sum_project("if (len > 100) total++;");
+        project.edit(TESTSET, "{ len = [1, 5, 12] }", sweep);
+        append(&project, TESTSET, &format!("where = '{condition}'"));
+        search(&project).check(1, &["lies above the sweep"]);
     }
 }

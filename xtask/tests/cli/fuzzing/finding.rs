@@ -178,3 +178,58 @@ fn many_like_findings_are_one_block_on_the_terminal() {
     run.check(1, &["and alike at 10 more lines of that file", "findings by kind: 11 access", "11 findings"]);
     assert_eq!(run.text.matches("again:").count(), 1);
 }
+
+#[test]
+fn two_sizes_that_can_only_grow_together() {
+    let project = Project::new();
+    let testset = r#"function = "valid"
+sources = ["f.c"]
+reference = { exact = "conv", inputs = ["a", "b"], mode = "valid" }
+where = "m <= n"
+sweep = { n = [4, 9, 20], m = [1, 3, 9] }
+args = [
+    { name = "a", kind = "input", type = "short", len = "n" },
+    { name = "n", kind = "scalar", type = "int", value = "n" },
+    { name = "b", kind = "input", type = "short", len = "m" },
+    { name = "m", kind = "scalar", type = "int", value = "m" },
+    { name = "y", kind = "output", type = "int", len = "n - m + 1" },
+]"#;
+    project.write("testset.toml", testset);
+    let kernel = "void valid(const short *a, int n, const short *b, int m, int *y) {
+    for (int i = 0; i <= n - m; i++) {
+        unsigned sum = 0;
+        for (int j = 0; j < (unsigned char)m; j++) sum += a[i + j] * b[m - 1 - j];
+        y[i] = sum;
+    }
+}";
+    project.write("f.c", kernel);
+    project.run("fuzz --runs 8000").check(1, &["m=256"]);
+}
+
+#[test]
+fn an_error_on_ordinary_floats_is_not_excused_at_a_size_that_is_not_listed() {
+    let project = Project::new();
+    let testset = r#"function = "mean"
+sources = ["f.c"]
+reference = { c = "expected", sources = ["f.c"] }
+sweep = { len = [1, 7, 16] }
+args = [
+    { name = "x", kind = "input", type = "float", len = "len", range = [0, 1] },
+    { name = "len", kind = "scalar", type = "int", value = "len" },
+]
+returns = { type = "float", tolerance = { rel = 1e-6 } }"#;
+    project.write("testset.toml", testset);
+    let kernel = "float NAME(const float *x, int len) {
+    SUM sum = 0;
+    for (int k = 0; k < len; k++) sum += x[k];
+    return sum / len;
+}
+";
+    let mean = kernel.replace("NAME", "mean").replace("SUM", "float");
+    let expected = kernel.replace("NAME", "expected").replace("SUM", "double");
+    project.write("f.c", mean.clone() + &expected);
+    search(&project).check(0, &["0 findings"]);
+    project.write("f.c", mean.replace("sum / len", "sum / len * (len > 20 ? 1.005f : 1)") + &expected);
+    project.run(&format!("fuzz {RUNS} --save")).check(1, &["len = 21 lies above the sweep"]);
+    project.run("test --seed 9").check(1, &["3 passed, 1 failed"]);
+}
