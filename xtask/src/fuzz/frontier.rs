@@ -10,6 +10,8 @@ use crate::spec::{Param, Point};
 const CHEAP_DIVISOR: u64 = 200;
 /// One step looks at no more points than this.
 const MOST_LOOKS: usize = 24;
+/// A step passes over so many values that a condition rules out, such as those that are no multiple of 64.
+const MOST_RULED_OUT: usize = 64;
 /// Several sizes also grow together, from this value on.
 const LEAST_TOGETHER: i128 = 16;
 
@@ -51,8 +53,13 @@ impl Frontier {
         self.reaches.iter().find(|reach| reach.position == position).map(|reach| reach.reached)
     }
 
-    /// The next larger shape, unless the size whose turn it is can grow no more.
+    /// The next larger shape, unless no size can grow now.
     pub fn advance(&mut self, space: &Space<'_>, model: &CostModel) -> Option<Arc<Shape>> {
+        (0..=self.reaches.len()).find_map(|_| self.take_turn(space, model))
+    }
+
+    /// Each size has a turn of its own, and then all have one together.
+    fn take_turn(&mut self, space: &Space<'_>, model: &CostModel) -> Option<Arc<Shape>> {
         self.turn += 1;
         let count = self.reaches.len();
         let index = self.turn.checked_rem(count + usize::from(count > 1))?;
@@ -112,7 +119,10 @@ impl Reach {
             if number <= self.reached {
                 break;
             }
-            match space.shape(&with_value(base, self.position, variable.value(number))) {
+            let shape_at = |number: u64| space.shape(&with_value(base, self.position, variable.value(number)));
+            let is_allowed = |&number: &u64| !matches!(shape_at(number), Err(Refusal::RuledOut));
+            let number = (number..bound).take(MOST_RULED_OUT).find(is_allowed).unwrap_or(number);
+            match shape_at(number) {
                 Ok(shape) if model.is_large(&shape) && model.cost(&shape, None) > model.most_cost() => {
                     self.too_costly = Some((number, model.most_cost()));
                 }
@@ -125,7 +135,7 @@ impl Reach {
                 Err(Refusal::RuledOut) => self.reached = number,
                 Err(Refusal::Unfit) => self.wall = number,
             }
-            wanted = if self.reached == wanted { break } else { u64::MAX };
+            wanted = if self.reached >= wanted { break } else { u64::MAX };
         }
         largest
     }

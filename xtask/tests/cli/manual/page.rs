@@ -156,7 +156,7 @@ impl Page {
         let mut real_codes = Vec::new();
         for line in shown.lines().filter_map(|line| line.strip_prefix("$ ")) {
             let outcome = Outcome::of(&mut self.command(&format!("exec 2>&1\n{line}")));
-            real += &format!("$ {line}\n{}", outcome.stdout);
+            real += &format!("$ {line}\n{}", without_progress(&outcome.stdout));
             real_codes.push(outcome.code);
         }
         assert_eq!(real_codes, exit_codes, "{}:\n{real}", self.path);
@@ -184,6 +184,14 @@ impl Drop for Page {
             assert!(self.blocks.is_empty(), "no test takes {:?} in {}", self.blocks.keys(), self.path);
         }
     }
+}
+
+/// Takes out the progress lines, which `fuzz` and `mutate` print only if they take some seconds. The last progress line
+/// of `fuzz` is part of its summary.
+fn without_progress(output: &str) -> String {
+    let progress = Regex::new(r"(?m)^(\d+ of \d+ mutants are judged|\d+ runs? in .* findings?)\n(searched )?").unwrap();
+    let kept = |found: &regex::Captures| if found.get(2).is_some() { found[0].to_owned() } else { String::new() };
+    progress.replace_all(output, kept).into_owned()
 }
 
 /// Takes out the seconds, the number of compiled files, which depends on what the cache holds, and the addresses of
