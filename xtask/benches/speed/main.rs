@@ -98,16 +98,16 @@ fn rate_of_fuzzing(project: &Path, test: &str, cases: f64, fuzz: &str) {
     );
 }
 
-/// Prints how many mutants are judged in a second, and in the time of one warm `test`.
+/// Prints how many mutants are judged in a second, and in the time of one warm `test`. The first run compiles them.
 fn rate_of_mutants(project: &Path, test: &str) {
     let warm = median_seconds(5, || _ = crosscheck(project, test));
-    let started = Instant::now();
-    let mutants = number_before(" mutants caught", project, &format!("mutate -j {CORES}"));
-    let rate = mutants / started.elapsed().as_secs_f64();
-    println!(
-        "the examples' {mutants} mutants: {rate:.1} a second, {:.1} in the {warm:.2} s of one warm test",
-        rate * warm
-    );
+    for way in ["cold", "warm"] {
+        let started = Instant::now();
+        let mutants = number_before(" mutants caught", project, &format!("mutate -j {CORES}"));
+        let rate = mutants / started.elapsed().as_secs_f64();
+        let in_one_test = rate * warm;
+        println!("{mutants} mutants, {way}: {rate:.1} a second, {in_one_test:.1} in the {warm:.2} s of one warm test");
+    }
 }
 
 fn costs_in_the_examples() {

@@ -51,6 +51,8 @@ pub struct Compilation<'a> {
 pub struct Origin {
     pub source: PathBuf,
     pub flags: Flags,
+    /// The key of the compilation's [`Entry`].
+    entry: Key,
 }
 
 /// What the cache keeps of a compilation.
@@ -136,7 +138,7 @@ impl Compiler {
                 Some(entry) => entry.outcome.compiled()?,
                 None => self.compile_and_store(job, key)?,
             };
-            let origin = Origin { source: job.source.to_owned(), flags: job.flags.clone() };
+            let origin = Origin { source: job.source.to_owned(), flags: job.flags.clone(), entry: key };
             let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
             origins.insert((job.toolchain.identity, object.blob), origin);
             Ok(object)
@@ -147,6 +149,11 @@ impl Compiler {
     pub fn origin_of(&self, toolchain: &Toolchain, object: &Object) -> Option<Origin> {
         let origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
         origins.get(&(toolchain.identity, object.blob)).cloned()
+    }
+
+    /// A hash of all that decides the object. There is none for a compilation that the cache does not keep.
+    pub fn lasting_key(&self, origin: &Origin) -> Option<Key> {
+        self.current_entry(origin.entry).map(|entry| Key::of((origin.entry, entry.fingerprint)))
     }
 
     /// All that decides the object, apart from the contents of files.

@@ -1,7 +1,7 @@
 //! Builds a program again, with another text for some of the user's sources and headers.
 //!
-//! Only the objects that have read an edited file are compiled again. The user's files are never written, and nothing
-//! goes into the cache, since a mutant is needed only once.
+//! Only the objects that have read an edited file are compiled again. The user's files are never written. The cache
+//! keeps the edited objects, since compiling them is half of the work. It does not keep the programs, which are large.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -10,11 +10,15 @@ use std::sync::Arc;
 
 use object::{Object as _, ObjectSegment};
 
+use super::compile::Origin;
 use super::mirror::{Edits, Mirror};
 use super::object::Object;
 use super::{Program, Target};
 use crate::base::process::RunOptions;
 use crate::base::{Diagnostic, Key, Memo, Result, verbose};
+
+/// This name is part of the key of every edited object in the cache.
+const ENTRY_FORM: &str = "edited object 1";
 
 /// What all the edited builds for one target share.
 pub struct Rebuilder<'a> {
@@ -23,6 +27,8 @@ pub struct Rebuilder<'a> {
     files: Memo<Key, Arc<[ReadFile]>>,
     /// The hash of each object as a mirror without edits gives it, by the object's blob.
     unedited: Memo<Key, Result<Key>>,
+    /// The lasting key of each object's compilation, by the object's blob.
+    lasting_keys: Memo<Key, Option<Key>>,
 }
 
 struct ReadFile {
@@ -50,7 +56,7 @@ pub struct EditedBuild<'e> {
 impl<'a> Rebuilder<'a> {
     /// The programs that are built again must have been built with the settings of `target`.
     pub fn new(target: Target<'a>) -> Self {
-        Self { target, files: Memo::default(), unedited: Memo::default() }
+        Self { target, files: Memo::default(), unedited: Memo::default(), lasting_keys: Memo::default() }
     }
 
     /// The canonical paths of the user's sources and headers that have gone into `program`.
@@ -84,6 +90,15 @@ impl<'a> Rebuilder<'a> {
                 Err(refusal) => Err(Diagnostic::new(format!("a copy of {} does not compile:\n{refusal}", object.name))),
             }
         })
+    }
+
+    /// The key under which the cache keeps `object` with `edits`. What the cache does not keep unedited has none.
+    fn cache_key(&self, object: &Object, origin: &Origin, edits: &Edits) -> Option<Key> {
+        let Target { toolchain, settings, .. } = &self.target;
+        let unedited = self.lasting_keys.get(object.blob, || settings.compiler.lasting_key(origin))?;
+        let files = self.files_of(object);
+        let texts = Vec::from_iter(files.iter().map(|file| edits.get(&file.canonical)));
+        Some(Key::of((ENTRY_FORM, unedited, toolchain.family.conventions().quick_compile_flags, texts)))
     }
 
     /// Starts a build, which the rebuilders of other targets can add to.
@@ -129,6 +144,33 @@ impl EditedBuild<'_> {
         let compiler = &settings.compiler;
         let unknown = || Diagnostic::new(format!("{} was not compiled from a source", object.name));
         let origin = compiler.origin_of(toolchain, object).ok_or_else(unknown)?;
+        let output = self.scratch.path().join(format!("{}.o", object.blob));
+        let key = rebuilder.cache_key(object, &origin, self.edits);
+        let compiled = if let Some(bytes) = key.and_then(|key| compiler.cache.bytes(key)) {
+            fs::write(&output, bytes).map_err(|error| Diagnostic::io("write", &output, error))?;
+            Ok(output)
+        } else {
+            let compiled = self.run_compiler(rebuilder, object, &origin, output)?;
+            if let (Some(key), Ok(file)) = (key, &compiled)
+                && compiler.fingerprints.to_store(&object.inputs).is_some()
+            {
+                compiler.cache.put_bytes(key, &read(file)?)?;
+            }
+            compiled
+        };
+        self.objects.insert(object.blob, compiled.clone());
+        Ok(compiled)
+    }
+
+    fn run_compiler(
+        &self,
+        rebuilder: &Rebuilder<'_>,
+        object: &Object,
+        origin: &Origin,
+        output: PathBuf,
+    ) -> Result<Result<PathBuf, String>> {
+        let Target { toolchain, settings, .. } = &rebuilder.target;
+        let compiler = &settings.compiler;
         let scratch = self.scratch.path();
         let mirror = Mirror { top: scratch.join("mirror"), root: &compiler.root, cache: &compiler.cache };
         let files = rebuilder.files_of(object);
@@ -141,16 +183,13 @@ impl EditedBuild<'_> {
             mirror.name_of(&origin.source)
         };
 
-        let output = scratch.join(format!("{}.o", object.blob));
         let mut command = toolchain.command(&mirror.make_root()?, scratch)?;
         command.args(mirror.flags_for(&origin.flags).words()).args(toolchain.family.conventions().quick_compile_flags);
         command.arg("-c").arg(source).arg("-o").arg(&output);
         let reason = format!("compiling an edited copy of {} for {}", object.name, rebuilder.target.title);
         let verbose = verbose::Context::in_scratch(&reason, scratch);
         let finished = toolchain.run(command, RunOptions { is_brief: true, stdout: None, verbose })?;
-        let compiled = if finished.status.success() { Ok(output) } else { Err(finished.output) };
-        self.objects.insert(object.blob, compiled.clone());
-        Ok(compiled)
+        Ok(if finished.status.success() { Ok(output) } else { Err(finished.output) })
     }
 
     fn link(

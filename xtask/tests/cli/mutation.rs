@@ -263,3 +263,21 @@ fn shards_add_up_to_the_whole() {
     project.run("mutate --shard 2/2 --out shard2 --seed 1").check(0, &[]);
     project.run("merge shard1 shard2 --out merged").check(2, &["shards of different runs"]);
 }
+
+#[test]
+fn a_mutant_is_compiled_again_only_when_its_inputs_change() {
+    let project = scalar_project("#include \"gap.h\"\nint triple(int x) { return 3 * x + GAP * (2 - 2); }");
+    project.write("gap.h", "enum { GAP };");
+    let compiles = || project.run("mutate --out out -v").check(0, &[]).text.contains("compiling an edited copy");
+    assert!(compiles());
+    let first = listing(&project);
+    assert!(!compiles());
+    assert_eq!(listing(&project), first);
+
+    // The header leaves the original's code as it is, and changes that of the mutants.
+    let of_the_gap = "triple.c:2 caught: `2` becomes `1`";
+    assert!(!first.iter().any(|line| line == of_the_gap));
+    project.write("gap.h", "enum { NO_GAP, GAP };");
+    assert!(compiles());
+    check_listed(&project, &[of_the_gap]);
+}
