@@ -71,18 +71,18 @@ impl Frontier {
 
     /// Doubles all sizes at once, since one size may be able to grow only as far as another has.
     fn advance_together(&mut self, space: &Space<'_>, model: &CostModel) -> Option<Arc<Shape>> {
-        let value = 2 * self.together?;
+        let value = 2 * self.together.filter(|&reached| reached < i128::from(u32::MAX))?;
         // A condition may want the sizes equal, rising or falling.
         let shapes = [0, 1, -1].map(|slope| space.shape(&self.with_sizes_near(space, value, slope)));
         let Some(shape) = shapes.iter().flatten().next().cloned() else {
             let is_ruled_out = shapes.iter().all(|shape| matches!(shape, Err(Refusal::RuledOut)));
-            self.together = (is_ruled_out && value < i128::from(u32::MAX)).then_some(value);
+            self.together = is_ruled_out.then_some(value);
             return None;
         };
         if model.is_large(&shape) && model.cost(&shape, None) > model.most_cost() {
             return None;
         }
-        self.together = (value < i128::from(u32::MAX)).then_some(value);
+        self.together = Some(value);
         for reach in &mut self.reaches {
             let number = space.variables[reach.position].number_of(&shape.point.0[reach.position].1);
             reach.reached = reach.reached.max(number);
@@ -119,10 +119,10 @@ impl Reach {
             if number <= self.reached {
                 break;
             }
-            let shape_at = |number: u64| space.shape(&with_value(base, self.position, variable.value(number)));
-            let is_allowed = |&number: &u64| !matches!(shape_at(number), Err(Refusal::RuledOut));
+            let point_at = |number: u64| with_value(base, self.position, variable.value(number));
+            let is_allowed = |&number: &u64| !space.rules_out(&point_at(number));
             let number = (number..bound).take(MOST_RULED_OUT).find(is_allowed).unwrap_or(number);
-            match shape_at(number) {
+            match space.shape(&point_at(number)) {
                 Ok(shape) if model.is_large(&shape) && model.cost(&shape, None) > model.most_cost() => {
                     self.too_costly = Some((number, model.most_cost()));
                 }

@@ -278,15 +278,16 @@ impl<'t> Search<'t> {
         let budget = if symptom.kind == FindingKind::Platform { 0 } else { self.space.settings.shrink_cost };
         let most_spent = runner.spent + budget;
         let mut shrinker = Shrinker { runner, symptom: &symptom, best: candidate.clone(), result, most_spent };
-        // A listed case may fail only because its tolerance has no allowance, and other values would prove nothing.
-        if candidate.purpose == Purpose::Listed && !shrinker.run_as_best(whole.clone()) {
-            return Some(Discovery::new(space, &candidate, shrinker.result, symptom, Vec::new()));
-        }
-        // The same holds for the seed's values at another point, but that point can be shrunk.
-        if !candidate.has_seeded_values() || candidate.purpose == Purpose::Listed {
-            shrinker.best = whole;
-        } else {
+        if candidate.purpose == Purpose::Listed {
+            // A listed case may fail only because its tolerance has no allowance, and other values would prove nothing.
+            if !shrinker.run_as_best(whole) {
+                return Some(Discovery::new(space, &candidate, shrinker.result, symptom, Vec::new()));
+            }
+        } else if candidate.has_seeded_values() {
+            // The same holds for the seed's values at another point, but that point can be shrunk.
             shrinker.run_as_best(whole);
+        } else {
+            shrinker.best = whole;
         }
         let departures = shrinker.approach_testset();
         if self.space.settings.minimises_sizes {

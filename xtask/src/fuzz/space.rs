@@ -175,9 +175,14 @@ impl<'t> Space<'t> {
         shape
     }
 
+    /// Whether the testset's condition excludes the point.
+    pub fn rules_out(&self, point: &Point) -> bool {
+        self.test.testset.rules_out(&self.info.variant, point)
+    }
+
     fn resolve(&self, point: &Point) -> Result<Shape, Refusal> {
         let variant = &self.info.variant;
-        if self.test.testset.rules_out(variant, point) {
+        if self.rules_out(point) {
             return Err(Refusal::RuledOut);
         }
         let spec = self.test.testset.resolve(variant, &[point]).pop().and_then(Result::ok).ok_or(Refusal::Unfit)?;
