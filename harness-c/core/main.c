@@ -9,12 +9,12 @@ XC_STATE uint64_t xc_poison;
 XC_STATE volatile uint32_t xc_halted;
 XC_STATE xc_value xc_returned;
 XC_STATE const xc_extent *xc_extents;
+XC_STATE volatile bool xc_in_setup; /* the observer reads it too */
 
 static XC_STATE uint32_t *staged;
 static XC_STATE const uint32_t *slots;
 static XC_STATE const xc_block *blocks;
 static XC_STATE xc_context harness, stub;
-static XC_STATE bool in_setup;
 
 /* The rounding mode that the setup has left, and another one if a call has left that. */
 static XC_STATE uint32_t rounding_before, rounding_after;
@@ -64,21 +64,31 @@ void xc_check_rounding_mode(void)
 void xc_await_call(void)
 {
     uint32_t mode = xc_rounding_mode();
-    if (in_setup)
+    if (xc_in_setup)
         rounding_before = mode;
-    if (in_setup || mode != rounding_before)
+    if (xc_in_setup || mode != rounding_before)
         rounding_after = mode;
     xc_context_switch(&stub, &harness);
 }
 
 void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller)
 {
-    xc_fault fault = {kind, cause, (uint32_t)pc, (uint32_t)address, (uint32_t)caller, xc_core_id(), in_setup};
+    xc_fault fault = {kind, cause, (uint32_t)pc, (uint32_t)address, (uint32_t)caller, xc_core_id(), xc_in_setup};
     xc_team_lock_output();
     xc_console_finish();
     xc_record(XC_RECORD_FAULT, &fault, sizeof fault);
     xc_flush();
     xc_port_close();
+}
+
+void xc_initialiser_failed(unsigned slot, int status)
+{
+    xc_fail(XC_FAULT_INITIALISER, slot, 0, (uintptr_t)status, 0);
+}
+
+void xc_field_changed(unsigned slot, unsigned field)
+{
+    xc_fail(XC_FAULT_FIELD, slot, 0, field, 0);
 }
 
 static xc_function find_stub(void)
@@ -147,12 +157,12 @@ static void run_pass(xc_function run, bool judged, summary *done)
     for (uint32_t call = 0; call < xc_case.calls; call++, next += 2 * xc_case.blocks) {
         next = apply_loads(next);
         if (call == 0) {
-            in_setup = true;
+            xc_in_setup = true;
             xc_context_init(&stub, xc_stacks[0], run);
             xc_context_switch(&harness, &stub);
             if (judged && (xc_case.flags & XC_JOB_HAS_SETUP))
                 xc_stacks_sweep(&stub);
-            in_setup = false;
+            xc_in_setup = false;
         }
         xc_returned.u64 = 0;
         for (unsigned i = 0; i < XC_COUNTERS; i++)

@@ -78,6 +78,8 @@ enum xc_fault_kind {
     XC_FAULT_FORK,
     XC_FAULT_JOB,
     XC_FAULT_MEMORY,
+    XC_FAULT_INITIALISER,
+    XC_FAULT_FIELD,
 };
 
 typedef struct {

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "crosscheck_structs.h"
+
 /* An array may stand for a pointer to structs, which GCC 14 would otherwise refuse. */
 #if __GNUC__ >= 14
 #pragma GCC diagnostic warning "-Wincompatible-pointer-types"
@@ -57,5 +59,6 @@ void xc_meter_stop(void);
 
 /* Keeps the compiler from moving a value's computation across the readings. */
 #define XC_PIN(variable) __asm__ volatile("" : "+g"(variable) : : "memory")
+#define XC_PIN_IN_MEMORY(variable) __asm__ volatile("" : : "r"(&variable) : "memory")
 
 #endif

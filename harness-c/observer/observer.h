@@ -14,12 +14,13 @@ typedef uint32_t xc_address;
     each(path)     /* 1 to count the blocks of all code, and to send their order */                                    \
     each(accesses) /* 1 to check loads and stores; the harness must have the sanitizer `access` */                     \
     each(steps)    /* 1 to count the instructions outside the harness, and to hold them to each job's limit */         \
+    each(footprints) /* 1 to note how far the accesses reach around each array; the job must have extents */           \
     each(probe)    /* 1 to say that the plugin is loaded, and end QEMU */                                              \
     each(ram_start) each(ram_bytes)                                                                                    \
     /* The others are the values of the program's symbols. */                                                          \
     each(xc_stacks_paint) each(xc_console_finish) each(xc_tag) each(xc_returned) each(xc_map)                          \
     each(xc_code_start) each(xc_harness_end) each(xc_libraries_start) each(xc_libraries_end) each(xc_code_end)         \
-    each(xc_statics_start) each(xc_arena_end) each(xc_case)
+    each(xc_statics_start) each(xc_arena_end) each(xc_case) each(xc_extents) each(xc_arena) each(xc_in_setup)
 
 #define XC_FIELD(name) uint32_t name;
 extern struct xc_options {
@@ -33,6 +34,7 @@ enum xc_message {
     XC_MESSAGE_PATH,       /* indices of those blocks; a word with XC_REPEATS counts further runs of the one before */
     XC_MESSAGE_ACCESS,     /* the caller's pc, the length of the instruction's text, that text, an xc_note, its text */
     XC_MESSAGE_HANG,       /* the pc at which the case has exceeded its limit; nothing follows it */
+    XC_MESSAGE_FOOTPRINTS, /* for each array: its argument, flags, and the ranges of bytes that were read and written */
 };
 #define XC_REPEATS 0x80000000u
 
@@ -56,6 +58,11 @@ void xc_blocks_end_case(void);
 extern uint64_t xc_steps;
 void xc_steps_watch(struct qemu_plugin_tb *translated, xc_address start);
 void xc_steps_start_case(void);
+
+/* footprints.c */
+void xc_footprints_watch(struct qemu_plugin_insn *instruction);
+void xc_footprints_start_case(void);
+void xc_footprints_end_case(void);
 
 /* accesses.c */
 void xc_accesses_watch(struct qemu_plugin_insn *instruction);

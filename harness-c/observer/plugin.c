@@ -98,12 +98,16 @@ static void start_case(unsigned core, void *data)
     xc_blocks_start_case();
     xc_steps_start_case();
     xc_accesses_start_case();
+    if (xc_options.footprints)
+        xc_footprints_start_case();
 }
 
 /* This comes before the case's last record, so the runner has all the case's messages when it reads that record. */
 static void end_case(unsigned core, void *data)
 {
     (void)core, (void)data;
+    if (xc_is_in_case && xc_options.footprints)
+        xc_footprints_end_case();
     if (xc_is_in_case && (xc_options.blocks || xc_options.path))
         xc_blocks_end_case();
     xc_is_in_case = false;
@@ -135,6 +139,9 @@ static void translate(uint64_t plugin, struct qemu_plugin_tb *block)
     if (xc_options.accesses && owner != XC_HARNESS)
         for (size_t i = 0; i < count; i++)
             xc_accesses_watch(qemu_plugin_tb_get_insn(block, i));
+    if (xc_options.footprints && owner != XC_HARNESS)
+        for (size_t i = 0; i < count; i++)
+            xc_footprints_watch(qemu_plugin_tb_get_insn(block, i));
 }
 
 static bool read_option(const char *option)

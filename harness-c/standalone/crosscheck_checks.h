@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "crosscheck_structs.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -25,6 +27,7 @@ static int xc_failures;
 #define BLOCK(name, size) static unsigned char name[size] __attribute__((aligned(16))), name##_before[size], name##_use[size]
 
 #define PLACE(block, at, values, size, is_writable) xc_place(block, block##_use, at, values, size, is_writable)
+#define KEEP(block, start, end) memset(block##_use + start, XC_READABLE, end - start)
 #define SEAL(block) xc_seal(block, block##_before, block##_use, sizeof block)
 #define CHECK_GUARDS(block) xc_check_guards(#block, block, block##_before, block##_use, sizeof block)
 
@@ -128,6 +131,19 @@ static inline int verdict(void)
 {
     puts(xc_failures ? "FAILED" : "passed");
     exit(xc_failures != 0);
+}
+
+void xc_initialiser_failed(unsigned slot, int status)
+{
+    printf("the initialiser of argument %u has returned %d\n", slot, status);
+    xc_failures++;
+    verdict();
+}
+
+void xc_field_changed(unsigned slot, unsigned field)
+{
+    if (xc_failures++ < 8)
+        printf("the call changed field %u of argument %u, a struct that is an input\n", field, slot);
 }
 
 #endif

@@ -5,13 +5,15 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Value, context};
 
 use crate::base::{Diagnostic, Result, text};
-use crate::spec::{Returned, Signature, Variable};
+use crate::spec::{
+    Initialiser, InitialiserArg, InitialiserStyle, Member, Passing, Returned, Signature, Storage, Struct, Variable,
+};
 
 /// The number by which a job names its stub, as its low and its high word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +42,7 @@ pub struct Stubs<'a> {
 /// The name and the text of each template.
 const TEMPLATES: &[(&str, &str)] = &[
     ("stubs", include_str!("../templates/stubs.c.jinja")),
+    ("structs.c", include_str!("../templates/structs.c.jinja")),
     ("application.c", include_str!("../templates/application.c.jinja")),
     ("crosscheck.toml", include_str!("../templates/crosscheck.toml.jinja")),
     ("testset.toml", include_str!("../templates/testset.toml.jinja")),
@@ -101,12 +104,23 @@ impl Stubs<'_> {
             texts.push(context! { title => title, code => self.move_includes(code, includes) });
         }
         let StubId([id_low, id_high]) = StubId::of(self.testset, signature);
+        let describe_struct = |(slot, name, whole): &(usize, Arc<str>, Arc<Struct>)| {
+            let title = text::c_escaped(&format!("the struct `{name}` in {}", self.testset));
+            // A reproducer keeps its own lines.
+            describe_struct(signature, *slot, name, whole, (!self.signatures.is_empty()).then_some(title))
+        };
+        let describe_inverse = |(function, slots): &(String, Vec<usize>)| {
+            context! { function => function.as_str(), args => slots.iter().map(|&slot| signature.operand(slot)).collect::<Value>() }
+        };
+        let returned_struct = signature.returned_struct().map(|name| context! { type => name, is_struct => true });
         context! {
+            structs => signature.structs.iter().map(describe_struct).collect::<Value>(),
+            inverse => signature.inverse.as_ref().map(describe_inverse),
             variables => signature.variables.iter().map(describe_variable).collect::<Value>(),
             texts => texts,
             macros => macros.into_iter().collect::<Value>(),
             passed => signature.passed.iter().map(|(operator, name)| format!("{operator}{name}")).collect::<Value>(),
-            returns => signature.returns.map(describe_returned),
+            returns => signature.returns.map(describe_returned).or(returned_struct),
             inline => signature.inline,
             id_low => id_low,
             id_high => id_high,
@@ -164,6 +178,48 @@ fn describe_variable(variable: &Variable) -> Value {
     context! { name => &*variable.name, slot => variable.slot, type => variable.ty.name, member => member }
 }
 
+/// `title` is what the compiler's messages call the code that fills the struct.
+fn describe_struct(signature: &Signature, slot: usize, name: &str, whole: &Struct, title: Option<String>) -> Value {
+    let describe_member = |member: &Member| {
+        context! {
+            path => &*member.path,
+            operand => signature.operand(member.arg),
+            is_compared_number => member.storage == Storage::ComparedNumber,
+            is_inner_array => matches!(member.storage, Storage::InnerArray { .. }),
+            is_copied_back => member.storage == Storage::InnerArray { is_copied_back: true },
+        }
+    };
+    let constant_fields = whole.constant_fields.iter();
+    context! {
+        slot,
+        name,
+        title,
+        type => &*whole.type_name,
+        place => if whole.is_handle() { format!("(*{name})") } else { name.to_owned() },
+        is_handle => whole.is_handle(),
+        is_returned => whole.passing == Passing::Returned,
+        members => whole.members.iter().map(describe_member).collect::<Value>(),
+        constant_fields =>
+            constant_fields.map(|field| context! { path => &*field.path, is_bit_field => field.is_bit_field }).collect::<Value>(),
+        init => whole.initialiser.as_ref().map(|initialiser| describe_initialiser(signature, name, initialiser)),
+    }
+}
+
+/// `variable` is the stub's variable for the struct.
+fn describe_initialiser(signature: &Signature, variable: &str, initialiser: &Initialiser) -> Value {
+    let operand = |arg: &InitialiserArg| match *arg {
+        InitialiserArg::Target => format!("&{variable}"),
+        InitialiserArg::Arg(slot) => signature.operand(slot),
+        InitialiserArg::Zero => "0".to_owned(),
+    };
+    context! {
+        function => initialiser.function.as_str(),
+        args => initialiser.args.iter().map(operand).collect::<Value>(),
+        is_assigned => matches!(initialiser.style, InitialiserStyle::ReturnsValue | InitialiserStyle::ReturnsPointer),
+        status => initialiser.status,
+    }
+}
+
 fn describe_returned(returned: Returned) -> Value {
     match returned {
         Returned::Value(ty) => context! { type => ty.name, member => ty.element.member() },
@@ -189,12 +245,8 @@ mod tests {
         Signature {
             symbol: "f".to_owned(),
             variables: vec![variable("a", 0, "int16_t", true), variable("n", 1, "uint32_t", false)],
-            custom: Vec::new(),
-            file_scope: None,
-            setup: None,
             passed: vec![("", "a".into()), ("", "n".into())],
-            returns: None,
-            inline: false,
+            ..Signature::default()
         }
     }
 

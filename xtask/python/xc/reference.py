@@ -94,5 +94,7 @@ def compute(reference: Script, case: dict[str, Any], data: bytes) -> bytes:
         by_position, by_keyword = _parameters(function)
         result = function(*(given[name] for name in by_position), **{name: given[name] for name in by_keyword})
         place = place_of(function, reference.path)
+        if case["args"][index]["may_be_short"] and result is not None and numpy.size(result) < length:
+            result = numpy.pad(numpy.ravel(result), (0, length - numpy.size(result)))
         results.append(to_bytes(result, wanted.ctype, length, f"the result for `{wanted.name}`", place))
     return b"".join(results)

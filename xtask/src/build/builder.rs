@@ -115,8 +115,8 @@ impl<'a> Builder<'a> {
         let resolver = self.resolver(request);
         resolver.own.compile_all(self.target);
         stand_ins::require_listed_sources(&resolver)?;
-        resolver.find_function();
         let stubs = self.compile_stubs(resolver.request)?;
+        resolver.find_function(&stubs);
         let mut reached = Closure::default();
         resolver.extend(&mut reached, stubs.clone());
         let mut warnings = stand_ins::check_broken_sources(&resolver, &reached)?;
@@ -202,7 +202,7 @@ impl<'a> Builder<'a> {
             Err(failure) => failure,
         };
         if let [unit] = units {
-            return Outcomes::from([(unit.request, self.retry_with_whole_library(harness, unit, failure))]);
+            return Outcomes::from([(unit.request, self.retry_with_more_sources(harness, unit, failure))]);
         }
         let needs_undefined = |unit: &&Unit| unit.reached.external.iter().any(|symbol| failure.has_undefined(symbol));
         let (blamed, others): (Vec<&Unit>, Vec<&Unit>) = units.iter().copied().partition(needs_undefined);
@@ -219,7 +219,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A symbol that the link of `unit` has missed may be in a source of the library that has not been compiled yet.
-    fn retry_with_whole_library(
+    fn retry_with_more_sources(
         &self,
         harness: &[Arc<Object>],
         unit: &Unit,
@@ -231,11 +231,20 @@ impl<'a> Builder<'a> {
             return Err(failure);
         }
         let resolver = self.resolver(unit.request);
-        resolver.compile_whole_library();
+        for symbol in &missing {
+            resolver.library.compile_until_defined(self.target, symbol);
+        }
+        let is_defined = |symbol: &&str| !resolver.library.definers(symbol).is_empty();
         let explain =
             |failure: Arc<Failure>| undefined::explain(&failure, &missing, [&resolver.own, &resolver.library]);
         let unit = self.compile_unit(unit.request).map_err(explain)?;
-        let program = self.link_together(harness, &[&unit]).map_err(explain)?;
-        Ok(LinkedUnit { unit, program })
+        match self.link_together(harness, &[&unit]) {
+            Ok(program) => Ok(LinkedUnit { unit, program }),
+            // The sources that were found may need further ones.
+            Err(failure) if missing.iter().all(is_defined) && !missing.iter().any(|one| failure.has_undefined(one)) => {
+                self.retry_with_more_sources(harness, &unit, failure)
+            }
+            Err(failure) => Err(explain(failure)),
+        }
     }
 }

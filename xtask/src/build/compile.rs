@@ -17,6 +17,7 @@ use super::invocation::{self, Attempt};
 use super::object::Object;
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Inputs, Key, Memo, Result, files, verbose};
+use crate::config::Sources;
 
 /// This name is part of the key of every [`Entry`], and must change with the form of an entry.
 const ENTRY_FORM: &str = "object 2";
@@ -31,6 +32,14 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// The flags of a source in one of the library's groups. The group's headers and macros win.
+    pub fn with_group(&self, group: &Sources) -> Self {
+        let mut rest = self.rest.clone();
+        rest.extend(group.defines.iter().map(|define| format!("-D{define}")));
+        rest.extend(group.flags.iter().cloned());
+        Self { include: [&group.include[..], &self.include].concat(), rest }
+    }
+
     pub fn words(&self) -> Vec<String> {
         let include = self.include.iter().map(|folder| format!("-I{}", folder.display()));
         include.chain(self.rest.iter().cloned()).collect()

@@ -1,5 +1,6 @@
 //! Guesses from its text what a source defines, where the source has not been compiled or does not compile.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
@@ -31,6 +32,31 @@ impl Index {
         members_by_name.get(symbol).map_or(&[], Vec::as_slice)
     }
 
+    /// All the members, in the order of how much they have of a name that a macro has pasted together. A member has the
+    /// parts of the name that it mentions outside all braces, and those in the name of its file.
+    pub fn likeliest_for_pasted_name(&self, symbol: &str) -> Vec<usize> {
+        let stems: Vec<_> =
+            self.files.iter().map(|file| file.file_stem().unwrap_or_default().to_string_lossy()).collect();
+        let mut covered = vec![vec![false; symbol.len()]; self.files.len()];
+        let mut longest = vec![0; self.files.len()];
+        let edges: Vec<usize> = (0..=symbol.len()).filter(|&at| is_edge_of_part(symbol.as_bytes(), at)).collect();
+        for (position, &start) in edges.iter().enumerate() {
+            for &end in &edges[position + 1..] {
+                let part = &symbol[start..end];
+                let by_file_name = (0..stems.len()).filter(|&member| stems[member] == part);
+                for member in self.candidates(part).iter().copied().chain(by_file_name) {
+                    covered[member][start..end].fill(true);
+                    longest[member] = part.len().max(longest[member]);
+                }
+            }
+        }
+        let letters =
+            |member: usize| symbol.bytes().zip(&covered[member]).filter(|(byte, has)| **has && *byte != b'_').count();
+        let mut members: Vec<usize> = (0..self.files.len()).collect();
+        members.sort_by_cached_key(|&member| Reverse((letters(member), longest[member])));
+        members
+    }
+
     fn read_names(&self) -> HashMap<String, Vec<usize>> {
         let mut members_by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for member in 0..self.files.len() {
@@ -57,6 +83,14 @@ impl Index {
     pub fn definition_in(&self, member: usize, code: &str, symbol: &str) -> Option<Linkage> {
         if self.is_assembly(member) { definition_in_assembly(code, symbol) } else { definition_in_c(code, symbol) }
     }
+}
+
+/// Whether a macro is likely to have joined two parts of `name` at this place.
+fn is_edge_of_part(name: &[u8], at: usize) -> bool {
+    let (Some(before), Some(after)) = (name[..at].last(), name.get(at)) else { return true };
+    let is_case_edge = before.is_ascii_lowercase() && after.is_ascii_uppercase();
+    let is_edge = [before, after].contains(&&b'_') || before.is_ascii_digit() != after.is_ascii_digit() || is_case_edge;
+    is_edge && before.is_ascii() && after.is_ascii()
 }
 
 /// Whether other sources can use a definition.

@@ -55,7 +55,7 @@ pub use builder::Builder;
 pub use catalogue::Catalogue;
 pub use definition::Definition;
 pub use flavor::Flavor;
-pub use index::Index;
+pub use index::{Index, Linkage};
 pub use instrument::Instrument;
 pub use link::Program;
 pub use mirror::Edits;

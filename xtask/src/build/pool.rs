@@ -4,6 +4,7 @@
 //! used, and so that the file behind each function is known.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::compile::Flags;
@@ -12,6 +13,10 @@ use super::index::{Index, Linkage, outer_names};
 use super::object::Object;
 use super::{Target, preprocess};
 use crate::base::parallel;
+use crate::config::Sources;
+
+/// A search for a name that no source spells out starts with so many sources.
+const FIRST_GUESSES: usize = 2;
 
 /// A member that does not compile.
 #[derive(Clone)]
@@ -59,6 +64,8 @@ impl Members {
 pub struct Pool {
     pub index: Arc<Index>,
     flags: Flags,
+    /// The flags of the sources that have some of their own.
+    flags_by_file: HashMap<PathBuf, Arc<Flags>>,
     /// The first testset that has asked for these flags, if they are a testset's.
     testset: Option<String>,
     members: Mutex<Members>,
@@ -66,7 +73,22 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(index: Arc<Index>, flags: Flags, testset: Option<&str>) -> Self {
-        Self { index, flags, testset: testset.map(str::to_owned), members: Mutex::default() }
+        Self {
+            index,
+            flags,
+            flags_by_file: HashMap::new(),
+            testset: testset.map(str::to_owned),
+            members: Mutex::default(),
+        }
+    }
+
+    /// Gives the sources of each group that group's flags too. A source in two groups belongs to the first.
+    pub fn with_groups(mut self, groups: &[Sources]) -> Self {
+        for group in groups.iter().rev() {
+            let flags = Arc::new(self.flags.with_group(group));
+            self.flags_by_file.extend(group.files.iter().map(|file| (file.clone(), flags.clone())));
+        }
+        self
     }
 
     pub fn prebuilt(objects: Vec<Arc<Object>>) -> Self {
@@ -91,6 +113,20 @@ impl Pool {
         self.compile(target, (0..self.index.files.len()).collect());
     }
 
+    /// Compiles ever more members, the likeliest first, until one defines `symbol` strongly or none is left.
+    pub fn compile_until_defined(&self, target: &Target<'_>, symbol: &str) {
+        if self.is_whole() {
+            return;
+        }
+        let ranked = self.index.likeliest_for_pasted_name(symbol);
+        let mut tried = 0;
+        while tried < ranked.len() && self.strong_definers(symbol).is_empty() {
+            let end = ranked.len().min(FIRST_GUESSES + 2 * tried);
+            self.compile(target, ranked[tried..end].to_vec());
+            tried = end;
+        }
+    }
+
     /// Compiles the `wanted` members that have not been compiled yet.
     pub fn compile(&self, target: &Target<'_>, mut wanted: Vec<usize>) {
         {
@@ -102,7 +138,9 @@ impl Pool {
 
     fn compile_member(&self, target: &Target<'_>, member: usize) {
         let compiler = &target.settings.compiler;
-        let job = target.compilation(&self.index.files[member], &self.flags, self.testset.as_deref());
+        let source = &self.index.files[member];
+        let flags = self.flags_by_file.get(source).map_or(&self.flags, Arc::as_ref);
+        let job = target.compilation(source, flags, self.testset.as_deref());
         match compiler.compile(&job) {
             Ok(object) => self.members().add_object(member, object),
             Err(failure) => {

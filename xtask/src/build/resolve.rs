@@ -58,10 +58,6 @@ impl Resolver<'_> {
         &self.request.signatures[0].symbol
     }
 
-    pub fn compile_whole_library(&self) {
-        self.library.compile_all(self.target);
-    }
-
     /// Compiles the library's sources that might define `symbols`.
     fn compile_definers(&self, symbols: &[&str]) {
         let usual = self.target.usual_library();
@@ -80,14 +76,16 @@ impl Resolver<'_> {
         self.library.compile(self.target, wanted);
     }
 
-    /// Compiles as much of the library as it takes to find the function under test.
-    pub fn find_function(&self) {
+    /// Compiles as much of the library as it takes to find the function under test. The `stubs` do not need a
+    /// function that a header defines, or that a macro stands for.
+    pub fn find_function(&self, stubs: &[Arc<Object>]) {
         let function = self.function();
         self.compile_definers(&[function]);
         let is_found = self.is_function_strong();
         let is_in_broken_source = !self.library.broken_definers(function).is_empty();
-        if !is_found && !is_in_broken_source && !self.request.signatures[0].inline {
-            self.compile_whole_library();
+        let is_needed = stubs.iter().any(|stub| stub.symbols.needed.iter().any(|symbol| symbol == function));
+        if is_needed && !is_found && !is_in_broken_source {
+            self.library.compile_until_defined(self.target, function);
         }
     }
 

@@ -12,8 +12,8 @@ pub struct BuildSettings {
     pub(super) compiler: Compiler,
     pub(super) library: Sources,
     pub(super) library_index: Arc<Index>,
-    /// The archive of `--library`, which stands in for the library's sources, except in references.
-    pub(super) prebuilt: Option<PathBuf>,
+    /// The archives of `--library`, which stand in for the library's sources, except in references.
+    pub(super) prebuilt: Vec<PathBuf>,
     /// The macros that all the user's code is given.
     pub(super) defines: Vec<String>,
     /// Where the embedded C and linker scripts are unpacked.
@@ -25,7 +25,7 @@ impl BuildSettings {
         cache: Cache,
         root: &Path,
         library: &Sources,
-        prebuilt: Option<PathBuf>,
+        prebuilt: Vec<PathBuf>,
         defines: Vec<String>,
     ) -> Result<Self> {
         Ok(Self {

@@ -44,8 +44,8 @@ impl<'a> Target<'a> {
             title += " with sanitizers";
         }
         let mut target = Self::new(settings, platform, device, flavor, name, title)?;
-        if let Some(path) = &settings.prebuilt {
-            target.archive = Some(Arc::new(pool_of_archive(&settings.compiler, path)?));
+        if !settings.prebuilt.is_empty() {
+            target.archive = Some(Arc::new(pool_of_archives(&settings.compiler, &settings.prebuilt)?));
         }
         Ok(target)
     }
@@ -120,7 +120,10 @@ impl<'a> Target<'a> {
             return archive.clone();
         }
         let flags = self.user_flags(own);
-        self.libraries.get(flags.clone(), || Arc::new(Pool::new(self.settings.library_index.clone(), flags, testset)))
+        self.libraries.get(flags.clone(), || {
+            let pool = Pool::new(self.settings.library_index.clone(), flags, testset);
+            Arc::new(pool.with_groups(&self.settings.library.groups))
+        })
     }
 
     pub(super) fn is_library_prebuilt(&self) -> bool {
@@ -173,9 +176,9 @@ impl<'a> Target<'a> {
         self.settings.library.headers.iter().chain(&own.headers).map(String::as_str).collect()
     }
 
-    /// The compiler and its flags for the user's code, without our own headers, to be run in `root`.
-    pub fn command_line(&self, own: &Sources, root: &Path) -> Vec<String> {
-        let mut flags = self.plain_flags(own);
+    /// The compiler and its flags for the user's code in a `group`, without our own headers, to be run in `root`.
+    pub fn command_line(&self, own: &Sources, group: &Sources, root: &Path) -> Vec<String> {
+        let mut flags = self.plain_flags(own).with_group(group);
         flags.include.retain(|folder| !folder.starts_with(&self.settings.unpacked));
         for folder in &mut flags.include {
             *folder = Path::new(".").join(files::relative(folder, root));
@@ -185,6 +188,11 @@ impl<'a> Target<'a> {
         words.extend(self.toolchain.flags.iter().cloned());
         words.extend(flags.words());
         words
+    }
+
+    /// The group of the library that a source belongs to, if it belongs to one.
+    pub fn group_of(&self, source: &Path) -> Option<&Sources> {
+        self.settings.library.groups.iter().find(|group| group.files.iter().any(|file| file == source))
     }
 
     /// The flags that the library is compiled with, for the report.
@@ -208,12 +216,15 @@ impl<'a> Target<'a> {
     }
 }
 
-fn pool_of_archive(compiler: &Compiler, path: &Path) -> Result<Pool> {
-    let archive = compiler.name_of(path);
+/// The archives may need each other in any order. An archive that is named twice counts once.
+fn pool_of_archives(compiler: &Compiler, paths: &[PathBuf]) -> Result<Pool> {
     let mut objects = Vec::new();
-    for member in read_archive(path)? {
-        let name = format!("{archive}({})", member.name);
-        objects.push(Object::store(&compiler.cache, name, &member.bytes, Arc::default())?);
+    for (_, path) in paths.iter().enumerate().filter(|(position, path)| !paths[..*position].contains(path)) {
+        let archive = compiler.name_of(path);
+        for member in read_archive(path)? {
+            let name = format!("{archive}({})", member.name);
+            objects.push(Object::store(&compiler.cache, name, &member.bytes, Arc::default())?);
+        }
     }
     Ok(Pool::prebuilt(objects))
 }

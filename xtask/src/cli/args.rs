@@ -72,9 +72,9 @@ pub struct SetupArgs {
     /// Such values from a JSON file, which may have comments; repeatable
     #[arg(long, value_name = "FILE")]
     pub config_file: Vec<PathBuf>,
-    /// Test this archive instead of the library's sources
-    #[arg(long, value_name = "FILE.a")]
-    pub library: Option<PathBuf>,
+    /// Test this archive instead of the library's sources; repeatable
+    #[arg(long = "library", value_name = "FILE.a")]
+    pub libraries: Vec<PathBuf>,
     /// Install missing tools through apt, with sudo if needed
     #[arg(long)]
     pub install_tools: bool,
@@ -178,7 +178,7 @@ impl SetupArgs {
             out: self.out.clone(),
             config: self.config.clone(),
             config_files: self.config_file.clone(),
-            library: self.library.clone(),
+            libraries: self.libraries.clone(),
             tflags: std::env::var("TFLAGS").ok().filter(|flags| !flags.is_empty()),
             install_tools: self.install_tools,
         };

@@ -83,7 +83,7 @@ pub fn mutate(args: &MutateArgs) -> Result<Exit> {
 }
 
 fn check_request(workspace: &Workspace) -> Result<()> {
-    if workspace.request.setup.library.is_some() {
+    if !workspace.request.setup.libraries.is_empty() {
         return Err(Diagnostic::new("`mutate` needs the library's sources, so it cannot take --library"));
     }
     if workspace.sanitizers.has(FindingKind::Value) || workspace.sanitizers.has(FindingKind::Race) {

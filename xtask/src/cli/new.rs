@@ -40,7 +40,7 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
 
     let header = args.header.display().to_string();
     let own = settings_for_header(&workspace, &header)?;
-    let family = Family::find(&args.function, &*workspace.headers().of_testset(&own)?, &header)?;
+    let family = Family::find(&args.function, &workspace.headers().of_testset(&own)?.prototypes, &header)?;
     let folder = match &args.out {
         Some(out) => files::join(&workspace.here, out),
         None => usual_testsets_folder(project).join(&family.stem),

@@ -77,7 +77,7 @@ fn watch_project(workspace: &Workspace, out: &Path) -> Result<Changes> {
     let ignored = vec![project.root.join("target"), project.cache_folder(), out.to_owned()];
     let mut changes = Changes::new(&project.root, ignored)?;
     let setup = &workspace.request.setup;
-    for file in setup.config_files.iter().chain(&setup.library) {
+    for file in setup.config_files.iter().chain(&setup.libraries) {
         changes.add(files::join(&workspace.here, file).parent().unwrap_or(Path::new("/")))?;
     }
     Ok(changes)

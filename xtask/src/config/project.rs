@@ -67,7 +67,7 @@ impl Project {
         let mut project = Self {
             root: root.to_owned(),
             has_settings: true,
-            library: table.or_default("library", |node| Sources::read(node.table(Sources::KEYS)?))?,
+            library: table.or_default("library", Sources::read_library)?,
             known_failures: table.or_default("known_failures", |node| node.each(KnownFailure::read))?,
             testsets: table.optional("testsets", |node| node.each(existing_path))?.unwrap_or(vec![root.to_owned()]),
             default_devices: vec![USUAL_DEVICE.to_owned()],

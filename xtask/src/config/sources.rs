@@ -18,6 +18,8 @@ pub struct Sources {
     /// The macros, each as `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
     pub flags: Vec<String>,
+    /// Some of the library's files, with the settings that only those get.
+    pub groups: Vec<Sources>,
 }
 
 impl Sources {
@@ -26,7 +28,7 @@ impl Sources {
     pub fn read(table: &Table) -> Result<Self> {
         let mut files = table.or_default("sources", source_files)?;
         files.extend(table.or_default("sources_from", sources_named_in)?);
-        let exclude = table.or_default("exclude", |node| node.each(|node| Ok(Pattern::read(node)?.matcher)))?;
+        let exclude = read_exclude(table)?;
         files.retain(|file| !is_excluded(file, &exclude));
         let mut seen = HashSet::new();
         files.retain(|file| seen.insert(file.clone()));
@@ -36,8 +38,31 @@ impl Sources {
             headers: table.or_default("headers", read_headers)?,
             defines: table.or_default("defines", read_defines)?,
             flags: table.or_default("flags", Node::strings)?,
+            groups: Vec::new(),
         })
     }
+
+    /// Reads the table `[library]`. The files of its groups are the library's too.
+    pub fn read_library(node: &Node) -> Result<Self> {
+        let table = node.table(&[Self::KEYS, &["groups"]].concat())?;
+        let read_group = |node: &Node| {
+            let group = node.table(&["sources", "exclude", "include", "defines", "flags"])?;
+            group.require("sources").and_then(|_| Self::read(group))
+        };
+        let mut library =
+            Self { groups: table.or_default("groups", |list| list.each(read_group))?, ..Self::read(table)? };
+        let exclude = read_exclude(table)?;
+        let mut seen: HashSet<PathBuf> = library.files.iter().cloned().collect();
+        let grouped = library.groups.iter().flat_map(|group| &group.files);
+        library
+            .files
+            .extend(grouped.filter(|file| !is_excluded(file, &exclude) && seen.insert(file.to_path_buf())).cloned());
+        Ok(library)
+    }
+}
+
+fn read_exclude(table: &Table) -> Result<Vec<GlobMatcher>> {
+    table.or_default("exclude", |node| node.each(|node| Ok(Pattern::read(node)?.matcher)))
 }
 
 /// Whether a glob matches `file`, or a folder above `file`.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::spec::{Data, Edges, Element, Number};
+use crate::spec::{Data, Edges, Element};
 
 /// A range of one type. Its ends are [`Element::rank`]s.
 #[derive(Debug, Clone, Copy)]
@@ -18,12 +18,8 @@ impl Domain {
     /// Only random data has a domain.
     pub fn of(element: Element, data: &Data) -> Option<Self> {
         let Data::Random { low, high, edges } = data else { return None };
-        let rank = |end: &Number| match end.whole() {
-            Some(whole) if !element.is_float() => whole,
-            _ => element.rank(element.nearest(end.to_f64())),
-        };
         let has_specials = *edges == Edges::Special && element.is_float();
-        Some(Self { element, least: rank(low), greatest: rank(high), has_specials })
+        Some(Self { element, least: element.rank_of(*low), greatest: element.rank_of(*high), has_specials })
     }
 
     /// All the finite values of the type.

@@ -151,7 +151,11 @@ impl CornerRun {
         }
         let mut parts = Vec::new();
         for ((input, fill), bytes) in self.inputs.iter().zip(&self.fills).zip(&self.bytes) {
-            parts.push(format!("{} = {}", input.name, fill.words(input, bytes, &self.inputs)));
+            let mut part = format!("{} = {}", input.name, fill.words(input, bytes, &self.inputs));
+            if let Some(constraints) = &seeded.args[input.arg].constraints {
+                part += &format!(" (then {})", constraints.words());
+            }
+            parts.push(part);
         }
         parts.join(", ")
     }

@@ -79,10 +79,10 @@ impl Recorder {
 }
 
 /// How often the instructions have run, from each of these addresses up to the next.
-struct Runs(Vec<(u32, u64)>);
+pub(super) struct Runs(Vec<(u32, u64)>);
 
 impl Runs {
-    fn of(blocks: &[BlockCount]) -> Self {
+    pub fn of(blocks: &[BlockCount]) -> Self {
         let mut changes: BTreeMap<u32, i128> = BTreeMap::new();
         for block in blocks {
             *changes.entry(block.start).or_default() += i128::from(block.runs);
@@ -97,7 +97,7 @@ impl Runs {
         Self(steps)
     }
 
-    fn at(&self, address: u32) -> u64 {
+    pub fn at(&self, address: u32) -> u64 {
         let steps_so_far = &self.0[..self.0.partition_point(|&(start, _)| start <= address)];
         steps_so_far.last().map_or(0, |&(_, runs)| runs)
     }

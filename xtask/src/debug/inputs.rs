@@ -14,7 +14,7 @@ pub fn show_inputs(case: &Prepared) -> String {
         let value = match &arg.kind {
             ArgKind::Scalar(scalar) => scalar.ty.element.show(case.start.scalars[index]),
             ArgKind::Array(array) if array.is_read() => show_array(array.ty.element, &case.input_of_all_calls(index)),
-            ArgKind::Array(_) | ArgKind::Custom { .. } => continue,
+            ArgKind::Array(_) | ArgKind::Struct(_) | ArgKind::Custom { .. } => continue,
         };
         lines.push(format!("{} = {value}", arg.name));
     }

@@ -6,7 +6,7 @@ use crate::base::{Result, text};
 use crate::codegen::{Stubs, render};
 use crate::exec::{CaseResult, ReadyCase};
 use crate::reference::{CheckedResult, Expected, Prepared, Subject};
-use crate::spec::{ArgKind, ArrayRole, CaseSpec, Element, Signature};
+use crate::spec::{ArgKind, Array, ArrayRole, CaseSpec, Element, Signature, variable_name};
 
 /// The flags of one expected element. harness-c/standalone/crosscheck_checks.h has the same numbers.
 const MAY_BE_PLUS_INFINITY: u8 = 1;
@@ -46,42 +46,53 @@ fn as_comment(text: &str) -> String {
 }
 
 /// The name of the argument that the returned pointer must point into, if the kernel returns one.
-fn returned_pointer(spec: &CaseSpec) -> Option<&str> {
+fn returned_pointer(spec: &CaseSpec) -> Option<String> {
     CheckedResult::all(spec).find_map(|checked| match checked.subject {
-        Subject::Pointer(arg) => Some(&*spec.args[arg].name),
+        Subject::Pointer(arg) => Some(variable_name(arg, &spec.args[arg].name).to_string()),
         _ => None,
     })
 }
 
-/// Describes the argument at `index` to the template. A custom argument is declared by its own code.
+/// Describes the argument at `index` to the template. A struct and a custom argument are declared as in a stub.
 fn variable(Prepared { spec, start, .. }: &Prepared, index: usize) -> Option<Value> {
     let arg = &spec.args[index];
+    let name = variable_name(index, &arg.name);
     match &arg.kind {
         ArgKind::Scalar(scalar) => {
             let value = literal(scalar.ty.element, start.scalars[index]);
-            Some(context! { name => &*arg.name, type => scalar.ty.name, value })
+            Some(context! { name => &*name, type => scalar.ty.name, value })
         }
         ArgKind::Array(array) => {
             let (block, range) = start.layout.find(index)?;
             let calls = array.times_loaded(spec.calls);
             Some(context! {
-                name => &*arg.name,
+                name => &*name,
                 type => array.ty.name,
                 block,
                 at => range.start,
                 bytes => range.len(),
+                gaps => gaps(array, range.start),
                 is_input => array.role == ArrayRole::Input,
                 calls => (0..calls).map(|call| literals(array.ty.element, start.loaded(index, call))).collect::<Value>(),
             })
         }
-        ArgKind::Custom { .. } => None,
+        ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
     }
+}
+
+/// The start and the end of each gap between the rows of an array, within the block in which the array starts `at`.
+fn gaps(array: &Array, at: usize) -> Value {
+    let rows = Vec::from_iter(array.rows.iter().flat_map(|rows| rows.ranges(array.ty.element.bytes())));
+    rows.array_windows().map(|[row, next]| Value::from(vec![at + row.end, at + next.start])).collect()
 }
 
 /// Describes the check of one result to the template.
 fn check(spec: &CaseSpec, expected: &Expected) -> Value {
     let name = expected.subject.name(spec);
-    let values = if let Subject::Arg(_) = expected.subject { name } else { "(&result)" };
+    let values = match expected.subject {
+        Subject::Arg(index) => variable_name(index, &spec.args[index].name).to_string(),
+        Subject::Return | Subject::Pointer(_) => "(&result)".to_owned(),
+    };
     let rows: Value = (0..expected.len()).map(|index| expected_element(expected, index)).collect();
     let allowed_noise = literal(Element::F64, expected.allowed_noise.to_bits());
     context! { name, values, rows, snr_db => expected.tolerance.snr_db, allowed_noise }

@@ -8,6 +8,7 @@ use super::program::reproducer_source;
 use crate::base::{FindingKind, Result, assets, files, text};
 use crate::build::Target;
 use crate::codegen::render;
+use crate::config::Sources;
 use crate::exec::{CaseResult, ReadyCase};
 
 /// What a reproducer can be built for.
@@ -38,12 +39,24 @@ pub fn write_reproducer(
     files::write_bytes(&folder.join("reproducer.c"), reproducer_source(ready, result, target.headers(own))?)?;
     write_support_files(&folder.join("support"))?;
 
-    let command = target.command_line(own, root);
+    let command = target.command_line(own, &Sources::default(), root);
+    let mut sources = Vec::new();
+    let mut grouped = Vec::new();
+    for name in &ready.kernel.sources {
+        match target.group_of(&files::join(root, name)) {
+            Some(group) => {
+                let command = shell_words(&target.command_line(own, group, root));
+                grouped.push(context! { command, name => text::shell_word(name) });
+            }
+            None => sources.push(name.clone()),
+        }
+    }
     let context = context! {
         root => text::shell_word(&root.to_string_lossy()),
         libraries => target.libraries_flag(&command[1..]).map(|flag| text::shell_word(&flag)),
         command => shell_words(&command),
-        sources => shell_words(&ready.kernel.sources),
+        sources => shell_words(&sources),
+        grouped,
         cores => target.device.cores,
         l1_bytes => target.device.l1_bytes,
         is_host => target.platform.cross_arch(target.device).is_none(),
@@ -59,8 +72,10 @@ fn write_support_files(folder: &Path) -> Result<()> {
         let path = file.path();
         if let Ok(name) = path.strip_prefix("pulp").or(path.strip_prefix("standalone")) {
             files::write_bytes(&folder.join(name), file.contents())?;
-        } else if path.ends_with("crosscheck.h") {
-            files::write_bytes(&folder.join("crosscheck.h"), file.contents())?;
+        } else if let Ok(name) = path.strip_prefix("include")
+            && !name.ends_with("crosscheck_stub.h")
+        {
+            files::write_bytes(&folder.join(name), file.contents())?;
         }
     }
     Ok(())

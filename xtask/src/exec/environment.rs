@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Verdicts;
+use super::{StrengthRecorder, Verdicts};
 use crate::config::Sanitizers;
 use crate::coverage::Recorder;
 use crate::plan::TestInfo;
@@ -40,6 +40,8 @@ pub struct Environment<'a> {
     pub observer: Option<&'a Observer>,
     /// Under `--coverage`, every run of a case adds its blocks here.
     pub coverage: Option<&'a Recorder>,
+    /// In a run of whole tests, every run of a case adds to its test's strength here.
+    pub strengths: Option<&'a StrengthRecorder>,
 }
 
 impl Environment<'_> {

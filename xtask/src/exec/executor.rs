@@ -109,6 +109,9 @@ impl<'a> Executor<'a> {
             if environment.options.keys_results {
                 evidence.key_of_results = outcome.end.as_ref().ok().map(|end| ready.key_of_results(end));
             }
+            if let (Some(strengths), Ok(end)) = (environment.strengths, &outcome.end) {
+                strengths.add_run(ready, end, &outcome.observation.blocks);
+            }
             evidence.observation = outcome.observation;
             let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {
                 (true, true) => Flow::Stop,

@@ -68,7 +68,7 @@ impl ReadyCase<'_> {
                 evidence.bad_counters = end.bad_counters.clone();
                 evidence.stack_bytes = end.stack_bytes;
             }
-            Err(fault) => evidence.findings = vec![fault.clone()],
+            Err(fault) => evidence.findings = vec![outcome.struct_fault(&self.case.spec).unwrap_or(fault.clone())],
         }
         if let Some(first) = evidence.findings.first_mut() {
             self.add_drawn_scalars(first);

@@ -18,7 +18,9 @@ pub struct Watched<'p> {
 impl<'p> Watched<'p> {
     /// The program as it runs for a verdict.
     pub fn judged(environment: &Environment<'_>, program: &'p Arc<Program>) -> Self {
-        Self { program, subjects: environment.observer.map_or(Subjects::NONE, |observer| observer.subjects) }
+        let mut subjects = environment.observer.map_or(Subjects::NONE, |observer| observer.subjects);
+        subjects.blocks |= environment.strengths.is_some_and(|strengths| strengths.wants_blocks_of(program.key));
+        Self { program, subjects }
     }
 
     pub fn key(&self) -> (Key, Subjects) {

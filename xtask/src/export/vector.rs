@@ -46,7 +46,7 @@ fn input(case: &Prepared, index: usize) -> Option<Input> {
             let shape = shape(calls, matrix, Some(array.len));
             Some(Input { dtype: Some(dtype(element)), shape, bits: all_hex(element, &case.input_of_all_calls(index)) })
         }
-        ArgKind::Array(_) | ArgKind::Custom { .. } => None,
+        ArgKind::Array(_) | ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
     }
 }
 

@@ -62,6 +62,18 @@ impl Candidate {
         self
     }
 
+    /// The same candidate, with its values as the kernel gets them. Constraints may change the values that a search
+    /// has made up.
+    pub fn with_values_as_run(mut self, space: &Space<'_>) -> Self {
+        if self.shape.spec.args.iter().any(|arg| arg.constraints.is_some()) {
+            let case = Prepared::new(space.info, &self.shape.point, self.spec(space), space.settings.seed);
+            for (arg, bytes) in &mut self.variation.values {
+                *bytes = case.bytes_of(*arg).into();
+            }
+        }
+        self
+    }
+
     /// Whether the candidate has random inputs, and leaves all their values to the seed.
     pub fn has_seeded_values(&self) -> bool {
         self.variation.values.is_empty() && !self.shape.inputs.is_empty()

@@ -297,6 +297,7 @@ impl<'t> Search<'t> {
         if symptom.kind == FindingKind::Timeout {
             result = self.confirm_hang(runner, &best)?;
         }
+        let best = best.with_values_as_run(space);
         Some(Discovery::new(space, &best, result, symptom, departures))
     }
 

@@ -22,6 +22,7 @@ pub fn inputs_at(case: &Prepared, subject: Subject, index: Option<usize>, blocks
         let sources = index.and_then(|index| source_indices(case, position, subject, index));
         parts.push(match sources.as_deref() {
             Some([]) => continue,
+            _ if array.is_number => format!("{} = {}", arg.name, element.show(element.load(bytes, 0))),
             Some(&[only]) => format!("{}[{only}] = {}", arg.name, element.show(element.load(bytes, only))),
             Some(indices) => {
                 let shown = text::short_list(indices.iter(), MOST_SHOWN);
@@ -39,9 +40,13 @@ pub fn inputs_at(case: &Prepared, subject: Subject, index: Option<usize>, blocks
 /// The first indices of the input `arg` that element `index` of the result depends on, where those can be told.
 fn source_indices(case: &Prepared, arg: usize, result: Subject, index: usize) -> Option<Vec<usize>> {
     let spec = &case.spec;
+    if spec.arrays().any(|(_, _, array)| array.rows.is_some()) {
+        return None;
+    }
     let len_of = |arg: usize| Subject::Arg(arg).len(spec);
     if let Reference::Exact(exact) = &spec.reference
         && exact.inputs.contains(&arg)
+        && !exact.is_complex
     {
         let terms = exact.terms(exact.inputs.map(len_of), index).indices();
         let indices = terms.map(|(in_first, in_second)| if arg == exact.inputs[0] { in_first } else { in_second });

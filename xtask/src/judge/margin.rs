@@ -78,7 +78,9 @@ fn largest_error(comparison: &Comparison<'_>) -> Option<(usize, f64)> {
     let len = comparison.expected.len();
     // Where all the bytes agree, the first element stands for the others.
     let count = if comparison.is_identical() { len.min(1) } else { len };
-    let errors = (0..count).map(|index| (index, comparison.error(index)));
+    let errors = (0..count)
+        .filter(|&index| !comparison.expected.is_ignored(index))
+        .map(|index| (index, comparison.error(index)));
     errors.max_by(|(_, a), (_, b)| a.total_cmp(b))
 }
 

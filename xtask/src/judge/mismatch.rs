@@ -72,7 +72,7 @@ impl Mismatch<'_> {
         finding.actual = first.map(|index| self.show_actual(index));
         finding.source = subject.location(spec).map(Into::into);
         finding.is_slight = self.is_slight();
-        if subject.is_array() {
+        if subject.is_array(spec) {
             finding.index = first.map(|index| index as i64);
             finding.detail = self.table();
         }
@@ -96,7 +96,7 @@ impl Mismatch<'_> {
             None => "outside".to_owned(),
         };
         let place = format!("{} lies {how_far} {}", self.show_actual(furthest), self.show_interval(furthest));
-        if self.subject().is_array() { format!("{}; {place}", self.how_many()) } else { place }
+        if self.subject().is_array(comparison.spec) { format!("{}; {place}", self.how_many()) } else { place }
     }
 
     /// Describes the element that lies furthest from its nominal value.
@@ -110,11 +110,13 @@ impl Mismatch<'_> {
             if comparison.expected.free_elements != FreeElements::None { "allowed at a corner" } else { "allowed" };
         let amounts = format!("{} ({allowed}: {})", show_amount(error), show_amount(comparison.allowed(worst)));
         let values = format!("expected {}, got {}", self.show_nominal(worst), self.show_actual(worst));
-        match self.subject() {
-            Subject::Arg(_) if is_measurable => format!("{}, by at most {amounts}", self.how_many()),
-            Subject::Arg(_) => format!("{}: {values}", self.how_many()),
-            Subject::Return if is_measurable => format!("{values}, off by {amounts}"),
-            Subject::Return | Subject::Pointer(_) => values,
+        let subject = self.subject();
+        let is_named = subject.name_of(comparison.spec, comparison.element(), comparison.nominal_at(worst)).is_some();
+        match (subject.is_array(comparison.spec), is_measurable) {
+            (true, true) => format!("{}, by at most {amounts}", self.how_many()),
+            (true, false) => format!("{}: {values}", self.how_many()),
+            (false, true) if !subject.is_pointer() && !is_named => format!("{values}, off by {amounts}"),
+            (false, _) => values,
         }
     }
 

@@ -82,7 +82,7 @@ pub struct Skip {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SkipReason {
-    /// The device or platform lacks something that the testset requires.
+    /// The device or the platform lacks something that the testset requires, or a file is missing.
     Requires,
     /// The case asks for more cores than the device has.
     Cores,

@@ -172,11 +172,18 @@ fn admit_case(
     case: &mut Case,
     spec: &CaseSpec,
 ) -> Result<()> {
-    if !spec.checks_something() && part.test.testset.expected_error().is_none() {
-        let error = info.testset.at.error("this testset checks nothing");
-        return Err(error.hint("it needs an `output` or `inplace` argument without `skip_check`, or `[returns]`"));
+    if let Some(file) = part.test.testset.missing_file() {
+        case.skip = Some(SkipReason::Requires.because(format!("requires the file {file}, which does not exist")));
+        return Ok(());
     }
-    // A test's reference is of one kind in all of its cases, so the first case tells.
+    let is_on_purpose = matches!(spec.reference, Reference::None);
+    if !spec.checks_something() && !is_on_purpose && part.test.testset.expected_error().is_none() {
+        let error = info.testset.at.error("this testset checks nothing");
+        return Err(error.hint(
+            "it needs an `output` or `inplace` argument without `skip_check`, `[returns]`, or `reference = \"none\"`",
+        ));
+    }
+    // A test whose reference is an oracle has that oracle in all of its cases, so the first case tells.
     if part.admission.cases.is_empty() {
         part.test.oracles = oracles(run, info, spec)?;
     }

@@ -8,6 +8,7 @@ use super::wire::{Fault, FaultKind};
 use crate::arch::Arch;
 use crate::base::{Finding, FindingKind};
 use crate::config::{Device, PlatformConfig};
+use crate::spec::CaseSpec;
 
 /// An access that lies this many bytes below the stacks counts as a stack overflow.
 const OVERFLOW_DISTANCE: RangeInclusive<u32> = 1..=0x10_0000;
@@ -33,6 +34,31 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
     }
     message += &explanation(fault.kind, device);
     Finding { source: place.source, ..Finding::new(kind, message) }
+}
+
+/// Describes a fault that a stub has found in one of its structs. Any other fault gets no description here.
+pub fn describe_struct_fault(kind: FaultKind, spec: &CaseSpec) -> Option<Finding> {
+    let (FaultKind::Initialiser { arg, .. } | FaultKind::ChangedField { arg, .. }) = kind else { return None };
+    let arg = spec.args.get(arg as usize)?;
+    let whole = arg.as_struct()?;
+    let finding = match kind {
+        FaultKind::Initialiser { status, .. } => {
+            let initialiser = whole.initialiser.as_ref()?;
+            let returned = match initialiser.status {
+                Some(expected) if expected != i64::from(status) => format!("returned {status}, and not {expected}"),
+                _ => "gave a null pointer".to_owned(),
+            };
+            let message = format!("{}: its initialiser {} {returned}", arg.name, initialiser.function);
+            Finding { arg: Some(arg.name.to_string()), ..Finding::new(FindingKind::Mismatch, message) }
+        }
+        FaultKind::ChangedField { field, .. } => {
+            let name = format!("{}.{}", arg.name, whole.constant_fields.get(field as usize)?.path);
+            let message = format!("{name}: this field was changed, and the `role` of `{}` is \"input\"", arg.name);
+            Finding { arg: Some(name), ..Finding::new(FindingKind::InputModified, message) }
+        }
+        _ => return None,
+    };
+    Some(finding.with_source(&arg.at))
 }
 
 /// Describes a trap that the simulator or the debugger has seen, and the harness has not.
@@ -70,6 +96,8 @@ fn what_happened(kind: FaultKind, arch: &Arch) -> String {
         FaultKind::Deadlock { .. } => "deadlock at a barrier".to_owned(),
         FaultKind::NestedFork => "a fork inside a fork".to_owned(),
         FaultKind::OversizedFork { cores } => format!("a fork of {cores} cores"),
+        FaultKind::Initialiser { status, .. } => format!("an initialiser has returned {status}"),
+        FaultKind::ChangedField { .. } => "a struct that is an input was changed".to_owned(),
         FaultKind::BadJob => "the harness could not read its job".to_owned(),
         FaultKind::TooLittleMemory { needed, available } => {
             format!("the case needs {needed} bytes of memory, and the program leaves {available}")

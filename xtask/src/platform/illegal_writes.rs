@@ -1,4 +1,4 @@
-//! Finds writes where no call may write: in an input, or in the guards around a buffer.
+//! Finds writes where no call may write: in an input, between the rows of an array, or in the guards around a buffer.
 //!
 //! The check needs no expectation, so references are held to it too.
 
@@ -58,7 +58,21 @@ impl ChangedBlock<'_> {
             .chain([0, self.layout.bytes])
             .collect();
         edges.sort_unstable();
-        edges.windows(2).filter_map(|pair| self.check_stretch(pair[0]..pair[1])).collect()
+        let mut findings: Vec<Finding> =
+            edges.windows(2).filter_map(|pair| self.check_stretch(pair[0]..pair[1])).collect();
+        findings.extend(self.members().filter_map(|member| self.check_gaps(&member)));
+        findings
+    }
+
+    /// A gap between the rows of one array may hold the rows of another.
+    fn check_gaps(&self, member: &Member<'_>) -> Option<Finding> {
+        let rows = member.arg.array()?.rows.filter(|_| member.is_writable())?;
+        let is_illegal =
+            |&at: &usize| self.before[at] != self.after[at] && !self.members().any(|one| one.may_write(at));
+        let changed: Vec<usize> = member.bytes.clone().filter(is_illegal).collect();
+        let indices = member.element_indices(&changed);
+        let what = format!("a write in the gap after row {}, to", *indices.first()? as usize / rows.stride);
+        Some(member.finding(FindingKind::Guard, &what, &indices))
     }
 
     fn check_stretch(&self, stretch: Range<usize>) -> Option<Finding> {
@@ -83,10 +97,13 @@ impl ChangedBlock<'_> {
         let indices = input.element_indices(changed);
         let element = input.element();
         let show_first = |block: &[u8]| element.show(element.load(&block[input.bytes.clone()], indices[0] as usize));
+        // An output counts as an input in a case that must fail and leave its outputs alone.
+        let is_output = input.arg.array().is_some_and(|array| array.takes_poison());
+        let what = if is_output { "a call that must fail has written" } else { "this input was changed, at" };
         Finding {
             expected: Some(show_first(self.before)),
             actual: Some(show_first(self.after)),
-            ..input.finding(FindingKind::InputModified, "this input was changed, at", &indices)
+            ..input.finding(FindingKind::InputModified, what, &indices)
         }
     }
 }
@@ -105,6 +122,15 @@ fn guard_finding(nearest: &Member<'_>, changed: &[usize]) -> Finding {
 impl Member<'_> {
     fn is_writable(&self) -> bool {
         self.arg.array().is_some_and(|array| array.role != ArrayRole::Input)
+    }
+
+    /// Whether the function may write this byte of the block as a part of the array.
+    fn may_write(&self, at: usize) -> bool {
+        if !self.is_writable() || !self.bytes.contains(&at) {
+            return false;
+        }
+        let index = (at - self.bytes.start) / self.element().bytes();
+        self.arg.array().and_then(|array| array.rows).is_none_or(|rows| rows.packed_index(index).is_some())
     }
 
     fn element(&self) -> Element {

@@ -30,7 +30,7 @@ pub use board::{BorrowedBoard, LoadableProgram};
 pub use gdb::{GdbClient, GdbError, GdbRegister, RegisterAccess};
 pub use illegal_writes::illegal_writes;
 pub use link::Link;
-pub use observer::{BlockCount, Observation, ObservedAccess, Observer, Path, Step, Subjects};
+pub use observer::{BlockCount, Footprint, Observation, ObservedAccess, Observer, Path, Step, Subjects};
 pub use open::{Platform, Platforms};
 pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
 pub use session::{Flow, Session};

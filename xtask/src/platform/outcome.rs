@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
+use super::fault::describe_struct_fault;
 use super::wire::{FaultKind, Note};
 use crate::base::Finding;
+use crate::spec::CaseSpec;
 
 /// What a case has cost. A counter that the platform cannot measure is absent.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +69,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The fault with the names of the case's arguments, if the stub has found one in a struct.
+    pub fn struct_fault(&self, spec: &CaseSpec) -> Option<Finding> {
+        describe_struct_fault(self.fault?, spec)
+    }
+
     /// Whether the case has no end state because a core waits at a barrier that another core will never reach.
     pub fn is_deadlock(&self) -> bool {
         self.fault.is_some_and(FaultKind::is_deadlock)

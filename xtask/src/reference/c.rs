@@ -37,14 +37,15 @@ impl<'a> CReferences<'a> {
         Self { host, timeout, sessions: HashMap::new() }
     }
 
-    /// Gives one result for each case, or fewer after an interrupt or a slow batch of corner runs.
+    /// Gives one result for each case that has a C reference, or fewer after an interrupt or a slow batch of corner runs.
     pub fn expect(
         &mut self,
         test: &TestInfo,
         program: &Arc<Program>,
         cases: &[Prepared],
     ) -> Vec<Result<Expectation, Finding>> {
-        let runs: Vec<_> = cases.iter().map(Run::of).collect();
+        let cases: Vec<_> = cases.iter().filter(|case| matches!(case.spec.reference, Reference::C { .. })).collect();
+        let runs: Vec<_> = cases.iter().copied().map(Run::of).collect();
         let started = Instant::now();
         let timeout = self.timeout;
         let mut expectations = self.run(test, program, &runs, |index| cases[index].ends_its_batch(started, timeout));
@@ -52,10 +53,10 @@ impl<'a> CReferences<'a> {
         let mut doubtful = Vec::new();
         for (index, expectation) in expectations.iter().enumerate() {
             if expectation.as_ref().is_ok_and(has_unwritten) {
-                doubtful.push((index, with_outputs_inverted(&cases[index])));
+                doubtful.push((index, with_outputs_inverted(cases[index])));
             }
         }
-        let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { start, ..Run::of(&cases[*index]) }).collect();
+        let runs: Vec<_> = doubtful.iter().map(|(index, start)| Run { start, ..Run::of(cases[*index]) }).collect();
         for ((index, _), second) in doubtful.iter().zip(self.run(test, program, &runs, |_| false)) {
             match (&mut expectations[*index], second) {
                 (Ok(first), Ok(second)) => confirm_unwritten(first, &second),

@@ -1,6 +1,6 @@
 //! All that a case is held against: its reference's expectation, and the results of its oracles.
 
-use super::{Expectation, Expected};
+use super::{Expectation, Expected, stated};
 use crate::base::Finding;
 use crate::spec::{CaseSpec, Interval, Reference};
 
@@ -32,6 +32,17 @@ impl Criteria {
             }
         }
         Self { expectation, oracle_results }
+    }
+
+    /// Adds what the testset itself says of the results.
+    pub(super) fn with_stated_results(mut self, spec: &CaseSpec) -> Self {
+        let own_oracle = self.oracle_results.first_mut().filter(|_| matches!(spec.reference, Reference::Oracle { .. }));
+        let of_oracle = own_oracle.and_then(|oracle| oracle.expectation.as_mut());
+        stated::expect_stated_return(spec, of_oracle.unwrap_or(&mut self.expectation));
+        for expectation in self.expectations_mut() {
+            stated::limit_lengths(spec, expectation);
+        }
+        self
     }
 
     /// The expectations of the reference and of all oracles.

@@ -6,8 +6,8 @@ use std::vec;
 
 use super::c::CReferences;
 use super::oracle::Oracles;
-use super::repeated::expect_once_if_repeated;
-use super::{Criteria, Expectation, OracleResult, Prepared, PythonReferences, exact, rust, stored};
+use super::plain_form::{expect_in_plain_form, expect_without_gaps};
+use super::{Criteria, Expectation, OracleResult, Prepared, PythonReferences, exact, round_trip, rust, stored};
 use crate::base::{Finding, Inputs, interrupt};
 use crate::build::Program;
 use crate::plan::{Site, TestInfo};
@@ -54,7 +54,10 @@ impl<'a> References<'a> {
             if interrupt::requested() {
                 break;
             }
-            all_criteria.push(expectation.map(|expectation| Criteria::new(expectation, oracle_results)));
+            all_criteria.push(
+                expectation
+                    .map(|expectation| Criteria::new(expectation, oracle_results).with_stated_results(&case.spec)),
+            );
         }
         all_criteria
     }
@@ -94,9 +97,11 @@ fn expect_case(test: &TestInfo, case: &Prepared, batches: &mut Batches) -> Optio
         Reference::C { .. } => batches.c.next(),
         Reference::Python { .. } => batches.python.next(),
         Reference::Rust { name, at } => {
-            Some(expect_once_if_repeated(test, case, |case| rust::expect(name, at, &test.variant.version, case)))
+            Some(expect_in_plain_form(test, case, |case| rust::expect(name, at, &test.variant.version, case)))
         }
-        Reference::Exact(exact) => Some(Ok(exact::expect(exact, case))),
+        Reference::Exact(exact) => Some(expect_without_gaps(test, case, |case| Ok(exact::expect(exact, case)))),
+        Reference::RoundTrip(trip) => Some(expect_without_gaps(test, case, |case| Ok(round_trip::expect(trip, case)))),
+        Reference::None => Some(Ok(Expectation::without_results(&case.spec))),
         Reference::Stored(outputs) => Some(Ok(stored::expect(outputs, case))),
         // The oracle's result is what judges. If the oracle has none, the case still runs, to show its own fault.
         Reference::Oracle { .. } => Some(Ok(Expectation::without_results(&case.spec))),

@@ -29,6 +29,8 @@ pub struct Expected {
     /// Noise with a Euclidean norm up to this passes, whatever the signal-to-noise ratio.
     pub allowed_noise: f64,
     pub free_elements: FreeElements,
+    /// For each element, whether it is no part of the result, and so may have any value. The list may be empty.
+    pub ignored: Vec<bool>,
 }
 
 /// The elements with a tolerance that may have any value, by the allowance of a corner run.
@@ -57,6 +59,7 @@ impl Expected {
             signed_zeros: tolerance.is_exact() && !tolerance.is_pulp_dsp,
             allowed_noise: 0.0,
             free_elements: FreeElements::None,
+            ignored: Vec::new(),
         }
     }
 
@@ -70,7 +73,16 @@ impl Expected {
     }
 
     pub fn is_unwritten(&self, index: usize) -> bool {
-        self.unwritten.get(index) == Some(&true)
+        self.unwritten.get(index) == Some(&true) || self.is_ignored(index)
+    }
+
+    pub fn is_ignored(&self, index: usize) -> bool {
+        self.ignored.get(index) == Some(&true)
+    }
+
+    fn any_value(&self) -> Interval {
+        let (least, greatest) = self.element.ranks();
+        Interval { plus_inf: true, minus_inf: true, nan: true, ..Interval::between(least, greatest) }
     }
 
     /// The bits of one element's nominal value.
@@ -91,6 +103,9 @@ impl Expected {
 
     /// The values that one element may have, with the tolerance.
     pub fn interval(&self, index: usize) -> Interval {
+        if self.is_ignored(index) {
+            return self.any_value();
+        }
         let nominal = self.nominal_at(index);
         let bounds = match self.bounds.get(index) {
             Some(bounds) => *bounds,
@@ -105,8 +120,7 @@ impl Expected {
             FreeElements::All => true,
         };
         if is_free {
-            let (least, greatest) = self.element.ranks();
-            return Interval { plus_inf: true, minus_inf: true, nan: true, ..Interval::between(least, greatest) };
+            return self.any_value();
         }
         if !self.tolerance.has_slack_per_element() && bounds.has_finite_values() {
             // An SNR alone judges the whole array, and asks of each element only that it is a number.
@@ -120,7 +134,7 @@ impl Expected {
     pub fn admits(&self, index: usize, actual: u64) -> bool {
         let nominal = self.nominal_at(index);
         let is_other_zero = actual != nominal && self.element.rank(actual) == 0 && self.element.rank(nominal) == 0;
-        if is_other_zero && (self.signed_zeros || self.is_unwritten(index)) {
+        if is_other_zero && (self.signed_zeros || self.is_unwritten(index)) && !self.is_ignored(index) {
             return false;
         }
         self.interval(index).admits(self.element, actual)
@@ -140,11 +154,11 @@ impl Expectation {
         Self { calls: vec![Vec::new(); spec.calls as usize] }
     }
 
-    /// Asks `expect` about each checked result of each call. The first call has the number 0.
+    /// Asks `expect` about each result of each call that a reference must compute. The first call has the number 0.
     pub fn of_each_result(spec: &CaseSpec, mut expect: impl FnMut(usize, CheckedResult) -> Expected) -> Self {
         let mut calls = Vec::new();
         for call in 0..spec.calls as usize {
-            calls.push(CheckedResult::all(spec).map(|checked| expect(call, checked)).collect());
+            calls.push(CheckedResult::to_compute(spec).map(|checked| expect(call, checked)).collect());
         }
         Self { calls }
     }

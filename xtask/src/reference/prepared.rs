@@ -98,7 +98,7 @@ impl Prepared {
                 let element = array.ty.element;
                 element.load_all(&self.input_of_all_calls(arg)).all(|bits| element.to_f64(bits).is_finite())
             }
-            ArgKind::Array(_) | ArgKind::Custom { .. } => true,
+            ArgKind::Array(_) | ArgKind::Struct(_) | ArgKind::Custom { .. } => true,
         }
     }
 

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::plain_form::expect_in_plain_form;
 use super::python_case::{self, PythonCase};
-use super::repeated::expect_once_if_repeated;
 use super::{Expectation, Prepared};
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{Cache, Diagnostic, Finding, FindingKind, Inputs, Key, Memo, Result, interrupt};
@@ -135,7 +135,7 @@ impl<'a> PythonReferences<'a> {
         if interrupt::requested() {
             return None;
         }
-        let outcome = expect_once_if_repeated(test, case, |case| {
+        let outcome = expect_in_plain_form(test, case, |case| {
             match self.request(case, script, env).and_then(|request| self.results(&request, if_claimed)) {
                 Ok(Some(results)) => Ok(python_case::read_results(&case.spec, &results)),
                 Ok(None) => Err(None),

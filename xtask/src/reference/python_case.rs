@@ -28,6 +28,8 @@ struct Argument<'a> {
     bytes: Option<usize>,
     passed: bool,
     code: Option<&'a str>,
+    /// Whether the reference may give fewer elements than the array has.
+    may_be_short: bool,
 }
 
 /// Gives the description of a case, and the bytes of its arguments.
@@ -35,12 +37,12 @@ pub fn describe<'a>(case: &'a Prepared, env: &'a Value) -> (PythonCase<'a>, Vec<
     let spec = &case.spec;
     let mut data = Vec::new();
     let mut args: Vec<_> = (0..spec.args.len()).map(|index| describe_argument(case, index, &mut data)).collect();
-    if let Some(returns) = &spec.returns {
+    if let Some(returns) = spec.unstated_return() {
         let ctype = returns.kind.compared_type().name;
         args.push(Argument { name: "return_value", kind: "return", ctype, ..Argument::default() });
     }
     let mut results = Vec::new();
-    for CheckedResult { subject, .. } in CheckedResult::all(spec) {
+    for CheckedResult { subject, .. } in CheckedResult::to_compute(spec) {
         let index = match subject {
             Subject::Arg(index) => index,
             Subject::Return | Subject::Pointer(_) => spec.args.len(),
@@ -74,8 +76,11 @@ fn describe_argument<'a>(case: &'a Prepared, index: usize, data: &mut Vec<u8>) -
             let length = array.len * array.times_loaded(case.spec.calls);
             let loaded = case.input_of_all_calls(index);
             data.extend(&loaded);
-            Argument { kind, ctype: array.ty.name, length: Some(length), bytes: Some(loaded.len()), ..named }
+            let length = Some(length).filter(|_| !array.is_number);
+            let may_be_short = array.len_from.is_some() && case.spec.calls == 1;
+            Argument { kind, ctype: array.ty.name, length, bytes: Some(loaded.len()), may_be_short, ..named }
         }
+        ArgKind::Struct(_) => Argument { kind: "custom", ..named },
         ArgKind::Custom { code, .. } => Argument { kind: "custom", code: Some(code), ..named },
     }
 }
@@ -83,7 +88,7 @@ fn describe_argument<'a>(case: &'a Prepared, index: usize, data: &mut Vec<u8>) -
 /// Reads the bytes that Python has sent: for each checked result, its values in one call after the other.
 pub fn read_results(spec: &CaseSpec, mut results: &[u8]) -> Expectation {
     let mut expectation = Expectation::without_results(spec);
-    for checked in CheckedResult::all(spec) {
+    for checked in CheckedResult::to_compute(spec) {
         for call in &mut expectation.calls {
             let bytes = results.split_off(..checked.size(spec)).unwrap_or_default();
             let nominal = match checked.subject {

@@ -135,7 +135,7 @@ impl Call<'_> {
         ty.element.load_all(&bytes).map(|bits| decode(name, ty.element, bits)).collect()
     }
 
-    /// The value of a `scalar`, `fix_point` or `parallel` argument.
+    /// The value of a `scalar`, `fix_point` or `parallel` argument, or of a number in a struct, such as `m.rows`.
     pub fn scalar<T: Number>(&self, name: &str) -> Result<T, Error> {
         for (arg, &bits) in self.case.spec.args.iter().zip(&self.case.start.scalars) {
             if let Some(scalar) = arg.scalar()
@@ -143,6 +143,11 @@ impl Call<'_> {
             {
                 return decode(name, scalar.ty.element, bits);
             }
+        }
+        if let Ok((index, ty)) = self.find_array(name)
+            && !Subject::Arg(index).is_array(&self.case.spec)
+        {
+            return decode(name, ty.element, ty.element.load(self.case.start.loaded(index, 0), 0));
         }
         Err(format!("there is no scalar named `{name}`").into())
     }
@@ -157,6 +162,10 @@ impl Call<'_> {
         for value in values.into_iter().take(wanted + 1) {
             bits.push(encode(ty, value.widened()).map_err(|message| format!("`{name}`: {message}"))?);
         }
+        let spec = &self.case.spec;
+        if spec.calls == 1 && spec.args[index].array().is_some_and(|array| array.len_from.is_some()) {
+            bits.resize(wanted.max(bits.len()), 0);
+        }
         self.results.push((subject, ty.element.pack(&bits)));
         Ok(())
     }
@@ -165,7 +174,7 @@ impl Call<'_> {
     /// the element that it points to. Where the testset checks no return value, this does nothing.
     pub fn returns<T: Number>(&mut self, value: T) -> Result<(), Error> {
         let spec = &self.case.spec;
-        let Some(returns) = &spec.returns else { return Ok(()) };
+        let Some(returns) = spec.unstated_return() else { return Ok(()) };
         let mut value = value.widened();
         let subject = match returns.kind {
             ReturnKind::Value { .. } => Subject::Return,
@@ -199,7 +208,7 @@ impl Call<'_> {
         let spec = &self.case.spec;
         let calls = spec.calls as usize;
         let mut expectation = Expectation::without_results(spec);
-        for checked in CheckedResult::all(spec) {
+        for checked in CheckedResult::to_compute(spec) {
             let name = checked.subject.name(spec);
             let size = checked.size(spec);
             let bytes = self.result(checked.subject).ok_or_else(|| format!("it gives no result for `{name}`"))?;

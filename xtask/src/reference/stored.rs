@@ -9,7 +9,7 @@ use crate::spec::{CaseSpec, Stored};
 pub fn expect(outputs: &[Arc<Stored>], case: &Prepared) -> Expectation {
     let spec = &case.spec;
     let mut expectation = Expectation::without_results(spec);
-    for (checked, stored) in CheckedResult::all(spec).zip(outputs) {
+    for (checked, stored) in CheckedResult::to_compute(spec).zip(outputs) {
         for (call, results) in expectation.calls.iter_mut().enumerate() {
             results.push(expected_in_call(spec, checked, stored, call));
         }

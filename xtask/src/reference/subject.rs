@@ -31,7 +31,12 @@ impl CheckedResult {
         arrays.chain(spec.returns.iter().map(|returns| Self::of_return(&returns.kind)))
     }
 
-    fn of_return(kind: &ReturnKind) -> Self {
+    /// The results that a reference must compute, which are all but a return value that the testset states.
+    pub fn to_compute(spec: &CaseSpec) -> impl Iterator<Item = Self> {
+        Self::all(spec).filter(|checked| checked.subject.is_arg() || spec.unstated_return().is_some())
+    }
+
+    pub(super) fn of_return(kind: &ReturnKind) -> Self {
         let element = kind.compared_type().element;
         match *kind {
             ReturnKind::Value { tolerance, .. } => Self { subject: Subject::Return, element, tolerance },
@@ -51,8 +56,19 @@ impl Subject {
     /// The offset by which a stub says that a returned pointer is null.
     pub const NULL_OFFSET: i64 = i64::MIN;
 
-    pub fn is_array(self) -> bool {
+    pub fn is_arg(self) -> bool {
         matches!(self, Self::Arg(_))
+    }
+
+    /// Whether a message should speak of the subject's elements. A number in a struct has none.
+    pub fn is_array(self, spec: &CaseSpec) -> bool {
+        matches!(self, Self::Arg(index) if spec.args[index].array().is_some_and(|array| !array.is_number))
+    }
+
+    /// The name of one of the subject's values, such as the name of a status.
+    pub fn name_of(self, spec: &CaseSpec, element: Element, bits: u64) -> Option<&str> {
+        let names = &spec.returns.as_ref().filter(|_| self == Self::Return)?.names;
+        names.iter().find(|(value, _)| *value == element.rank(bits)).map(|(_, name)| &**name)
     }
 
     pub fn is_pointer(self) -> bool {
@@ -101,6 +117,9 @@ impl Subject {
 
     /// One of the subject's values as a message shows it.
     pub fn show(self, spec: &CaseSpec, element: Element, bits: u64) -> String {
+        if let Some(name) = self.name_of(spec, element, bits) {
+            return name.to_owned();
+        }
         let Self::Pointer(arg) = self else { return element.show(bits) };
         let name = &spec.args[arg].name;
         let offset = bits as i64;

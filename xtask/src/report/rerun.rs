@@ -26,7 +26,10 @@ pub struct Conditions {
     pub oracles: Vec<String>,
     pub config_files: Vec<PathBuf>,
     pub config: Vec<String>,
+    /// The first `--library`, and the later ones.
     pub library: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub more_libraries: Vec<PathBuf>,
     /// The values of `--set`.
     pub overrides: Vec<String>,
     pub max_samples: Option<u64>,

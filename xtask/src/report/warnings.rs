@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::corners::corner_warnings;
 use crate::base::text;
 use crate::config::KnownFailure;
-use crate::exec::CaseResult;
+use crate::exec::{CaseResult, Strengths};
 use crate::judge::{NanInputs, Status};
 use crate::plan::CaseId;
 use crate::platform::{BadCounter, Reading};
@@ -55,6 +55,8 @@ pub struct Observations {
     pub warnings: BTreeSet<String>,
     /// The `--config` keys that nothing has read.
     pub unread_config: Vec<String>,
+    #[serde(skip_serializing_if = "Strengths::is_empty")]
+    pub strengths: Strengths,
 }
 
 impl Observations {
@@ -65,6 +67,9 @@ impl Observations {
             sum.passed += part.passed;
         }
         self.warnings.extend(other.warnings);
+        for (test, strength) in other.strengths {
+            self.strengths.entry(test).or_default().add(strength);
+        }
         self.unread_config.retain(|key| other.unread_config.contains(key));
     }
 
@@ -83,12 +88,26 @@ impl Observations {
             }
         }
         warnings.extend(unread_config(&self.unread_config));
+        warnings.extend(weak_tests(&self.strengths, cases));
         warnings.extend(zeros_that_pass(cases));
         warnings.extend(results_that_are_nan(cases));
         warnings.extend(bad_counters(cases));
         warnings.extend(corner_warnings(cases));
         warnings
     }
+}
+
+/// A test that has failed in another shard is no empty pass.
+fn weak_tests(strengths: &Strengths, cases: &[CaseResult]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (test, strength) in strengths {
+        let Some(weakness) = strength.weakness() else { continue };
+        let own: Vec<&CaseResult> = cases.iter().filter(|case| case.test_name() == *test).collect();
+        if !own.is_empty() && own.iter().all(|case| !case.needs_rerun()) {
+            warnings.push(format!("{test} passes, but {weakness}"));
+        }
+    }
+    warnings
 }
 
 fn unread_config(keys: &[String]) -> Option<String> {

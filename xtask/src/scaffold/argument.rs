@@ -76,7 +76,7 @@ impl<'a> ArgumentDrafter<'a> {
     /// The list that a parameter is swept over, in TOML. Other parameters are random.
     fn swept_values(&self, role: Role, ty: &Type) -> Option<&'static str> {
         let is_signed = ty.number().is_some_and(|number| number.encode(Number::Integer(-1)).is_ok());
-        let is_choice = ty.is_enum || ty.base == Base::Number("bool".into());
+        let is_choice = ty.is_enum() || ty.base == Base::Number("bool".into());
         match role {
             Role::Text => Some(r#"["0", "-12.5", "some text"]"#),
             Role::Operand if is_signed => Some("[-70000, -3, 1, 100001]"),

@@ -5,6 +5,9 @@ use serde::Serialize;
 /// The comment that marks a line as a guess.
 pub const REVIEW: &str = "review";
 
+/// A list is written on one line up to this many bytes.
+const LONGEST_LIST: usize = 100;
+
 #[derive(Serialize)]
 pub struct Line {
     key: String,
@@ -34,7 +37,11 @@ pub fn quoted(text: &str) -> String {
     toml_edit::Value::from(text).to_string()
 }
 
-/// Writes a list of strings in TOML.
+/// Writes a list of strings in TOML. A long list has a line for each item.
 pub fn toml_list(items: &[String]) -> String {
-    items.iter().collect::<toml_edit::Array>().to_string()
+    let on_one_line = items.iter().collect::<toml_edit::Array>().to_string();
+    if on_one_line.len() <= LONGEST_LIST {
+        return on_one_line;
+    }
+    format!("[\n{}]", items.iter().map(|item| format!("    {},\n", quoted(item))).collect::<String>())
 }

@@ -55,7 +55,7 @@ impl Role {
         if are_all_parallel && NAMES_FOR_CORES.contains(&name.as_str()) {
             return Self::Cores;
         }
-        if first.ty.is_enum || SETTING_WORDS.iter().any(|word| name.contains(word)) {
+        if first.ty.is_enum() || SETTING_WORDS.iter().any(|word| name.contains(word)) {
             return Self::Integer;
         }
         let has_pointers = family.slots.iter().any(|other| other.first().ty.pointers > 0);

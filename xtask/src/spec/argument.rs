@@ -1,8 +1,8 @@
-//! The arguments of a case: scalars, arrays and custom C, and what each starts with.
+//! The arguments of a case: scalars, arrays, structs and custom C, and what each starts with.
 
 use std::sync::Arc;
 
-use super::{CType, Element, Number, Tolerance};
+use super::{CType, Constraints, Element, Number, Rows, Struct, Tolerance};
 use crate::base::Location;
 
 #[derive(Debug, Clone)]
@@ -13,6 +13,7 @@ pub struct Arg {
     pub in_function: bool,
     /// Whether the testset has given the range of the random values. Otherwise `fuzz` may try any float.
     pub has_range: bool,
+    pub constraints: Option<Arc<Constraints>>,
     pub kind: ArgKind,
 }
 
@@ -20,7 +21,8 @@ pub struct Arg {
 pub enum ArgKind {
     Scalar(Scalar),
     Array(Array),
-    /// A variable that the user's own C declares, such as a struct.
+    Struct(Arc<Struct>),
+    /// A variable that the user's own C declares.
     Custom {
         code: String,
         pass: Pass,
@@ -60,6 +62,19 @@ pub struct Array {
     pub per_call: bool,
     /// The tolerance of the result, or `None` if the array is not compared.
     pub check: Option<Tolerance>,
+    pub rows: Option<Rows>,
+    /// The result that says how many of the elements are compared. Without one, all of them are.
+    pub len_from: Option<Count>,
+    /// Whether the array has one element, and stands for a number in a struct.
+    pub is_number: bool,
+}
+
+/// A result that is a number of elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    Returned,
+    /// The only element of the array with this index.
+    Output(usize),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,17 +117,26 @@ pub enum Data {
 }
 
 impl Arg {
+    /// An argument that is passed to the function, and has no range of its own.
+    pub fn new(name: Arc<str>, at: Location, kind: ArgKind) -> Self {
+        Self { name, at, in_function: true, has_range: false, constraints: None, kind }
+    }
+
+    pub fn as_struct(&self) -> Option<&Struct> {
+        if let ArgKind::Struct(whole) = &self.kind { Some(whole) } else { None }
+    }
+
     pub fn array(&self) -> Option<&Array> {
         match &self.kind {
             ArgKind::Array(array) => Some(array),
-            ArgKind::Scalar(_) | ArgKind::Custom { .. } => None,
+            ArgKind::Scalar(_) | ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
         }
     }
 
     pub fn scalar(&self) -> Option<&Scalar> {
         match &self.kind {
             ArgKind::Scalar(scalar) => Some(scalar),
-            ArgKind::Array(_) | ArgKind::Custom { .. } => None,
+            ArgKind::Array(_) | ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
         }
     }
 
@@ -120,7 +144,7 @@ impl Arg {
     pub fn element(&self) -> Option<Element> {
         match &self.kind {
             ArgKind::Scalar(Scalar { ty, .. }) | ArgKind::Array(Array { ty, .. }) => Some(ty.element),
-            ArgKind::Custom { .. } => None,
+            ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
         }
     }
 
@@ -130,12 +154,12 @@ impl Arg {
         matches!(data, Some(Data::Random { .. }))
     }
 
-    /// Replaces what a scalar or an array starts with. A custom argument has no data.
+    /// Replaces what a scalar or an array starts with. The other arguments have no data.
     pub fn set_data(&mut self, data: Data) {
         match &mut self.kind {
             ArgKind::Scalar(scalar) => scalar.data = data,
             ArgKind::Array(array) => array.data = data,
-            ArgKind::Custom { .. } => {}
+            ArgKind::Struct(_) | ArgKind::Custom { .. } => {}
         }
     }
 
@@ -159,6 +183,30 @@ impl ArrayRole {
 impl Array {
     /// The most that `align` can be. harness-c/core/memory.c aligns the arena so.
     pub const MAX_ALIGN: usize = 64;
+
+    /// An array with a buffer of its own in main memory, which is filled once and is not compared.
+    pub fn plain(role: ArrayRole, ty: CType, len: usize, data: Data) -> Self {
+        Self {
+            ty,
+            len,
+            role,
+            data,
+            offset: 0,
+            align: 1,
+            use_l1: false,
+            alias: None,
+            per_call: false,
+            check: None,
+            rows: None,
+            len_from: None,
+            is_number: false,
+        }
+    }
+
+    /// The number of elements, without any gaps between rows.
+    pub fn packed_len(&self) -> usize {
+        self.rows.map_or(self.len, Rows::packed_len)
+    }
 
     /// Only an output or a scratch array without a `value` or a `range` starts as a pattern, and can hold poison.
     pub fn takes_poison(&self) -> bool {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, MismatchTable, Point, Poison, Reference, ReturnKind,
-    Returns, Scalar, ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Reference, ReturnKind, Returns, Scalar, ScalarRole,
+    Tolerance,
 };
 use crate::base::{Location, SourceFile};
 
@@ -17,18 +17,8 @@ pub fn c_type(name: &str) -> CType {
 /// An array as a testset gives it by default: random if it is read, and compared exactly if it is a result.
 pub fn array(role: ArrayRole, type_name: &str, len: usize) -> Array {
     let ty = c_type(type_name);
-    Array {
-        ty,
-        len,
-        role,
-        data: if role.is_read() { Data::any(ty) } else { Data::Pattern },
-        offset: 0,
-        align: 1,
-        use_l1: false,
-        alias: None,
-        per_call: false,
-        check: role.is_result().then(Tolerance::default),
-    }
+    let data = if role.is_read() { Data::any(ty) } else { Data::Pattern };
+    Array { check: role.is_result().then(Tolerance::default), ..Array::plain(role, ty, len, data) }
 }
 
 fn location() -> Location {
@@ -39,22 +29,7 @@ fn location() -> Location {
 impl CaseSpec {
     /// A case of one call, with no arguments.
     pub fn empty() -> Self {
-        Self {
-            dimension: String::new(),
-            ops: None,
-            args: Vec::new(),
-            returns: None,
-            calls: 1,
-            setup: None,
-            file_scope: None,
-            inline: false,
-            reference: Reference::Stored(Vec::new()),
-            vector_params: Point::default(),
-            table: MismatchTable::FirstRows,
-            poison: Poison::default(),
-            is_repeated: false,
-            unvaried: None,
-        }
+        Self { reference: Reference::Stored(Vec::new()), ..Self::without_arguments() }
     }
 
     pub fn with_array(self, name: &str, array: Array) -> Self {
@@ -66,7 +41,7 @@ impl CaseSpec {
     }
 
     pub fn with_return(self, kind: ReturnKind) -> Self {
-        Self { returns: Some(Returns { at: location(), kind }), ..self }
+        Self { returns: Some(Returns::new(location(), kind)), ..self }
     }
 
     pub fn with_calls(self, calls: u32) -> Self {
@@ -74,7 +49,7 @@ impl CaseSpec {
     }
 
     fn with_arg(mut self, name: &str, kind: ArgKind) -> Self {
-        self.args.push(Arg { name: name.into(), at: location(), in_function: true, has_range: false, kind });
+        self.args.push(Arg::new(name.into(), location(), kind));
         self
     }
 }

@@ -115,6 +115,7 @@ impl ArchInteger {
 impl CType {
     pub const UINT32: Self = Self { name: "uint32_t", element: Element::U32 };
     pub const INT64: Self = Self { name: "int64_t", element: Element::I64 };
+    pub const DOUBLE: Self = Self { name: "double", element: Element::F64 };
 
     /// The architecture that gives the widths where no device does, as for headers that are read for the host.
     pub const DEFAULT_ARCH: &'static Arch = &arch::RV32;
@@ -154,6 +155,12 @@ impl CType {
     /// Whether the type is as wide on the host as on every target.
     pub fn is_portable(self) -> bool {
         PORTABLE.iter().any(|(name, _)| *name == self.name)
+    }
+
+    /// The type itself if it is portable, and otherwise the portable type that is as wide on the target.
+    pub fn portable(self) -> Self {
+        let same_width = PORTABLE.iter().find(|(_, element)| *element == self.element && !self.is_portable());
+        same_width.map_or(self, |&(name, element)| Self { name, element })
     }
 
     /// The least and the greatest value of an integer type.

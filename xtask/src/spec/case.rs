@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Arg, ArgKind, Array, CType, Data, Element, Point, Poison, Reference, ScalarRole, Tolerance};
+use super::{
+    Arg, ArgKind, Array, ArrayRole, CType, Data, Element, Point, Poison, Reference, ScalarRole, Storage, Tolerance,
+};
 use crate::base::Location;
 
 /// The most bytes of data in one case, over all of its calls.
@@ -29,6 +31,8 @@ pub struct CaseSpec {
     pub reference: Reference,
     /// The variables that the case's golden vector has set.
     pub vector_params: Point,
+    /// Whether the function must refuse its arguments, and so has no result but its status.
+    pub is_refusal: bool,
     pub table: MismatchTable,
     pub poison: Poison,
     /// Whether the second of two calls repeats the first: each `per_call` array is filled with the same bytes again.
@@ -51,6 +55,16 @@ pub enum MismatchTable {
 pub struct Returns {
     pub at: Location,
     pub kind: ReturnKind,
+    /// The bits of the value that the testset itself expects, so that no reference is asked for it.
+    pub stated: Option<u64>,
+    /// The names by which a message shows some values, such as those of a status.
+    pub names: Vec<(i128, Arc<str>)>,
+}
+
+impl Returns {
+    pub fn new(at: Location, kind: ReturnKind) -> Self {
+        Self { at, kind, stated: None, names: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -74,6 +88,27 @@ impl ReturnKind {
 }
 
 impl CaseSpec {
+    /// A case of one call that has nothing to pass and nothing to compare.
+    pub fn without_arguments() -> Self {
+        Self {
+            dimension: String::new(),
+            ops: None,
+            args: Vec::new(),
+            returns: None,
+            calls: 1,
+            setup: None,
+            file_scope: None,
+            inline: false,
+            reference: Reference::None,
+            vector_params: Point::default(),
+            is_refusal: false,
+            table: MismatchTable::FirstRows,
+            poison: Poison::default(),
+            is_repeated: false,
+            unvaried: None,
+        }
+    }
+
     /// Each array with its index among the arguments.
     pub fn arrays(&self) -> impl Iterator<Item = (usize, &Arg, &Array)> {
         self.args.iter().enumerate().filter_map(|(index, arg)| Some((index, arg, arg.array()?)))
@@ -127,9 +162,48 @@ impl CaseSpec {
         }
     }
 
-    /// Whether any of the user's C runs before the first call, and so may give the kernel a state.
+    /// Whether the kernel may have a state: in what the user's C sets up before the first call, or in a struct.
     pub fn has_setup(&self) -> bool {
-        self.setup.is_some() || self.args.iter().any(|arg| matches!(arg.kind, ArgKind::Custom { .. }))
+        let runs_code = |arg: &Arg| match &arg.kind {
+            ArgKind::Custom { .. } => true,
+            ArgKind::Struct(whole) => whole.keeps_state(),
+            ArgKind::Scalar(_) | ArgKind::Array(_) => false,
+        };
+        self.setup.is_some() || self.args.iter().any(runs_code)
+    }
+
+    /// The return value, if a reference must say what it should be.
+    pub fn unstated_return(&self) -> Option<&Returns> {
+        self.returns.as_ref().filter(|returns| returns.stated.is_none())
+    }
+
+    /// Takes the comparison off every result but a stated return value.
+    pub fn compare_no_results(&mut self) {
+        self.returns.take_if(|returns| returns.stated.is_none());
+        for arg in &mut self.args {
+            if let ArgKind::Array(array) = &mut arg.kind {
+                array.check = None;
+                array.len_from = None;
+            }
+        }
+    }
+
+    /// Makes this a case in which the function must return an error, and so has no other results. With `is_untouched`,
+    /// its outputs count as inputs, but for the fields that the stub itself copies there.
+    pub fn expect_refusal(&mut self, is_untouched: bool) {
+        self.is_refusal = true;
+        self.compare_no_results();
+        let members = self.args.iter().filter_map(Arg::as_struct).flat_map(|whole| &whole.members);
+        let copied: Vec<usize> = members.filter(|one| one.storage != Storage::Direct).map(|one| one.arg).collect();
+        for (index, arg) in self.args.iter_mut().enumerate() {
+            if let ArgKind::Array(array) = &mut arg.kind
+                && is_untouched
+                && array.role.is_result()
+                && !copied.contains(&index)
+            {
+                array.role = ArrayRole::Input;
+            }
+        }
     }
 
     pub fn checks_something(&self) -> bool {

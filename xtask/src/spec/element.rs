@@ -1,6 +1,6 @@
 //! The machine types of scalars and of the elements of arrays, and what their bits mean.
 
-use super::FloatFormat;
+use super::{FloatFormat, Number};
 
 /// A machine type. A value of any of them is held as its bits, in the low end of a `u64`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -122,6 +122,19 @@ impl Element {
                 let (least, greatest) = self.ranks();
                 self.at_rank((value.round() as i128).clamp(least, greatest))
             }
+        }
+    }
+
+    pub fn to_number(self, bits: u64) -> Number {
+        if self.is_float() { Number::Float(self.to_f64(bits)) } else { Number::Integer(self.rank(bits)) }
+    }
+
+    /// The rank of the type's value that is nearest to a number.
+    pub fn rank_of(self, number: Number) -> i128 {
+        let (least, greatest) = self.ranks();
+        match number.whole() {
+            Some(whole) if !self.is_float() => whole.clamp(least, greatest),
+            _ => self.rank(self.nearest(number.to_f64())),
         }
     }
 

@@ -54,6 +54,10 @@ pub struct Exact {
     pub accumulator: Option<Element>,
     /// Whether floats may be summed in any order, and not only in the `normal` orders.
     pub any_order: bool,
+    /// Whether each two elements are the real and the imaginary part of one number. The factor of `scale` stays real.
+    pub is_complex: bool,
+    /// For each input, whether the operation takes its complex conjugate.
+    pub conjugates: [bool; 2],
 }
 
 /// The terms of one output: `a[a_at + k]` with `b[b_at + k * b_step]`, for k below `count`.
@@ -104,7 +108,30 @@ impl Op {
 }
 
 impl Exact {
-    /// How many outputs inputs of these lengths give.
+    /// The operation with all its options at their defaults.
+    pub fn new(op: Op, inputs: [usize; 2]) -> Self {
+        Self {
+            op,
+            inputs,
+            shape: [0; 3],
+            transpose_b: false,
+            is_valid_only: false,
+            saturate: false,
+            rounding: None,
+            shift: Shift::Sum,
+            accumulator: None,
+            any_order: false,
+            is_complex: false,
+            conjugates: [false; 2],
+        }
+    }
+
+    /// Whether the operation must treat real and imaginary parts differently. Otherwise they are just more elements.
+    pub fn mixes_parts(&self) -> bool {
+        self.is_complex && !matches!(self.op, Op::Add | Op::Sub | Op::Scale | Op::Power)
+    }
+
+    /// How many outputs inputs of these lengths give. Where parts are mixed, lengths count complex numbers.
     pub fn outputs(&self, [a_len, b_len]: [usize; 2]) -> usize {
         let [m, _, o] = self.shape;
         match self.op {
@@ -158,6 +185,7 @@ impl Exact {
         let [m, n, o] = self.shape;
         let [a, b] = self.inputs;
         match self.op {
+            _ if self.is_complex => None,
             Op::Matmul if arg == a => Some([m, n]),
             Op::Matmul if arg == b && self.transpose_b => Some([o, n]),
             Op::Matmul if arg == b => Some([n, o]),
@@ -168,6 +196,6 @@ impl Exact {
     /// The rows and columns of a matrix product's result.
     pub fn output_matrix(&self) -> Option<[usize; 2]> {
         let [m, _, o] = self.shape;
-        (self.op == Op::Matmul).then_some([m, o])
+        (self.op == Op::Matmul && !self.is_complex).then_some([m, o])
     }
 }

@@ -24,15 +24,26 @@ impl Exact {
         let mut outputs = Vec::new();
         for (_, arg, array) in spec.arrays() {
             if array.check.is_some() {
-                outputs.push(Output { title: format!("`{}`", arg.name), element: array.ty.element, len: array.len });
+                outputs.push(Output {
+                    title: format!("`{}`", arg.name),
+                    element: array.ty.element,
+                    len: array.packed_len(),
+                });
             }
         }
-        if let Some(returns) = &spec.returns {
+        if let Some(returns) = spec.unstated_return() {
             let ReturnKind::Value { ty, .. } = returns.kind else {
                 return Err(format!("`{op}` gives no pointer"));
             };
             let title = "the return value".to_owned();
             outputs.push(Output { title, element: ty.element, len: 1 });
+        }
+        if let [real, imaginary] = &outputs[..]
+            && self.mixes_parts()
+            && (real.element, real.len) == (imaginary.element, imaginary.len)
+        {
+            let title = format!("{} with {}", real.title, imaginary.title);
+            return Ok(Output { title, element: real.element, len: 2 * real.len });
         }
         if outputs.len() != 1 {
             return Err(format!("`{op}` gives one result, and this testset checks {}", outputs.len()));
@@ -53,6 +64,9 @@ impl Exact {
     fn check_types(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {
         for arg in self.inputs {
             let (element, _) = element_and_len(spec, arg);
+            if self.mixes_parts() && !element.is_float() && element.bits() > 32 {
+                return Err("complex integers may have at most 32 bits in each part".to_owned());
+            }
             let are_integers = !element.is_float() && !output.element.is_float();
             if !are_integers && element != output.element {
                 let name = &spec.args[arg].name;
@@ -68,7 +82,9 @@ impl Exact {
         if self.op == Op::Mean && lens[0] == 0 && !output.element.is_float() {
             return Err("no integers have no mean".to_owned());
         }
-        let needed = self.needed_lengths(lens);
+        let parts = if self.mixes_parts() { 2 } else { 1 };
+        let numbers = lens.map(|len| len / parts);
+        let needed = self.needed_lengths(numbers).map(|count| count.saturating_mul(parts));
         for position in [0, 1] {
             if lens[position] != needed[position] {
                 let name = &spec.args[self.inputs[position]].name;
@@ -76,7 +92,7 @@ impl Exact {
                 return Err(format!("`{op}` needs {} elements in `{name}`, which has {has}", needed[position]));
             }
         }
-        let count = self.outputs(lens);
+        let count = self.outputs(numbers).saturating_mul(parts);
         if count != output.len {
             return Err(format!("`{op}` gives {count} elements, and {} has {}", output.title, output.len));
         }
@@ -102,8 +118,8 @@ impl Exact {
 
 fn element_and_len(spec: &CaseSpec, arg: usize) -> (Element, usize) {
     match &spec.args[arg].kind {
-        ArgKind::Array(array) => (array.ty.element, array.len),
+        ArgKind::Array(array) => (array.ty.element, array.packed_len()),
         ArgKind::Scalar(scalar) => (scalar.ty.element, 1),
-        ArgKind::Custom { .. } => (Element::U8, 0),
+        ArgKind::Struct(_) | ArgKind::Custom { .. } => (Element::U8, 0),
     }
 }

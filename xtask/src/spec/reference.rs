@@ -23,6 +23,22 @@ pub enum Reference {
     Stored(Vec<Arc<Stored>>),
     /// The same function on another platform or device. Whichever of the two is not named is the run's own.
     Oracle { platform: Option<String>, device: Option<String>, at: Location },
+    /// The inputs, which a second function must bring back from the kernel's results.
+    RoundTrip(RoundTrip),
+    /// Nothing says what the results should be, and so none is compared.
+    None,
+}
+
+#[derive(Debug, Clone)]
+pub struct RoundTrip {
+    /// The function that the stub calls after the kernel.
+    pub inverse: String,
+    /// The indices of that function's arguments.
+    pub args: Vec<usize>,
+    /// The index of each array that is compared, with that of the input which it must equal.
+    pub pairs: Vec<[usize; 2]>,
+    /// What comes back is the input times this factor.
+    pub scale: f64,
 }
 
 /// One output of a golden vector, over all of its calls.

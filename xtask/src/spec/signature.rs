@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Arg, ArgKind, CType, CaseSpec, Pass, Reference, ReturnKind, ScalarRole};
+use super::{Arg, ArgKind, CType, CaseSpec, Pass, Passing, Reference, ReturnKind, ScalarRole, Struct};
 
 /// A scalar or an array that the stub gets from the harness.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -23,11 +23,13 @@ pub enum Returned {
 }
 
 /// All that the C of a stub depends on.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     /// The function that the stub calls.
     pub symbol: String,
     pub variables: Vec<Variable>,
+    /// Each struct's index in the case, its variable and its parts. A struct follows those that it points to.
+    pub structs: Vec<(usize, Arc<str>, Arc<Struct>)>,
     /// Each custom argument's name and code.
     pub custom: Vec<(Arc<str>, String)>,
     /// C that stands before the stub.
@@ -36,6 +38,8 @@ pub struct Signature {
     /// Each argument of the call: `""`, `"&"` or `"*"`, and a variable.
     pub passed: Vec<(&'static str, Arc<str>)>,
     pub returns: Option<Returned>,
+    /// The second function of a round trip, with the indices of its arguments.
+    pub inverse: Option<(String, Vec<usize>)>,
     pub inline: bool,
 }
 
@@ -67,11 +71,16 @@ impl Signature {
         let mut signature = Self {
             symbol: symbol.to_owned(),
             variables: Vec::new(),
+            structs: Vec::new(),
             custom: Vec::new(),
             file_scope: spec.file_scope.clone(),
             setup: setup.cloned(),
             passed: Vec::new(),
             returns,
+            inverse: match &spec.reference {
+                Reference::RoundTrip(trip) => Some((trip.inverse.clone(), trip.args.clone())),
+                _ => None,
+            },
             inline: spec.inline && callee == Callee::Kernel,
         };
         for (slot, arg) in spec.args.iter().enumerate() {
@@ -85,23 +94,56 @@ impl Signature {
     }
 
     fn declare(&mut self, slot: usize, arg: &Arg) {
-        let name = arg.name.clone();
+        let name = variable_name(slot, &arg.name);
         match &arg.kind {
             ArgKind::Scalar(scalar) => self.variables.push(Variable { name, slot, ty: scalar.ty, is_array: false }),
             ArgKind::Array(array) => self.variables.push(Variable { name, slot, ty: array.ty, is_array: true }),
+            ArgKind::Struct(whole) => self.structs.push((slot, name, whole.clone())),
             ArgKind::Custom { code, .. } => self.custom.push((name, code.clone())),
         }
     }
 
     /// Whether any of the user's C runs before the call.
     pub fn has_setup(&self) -> bool {
-        self.setup.is_some() || !self.custom.is_empty()
+        self.setup.is_some() || !self.custom.is_empty() || self.initialisers().next().is_some()
+    }
+
+    /// The names of the functions that fill the structs.
+    pub fn initialisers(&self) -> impl Iterator<Item = &str> {
+        self.structs.iter().filter_map(|(_, _, whole)| Some(whole.initialiser.as_ref()?.function.as_str()))
+    }
+
+    /// The type of the struct that the function returns, if it returns one that is compared.
+    pub fn returned_struct(&self) -> Option<&str> {
+        let (_, _, whole) = self.structs.iter().find(|(_, _, whole)| whole.passing == Passing::Returned)?;
+        Some(&whole.type_name)
+    }
+
+    /// The C that hands the argument with this index to a function or to a field.
+    pub fn operand(&self, slot: usize) -> String {
+        if let Some((_, name, whole)) = self.structs.iter().find(|(own, _, _)| *own == slot) {
+            return format!("{}{name}", whole.operator());
+        }
+        let variable = self.variables.iter().find(|variable| variable.slot == slot);
+        variable.map(|variable| variable.name.to_string()).unwrap_or_default()
+    }
+}
+
+/// The stub's name for an argument. A name such as `m.rows` or `return` is no identifier of C.
+pub fn variable_name(slot: usize, name: &Arc<str>) -> Arc<str> {
+    if &**name == "return" {
+        "xc_result".into()
+    } else if name.contains('.') {
+        format!("xc_{}_{slot}", name.replace('.', "_")).into()
+    } else {
+        name.clone()
     }
 }
 
 /// The C operator that stands before the argument's variable in the call.
 fn operator_of(arg: &Arg) -> &'static str {
-    match arg.kind {
+    match &arg.kind {
+        ArgKind::Struct(whole) => whole.operator(),
         ArgKind::Custom { pass: Pass::Pointer, .. } => "&",
         ArgKind::Custom { pass: Pass::Deref, .. } => "*",
         ArgKind::Custom { pass: Pass::Value, .. } | ArgKind::Scalar(_) | ArgKind::Array(_) => "",

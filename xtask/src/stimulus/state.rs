@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::constrain::constrain;
 use super::{Pattern, Streams, random};
-use crate::spec::{Arg, Array, BlockLayout, CaseSpec, Data, Element, Layout};
+use crate::spec::{Arg, Array, BlockLayout, CaseSpec, Data, Element, Layout, Number};
 
 /// A guard's seed comes from the stream of this call, which no case reaches.
 const GUARD_CALL: u32 = u32::MAX;
@@ -31,16 +32,17 @@ pub struct StartState {
 impl StartState {
     pub fn new(spec: &CaseSpec, has_l1: bool, streams: &Streams) -> Self {
         let layout = Layout::of(spec, has_l1);
+        let scalars = scalars(spec, streams);
+        let value_of = |arg: usize| scalar_value(spec, &scalars, arg);
         let mut loads = vec![Vec::new(); spec.calls as usize];
         for (index, block_layout) in layout.blocks.iter().enumerate() {
-            let block = Block::new(spec, index, block_layout, streams);
+            let block = Block::new(spec, index, block_layout, streams, &value_of);
             let first = block.first_load();
             for call in 1..spec.calls {
                 block.add_later_loads(call, spec.is_repeated.then_some(&first), &mut loads[call as usize]);
             }
             loads[0].push(first);
         }
-        let scalars = spec.args.iter().map(|arg| scalar_bits(arg, streams)).collect();
         Self { layout, scalars, loads }
     }
 
@@ -109,6 +111,28 @@ fn is_only_written(spec: &CaseSpec, block: &BlockLayout, at: usize) -> bool {
     is_in_array
 }
 
+/// A range depends only on scalars whose own ranges are fixed, so those are constrained first.
+fn scalars(spec: &CaseSpec, streams: &Streams) -> Vec<u64> {
+    let mut all: Vec<u64> = spec.args.iter().map(|arg| scalar_bits(arg, streams)).collect();
+    for is_dependent in [false, true] {
+        for (index, arg) in spec.args.iter().enumerate() {
+            if let (Some(scalar), Some(constraints)) = (arg.scalar(), &arg.constraints)
+                && constraints.ends.iter().any(|end| end.term.is_some()) == is_dependent
+            {
+                let element = scalar.ty.element;
+                let mut bytes = element.pack(&[all[index]]);
+                constrain(constraints, element, |other| scalar_value(spec, &all, other), &mut bytes);
+                all[index] = element.load(&bytes, 0);
+            }
+        }
+    }
+    all
+}
+
+fn scalar_value(spec: &CaseSpec, scalars: &[u64], arg: usize) -> Number {
+    spec.args[arg].element().map_or(Number::Integer(0), |element| element.to_number(scalars[arg]))
+}
+
 fn scalar_bits(arg: &Arg, streams: &Streams) -> u64 {
     let Some(scalar) = arg.scalar() else { return 0 };
     let element = scalar.ty.element;
@@ -126,34 +150,59 @@ struct Block<'a> {
     /// The block's arrays, in the order in which they are filled.
     members: Vec<Member<'a>>,
     streams: &'a Streams,
+    /// Gives the value of the scalar with some index.
+    value_of: &'a dyn Fn(usize) -> Number,
 }
 
 /// An array and its bytes within its block.
 struct Member<'a> {
-    name: &'a str,
+    arg: &'a Arg,
     array: &'a Array,
     range: Range<usize>,
 }
 
 impl Member<'_> {
     fn contents(&self) -> Contents<'_> {
-        Contents { name: self.name, data: &self.array.data, element: self.array.ty.element }
+        Contents { name: &self.arg.name, data: &self.array.data, element: self.array.ty.element }
     }
 }
 
 impl<'a> Block<'a> {
-    fn new(spec: &'a CaseSpec, index: usize, layout: &BlockLayout, streams: &'a Streams) -> Self {
+    fn new(
+        spec: &'a CaseSpec,
+        index: usize,
+        layout: &BlockLayout,
+        streams: &'a Streams,
+        value_of: &'a dyn Fn(usize) -> Number,
+    ) -> Self {
         let mut members = Vec::new();
         for (arg, range) in &layout.members {
             let arg = &spec.args[*arg];
             if let Some(array) = arg.array() {
-                members.push(Member { name: &arg.name, array, range: range.clone() });
+                members.push(Member { arg, array, range: range.clone() });
             }
         }
-        let guard = Pattern::guard(streams.word(members[0].name, GUARD_CALL), index);
+        let guard = Pattern::guard(streams.word(&members[0].arg.name, GUARD_CALL), index);
         // Where arrays overlap, the data of the arrays that are read goes in last.
         members.sort_by_key(|member| (member.array.is_read(), member.array.alias.is_none()));
-        Self { index, bytes: layout.bytes, guard, members, streams }
+        Self { index, bytes: layout.bytes, guard, members, streams, value_of }
+    }
+
+    /// Fills `range` of `block` with a member's values for one call. Gives the pattern that the range then holds, if it
+    /// holds one.
+    fn fill(&self, member: &Member<'_>, call: u32, block: &mut [u8], range: Range<usize>) -> Option<Pattern> {
+        let pattern = member.contents().fill(self.streams, call, block, range.clone());
+        let Some(constraints) = &member.arg.constraints else { return pattern };
+        let element = member.array.ty.element;
+        let bytes = &mut block[range];
+        if let Some(rows) = member.array.rows {
+            let mut packed = rows.pack(bytes, element.bytes());
+            constrain(constraints, element, self.value_of, &mut packed);
+            rows.unpack(&packed, bytes, element.bytes());
+        } else {
+            constrain(constraints, element, self.value_of, bytes);
+        }
+        None
     }
 
     /// The whole block, as the first call finds it.
@@ -165,14 +214,14 @@ impl<'a> Block<'a> {
         if let [only] = &self.members[..] {
             self.guard.fill(&mut bytes, 0..arrays_start);
             self.guard.fill(&mut bytes, arrays_end..self.bytes);
-            if let Some(pattern) = only.contents().fill(self.streams, 0, &mut bytes, only.range.clone()) {
+            if let Some(pattern) = self.fill(only, 0, &mut bytes, only.range.clone()) {
                 patterns.insert(1, (only.range.clone(), pattern));
             }
         } else {
             // A gap between the arrays is a guard too.
             self.guard.fill(&mut bytes, 0..self.bytes);
             for member in &self.members {
-                member.contents().fill(self.streams, 0, &mut bytes, member.range.clone());
+                self.fill(member, 0, &mut bytes, member.range.clone());
             }
         }
         Load { block: self.index, at: 0, bytes, patterns }
@@ -186,7 +235,7 @@ impl<'a> Block<'a> {
             if let Some(first) = repeated {
                 bytes.copy_from_slice(&first.bytes[member.range.clone()]);
             } else {
-                member.contents().fill(self.streams, call, &mut bytes, 0..len);
+                self.fill(member, call, &mut bytes, 0..len);
             }
             loads.push(Load { block: self.index, at: member.range.start, bytes, patterns: Vec::new() });
         }

@@ -111,7 +111,10 @@ impl Rounds {
         self.needs.learn(&executed.built, &executed.python_inputs, &workspace.project.root);
         self.build_warnings = executed.built.warnings();
         let of_planning = workspace::warnings_of(&plan, &BTreeMap::new());
-        self.observations = Observations { unread_config: executed.unread_config, ..of_planning };
+        let mut strengths = std::mem::take(&mut self.observations.strengths);
+        strengths.retain(|test, _| plan.tests.iter().all(|ran| ran.info.name() != *test));
+        strengths.extend(executed.strengths);
+        self.observations = Observations { unread_config: executed.unread_config, strengths, ..of_planning };
         self.report = executed.report;
         Ok(Round::Ran)
     }
@@ -196,7 +199,7 @@ impl Rounds {
 /// Whether one of the `saved` files shapes every test: the settings, a `--config-file` or the `--library`.
 fn has_settings(workspace: &Workspace, saved: &BTreeSet<PathBuf>) -> bool {
     let setup = &workspace.request.setup;
-    let mut settings = std::iter::once(&workspace.project.file).chain(&setup.config_files).chain(&setup.library);
+    let mut settings = std::iter::once(&workspace.project.file).chain(&setup.config_files).chain(&setup.libraries);
     settings.any(|file| saved.contains(&files::join(&workspace.here, file)))
 }
 

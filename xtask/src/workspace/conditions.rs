@@ -42,7 +42,7 @@ pub fn again(workspace: &Workspace) -> Again {
     for value in &setup.config {
         add("--config", value);
     }
-    if let Some(library) = &setup.library {
+    for library in &setup.libraries {
         add("--library", &library.display());
     }
     // The findings of `fuzz` lie in the output folder.
@@ -94,7 +94,8 @@ pub fn conditions(workspace: &Workspace) -> Conditions {
         oracles: setup.oracles.clone(),
         config_files: setup.config_files.iter().map(stored).collect(),
         config: setup.config.clone(),
-        library: setup.library.as_ref().map(stored),
+        library: setup.libraries.first().map(stored),
+        more_libraries: setup.libraries.iter().skip(1).map(stored).collect(),
         overrides: request.choice.overrides.iter().map(|chosen| chosen.written.clone()).collect(),
         max_samples: request.choice.max_samples,
         no_counters: request.run.no_counters,

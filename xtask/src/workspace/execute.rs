@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::conditions::{again, conditions};
 use super::replays::replay_sanitized;
-use super::{Observing, Purpose, RunResources, Workspace, coverage, origin, planning, require_tools, unused};
+use super::{
+    Observing, Purpose, RunResources, Workspace, coverage, origin, planning, require_tools, strengths, unused,
+};
 use crate::base::{Inputs, Result, interrupt};
 use crate::drivers::{BatchRun, Listener, not_run};
-use crate::exec::CaseResult;
+use crate::exec::{CaseResult, Strengths};
 use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::programs::{BuildContext, BuiltPlan, build_plan};
@@ -22,13 +24,14 @@ pub struct Executed<'p> {
     pub python_inputs: InputsByScript,
     /// The `--config` keys that nothing has read.
     pub unread_config: Vec<String>,
+    pub strengths: Strengths,
     /// How many files had to be compiled.
     pub compiled: usize,
 }
 
 /// What running a built plan gives.
-struct Ran {
-    cases: Vec<CaseResult>,
+pub(super) struct Ran {
+    pub cases: Vec<CaseResult>,
     python_inputs: InputsByScript,
 }
 
@@ -40,10 +43,11 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
     let builds = workspace.build_context()?;
 
     let progress = Progress::building();
-    let observing = unless_interrupted(Observing::start(workspace, &builds, plan), Observing::default)?;
+    let mut observing = unless_interrupted(Observing::start(workspace, &builds, plan), Observing::default)?;
     let (built, simulator) =
         rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, &cache));
     let built = unless_interrupted(built, || BuiltPlan::unbuilt(plan))?;
+    strengths::prepare(workspace, &builds, &built, &mut observing)?;
     progress.running(built.planned_tests());
     let ran = run(workspace, &builds, &built, &observing, &|event| progress.hear(event));
     let mut ran = unless_interrupted(ran, || Ran { cases: not_run(&built), python_inputs: InputsByScript::new() })?;
@@ -56,6 +60,7 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
     drop(progress);
 
     let mut observations = observe(workspace, plan, &built, &ran);
+    observations.strengths = strengths::finish(workspace, &observing, &ran.cases);
     observations.warnings.extend(observing.warning);
     observations.warnings.extend(replay_warnings);
     observations.warnings.extend(measured.iter().flat_map(|measured| measured.warnings.clone()));
@@ -89,8 +94,15 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
         cases: ran.cases,
         ..Report::default()
     };
-    let unread_config = observations.unread_config;
-    Ok(Executed { report: report.completed(), built, python_inputs: ran.python_inputs, unread_config, compiled })
+    let Observations { unread_config, strengths, .. } = observations;
+    Ok(Executed {
+        report: report.completed(),
+        built,
+        python_inputs: ran.python_inputs,
+        unread_config,
+        strengths,
+        compiled,
+    })
 }
 
 /// An interrupt cuts short whatever is under way, so an error after one says nothing.
@@ -101,7 +113,7 @@ fn unless_interrupted<T>(outcome: Result<T>, otherwise: impl FnOnce() -> T) -> R
     }
 }
 
-fn run(
+pub(super) fn run(
     workspace: &Workspace,
     builds: &BuildContext<'_>,
     plan: &BuiltPlan<'_>,

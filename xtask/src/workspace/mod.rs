@@ -6,6 +6,7 @@
 mod conditions;
 mod coverage;
 mod execute;
+mod functions;
 mod fuzzing;
 pub mod install;
 mod mutating;
@@ -17,12 +18,14 @@ mod replays;
 mod request;
 mod rerun;
 mod resources;
+mod strengths;
 mod tools;
 mod unused;
 pub mod venv;
 
 pub use conditions::{again, program_name};
 pub use execute::{Executed, execute, warnings_of};
+pub use functions::DeclaredFunctions;
 pub use fuzzing::{Fuzzed, fuzz};
 pub use mutating::mutate;
 pub use observing::Observing;
@@ -31,4 +34,5 @@ pub use planning::{plan, plan_testsets};
 pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, SearchKind, Setup};
 pub use rerun::{LastFailures, with_last_failures};
 pub use resources::RunResources;
+pub use strengths::strengths_of;
 pub use tools::{Purpose, require_tools};

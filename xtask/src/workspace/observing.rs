@@ -1,12 +1,11 @@
 //! Decides what QEMU's plugin watches in a run, and gets that plugin ready.
 
-use std::sync::Arc;
-
 use super::{SearchKind, Workspace};
 use crate::base::{Diagnostic, FindingKind, Result};
-use crate::build::{Program, build_observer};
+use crate::build::build_observer;
 use crate::config::Launch;
 use crate::coverage::Recorder;
+use crate::exec::StrengthRecorder;
 use crate::plan::Plan;
 use crate::platform::{Observer, Subjects};
 use crate::programs::BuildContext;
@@ -16,6 +15,7 @@ use crate::programs::BuildContext;
 pub struct Observing {
     pub observer: Option<Observer>,
     pub recorder: Option<Recorder>,
+    pub strengths: Option<StrengthRecorder>,
     /// Says what the sanitizer `access` cannot see, where that sanitizer has to do without the plugin.
     pub warning: Option<String>,
 }
@@ -29,7 +29,7 @@ pub fn what_needs_observer(workspace: &Workspace) -> Option<&'static str> {
         Some("`mutate`")
     } else if request.run.coverage {
         Some("--coverage")
-    } else if workspace.sanitizers.has(FindingKind::Access) && request.setup.library.is_some() {
+    } else if workspace.sanitizers.has(FindingKind::Access) && !request.setup.libraries.is_empty() {
         Some("`--sanitizer access` with --library")
     } else {
         None
@@ -47,11 +47,22 @@ pub fn launch_for_observer(workspace: &Workspace) -> Result<Option<&Launch>> {
     }
 }
 
+/// Builds the plugin, and checks that the QEMU of `launch` loads it.
+pub(super) fn load_observer(
+    workspace: &Workspace,
+    builds: &BuildContext<'_>,
+    launch: &Launch,
+    subjects: Subjects,
+) -> Result<Observer> {
+    let plugin = build_observer(&builds.settings, &workspace.host, &workspace.devices[0])?;
+    Observer::probe(launch, plugin, subjects, &workspace.cache()?)
+}
+
 impl Observing {
     pub fn start(workspace: &Workspace, builds: &BuildContext<'_>, plan: &Plan) -> Result<Self> {
         let run = &workspace.request.run;
         let cache = workspace.cache()?;
-        let recorder = run.coverage.then(|| Recorder::new(&workspace.project.root, cache.clone()));
+        let recorder = run.coverage.then(|| Recorder::new(&workspace.project.root, cache));
         let unobserved = Self { recorder, ..Self::default() };
         let subjects = Subjects {
             // Beside a sanitizer, coverage has runs of its own.
@@ -59,14 +70,13 @@ impl Observing {
             path: run.profile,
             accesses: workspace.sanitizers.has(FindingKind::Access),
             steps: run.search.is_some(),
+            footprints: false,
         };
         let has_kernels = plan.tests.iter().any(|test| test.has_work() && test.as_kernel().is_some());
         let is_wanted = has_kernels && (run.coverage || subjects != Subjects::NONE);
         let Some(launch) = launch_for_observer(workspace)?.filter(|_| is_wanted) else { return Ok(unobserved) };
 
-        let probe = |plugin: Arc<Program>| Observer::probe(launch, plugin, subjects, &cache);
-        let observer = build_observer(&builds.settings, &workspace.host, &workspace.devices[0]).and_then(probe);
-        match (observer, what_needs_observer(workspace)) {
+        match (load_observer(workspace, builds, launch, subjects), what_needs_observer(workspace)) {
             (Ok(observer), _) => Ok(Self { observer: Some(observer), ..unobserved }),
             (Err(why), Some(what)) => {
                 Err(Diagnostic { message: format!("{what} needs a plugin for QEMU, but {}", why.message), ..why })

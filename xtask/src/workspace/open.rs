@@ -45,7 +45,7 @@ impl Workspace {
         check_one_project(&project, &paths)?;
 
         let mut platform = project.chosen_platform(setup.platform.as_deref())?;
-        let sanitizers = Sanitizers::on(&setup.sanitizers, &platform, setup.library.is_some())?;
+        let sanitizers = Sanitizers::on(&setup.sanitizers, &platform, !setup.libraries.is_empty())?;
         let mut devices = project.devices(&platform)?;
         sanitizers.adapt_platform(&mut platform);
         for device in &mut devices {
@@ -110,9 +110,9 @@ impl Workspace {
         self.header_device().map_or_else(Tool::cross_compiler, |device| self.platform.header_compiler(device))
     }
 
-    pub fn headers(&self) -> Headers {
+    pub fn headers(&self) -> Arc<Headers> {
         let cross_arch = self.platform.cross_arch(self.header_device().unwrap_or(&self.devices[0]));
-        Headers::new(&self.project, self.config.defines(), self.header_compiler(), cross_arch)
+        Arc::new(Headers::new(&self.project, self.config.defines(), self.header_compiler(), cross_arch))
     }
 
     pub fn is_in_subfolder(&self) -> bool {
@@ -144,7 +144,7 @@ impl Workspace {
 
     pub fn build_context(&self) -> Result<BuildContext<'_>> {
         let Project { root, library, .. } = &self.project;
-        let prebuilt = self.request.setup.library.as_deref().map(existing).transpose()?;
+        let prebuilt = self.request.setup.libraries.iter().map(|path| existing(path)).collect::<Result<_>>()?;
         let settings = BuildSettings::new(self.cache()?, root, library, prebuilt, self.config.defines())?;
         Ok(BuildContext {
             settings,

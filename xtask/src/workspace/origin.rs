@@ -38,7 +38,7 @@ fn included_files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> 
 /// `read` are the inputs of the shard's own programs and Python results.
 pub fn origin(workspace: &Workspace, whole: &WholePlan, read: &[&Inputs]) -> Origin {
     let project = &workspace.project;
-    let archive = workspace.request.setup.library.iter().map(|path| files::join(&workspace.here, path));
+    let archive = workspace.request.setup.libraries.iter().map(|path| files::join(&workspace.here, path));
     let listed: Vec<PathBuf> = project.library.files.iter().chain(&whole.files).cloned().chain(archive).collect();
 
     let mut known: BTreeSet<PathBuf> = listed.iter().cloned().collect();

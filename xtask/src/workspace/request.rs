@@ -51,8 +51,8 @@ pub struct Setup {
     /// The values of `--config`, each as `KEY=VALUE`.
     pub config: Vec<String>,
     pub config_files: Vec<PathBuf>,
-    /// An archive that stands in for the library's sources.
-    pub library: Option<PathBuf>,
+    /// The archives that stand in for the library's sources.
+    pub libraries: Vec<PathBuf>,
     /// The flags that `TFLAGS` adds to the library's.
     pub tflags: Option<String>,
     pub install_tools: bool,

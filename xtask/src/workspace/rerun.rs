@@ -65,7 +65,10 @@ impl LastFailures {
         let config_files: Vec<PathBuf> = found.config_files.iter().map(|path| self.as_typed(path)).collect();
         setup.config_files = joined(&config_files, &setup.config_files);
         setup.config = joined(&found.config, &setup.config);
-        setup.library = setup.library.take().or(found.library.as_deref().map(|path| self.as_typed(path)));
+        if setup.libraries.is_empty() {
+            setup.libraries =
+                found.library.iter().chain(&found.more_libraries).map(|path| self.as_typed(path)).collect();
+        }
         setup.tflags = setup.tflags.take().or(found.tflags.clone());
 
         run_as_found(&mut request.run, found);

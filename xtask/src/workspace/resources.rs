@@ -41,6 +41,7 @@ impl<'w> RunResources<'w> {
             },
             observer: observing.observer.as_ref(),
             coverage: observing.recorder.as_ref(),
+            strengths: observing.strengths.as_ref(),
             verdicts: Verdicts {
                 platform: &platform.name,
                 known_failures: &project.known_failures,

@@ -43,7 +43,8 @@ pub fn unread_config(workspace: &Workspace, plan: &Plan, read: &[&Inputs]) -> Ve
     }
     let project = &workspace.project;
     let mut paths: BTreeSet<&PathBuf> = read.iter().flat_map(|inputs| inputs.users_files(&project.root)).collect();
-    let mut texts = [&project.library.defines[..], &project.library.flags].concat();
+    let settings = std::iter::once(&project.library).chain(&project.library.groups);
+    let mut texts: Vec<String> = settings.flat_map(|one| one.defines.iter().chain(&one.flags)).cloned().collect();
     for test in &plan.tests {
         let info = &test.info.testset;
         paths.extend(&info.sources.files);

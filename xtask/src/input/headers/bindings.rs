@@ -6,15 +6,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use bindgen::callbacks::{DiscoveredItem, DiscoveredItemId, ParseCallbacks, SourceLocation};
+use bindgen::callbacks::{DiscoveredItem, DiscoveredItemId, EnumVariantValue, IntKind, ParseCallbacks, SourceLocation};
 use syn::{FnArg, ForeignItem, Item, Pat, ReturnType};
 
-use super::rust_types::{RustTypes, TypeNotes};
-use super::{Base, Parameter, Prototype, Type};
+use super::rust_types::{RustTypes, TypeNotes, name_in_c};
+use super::{Base, Constants, Parameter, Prototype, Type};
 use crate::base::text;
 
 pub struct Translation {
     pub prototypes: Vec<Prototype>,
+    pub constants: Constants,
     pub files_read: Vec<PathBuf>,
 }
 
@@ -25,6 +26,7 @@ struct Notes {
     /// The file and the line of each function, by the function's name.
     places: HashMap<String, (PathBuf, usize)>,
     types: TypeNotes,
+    constants: Constants,
 }
 
 #[derive(Debug)]
@@ -33,6 +35,21 @@ struct NoteTaker(Rc<RefCell<Notes>>);
 impl ParseCallbacks for NoteTaker {
     fn include_file(&self, name: &str) {
         self.0.borrow_mut().files_read.push(name.into());
+    }
+
+    fn int_macro(&self, name: &str, value: i64) -> Option<IntKind> {
+        self.0.borrow_mut().constants.insert(name.to_owned(), value);
+        None
+    }
+
+    fn enum_variant_name(&self, _: Option<&str>, name: &str, value: EnumVariantValue) -> Option<String> {
+        let value = match value {
+            EnumVariantValue::Boolean(boolean) => boolean.into(),
+            EnumVariantValue::Signed(signed) => signed,
+            EnumVariantValue::Unsigned(unsigned) => unsigned as i64,
+        };
+        self.0.borrow_mut().constants.insert(name.to_owned(), value);
+        None
     }
 
     fn new_item_found(&self, _: DiscoveredItemId, item: DiscoveredItem, at: Option<&SourceLocation>) {
@@ -47,9 +64,6 @@ impl ParseCallbacks for NoteTaker {
             }
             (DiscoveredItem::Union { original_name: Some(tag), final_name }, _) => {
                 notes.types.spellings.insert(final_name, format!("union {tag}"));
-            }
-            (DiscoveredItem::Enum { final_name }, _) => {
-                notes.types.enums.insert(final_name);
             }
             _ => {}
         }
@@ -72,7 +86,9 @@ pub fn translate(code: &str, clang_args: &[String]) -> Result<Translation, Strin
             }
         }
     }
-    Ok(Translation { prototypes, files_read: notes.files_read })
+    // The names that C reserves for the compiler and its library would only crowd the cache.
+    notes.constants.retain(|name, _| !name.starts_with('_'));
+    Ok(Translation { prototypes, constants: notes.constants, files_read: notes.files_read })
 }
 
 fn run_bindgen(code: &str, clang_args: &[String]) -> Result<(String, Notes), String> {
@@ -85,6 +101,7 @@ fn run_bindgen(code: &str, clang_args: &[String]) -> Result<(String, Notes), Str
         .generate_inline_functions(true)
         .generate_comments(false)
         .layout_tests(false)
+        .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .parse_callbacks(Box::new(NoteTaker(notes.clone())));
     // bindgen panics on the few declarations that it cannot translate.
@@ -113,7 +130,7 @@ fn prototype_of(signature: &syn::Signature, types: &RustTypes<'_>, notes: &Notes
         if let FnArg::Typed(typed) = input
             && let Pat::Ident(pattern) = &*typed.pat
         {
-            parameters.push(Parameter { name: name_in_c(pattern.ident.to_string()), ty: types.resolve(&typed.ty) });
+            parameters.push(Parameter { name: name_in_c(&pattern.ident), ty: types.resolve(&typed.ty) });
         }
     }
     let returns = match &signature.output {
@@ -121,12 +138,4 @@ fn prototype_of(signature: &syn::Signature, types: &RustTypes<'_>, notes: &Notes
         ReturnType::Default => Type::plain(Base::Void),
     };
     Prototype { name, parameters, is_variadic: signature.variadic.is_some(), returns, file, line, is_own: true }
-}
-
-/// bindgen appends an underscore to a name that is one of Rust's keywords, such as `in`.
-fn name_in_c(name_in_rust: String) -> String {
-    match name_in_rust.strip_suffix('_') {
-        Some(bare) if !bare.is_empty() && syn::parse_str::<syn::Ident>(bare).is_err() => bare.to_owned(),
-        _ => name_in_rust,
-    }
 }

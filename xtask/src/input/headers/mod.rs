@@ -8,5 +8,5 @@ mod prototype;
 mod reader;
 mod rust_types;
 
-pub use prototype::{Base, Layout, Parameter, Prototype, Type};
-pub use reader::{Headers, Prototypes, require_libclang};
+pub use prototype::{Base, Constants, Declarations, Field, Layout, Parameter, Prototype, Prototypes, Type};
+pub use reader::{Headers, require_libclang};

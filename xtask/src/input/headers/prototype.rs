@@ -1,11 +1,26 @@
-//! What a header says of a function: its parameters and its return type. The cache stores these types as JSON.
+//! What a header says: its functions with their parameters and types, and its constants. The cache stores these types as JSON.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::CType;
+use crate::spec::{CType, InitialiserStyle};
+
+/// Prototypes by the names of their functions.
+pub type Prototypes = BTreeMap<String, Arc<Prototype>>;
+
+/// The values of the enums' constants, and of the macros that stand for an integer, by their names.
+pub type Constants = BTreeMap<String, i64>;
+
+/// All that some headers declare.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Declarations {
+    pub prototypes: Prototypes,
+    pub constants: Arc<Constants>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Prototype {
@@ -17,6 +32,23 @@ pub struct Prototype {
     pub line: usize,
     /// Whether the file is the user's, and not the compiler's or ours.
     pub is_own: bool,
+}
+
+impl Prototype {
+    /// How the function would hand over a struct of this type if it were an initialiser, and through which parameter.
+    pub fn way_to_fill(&self, ty: &Type) -> Option<(InitialiserStyle, Option<usize>)> {
+        let is_target = |parameter: &Parameter| {
+            let own = &parameter.ty;
+            own.has_struct_of(ty) && (own.pointers == 2 || (own.pointers == 1 && !own.is_const))
+        };
+        match self.parameters.iter().position(is_target) {
+            Some(at) if self.parameters[at].ty.pointers == 1 => Some((InitialiserStyle::Fills, Some(at))),
+            Some(at) => Some((InitialiserStyle::SetsPointer, Some(at))),
+            None if !self.returns.has_struct_of(ty) || self.returns.pointers > 1 => None,
+            None if self.returns.pointers == 0 => Some((InitialiserStyle::ReturnsValue, None)),
+            None => Some((InitialiserStyle::ReturnsPointer, None)),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,8 +65,46 @@ pub struct Type {
     pub pointers: usize,
     /// Whether what the outermost pointer points to is `const`.
     pub is_const: bool,
-    pub is_enum: bool,
+    /// The names of an enum's constants. Any other type has none.
+    pub enumerators: Arc<[String]>,
     pub layout: Layout,
+    /// The name that a struct has behind all its typedefs.
+    pub origin: String,
+    /// The fields of a struct or a union. A struct that lies too deep, or within itself, has none.
+    pub fields: Arc<[Field]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    /// The type of the field, or of its elements if the field is an array.
+    pub ty: Type,
+    /// The number of elements in all dimensions, if the field is an array.
+    pub array_len: Option<usize>,
+    pub is_bit_field: bool,
+    /// Whether the field shares its bytes with another.
+    pub is_in_union: bool,
+}
+
+impl Field {
+    /// Whether the field is a struct that lies within its parent.
+    pub fn is_inner_struct(&self) -> bool {
+        self.ty.pointers == 0 && self.array_len.is_none() && !self.ty.fields.is_empty()
+    }
+
+    /// The type of the field, if the field is one number.
+    pub fn number(&self) -> Option<CType> {
+        self.ty.number().filter(|_| self.ty.pointers == 0 && self.array_len.is_none())
+    }
+
+    /// The type and the count of the numbers, if the field is an array of numbers or of pairs.
+    pub fn inner_array(&self) -> Option<(CType, usize)> {
+        let len = self.array_len.filter(|_| self.ty.pointers == 0)?;
+        match &self.ty.layout {
+            Layout::Pair(name) => Some((CType::named(name).ok()?, 2 * len)),
+            _ => Some((self.ty.number()?, len)),
+        }
+    }
 }
 
 /// What is known of a struct's fields.
@@ -62,7 +132,29 @@ pub enum Base {
 
 impl Type {
     pub fn plain(base: Base) -> Self {
-        Self { base, pointers: 0, is_const: false, is_enum: false, layout: Layout::Any }
+        Self {
+            base,
+            pointers: 0,
+            is_const: false,
+            enumerators: Arc::default(),
+            layout: Layout::Any,
+            origin: String::new(),
+            fields: Arc::default(),
+        }
+    }
+
+    pub fn is_enum(&self) -> bool {
+        !self.enumerators.is_empty()
+    }
+
+    /// How C spells the struct or the union that this type is, or that its pointers lead to.
+    pub fn struct_name(&self) -> Option<&str> {
+        if let Base::Named(name) = &self.base { Some(name) } else { None }
+    }
+
+    /// Whether both types lead to the same struct, which may have several names.
+    pub fn has_struct_of(&self, other: &Self) -> bool {
+        self.struct_name().is_some() && self.origin == other.origin
     }
 
     /// The type of the elements of an array that this type points to. An array of pairs counts as their numbers.

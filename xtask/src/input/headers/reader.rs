@@ -1,6 +1,5 @@
 //! Reads headers as the compiler of the run would find them, unless the cache knows them.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -8,7 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Prototype, bindings};
+use super::{Declarations, Prototypes, Type, bindings};
 use crate::arch::Arch;
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{
@@ -17,8 +16,8 @@ use crate::base::{
 use crate::config::tools::Tool;
 use crate::config::{Project, Sources};
 
-/// Prototypes by the names of their functions.
-pub type Prototypes = BTreeMap<String, Arc<Prototype>>;
+/// The function whose parameter stands for a type that is looked up by its name.
+const TYPE_PROBE: &str = "xc_takes_the_type";
 
 /// The user's flags that decide what a header says. libclang gets no others.
 const KEPT_FLAGS: [&str; 6] = ["-D", "-U", "-I", "-std=", "-include", "-isystem"];
@@ -48,12 +47,14 @@ struct Entry {
     inputs: Inputs,
     /// The fingerprint is absent where a header was saved during the run. Such an entry is not stored.
     fingerprint: Option<Key>,
-    prototypes: Prototypes,
+    declarations: Declarations,
 }
 
 /// Which headers to read, and all that decides how they are read.
 struct Query<'a> {
     headers: &'a [String],
+    /// C that follows the headers.
+    more_code: &'a str,
     include_folders: Vec<PathBuf>,
     /// The user's defines and flags, as arguments of clang.
     flags: Vec<String>,
@@ -71,7 +72,7 @@ pub struct Headers {
     /// The architecture that the headers are read for. It is absent for the host.
     cross_arch: Option<&'static Arch>,
     fingerprints: Fingerprints,
-    answers: Memo<Key, Result<Arc<Prototypes>>>,
+    answers: Memo<Key, Result<Arc<Declarations>>>,
 }
 
 impl Headers {
@@ -90,17 +91,33 @@ impl Headers {
     }
 
     /// Reads what a testset's stub sees: the library's headers, and then the testset's `own`.
-    pub fn of_testset(&self, own: &Sources) -> Result<Arc<Prototypes>> {
-        self.read(&[&self.library.headers[..], &own.headers].concat(), own)
+    pub fn of_testset(&self, own: &Sources) -> Result<Arc<Declarations>> {
+        self.read(&self.names_of_testset(own), own)
+    }
+
+    fn names_of_testset(&self, own: &Sources) -> Vec<String> {
+        [&self.library.headers[..], &own.headers].concat()
+    }
+
+    /// Gives a pointer to the type that a testset's stub knows by this name, whether or not any function takes it.
+    pub fn pointer_to(&self, type_name: &str, own: &Sources) -> Result<Option<Type>> {
+        let probe = format!("void {TYPE_PROBE}({type_name} *pointer);\n");
+        let declarations = self.read_with(&self.names_of_testset(own), &probe, own)?;
+        Ok(declarations.prototypes.get(TYPE_PROBE).and_then(|probe| Some(probe.parameters.first()?.ty.clone())))
     }
 
     /// Reads `headers` with the include folders, defines and flags of the library and of `own`.
-    pub fn read(&self, headers: &[String], own: &Sources) -> Result<Arc<Prototypes>> {
+    pub fn read(&self, headers: &[String], own: &Sources) -> Result<Arc<Declarations>> {
+        self.read_with(headers, "", own)
+    }
+
+    fn read_with(&self, headers: &[String], more_code: &str, own: &Sources) -> Result<Arc<Declarations>> {
         if headers.is_empty() {
             return Ok(Arc::default());
         }
         let query = Query {
             headers,
+            more_code,
             include_folders: [&own.include[..], &self.library.include].concat(),
             flags: self.user_flags(own),
             compiler: self.compiler.require()?,
@@ -127,27 +144,36 @@ impl Headers {
     }
 
     fn key_of(&self, query: &Query<'_>) -> Key {
-        let Query { headers, include_folders, flags, compiler } = query;
+        let Query { headers, more_code, include_folders, flags, compiler } = query;
         let compiler_file = compiler.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        Key::of((env!("CARGO_PKG_VERSION"), &self.root, headers, include_folders, flags, compiler, compiler_file))
+        Key::of((
+            env!("CARGO_PKG_VERSION"),
+            &self.root,
+            headers,
+            more_code,
+            include_folders,
+            flags,
+            compiler,
+            compiler_file,
+        ))
     }
 
-    fn read_through_cache(&self, key: Key, query: &Query<'_>) -> Result<Prototypes> {
+    fn read_through_cache(&self, key: Key, query: &Query<'_>) -> Result<Declarations> {
         // A project in a folder that cannot be written to still has headers to read.
         let Ok(cache) = Cache::open(self.cache_folder.clone()) else {
-            return Ok(self.parse(query, None)?.prototypes);
+            return Ok(self.parse(query, None)?.declarations);
         };
         if let Some(entry) = cache.get::<Entry>(key)
             && entry.fingerprint == Some(self.fingerprints.of(&entry.inputs))
         {
-            return Ok(entry.prototypes);
+            return Ok(entry.declarations);
         }
         let harness = assets::unpack_harness(&cache).ok();
         let entry = self.parse(query, harness.as_deref())?;
         if entry.fingerprint.is_some() {
             let _ = cache.put(key, &entry);
         }
-        Ok(entry.prototypes)
+        Ok(entry.declarations)
     }
 
     /// `harness` is the folder that holds crosscheck's own headers.
@@ -158,7 +184,7 @@ impl Headers {
             system_folders.extend([harness.join("include"), harness.join("pulp")]);
         }
         let clang_args = self.clang_args(query, &system_folders);
-        let translation = bindings::translate(&including(query.headers), &clang_args);
+        let translation = bindings::translate(&(including(query.headers) + query.more_code), &clang_args);
         let translation = translation.map_err(|words| self.clang_error(&words))?;
 
         let mut prototypes = Prototypes::new();
@@ -169,7 +195,8 @@ impl Headers {
             prototypes.insert(prototype.name.clone(), Arc::new(prototype));
         }
         let (inputs, fingerprint) = self.inputs_of(translation.files_read, &clang_args, harness);
-        Ok(Entry { fingerprint, inputs, prototypes })
+        let declarations = Declarations { prototypes, constants: Arc::new(translation.constants) };
+        Ok(Entry { fingerprint, inputs, declarations })
     }
 
     fn clang_args(&self, query: &Query<'_>, system_folders: &[PathBuf]) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! Reads C's types back from the Rust that bindgen writes, and resolves their typedefs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use syn::{Item, PointerMutability};
+use syn::{Expr, ExprLit, ImplItem, Item, Lit, PointerMutability, ReturnType};
 
-use super::{Base, Layout, Type};
+use super::{Base, Field, Layout, Type};
 use crate::spec::CType;
 
 /// The name that bindgen gives each of C's numbers, and the name in C.
@@ -34,63 +34,130 @@ const C_NAMES: &[(&str, &str)] = &[
     ("c_ulonglong", "unsigned long long"),
 ];
 
+/// A struct is read with its fields only if it lies within at most this many others.
+const MOST_NESTING: usize = 4;
+
+/// The names that bindgen changes besides Rust's keywords.
+const RESERVED_BY_BINDGEN: &[&str] = &["alignof", "offsetof", "sizeof", "proc", "pure", "gen", "str", "bool"];
+
 /// What the C has said of its types, and bindgen's Rust no longer shows.
 #[derive(Debug, Default)]
 pub struct TypeNotes {
     /// How C spells each struct and union that has a tag, such as `struct name`, by its name in Rust.
     pub spellings: HashMap<String, String>,
-    pub enums: HashSet<String>,
+}
+
+/// A struct or a union as bindgen has written it.
+#[derive(Default)]
+struct Record<'a> {
+    fields: Vec<&'a syn::Field>,
+    /// bindgen gives each bit-field a method that reads it.
+    bit_fields: Vec<(String, &'a syn::Type)>,
+    is_union: bool,
 }
 
 /// The types that one translation declares.
 pub struct RustTypes<'a> {
     aliases: HashMap<String, &'a syn::Type>,
-    structs: HashMap<String, &'a syn::Fields>,
+    records: HashMap<String, Record<'a>>,
+    /// The names of each enum's constants.
+    enumerators: HashMap<String, Vec<String>>,
     notes: &'a TypeNotes,
 }
 
-/// Whether a struct's fields are looked at. The fields of a field are not, since a struct may lead back to itself.
-#[derive(Clone, Copy, PartialEq)]
-enum Depth {
-    WithFields,
-    WithoutFields,
+/// bindgen appends an underscore to a name that means something in Rust, such as `in` or `f32`.
+pub fn name_in_c(name_in_rust: &syn::Ident) -> String {
+    let name = name_in_rust.to_string();
+    let is_reserved = |bare: &str| {
+        let is_number = C_NAMES.iter().any(|(rust_name, _)| *rust_name == bare && !bare.starts_with("c_"));
+        is_number || RESERVED_BY_BINDGEN.contains(&bare) || syn::parse_str::<syn::Ident>(bare).is_err()
+    };
+    match name.strip_suffix('_') {
+        Some(bare) if !bare.is_empty() && is_reserved(bare) => bare.to_owned(),
+        _ => name,
+    }
+}
+
+fn last_name(ty: &syn::Type) -> Option<String> {
+    let syn::Type::Path(path) = ty else { return None };
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// The name and the type of a bit-field, if this item is the method that reads one.
+fn bit_field(item: &ImplItem) -> Option<(String, &syn::Type)> {
+    let ImplItem::Fn(method) = item else { return None };
+    let ReturnType::Type(_, ty) = &method.sig.output else { return None };
+    let takes_only_self = method.sig.inputs.len() == 1 && method.sig.receiver().is_some();
+    takes_only_self.then(|| (name_in_c(&method.sig.ident), &**ty))
+}
+
+/// Gives the type of an array's elements, and their number in all dimensions.
+fn without_dimensions(ty: &syn::Type) -> (&syn::Type, Option<usize>) {
+    if let syn::Type::Array(array) = ty
+        && let Expr::Lit(ExprLit { lit: Lit::Int(len), .. }) = &array.len
+    {
+        let (element, inner_len) = without_dimensions(&array.elem);
+        return (element, Some(len.base10_parse().unwrap_or(0_usize).saturating_mul(inner_len.unwrap_or(1))));
+    }
+    (ty, None)
 }
 
 impl<'a> RustTypes<'a> {
     pub fn new(file: &'a syn::File, notes: &'a TypeNotes) -> Self {
-        let mut aliases = HashMap::new();
-        let mut structs = HashMap::new();
+        let mut types = Self { aliases: HashMap::new(), records: HashMap::new(), enumerators: HashMap::new(), notes };
         for item in &file.items {
-            if let Item::Type(alias) = item {
-                aliases.insert(alias.ident.to_string(), &*alias.ty);
-            } else if let Item::Struct(declared) = item {
-                structs.insert(declared.ident.to_string(), &declared.fields);
-            }
+            types.add(item);
         }
-        Self { aliases, structs, notes }
+        types
+    }
+
+    fn add(&mut self, item: &'a Item) {
+        match item {
+            Item::Type(alias) => drop(self.aliases.insert(alias.ident.to_string(), &alias.ty)),
+            Item::Struct(declared) => {
+                self.records.entry(declared.ident.to_string()).or_default().fields.extend(&declared.fields);
+            }
+            Item::Union(declared) => {
+                let record = self.records.entry(declared.ident.to_string()).or_default();
+                record.fields.extend(&declared.fields.named);
+                record.is_union = true;
+            }
+            Item::Impl(block) => {
+                if let Some(record) = last_name(&block.self_ty).and_then(|name| self.records.get_mut(&name)) {
+                    record.bit_fields.extend(block.items.iter().filter_map(bit_field));
+                }
+            }
+            Item::Const(constant) => {
+                if let Some(name) = last_name(&constant.ty) {
+                    self.enumerators.entry(name).or_default().push(name_in_c(&constant.ident));
+                }
+            }
+            _ => {}
+        }
     }
 
     pub fn resolve(&self, ty: &syn::Type) -> Type {
-        self.resolve_to(ty, Depth::WithFields)
+        self.resolve_within(ty, &[])
     }
 
-    fn resolve_to(&self, ty: &syn::Type, depth: Depth) -> Type {
+    /// `outer` names the structs among whose fields the type stands.
+    fn resolve_within(&self, ty: &syn::Type, outer: &[&str]) -> Type {
         match ty {
             syn::Type::Ptr(pointer) => {
-                let target = self.resolve_to(&pointer.elem, depth);
+                let target = self.resolve_within(&pointer.elem, outer);
                 let is_const = matches!(pointer.mutability, PointerMutability::Const(_));
                 Type { pointers: target.pointers + 1, is_const, ..target }
             }
             syn::Type::Never(_) => Type::plain(Base::Void),
             syn::Type::Path(path) => match path.path.segments.last() {
-                Some(last) if last.arguments.is_none() => self.resolve_name(last.ident.to_string(), depth),
+                Some(last) if last.arguments.is_none() => self.resolve_name(last.ident.to_string(), outer),
                 _ => Type::plain(Base::Other),
             },
             _ => Type::plain(Base::Other),
         }
     }
 
-    fn resolve_name(&self, name: String, depth: Depth) -> Type {
+    fn resolve_name(&self, name: String, outer: &[&str]) -> Type {
         if name == "c_void" {
             return Type::plain(Base::Void);
         }
@@ -100,41 +167,65 @@ impl<'a> RustTypes<'a> {
             return Type::plain(Base::Number(c_name.to_owned()));
         }
         if let Some(target) = self.aliases.get(&name) {
-            let mut resolved = self.resolve_to(target, depth);
+            let mut resolved = self.resolve_within(target, outer);
             if matches!(resolved.base, Base::Named(_)) && resolved.pointers == 0 {
                 // Users know a struct by the name of its typedef.
                 resolved.base = Base::Named(name);
-            } else {
-                resolved.is_enum |= self.notes.enums.contains(&name);
+            } else if let Some(enumerators) = self.enumerators.get(&name) {
+                resolved.enumerators = enumerators.as_slice().into();
             }
             return resolved;
         }
-        let layout = match self.structs.get(&name) {
-            Some(fields) if depth == Depth::WithFields => self.layout(fields),
-            _ => Layout::Any,
+        let spelling = self.notes.spellings.get(&name).unwrap_or(&name).clone();
+        let mut resolved = Type { origin: name.clone(), ..Type::plain(Base::Named(spelling)) };
+        if let Some(record) = self.records.get(&name)
+            && outer.len() <= MOST_NESTING
+            && !outer.contains(&name.as_str())
+        {
+            resolved.fields = self.fields(record, &[outer, &[&name]].concat()).into();
+            resolved.layout = layout(record, &resolved.fields);
+        }
+        resolved
+    }
+
+    /// The fields of a member without a name count as those of its parent, as they do in C.
+    fn fields(&self, record: &Record<'_>, outer: &[&str]) -> Vec<Field> {
+        let field = |name: String, ty: &syn::Type, is_bit_field: bool| {
+            let (element, array_len) = without_dimensions(ty);
+            let ty = self.resolve_within(element, outer);
+            Field { name, ty, array_len, is_bit_field, is_in_union: record.is_union }
         };
-        let spelling = self.notes.spellings.get(&name).cloned().unwrap_or(name);
-        Type { layout, ..Type::plain(Base::Named(spelling)) }
+        let mut fields = Vec::new();
+        for declared in &record.fields {
+            let name = declared.ident.as_ref().map(name_in_c).unwrap_or_default();
+            let is_invented = ["__bindgen", "_bindgen", "_bitfield_", "_unused", "_address"]
+                .iter()
+                .any(|start| name.starts_with(start));
+            let has_no_size = last_name(&declared.ty).is_some_and(|name| name == "__IncompleteArrayField");
+            if name.starts_with("__bindgen_anon") {
+                let inner = self.resolve_within(&declared.ty, outer).fields;
+                fields.extend(
+                    inner.iter().map(|one| Field { is_in_union: one.is_in_union || record.is_union, ..one.clone() }),
+                );
+            } else if !is_invented && !has_no_size {
+                fields.push(field(name, &declared.ty, false));
+            }
+        }
+        fields.extend(record.bit_fields.iter().map(|(name, ty)| field(name.clone(), ty, true)));
+        fields
     }
+}
 
-    fn layout(&self, fields: &syn::Fields) -> Layout {
-        let fields: Vec<&syn::Field> = fields.iter().collect();
-        match fields[..] {
-            // bindgen gives this one field to a struct that is only declared.
-            [only] if only.ident.as_ref().is_some_and(|name| name == "_unused") => Layout::Opaque,
-            [first, second] => match (self.number_name(&first.ty), self.number_name(&second.ty)) {
-                (Some(first), Some(second)) if first == second => Layout::Pair(first),
+fn layout(record: &Record<'_>, fields: &[Field]) -> Layout {
+    match (&record.fields[..], fields) {
+        // bindgen gives this one field to a struct that is only declared.
+        ([only], _) if only.ident.as_ref().is_some_and(|name| name == "_unused") => Layout::Opaque,
+        ([_, _], [first, second]) if !record.is_union && record.bit_fields.is_empty() => {
+            match (first.number(), second.number()) {
+                (Some(first), Some(second)) if first == second => Layout::Pair(first.name.to_owned()),
                 _ => Layout::Any,
-            },
-            _ => Layout::Any,
+            }
         }
-    }
-
-    /// The name of a field's type, if the field is a number.
-    fn number_name(&self, ty: &syn::Type) -> Option<String> {
-        match self.resolve_to(ty, Depth::WithoutFields) {
-            Type { base: Base::Number(name), pointers: 0, .. } => Some(name),
-            _ => None,
-        }
+        _ => Layout::Any,
     }
 }

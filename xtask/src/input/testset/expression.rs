@@ -6,7 +6,7 @@ use std::sync::Arc;
 use minijinja::value::ValueKind;
 use minijinja::{Error, ErrorKind, Value};
 
-use super::language::{LANGUAGE, MAX_STEPS};
+use super::language::{LANGUAGE, MAX_STEPS, is_function};
 use super::names::Names;
 use super::scope::{Scope, param_value};
 use crate::base::{Diagnostic, Location, Node, NodeValue, Result, Table};
@@ -62,7 +62,7 @@ impl Expression {
         };
         names.check(compiled.undeclared_variables(true), code, at)?;
         let variables = compiled.undeclared_variables(false);
-        let is_one_name = variables.contains(code) && names.contains(code);
+        let is_one_name = variables.contains(code) && (names.contains(code) || !is_function(code));
         let form = if is_one_name { Form::Name(code.to_owned()) } else { Form::Code(Box::new(compiled)) };
         Ok(Self { at: at.clone(), form, variables })
     }
@@ -74,7 +74,7 @@ impl Expression {
     pub fn value(&self, scope: &Arc<Scope>) -> Result<Value> {
         let value = match &self.form {
             Form::Literal(value) => value.clone(),
-            Form::Name(name) => scope.get(name).cloned().unwrap_or_default(),
+            Form::Name(name) => scope.value_of(name).unwrap_or_default(),
             Form::Code(code) => code.eval(scope.as_value()).map_err(|error| failure(&self.at, &error))?,
         };
         if value.is_undefined() {
@@ -83,8 +83,18 @@ impl Expression {
         Ok(value)
     }
 
+    /// The name, if the expression is nothing but a name.
+    pub fn only_name(&self) -> Option<&str> {
+        if let Form::Name(name) = &self.form { Some(name) } else { None }
+    }
+
+    /// A text that names a constant of the headers stands for that constant, so a sweep can list an enum's names.
     pub fn number(&self, scope: &Arc<Scope>) -> Result<Number> {
-        self.to_number(&self.value(scope)?)
+        let value = self.value(scope)?;
+        match value.as_str().and_then(|name| scope.constant(name)) {
+            Some(constant) => Ok(Number::Integer(constant.into())),
+            None => self.to_number(&value),
+        }
     }
 
     /// Reads a number from `value`, which is this expression's value or an item of that value.

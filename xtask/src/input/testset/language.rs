@@ -26,6 +26,10 @@ pub static LANGUAGE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     language
 });
 
+pub fn is_function(name: &str) -> bool {
+    LANGUAGE.globals().any(|(known, _)| known == name)
+}
+
 fn add_functions(language: &mut Environment<'static>) {
     language.add_function("min", |values| extreme(values, Ord::min));
     language.add_function("max", |values| extreme(values, Ord::max));

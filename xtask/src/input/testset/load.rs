@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::model::Loaded;
-use super::toml::{InterleaveTestset, IsaTestset, TomlTestset};
+use super::toml::{InterleaveTestset, IsaTestset, TomlTestset, UnavailableTestset};
 use super::{Context, Found, Testset, cfg};
 use crate::base::{Diagnostic, Result, SourceFile, Table, parallel};
 
@@ -77,7 +77,10 @@ fn load(file: &Found, context: &Context<'_>) -> Result<Loaded> {
     table.check_format()?;
     let kind = table.optional("kind", |node| node.choice("kind of testset", KINDS))?;
     let testset = match kind.unwrap_or(Kind::Kernel) {
-        Kind::Kernel => Testset::Kernel(Arc::new(TomlTestset::read(file, &table, context)?)),
+        Kind::Kernel => Testset::Kernel(match UnavailableTestset::read(file, &table, context)? {
+            Some(unavailable) => Arc::new(unavailable),
+            None => Arc::new(TomlTestset::read(file, &table, context)?),
+        }),
         Kind::Isa => Testset::Instructions(Arc::new(IsaTestset::read(&file.id, &table, context)?)),
         Kind::Interleave => Testset::Interleaving(Arc::new(InterleaveTestset::read(&file.id, &table, context)?)),
     };

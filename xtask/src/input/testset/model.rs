@@ -16,7 +16,7 @@ pub struct Context<'a> {
     pub project: &'a Project,
     pub config: &'a ConfigValues,
     pub python: &'a Arc<Python>,
-    pub headers: &'a Headers,
+    pub headers: &'a Arc<Headers>,
     /// The names that a plugin has registered.
     pub rust_references: &'a [String],
     pub seed: u64,
@@ -61,6 +61,11 @@ pub struct Loaded {
 /// The testset of a kernel, which is either a testset.toml or one of PULP-DSP's testset.cfg files.
 pub trait KernelTestset: Send + Sync {
     fn info(&self) -> &Arc<TestsetInfo>;
+
+    /// The name of a file that the testset requires, and that does not exist.
+    fn missing_file(&self) -> Option<&str> {
+        None
+    }
 
     /// The active sweeps of one of its tests. The last sweep varies fastest.
     fn axes(&self, variant: &Variant) -> Result<Vec<Axis>>;

@@ -2,18 +2,24 @@
 //! unequal, and nobody would notice.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use minijinja::Value;
 
-use super::language::LANGUAGE;
+use super::language::is_function;
 use super::scope::config_value;
 use crate::base::{Diagnostic, Location, Result};
 use crate::config::{ConfigValues, Mentions};
+use crate::input::headers::Constants;
 
 /// The names that an expression may mention, beside the language's own functions.
 #[derive(Clone)]
 pub struct Names {
     known: Vec<String>,
+    /// The constants of the testset's headers. A variable may take the name of one.
+    pub constants: Arc<Constants>,
+    /// The scalar arguments, which only a `range` may mention.
+    pub scalar_args: Vec<String>,
     config: Value,
     /// The keys of `--config` that some expression mentions. The run warns of the other keys.
     config_mentions: Mentions,
@@ -25,6 +31,8 @@ impl Names {
     pub fn new(config: &ConfigValues, known: &[&str]) -> Self {
         Self {
             known: known.iter().map(|&name| name.to_owned()).collect(),
+            constants: Arc::default(),
+            scalar_args: Vec::new(),
             config: config_value(config),
             config_mentions: config.mentions.clone(),
             restriction: None,
@@ -60,8 +68,7 @@ impl Names {
         let handles_absence = written.contains("default") || written.contains("defined");
         for path in &used_paths {
             let name = path.split('.').next().unwrap_or("");
-            let is_function = || LANGUAGE.globals().any(|(known, _)| known == name);
-            if !self.contains(name) && !is_function() {
+            if !self.contains(name) && !is_function(name) && !self.constants.contains_key(name) {
                 return Err(self.unknown_name(name, at));
             }
             if name == "config" {
@@ -86,7 +93,11 @@ impl Names {
     }
 
     fn unknown_name(&self, name: &str, at: &Location) -> Diagnostic {
-        let mut error = at.narrowed_to(name).error(format!("unknown name `{name}`")).suggest(name, &self.known);
+        let mut error = at.narrowed_to(name).error(format!("unknown name `{name}`"));
+        // The headers have too many constants to list, so only those that start alike are candidates.
+        let start = name.split_inclusive('_').next().filter(|start| start.ends_with('_'));
+        let constants = self.constants.keys().filter(|constant| start.is_some_and(|start| constant.starts_with(start)));
+        error = error.suggest(name, self.known.iter().chain(constants));
         if let Some(restriction) = self.restriction {
             let suggestion = error.hint.unwrap_or_default();
             error.hint = Some(format!("{restriction}; {suggestion}"));

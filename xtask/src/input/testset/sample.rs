@@ -20,7 +20,7 @@ pub fn load(text: &str) -> (Project, Testsets) {
         project: &project,
         config: &ConfigValues::read(&[], &[]).unwrap(),
         python: &Arc::new(Python::new(&project)),
-        headers: &Headers::new(&project, Vec::new(), Tool::host_compiler(), None),
+        headers: &Arc::new(Headers::new(&project, Vec::new(), Tool::host_compiler(), None)),
         rust_references: &["model".to_owned()],
         fuzz_folder: None,
         seed: 0,

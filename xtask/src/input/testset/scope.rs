@@ -5,7 +5,9 @@ use std::sync::Arc;
 use minijinja::Value;
 use minijinja::value::{Object, Serde};
 
+use super::language::is_function;
 use crate::config::ConfigValues;
+use crate::input::headers::Constants;
 use crate::spec::Param;
 
 /// A name and its value.
@@ -16,16 +18,27 @@ pub type Binding = (Arc<str>, Value);
 pub struct Scope {
     outer: Option<Arc<Scope>>,
     bindings: Vec<Binding>,
+    /// The constants of the headers. Every variable hides them.
+    constants: Arc<Constants>,
 }
 
 impl Scope {
     pub fn new(bindings: Vec<Binding>) -> Arc<Self> {
-        Arc::new(Self { outer: None, bindings })
+        Arc::new(Self { bindings, ..Self::default() })
+    }
+
+    pub fn with_constants(self: &Arc<Self>, constants: &Arc<Constants>) -> Arc<Self> {
+        Arc::new(Self { outer: Some(self.clone()), bindings: Vec::new(), constants: constants.clone() })
+    }
+
+    /// The value of a constant of the headers. A function of the language hides a constant of its name.
+    pub fn constant(&self, name: &str) -> Option<i64> {
+        self.constants.get(name).copied().filter(|_| !is_function(name))
     }
 
     /// Makes a scope that has `bindings` on top of this one.
     pub fn with(self: &Arc<Self>, bindings: Vec<Binding>) -> Arc<Self> {
-        Arc::new(Self { outer: Some(self.clone()), bindings })
+        Arc::new(Self { outer: Some(self.clone()), bindings, constants: self.constants.clone() })
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -33,6 +46,11 @@ impl Scope {
             Some((_, value)) => Some(value),
             None => self.outer.as_ref()?.get(name),
         }
+    }
+
+    /// The value of a variable, or else of a constant.
+    pub fn value_of(&self, name: &str) -> Option<Value> {
+        self.get(name).cloned().or_else(|| self.constant(name).map(Value::from))
     }
 
     /// All the values as a JSON object, which is the `env` of a Python reference.
@@ -55,11 +73,11 @@ impl Scope {
 
 impl Object for Scope {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        self.get(key.as_str()?).cloned()
+        self.value_of(key.as_str()?)
     }
 
     fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
-        self.get(key).cloned()
+        self.value_of(key)
     }
 }
 

@@ -39,6 +39,8 @@ impl Vector {
         let calls = spec.calls;
         let mut results = Vec::new();
         for arg in &mut spec.args {
+            // The stored outputs hold only for the stored inputs, just as they are.
+            arg.constraints = None;
             match &mut arg.kind {
                 ArgKind::Scalar(scalar) => {
                     let needed = Needed { element: scalar.ty.element, count: 1 };
@@ -59,10 +61,10 @@ impl Vector {
                     }
                     self.fill_input(&arg.name, loaded, array.is_read(), &mut array.data)?;
                 }
-                ArgKind::Custom { .. } => {}
+                ArgKind::Struct(_) | ArgKind::Custom { .. } => {}
             }
         }
-        if let Some(returns) = &spec.returns {
+        if let Some(returns) = spec.unstated_return() {
             let needed = Needed { element: returns.kind.compared_type().element, count: calls as usize };
             self.add_result("return", needed, &mut results)?;
         }

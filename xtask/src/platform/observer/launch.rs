@@ -36,6 +36,9 @@ const SYMBOLS: [&str; 7] = [
 const ACCESS_SYMBOLS: [&str; 6] =
     ["xc_map", "xc_returned", "xc_code_start", "xc_code_end", "xc_statics_start", "xc_arena_end"];
 
+/// The symbols that only footprints need.
+const FOOTPRINT_SYMBOLS: [&str; 3] = ["xc_extents", "xc_arena", "xc_in_setup"];
+
 /// What the observer watches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Subjects {
@@ -47,10 +50,12 @@ pub struct Subjects {
     pub accesses: bool,
     /// How many instructions run outside the harness. A job can then have a limit for those.
     pub steps: bool,
+    /// How far the accesses reach around each array. A job must then say where its arrays lie.
+    pub footprints: bool,
 }
 
 impl Subjects {
-    pub const NONE: Self = Self { blocks: false, path: false, accesses: false, steps: false };
+    pub const NONE: Self = Self { blocks: false, path: false, accesses: false, steps: false, footprints: false };
     pub const BLOCKS: Self = Self { blocks: true, ..Self::NONE };
 }
 
@@ -75,17 +80,20 @@ impl Observer {
 
     /// Gives the arguments for a QEMU that runs `elf` in `folder`.
     pub fn prepare(&self, platform: &PlatformConfig, elf: &Path, folder: &Path) -> Result<[String; 2]> {
-        let Subjects { blocks, path, accesses, steps } = self.subjects;
+        let Subjects { blocks, path, accesses, steps, footprints } = self.subjects;
         let mut options = vec![
             ("blocks", blocks.into()),
             ("path", path.into()),
             ("accesses", accesses.into()),
             ("steps", steps.into()),
+            ("footprints", footprints.into()),
             ("ram_start", platform.ram.start),
             ("ram_bytes", platform.ram.bytes),
         ];
         let image = Image::read(elf)?;
-        for name in SYMBOLS.into_iter().chain(ACCESS_SYMBOLS.into_iter().filter(|_| accesses)) {
+        let for_accesses = ACCESS_SYMBOLS.into_iter().filter(|_| accesses);
+        let for_footprints = FOOTPRINT_SYMBOLS.into_iter().filter(|_| footprints);
+        for name in SYMBOLS.into_iter().chain(for_accesses).chain(for_footprints) {
             options.push((name, image.harness_symbol(name)?));
         }
         plugin_arguments(&self.plugin, folder, &options).map_err(|error| Diagnostic::io("write to", folder, error))

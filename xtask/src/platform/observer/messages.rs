@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{BlockCount, Observation, ObservedAccess};
+use super::{BlockCount, Footprint, Observation, ObservedAccess};
 use crate::base::text;
 use crate::platform::Note;
 use crate::platform::wire::WordReader;
@@ -11,6 +11,8 @@ const BLOCKS: u32 = 1;
 const PATH: u32 = 2;
 const ACCESS: u32 = 3;
 const HANG: u32 = 4;
+const FOOTPRINTS: u32 = 5;
+const FOOTPRINT_BYTES: usize = 24;
 const HEADER_BYTES: usize = 12;
 const BLOCK_BYTES: usize = 24;
 
@@ -82,6 +84,7 @@ impl MessageDecoder {
                     self.observation.accesses.push(access);
                 }
             }
+            FOOTPRINTS => self.observation.footprints = payload.as_chunks().0.iter().map(read_footprint).collect(),
             HANG => self.hang = Some(u32::from_le_bytes(*payload.first_chunk()?)),
             _ => return None,
         }
@@ -93,6 +96,18 @@ fn read_block(bytes: &[u8; BLOCK_BYTES]) -> BlockCount {
     let mut reader = WordReader(bytes);
     let [start, end] = reader.words();
     BlockCount { start, end, runs: reader.double_word(), falls: reader.double_word() }
+}
+
+fn read_footprint(bytes: &[u8; FOOTPRINT_BYTES]) -> Footprint {
+    let [arg, flags, read_start, read_end, written_start, written_end] = WordReader(bytes).words();
+    Footprint {
+        arg: arg as usize,
+        read: read_start as i32..read_end as i32,
+        written: written_start as i32..written_end as i32,
+        reads_first: flags & 1 != 0,
+        reads_back: flags & 2 != 0,
+        writes_in_call: flags & 4 != 0,
+    }
 }
 
 fn read_access(payload: &[u8]) -> Option<ObservedAccess> {

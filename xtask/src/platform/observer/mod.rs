@@ -8,4 +8,4 @@ mod observation;
 
 pub use launch::{Observer, Subjects};
 pub use messages::MessageDecoder;
-pub use observation::{BlockCount, Observation, ObservedAccess, Path, Step};
+pub use observation::{BlockCount, Footprint, Observation, ObservedAccess, Path, Step};

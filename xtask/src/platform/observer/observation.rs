@@ -1,5 +1,7 @@
 //! What the observer has seen of one job.
 
+use std::ops::Range;
+
 use crate::platform::{Comparison, Note};
 
 /// `XC_REPEATS`
@@ -12,6 +14,7 @@ pub struct Observation {
     pub blocks: Vec<BlockCount>,
     pub path: Path,
     pub accesses: Vec<ObservedAccess>,
+    pub footprints: Vec<Footprint>,
     /// The instructions that have run outside the harness. The number comes with the blocks.
     pub steps: u64,
     /// The program itself sends these, to a job that asks for them.
@@ -38,6 +41,21 @@ pub struct ObservedAccess {
     pub instruction: String,
     /// For an instruction of a library: the address of the user's call that has led there.
     pub call: Option<u32>,
+}
+
+/// What the setup and the calls have done around one array.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Footprint {
+    pub arg: usize,
+    /// The bytes from the first to the last that was read, and the same for writes. The array starts at 0.
+    pub read: Range<i32>,
+    pub written: Range<i32>,
+    /// Whether a byte of the array was read before anything had written it.
+    pub reads_first: bool,
+    /// Whether a byte of the array was read after it had been written.
+    pub reads_back: bool,
+    /// Whether a call has written, and not only the setup.
+    pub writes_in_call: bool,
 }
 
 /// The order in which blocks have run.

@@ -208,6 +208,16 @@ pub enum FaultKind {
         needed: u32,
         available: u32,
     },
+    /// The initialiser of the struct with this index has returned another status than it should, or no struct.
+    Initialiser {
+        arg: u32,
+        status: i32,
+    },
+    /// A call has changed one of the constant fields of the struct with this index.
+    ChangedField {
+        arg: u32,
+        field: u32,
+    },
 }
 
 impl FaultKind {
@@ -222,6 +232,8 @@ impl FaultKind {
             7 if cause == 0 => Self::NestedFork,
             7 => Self::OversizedFork { cores: cause },
             9 => Self::TooLittleMemory { needed: cause, available: address },
+            10 => Self::Initialiser { arg: cause, status: address as i32 },
+            11 => Self::ChangedField { arg: cause, field: address },
             _ => Self::BadJob,
         }
     }

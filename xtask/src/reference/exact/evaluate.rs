@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::operands::{Bounded, Operand};
-use super::{float, integer};
-use crate::reference::{CheckedResult, Expectation, Expected, Prepared};
+use super::operands::{Bounded, Operand, Sink};
+use super::{complex, float, integer};
+use crate::reference::{CheckedResult, Expectation, Expected, Prepared, Subject};
 use crate::spec::{Element, Exact, Interval, ScalarRole};
 
 /// A larger shift gives the same results, since every result is narrower.
@@ -34,9 +34,19 @@ fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedRe
             expected.in_any_order.push(result.in_any_order);
         }
     };
-    match element.float_format() {
-        Some(format) => float::evaluate(exact, operands, format, &mut sink),
-        None => integer::evaluate(exact, operands, fraction_bits(case), element, &mut sink),
+    let evaluate = |exact: &Exact, operands: [Operand<'_>; 2], sink: Sink<'_>| match element.float_format() {
+        Some(format) => float::evaluate(exact, operands, format, sink),
+        None => integer::evaluate(exact, operands, fraction_bits(case), element, sink),
+    };
+    if exact.mixes_parts() {
+        // One result holds both parts in turn. Of two results, the first holds the real parts.
+        let results: Vec<Subject> = CheckedResult::to_compute(&case.spec).map(|one| one.subject).collect();
+        let position = results.iter().position(|subject| *subject == checked.subject).unwrap_or(0);
+        for (index, sum) in complex::real_sums(exact, operands).skip(position).step_by(results.len()).enumerate() {
+            evaluate(&sum.exact, sum.operands(), &mut |_, result| sink(index, result));
+        }
+    } else {
+        evaluate(exact, operands, &mut sink);
     }
     expected
 }

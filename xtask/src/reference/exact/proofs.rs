@@ -9,18 +9,7 @@ use super::{float, integer};
 use crate::spec::{Element, Exact, FloatFormat, Op, Rounding, Shift};
 
 fn exact(op: Op, any_order: bool) -> Exact {
-    Exact {
-        op,
-        inputs: [0, 1],
-        shape: [0; 3],
-        transpose_b: false,
-        is_valid_only: false,
-        saturate: false,
-        rounding: None,
-        shift: Shift::Sum,
-        accumulator: None,
-        any_order,
-    }
+    Exact { any_order, ..Exact::new(op, [0, 1]) }
 }
 
 /// The first output of inputs with these bits. Integers give a result of the type `out`.

@@ -19,13 +19,8 @@ pub fn build_interleaving(target: &Target<'_>, test: &TestInfo, rules: &Interlea
     sources.flags.extend(rules.optimize.split_whitespace().map(str::to_owned));
     let signature = Signature {
         symbol: test.variant.function.clone(),
-        variables: Vec::new(),
-        custom: Vec::new(),
-        file_scope: None,
         setup: Some(render("hooks.c", context! {})?),
-        passed: Vec::new(),
-        returns: None,
-        inline: false,
+        ..Signature::default()
     };
     let request = Request {
         testset: &testset.id,

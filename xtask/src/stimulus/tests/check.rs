@@ -55,7 +55,7 @@ fn show_args(shown: &mut String, spec: &CaseSpec, start: &StartState) {
                     writeln!(shown, "  {} = {elements}", arg.name).unwrap();
                 }
             }
-            ArgKind::Custom { .. } => {}
+            ArgKind::Struct(_) | ArgKind::Custom { .. } => {}
         }
     }
 }

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use crate::base::{Location, Result, text};
 use crate::input::python::{Place, Python};
 use crate::spec::{
-    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Point, Poison,
-    Reference, ReturnKind, Returns, Scalar, ScalarRole, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, Data, Edges, MismatchTable, Number, Pass, Reference, ReturnKind,
+    Returns, Scalar, ScalarRole, Tolerance,
 };
 
 /// PULP-DSP's framework adds this absolute tolerance to every relative tolerance of floats.
@@ -70,23 +70,17 @@ impl ResolvedCase {
             }
             let kind = argument.to_kind(&at)?;
             let has_range = argument.data.is_some();
-            args.push(Arg { name: name.into(), in_function: argument.passed, has_range, kind, at });
+            args.push(Arg { in_function: argument.passed, has_range, ..Arg::new(name.into(), at, kind) });
         }
         Ok(CaseSpec {
             dimension: self.dimension,
             ops: self.ops,
             args,
             returns,
-            calls: 1,
-            setup: None,
-            inline: false,
             reference: Reference::Python { script: script.clone(), env: self.env },
-            vector_params: Point::default(),
             file_scope: self.file_scope,
             table: if is_brief { MismatchTable::None } else { MismatchTable::AllRows },
-            poison: Poison::default(),
-            is_repeated: false,
-            unvaried: None,
+            ..CaseSpec::without_arguments()
         })
     }
 }
@@ -115,7 +109,7 @@ impl ResolvedArgument {
     fn to_returns(&self, at: Location) -> Result<Returns> {
         let ty = self.c_type(&at)?;
         let tolerance = self.tolerance(ty, &at)?.unwrap_or_default();
-        Ok(Returns { at, kind: ReturnKind::Value { ty, tolerance } })
+        Ok(Returns::new(at, ReturnKind::Value { ty, tolerance }))
     }
 
     fn to_kind(&self, at: &Location) -> Result<ArgKind> {
@@ -142,18 +136,8 @@ impl ResolvedArgument {
             "parallel" => return Ok(ArgKind::Scalar(Scalar { ty, data, role: ScalarRole::Parallel })),
             _ => return Ok(ArgKind::Scalar(Scalar { ty, data, role: ScalarRole::Plain })),
         };
-        Ok(ArgKind::Array(Array {
-            ty,
-            len: self.length.unwrap_or(1),
-            role,
-            data,
-            offset: 0,
-            align: 1,
-            use_l1: self.use_l1,
-            alias: None,
-            per_call: false,
-            check,
-        }))
+        let array = Array::plain(role, ty, self.length.unwrap_or(1), data);
+        Ok(ArgKind::Array(Array { use_l1: self.use_l1, check, ..array }))
     }
 }
 

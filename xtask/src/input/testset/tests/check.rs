@@ -79,6 +79,7 @@ fn show_arg(arg: &Arg) -> String {
             let data = show_data(&array.data, array.ty.element);
             format!("{:?} {}[{}] = {data}{alias}{check}", array.role, array.ty.name, array.len)
         }
+        ArgKind::Struct(whole) => whole.type_name.to_string(),
         ArgKind::Custom { code, pass } => format!("`{code}` by {pass:?}"),
     };
     format!("{}: {what}{}", arg.name, if arg.in_function { "" } else { ", not passed" })

@@ -1,4 +1,4 @@
-//! The name by which a reference points at one of the kernel's arguments.
+//! The name by which a reference or a key points at one of the kernel's arguments.
 
 use crate::base::{Location, Node, Result};
 use crate::spec::Arg;
@@ -11,6 +11,15 @@ pub struct ArgName {
 impl ArgName {
     pub fn read(node: &Node) -> Result<Self> {
         Ok(Self { name: node.string()?, at: node.at.clone() })
+    }
+
+    /// A name that stands at `at` as a key.
+    pub fn new(name: &str, at: &Location) -> Self {
+        Self { name: name.to_owned(), at: at.clone() }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name == name
     }
 
     /// Finds the argument among those of one case. Versions differ in their arguments, so this cannot be done earlier.

@@ -2,26 +2,61 @@
 
 use std::sync::Arc;
 
+use super::arg_name::ArgName;
 use super::case::Case;
 use super::data::WrittenData;
-use super::tolerance::WrittenTolerance;
+use super::tolerance::WrittenComparison;
 use crate::base::{Location, Node, Result, Table};
 use crate::input::testset::expression::{Expression, Template, flag_or};
 use crate::input::testset::names::Names;
-use crate::spec::{ALIGNMENT, Array, ArrayRole, CType, Data, MAX_CASE_BYTES};
+use crate::spec::{ALIGNMENT, Array, ArrayRole, CType, Data, MAX_CASE_BYTES, Rows, Tolerance};
 
 pub struct WrittenArray {
     role: ArrayRole,
     pub ty: Option<Template>,
     len: Option<Expression>,
-    data: WrittenData,
+    rows: Option<WrittenRows>,
+    pub data: WrittenData,
     offset: Option<Expression>,
     align: Option<Expression>,
     use_l1: Option<Expression>,
     pub alias: Option<Alias>,
     per_call: bool,
-    tolerance: WrittenTolerance,
-    skip_check: Option<Expression>,
+    comparison: WrittenComparison,
+    pub len_from: Option<ArgName>,
+}
+
+/// The keys `rows`, `cols` and `stride`.
+struct WrittenRows {
+    count: Expression,
+    width: Expression,
+    stride: Option<Expression>,
+}
+
+impl WrittenRows {
+    fn read(table: &Table, names: &Names) -> Result<Option<Self>> {
+        if ["rows", "cols", "stride"].iter().all(|key| table.get(key).is_none()) {
+            return Ok(None);
+        }
+        if let Some(entry) = table.entries.iter().find(|entry| ["len", "len_from"].contains(&entry.key.as_str())) {
+            let error = entry.key_at.error(format!("`{}` has no meaning for an array of rows", entry.key));
+            return Err(error.hint("`rows`, `cols` and `stride` give its length"));
+        }
+        Ok(Some(Self {
+            count: Expression::read(table.require("rows")?, names)?,
+            width: Expression::read(table.require("cols")?, names)?,
+            stride: Expression::optional(table, "stride", names)?,
+        }))
+    }
+
+    fn resolve(&self, most_elements: usize, case: &Case<'_>) -> Result<Rows> {
+        let width = self.width.count(case.scope, 0, most_elements)?;
+        let stride = match &self.stride {
+            Some(stride) => stride.count(case.scope, width, most_elements)?,
+            None => width,
+        };
+        Ok(Rows { count: self.count.count(case.scope, 0, most_elements)?, width, stride })
+    }
 }
 
 /// The other array in whose buffer an array lies.
@@ -42,19 +77,20 @@ impl WrittenArray {
             role,
             ty,
             len: Expression::optional(table, "len", names)?,
+            rows: WrittenRows::read(table, names)?,
             data,
             offset: Expression::optional(table, "offset", names)?,
             align: Expression::optional(table, "align", names)?,
             use_l1: Expression::optional(table, "use_l1", names)?,
             alias: table.optional("alias", |node| Ok(Alias { name: node.text()?.into(), at: node.at.clone() }))?,
             per_call: table.or_default("per_call", Node::boolean)?,
-            tolerance: WrittenTolerance::read(table, names)?,
-            skip_check: Expression::optional(table, "skip_check", names)?,
+            comparison: WrittenComparison::read(table, names)?,
+            len_from: table.optional("len_from", ArgName::read)?,
         })
     }
 
-    /// `name_at` is where the testset names the array.
-    pub fn resolve(&self, ty: CType, name_at: &Location, case: &Case<'_>) -> Result<Array> {
+    /// `name_at` is where the testset names the array. The keys that name other arguments are left for later.
+    pub fn resolve(&self, ty: CType, usual_len: usize, name_at: &Location, case: &Case<'_>) -> Result<Array> {
         if !ty.is_portable() {
             let type_at = self.ty.as_ref().map_or(name_at, |written| &written.at);
             let error = type_at.error(format!("an array of {} is laid out differently on the host", ty.name));
@@ -66,13 +102,14 @@ impl WrittenArray {
             Some(count) => count.count(scope, 0, most_elements),
             None => Ok(default),
         };
-        let len = count_or(&self.len, 1)?;
+        let rows = self.rows.as_ref().map(|rows| rows.resolve(most_elements, case)).transpose()?;
+        let len = rows.map_or_else(|| count_or(&self.len, usual_len), |rows| Ok(rows.len()))?;
         let times_filled = if self.per_call { case.calls } else { 1 };
-        if len * times_filled > most_elements {
+        if len.saturating_mul(times_filled) > most_elements {
             let limit_in_mib = MAX_CASE_BYTES >> 20;
             return Err(name_at.error(format!("this is more than the limit of {limit_in_mib} MiB for a case")));
         }
-        let is_checked = self.role.is_result() && !flag_or(&self.skip_check, false, scope)?;
+        let check = self.comparison.resolve(self.role.is_result().then(Tolerance::default), scope)?;
         let data = match self.data.resolve(ty, len, times_filled, scope)? {
             Some(data) => data,
             None if self.role.is_read() => Data::any(ty),
@@ -81,16 +118,13 @@ impl WrittenArray {
         let offset = count_or(&self.offset, 0)?;
         let use_l1 = flag_or(&self.use_l1, case.use_l1, scope)?;
         Ok(Array {
-            ty,
-            len,
-            role: self.role,
-            data,
             offset,
             align: self.resolve_align(offset * ty.element.bytes(), use_l1, case)?,
             use_l1,
-            alias: self.alias.as_ref().map(|alias| case.index_of_array(&alias.name)),
             per_call: self.per_call,
-            check: if is_checked { Some(self.tolerance.resolve(scope)?) } else { None },
+            check,
+            rows: rows.filter(|rows| rows.len() != rows.packed_len()),
+            ..Array::plain(self.role, ty, len, data)
         })
     }
 

@@ -18,8 +18,8 @@ const CALL: &str = "call";
 pub enum WrittenData {
     /// The argument has neither key.
     Absent,
-    /// `range = [low, high]`
-    Range { ends: Box<[Expression; 2]>, at: Location },
+    /// `range = [low, high]`, whose ends mention the scalar arguments `args`.
+    Range { ends: Box<[Expression; 2]>, args: Vec<String>, at: Location },
     /// `value = [a, b, …]`, with one expression for each element.
     List { items: Vec<Expression>, at: Location },
     /// `value = …`, with one expression for all elements.
@@ -29,10 +29,18 @@ pub enum WrittenData {
 impl WrittenData {
     pub fn read(table: &Table, names: &Names) -> Result<Self> {
         let read_items = |list: &Node| list.each(|item| Expression::read(item, names));
+        let read_ends = |list: &Node| {
+            let scalar_args: Vec<&str> = names.scalar_args.iter().map(String::as_str).collect();
+            list.each(|item| Expression::read(item, &names.and(&scalar_args)))
+        };
         match (table.get("value"), table.get("range")) {
             (Some(_), Some(range)) => Err(range.at.error("give `value` or `range`, not both")),
-            (None, Some(range)) => match read_items(range)?.try_into() {
-                Ok(ends) => Ok(Self::Range { ends, at: range.at.clone() }),
+            (None, Some(range)) => match Box::<[Expression; 2]>::try_from(read_ends(range)?) {
+                Ok(ends) => {
+                    let mut args = names.scalar_args.clone();
+                    args.retain(|name| ends.iter().any(|end| end.mentions(name)));
+                    Ok(Self::Range { ends, args, at: range.at.clone() })
+                }
                 Err(_) => Err(range.at.error("a range has two ends: [low, high]")),
             },
             (Some(value), None) if matches!(value.value, NodeValue::List(_)) => {
@@ -43,12 +51,19 @@ impl WrittenData {
         }
     }
 
+    /// The length of a `value` that is written as a list.
+    pub fn listed_len(&self) -> Option<usize> {
+        if let Self::List { items, .. } = self { Some(items.len()) } else { None }
+    }
+
     /// Gives the contents of `len` elements, which are filled `calls` times. Without either key there are no contents.
     pub fn resolve(&self, ty: CType, len: usize, calls: usize, scope: &Arc<Scope>) -> Result<Option<Data>> {
         let elements = Elements { ty, len, scope };
         let bits = match self {
             Self::Absent => return Ok(None),
-            Self::Range { ends, at } => {
+            // Such a range is known once all the arguments are.
+            Self::Range { args, .. } if !args.is_empty() => return Ok(Some(Data::any(ty))),
+            Self::Range { ends, at, .. } => {
                 let low = ends[0].number(scope)?;
                 let high = ends[1].number(scope)?;
                 let range = Data::within(ty, low, high, Edges::Ends).map_err(|message| at.error(message))?;
@@ -124,9 +139,17 @@ impl Elements<'_> {
                 }
                 value.try_iter().into_iter().flatten().map(encode_item).collect()
             }
+            ValueKind::String if self.is_constant(&value.to_string()) => {
+                Ok(vec![self.encode(expression.number(self.scope)?, expression)?])
+            }
             ValueKind::String if self.ty.element.bytes() == 1 => self.of_text(&value.to_string(), &expression.at),
             _ => Ok(vec![encode_item(value)?]),
         }
+    }
+
+    /// Whether a text stands for a constant of the headers. An array of bytes that can hold the text takes the text.
+    fn is_constant(&self, text: &str) -> bool {
+        self.scope.constant(text).is_some() && (self.ty.element.bytes() > 1 || text.len() > self.len)
     }
 
     /// Zeros follow the text.

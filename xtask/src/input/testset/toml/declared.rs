@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use crate::base::{Diagnostic, Location, Result, files, text};
-use crate::input::headers::{Base, Prototype, Prototypes, Type};
-use crate::input::testset::{Context, TestsetInfo};
+use crate::config::Sources;
+use crate::input::headers::{Base, Declarations, Headers, Prototype, Type};
+use crate::input::testset::{Context, Variant};
 use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, ReturnKind, Scalar, ScalarRole};
 
 /// What the headers say of one version of the function.
@@ -14,30 +15,72 @@ pub struct Declared {
     prototype: Result<Arc<Prototype>>,
     /// The prototype's place, as `file:line`.
     place: String,
+    /// All that the testset's headers declare.
+    pub all: Arc<Declarations>,
+    headers: Arc<Headers>,
+    sources: Arc<Sources>,
 }
 
 impl Declared {
-    /// Gives one result for each of the testset's variants. A testset that `expects_error` is left to the compiler.
-    pub fn read_all(info: &TestsetInfo, context: &Context<'_>, expects_error: bool) -> Vec<Self> {
-        let prototypes = if expects_error {
+    /// Gives one result for each of the `variants`. A testset that `expects_error` is left to the compiler.
+    pub fn read_all(
+        variants: &[Variant],
+        sources: &Arc<Sources>,
+        context: &Context<'_>,
+        expects_error: bool,
+    ) -> Vec<Self> {
+        let declarations = if expects_error {
             Err(Diagnostic::new("with `expect_error` no header is read"))
         } else {
-            context.headers.of_testset(&info.sources)
+            context.headers.of_testset(sources)
         };
-        info.variants.iter().map(|variant| Self::find(&variant.function, &prototypes, context)).collect()
+        let of_variant = |variant: &Variant| {
+            let prototype = declarations.clone().and_then(|all| find(&all, &variant.function).cloned());
+            let place_of = |prototype: &Arc<Prototype>| {
+                format!("{}:{}", files::relative(&prototype.file, &context.project.root), prototype.line)
+            };
+            Self {
+                place: prototype.as_ref().map(place_of).unwrap_or_default(),
+                prototype,
+                all: declarations.clone().unwrap_or_default(),
+                headers: context.headers.clone(),
+                sources: sources.clone(),
+            }
+        };
+        variants.iter().map(of_variant).collect()
     }
 
-    fn find(function: &str, prototypes: &Result<Arc<Prototypes>>, context: &Context<'_>) -> Self {
-        let absent = |reason: Diagnostic| Self { prototype: Err(reason), place: String::new() };
-        let prototypes = match prototypes {
-            Ok(prototypes) => prototypes,
-            Err(error) => return absent(error.clone()),
-        };
-        let Some(prototype) = prototypes.get(function) else {
-            return absent(Diagnostic::new(format!("no header declares {function}")).hint("name one in `headers`"));
-        };
-        let file = files::relative(&prototype.file, &context.project.root);
-        Self { prototype: Ok(prototype.clone()), place: format!("{file}:{}", prototype.line) }
+    /// The prototype, for a struct that stands `at` some place in the testset.
+    pub fn prototype(&self, at: &Location) -> Result<&Prototype> {
+        self.prototype.as_deref().map_err(|reason| because(at, "a struct takes its fields from the header", reason))
+    }
+
+    /// The type that the function returns, if a header says.
+    pub fn returned(&self) -> Option<&Type> {
+        self.prototype.as_ref().ok().map(|prototype| &prototype.returns)
+    }
+
+    /// The prototype of another function, which the testset names `at` some place.
+    pub fn function(&self, name: &str, at: &Location) -> Result<&Prototype> {
+        let found = find(&self.all, name).map_err(|error| Diagnostic { at: Some(at.clone()), ..error });
+        let start = name.split_inclusive('_').next().unwrap_or(name);
+        let alike = self.all.prototypes.keys().filter(|known| known.starts_with(start));
+        found.map(Arc::as_ref).map_err(|error| error.suggest(name, alike))
+    }
+
+    /// A pointer to the struct that the testset names `at` some place.
+    pub fn pointer_to(&self, name: &str, at: &Location) -> Result<Type> {
+        let unknown = || at.error(format!("no header declares a struct `{name}`")).hint("name one in `headers`");
+        if !name.split(' ').all(text::is_identifier) {
+            return Err(unknown());
+        }
+        self.headers.pointer_to(name, &self.sources).ok().flatten().ok_or_else(unknown)
+    }
+
+    /// Checks a field, or a parameter of an initialiser, which the header has `declared` under `name`.
+    pub fn check_field(&self, arg: &Arg, declared: &Type, name: &str) -> Result<()> {
+        let Some(what) = argument_conflict(arg, declared) else { return Ok(()) };
+        Err(arg.at.error(format!("`{}` is {what} here, and `{}` in the header", arg.name, declared.declare(name))))
     }
 
     /// The type of the parameter at `position`, for an argument that has no `type`.
@@ -51,13 +94,7 @@ impl Declared {
     }
 
     fn missing_type(&self, at: &Location, find: impl FnOnce(&Prototype) -> Option<CType>) -> Result<CType> {
-        let prototype = match &self.prototype {
-            Ok(prototype) => prototype,
-            Err(reason) => {
-                let error = at.error(format!("`type` is missing, and {}", reason.message));
-                return Err(Diagnostic { hint: reason.hint.clone(), ..error });
-            }
-        };
+        let prototype = self.prototype.as_ref().map_err(|reason| because(at, "`type` is missing", reason))?;
         let message = "`type` is missing, and the prototype has no number in its place";
         find(prototype).ok_or_else(|| self.contradiction(prototype, at, message))
     }
@@ -99,6 +136,16 @@ impl Declared {
     }
 }
 
+fn find<'a>(all: &'a Declarations, function: &str) -> Result<&'a Arc<Prototype>> {
+    let unknown = || Diagnostic::new(format!("no header declares {function}")).hint("name one in `headers`");
+    all.prototypes.get(function).ok_or_else(unknown)
+}
+
+/// An error that says `what` needs a prototype, and for which `reason` there is none.
+fn because(at: &Location, what: &str, reason: &Diagnostic) -> Diagnostic {
+    Diagnostic { hint: reason.hint.clone(), ..at.error(format!("{what}, and {}", reason.message)) }
+}
+
 /// C converts between signed and unsigned, and a value that fits both types means the same.
 fn is_same_scalar(a: CType, b: CType) -> bool {
     a.element.bytes() == b.element.bytes() && a.element.is_float() == b.element.is_float()
@@ -119,7 +166,7 @@ fn return_conflict(kind: &ReturnKind, declared: &Type) -> Option<&'static str> {
 /// Says what the testset makes of the argument, if that contradicts the declared type.
 fn argument_conflict(arg: &Arg, declared: &Type) -> Option<String> {
     match &arg.kind {
-        ArgKind::Custom { .. } => None,
+        ArgKind::Struct(_) | ArgKind::Custom { .. } => None,
         ArgKind::Scalar(scalar) => scalar_conflict(scalar, declared),
         ArgKind::Array(array) => array_conflict(array, declared),
     }

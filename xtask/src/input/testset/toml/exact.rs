@@ -26,6 +26,8 @@ pub struct WrittenExact {
     shape: Vec<Expression>,
     transpose_b: Option<Expression>,
     saturate: Option<Expression>,
+    complex: Option<Expression>,
+    conjugate: Option<ArgName>,
     mode: Option<Template>,
     rounding: Option<Template>,
     shift: Option<Template>,
@@ -45,6 +47,8 @@ impl WrittenExact {
         "mode",
         "shape",
         "transpose_b",
+        "complex",
+        "conjugate",
     ];
 
     pub fn read(table: &Table, names: &Names) -> Result<Self> {
@@ -63,6 +67,8 @@ impl WrittenExact {
             shape,
             transpose_b: Expression::optional(table, "transpose_b", names)?,
             saturate: Expression::optional(table, "saturate", names)?,
+            complex: Expression::optional(table, "complex", names)?,
+            conjugate: table.optional("conjugate", ArgName::read)?,
             mode: Template::optional(table, "mode", names)?,
             rounding: Template::optional(table, "rounding", names)?,
             shift: Template::optional(table, "shift", names)?,
@@ -79,9 +85,7 @@ impl WrittenExact {
         // An operation on one array has that array as its first input and as its last.
         let first_input = self.inputs[0].index_in(args)?;
         let last_input = self.inputs[self.inputs.len() - 1].index_in(args)?;
-        Ok(Exact {
-            op: self.op,
-            inputs: [first_input, last_input],
+        let mut exact = Exact {
             shape,
             transpose_b: flag_or(&self.transpose_b, false, scope)?,
             saturate: flag_or(&self.saturate, false, scope)?,
@@ -90,7 +94,16 @@ impl WrittenExact {
             shift: choose(&self.shift, SHIFTS, scope)?.unwrap_or(Shift::Sum),
             accumulator: self.resolve_accumulator(scope)?,
             any_order: choose(&self.standard, STANDARDS, scope)?.unwrap_or(variant.is_parallel()),
-        })
+            is_complex: flag_or(&self.complex, false, scope)?,
+            ..Exact::new(self.op, [first_input, last_input])
+        };
+        if let Some(name) = &self.conjugate {
+            let conjugated = name.index_in(args)?;
+            let position = exact.inputs.iter().position(|input| *input == conjugated).filter(|_| exact.mixes_parts());
+            let message = "`conjugate` names one of the `inputs` of a product or a sum that has `complex = true`";
+            exact.conjugates[position.ok_or_else(|| name.at.error(message))?] = true;
+        }
+        Ok(exact)
     }
 
     /// Checks that the case's arguments have the types and the lengths that the operation needs.

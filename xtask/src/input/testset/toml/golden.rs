@@ -40,11 +40,12 @@ struct Selection {
 
 impl Golden {
     /// Reads the files of vectors, if the testset's reference names any. The vectors' variables are added to `names`.
+    /// `scopes` has the scope of each variant.
     pub fn read(
         id: &str,
         testset: &Table,
         variants: &[Variant],
-        scope_of: impl Fn(&Variant) -> Arc<Scope>,
+        scopes: &[Arc<Scope>],
         names: &mut Names,
     ) -> Result<Option<Self>> {
         let reference = testset.get("reference").and_then(|node| node.map().ok());
@@ -55,8 +56,8 @@ impl Golden {
         // The file's name may depend on the version, so tests may or may not share a file.
         let mut files_by_name = HashMap::new();
         let mut tests = Vec::new();
-        for variant in variants {
-            let name = file_name.render(&scope_of(variant))?;
+        for (variant, scope) in variants.iter().zip(scopes) {
+            let name = file_name.render(scope)?;
             let file = files_by_name.entry(name).or_insert_with_key(|name| read_file(name, node));
             let selection = file.clone().map(|file| Selection::for_test(file, id, variant));
             tests.push(TestVectors { variant: variant.clone(), selection });

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use minijinja::Value;
 
-use super::args::{self, WrittenArg};
+use super::arg_list::{self, ArgList};
+use super::args::WrittenArg;
 use super::case::Case;
 use super::declared::Declared;
 use super::golden::Golden;
@@ -22,7 +23,7 @@ use crate::input::testset::scope::{Scope, config_value};
 use crate::input::testset::{
     Axis, Context, ExpectedError, Found, FuzzLimits, KernelTestset, SavedInputs, TestsetInfo, Variant,
 };
-use crate::spec::{CaseSpec, MismatchTable, Point, Poison, Reference};
+use crate::spec::{CaseSpec, Count, Point, Reference, ReturnKind};
 
 const MAX_CALLS: usize = 10_000;
 
@@ -76,9 +77,6 @@ pub struct TomlTestset {
 struct Test<'a> {
     variant: &'a Variant,
     values: TestValues,
-    /// The arguments that this version of the function has.
-    args: Vec<&'a WrittenArg>,
-    arg_names: Vec<&'a str>,
     declared: &'a Declared,
 }
 
@@ -92,28 +90,41 @@ impl TomlTestset {
 
         // Golden vectors and the testset's variables both add names, which all later expressions may use.
         let mut names = Names::new(context.config, GIVEN_NAMES);
-        let scope_of = |variant: &Variant| versions::given_scope(variant, &types, &config);
-        let golden = Golden::read(id, table, &variants, scope_of, &mut names)?;
+        let sources = Arc::new(Sources::read(table)?);
+        let declared = Declared::read_all(&variants, &sources, context, table.get("expect_error").is_some());
+        names.constants = declared[0].all.constants.clone();
+        let scope_of =
+            |variant: &Variant| versions::given_scope(variant, &types, &config).with_constants(&names.constants);
+        let scopes: Vec<Arc<Scope>> = variants.iter().map(scope_of).collect();
+        let golden = Golden::read(id, table, &variants, &scopes, &mut names)?;
         let variables = Variables::read(table, &mut names)?;
 
-        let args = table.or_default("args", |list| args::read_all(list, &names))?;
+        let mut args = table.or_default("args", |list| arg_list::read_all(list, &mut names))?;
+        let mut returns = None;
+        if let Some(node) = table.get("returns") {
+            if returns_struct(&declared[0]) && node.map()?.get("type").is_none() {
+                args.push(WrittenArg::read_returned(node, &names)?);
+            } else {
+                returns = Some(WrittenReturns::read(node, &args, &names)?);
+            }
+        }
         let function_at = table.require("function")?.at.clone();
         let expected_error = read_expected_error(table)?;
         let reference = match table.get("reference") {
-            Some(node) => WrittenReference::read(node, &names, context)?,
+            Some(node) => WrittenReference::read(node, &args, &names, context)?,
             None if expected_error.is_some() => WrittenReference::Constant(Reference::Stored(Vec::new())),
             None => return Err(missing_reference(&function_at)),
         };
         let info = Arc::new(TestsetInfo {
             id: id.to_owned(),
             at: function_at,
-            sources: Arc::new(Sources::read(table)?),
-            requires: versions::read_requires(table)?,
+            sources,
+            requires: versions::read_requires_of_kernel(table)?,
             variants,
         });
         let corners = CornerSettings::read(table)?;
         Ok(Self {
-            returns: table.optional("returns", |node| WrittenReturns::read(node, &args, &names))?,
+            returns,
             ops: Expression::optional(table, "ops", &names)?,
             use_l1: Expression::optional(table, "use_l1", &names)?,
             calls: Expression::optional(table, "calls", &names)?,
@@ -122,7 +133,7 @@ impl TomlTestset {
             fuzz_limits: table.or_default("fuzz", |node| FuzzLimits::read(node, &variables.sweep_names()))?,
             saved_inputs: SavedInputs::load(found, &info.variants, Some(&corners), context)?,
             corners,
-            declared: Declared::read_all(&info, context, expected_error.is_some()),
+            declared,
             info,
             config,
             types,
@@ -135,17 +146,14 @@ impl TomlTestset {
     }
 
     fn given_scope(&self, variant: &Variant) -> Arc<Scope> {
-        versions::given_scope(variant, &self.types, &self.config)
+        versions::given_scope(variant, &self.types, &self.config).with_constants(&self.declared[0].all.constants)
     }
 
     fn test<'a>(&'a self, variant: &'a Variant) -> Result<Test<'a>> {
         let position = self.info.variants.iter().position(|known| known.function == variant.function);
-        let args: Vec<&WrittenArg> = self.args.iter().filter(|arg| arg.belongs_to(variant)).collect();
         Ok(Test {
             variant,
             values: self.variables.of_test(&self.given_scope(variant))?,
-            arg_names: args.iter().map(|arg| &*arg.name).collect(),
-            args,
             declared: &self.declared[position.unwrap_or(0)],
         })
     }
@@ -185,28 +193,29 @@ impl TomlTestset {
             None => 1,
         };
         let use_l1 = flag_or(&self.use_l1, false, scope)?;
-        let case = Case { scope, calls, use_l1, arg_names: &test.arg_names, declared: test.declared };
-        let args = args::resolve_all(&test.args, &case, &self.info.at)?;
-        let spec = CaseSpec {
-            reference: self.reference.resolve(test.variant, scope, &args)?,
-            args,
+        let case = Case { variant: test.variant, scope, calls, use_l1, declared: test.declared };
+        let args = ArgList::resolve(&self.args, &case, &self.info.at)?;
+        let mut spec = CaseSpec {
             ops: self.resolve_ops(scope)?,
             returns: match &self.returns {
-                Some(returns) => returns.resolve(&case)?,
+                Some(returns) => returns.resolve(&case, &args)?,
                 None => None,
             },
+            args,
             calls: calls as u32,
             setup: render_optional(&self.setup, scope)?,
             inline: self.inline,
             dimension: values.dimension,
-            vector_params: Point::default(),
-            file_scope: None,
-            table: MismatchTable::FirstRows,
-            poison: Poison::default(),
-            is_repeated: false,
-            unvaried: None,
+            ..CaseSpec::without_arguments()
         };
         test.declared.check_types(&spec)?;
+        check_counts(&spec)?;
+        if let Some(error) = self.returns.as_ref().map(|returns| returns.expected_error(&case)).transpose()?.flatten() {
+            spec.expect_refusal(error.is_untouched);
+            spec.reference = self.reference.for_refusal();
+            return Ok(spec);
+        }
+        spec.reference = self.reference.resolve(&case, &mut spec)?;
         self.reference.check(&spec)?;
         Ok(spec)
     }
@@ -219,6 +228,31 @@ impl TomlTestset {
         }
         Ok(Some(count.round() as u64))
     }
+}
+
+fn returns_struct(declared: &Declared) -> bool {
+    declared.returned().is_some_and(|ty| ty.pointers == 0 && !ty.fields.is_empty())
+}
+
+/// Checks that each `len_from` names one integer that is compared.
+fn check_counts(spec: &CaseSpec) -> Result<()> {
+    for (_, arg, array) in spec.arrays() {
+        let counter = match array.len_from {
+            None => continue,
+            Some(Count::Returned) => match spec.returns.as_ref().map(|returns| &returns.kind) {
+                Some(ReturnKind::Value { ty, .. }) => Some(*ty),
+                _ => None,
+            },
+            Some(Count::Output(index)) => {
+                spec.args[index].array().filter(|count| count.len == 1 && count.check.is_some()).map(|count| count.ty)
+            }
+        };
+        if counter.is_none_or(|ty| ty.element.is_float()) {
+            let error = arg.at.error(format!("the `len_from` of `{}` names no integer that is compared", arg.name));
+            return Err(error.hint("name an output of one element, or \"return\" beside a table `[returns]`"));
+        }
+    }
+    Ok(())
 }
 
 fn read_expected_error(table: &Table) -> Result<Option<ExpectedError>> {

@@ -5,15 +5,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::args::WrittenArg;
+use super::case::Case;
 use super::exact::WrittenExact;
+use super::round_trip::WrittenRoundTrip;
 use super::versions::{identifier, with_suffix};
 use crate::base::{Diagnostic, Location, Node, Result, Table};
 use crate::config::{Sources, read_headers, source_files};
+use crate::input::testset::Context;
 use crate::input::testset::expression::{Template, render_optional};
 use crate::input::testset::names::Names;
-use crate::input::testset::scope::Scope;
-use crate::input::testset::{Context, Variant};
-use crate::spec::{Arg, CaseSpec, Reference};
+use crate::spec::{CaseSpec, Reference};
 
 /// The kinds of reference that a testset can name.
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ enum Kind {
     Exact,
     Vectors,
     Oracle,
+    RoundTrip,
 }
 
 /// Each kind with the keys that it takes. The first of those keys chooses the kind.
@@ -33,6 +36,7 @@ const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Rust, &["rust"]),
     (Kind::Exact, WrittenExact::KEYS),
     (Kind::Vectors, &["vectors"]),
+    (Kind::RoundTrip, WrittenRoundTrip::KEYS),
     (Kind::Oracle, &["platform", "device"]),
     (Kind::Oracle, &["device"]),
 ];
@@ -47,12 +51,17 @@ pub enum WrittenReference {
     },
     Python(Arc<Path>),
     Exact(Box<WrittenExact>),
+    RoundTrip(Box<WrittenRoundTrip>),
     /// A reference that is the same for every case, and asks nothing of the arguments.
     Constant(Reference),
 }
 
 impl WrittenReference {
-    pub fn read(node: &Node, names: &Names, context: &Context<'_>) -> Result<Self> {
+    pub fn read(node: &Node, args: &[WrittenArg], names: &Names, context: &Context<'_>) -> Result<Self> {
+        if let Ok(text) = node.text() {
+            let error = || node.expected("a table").hint("the only other reference is \"none\"");
+            return (text == "none").then_some(Self::Constant(Reference::None)).ok_or_else(error);
+        }
         let all_keys: Vec<&str> = KINDS.iter().flat_map(|(_, keys)| keys.iter().copied()).collect();
         let table = node.table(&all_keys)?;
         let Some(&(kind, keys)) = KINDS.iter().find(|(_, keys)| table.get(keys[0]).is_some()) else {
@@ -67,6 +76,7 @@ impl WrittenReference {
             Kind::Python => Self::Python(read_script(first_value)?),
             Kind::Rust => Self::Constant(read_rust(first_value, context)?),
             Kind::Exact => Self::Exact(Box::new(WrittenExact::read(table, names)?)),
+            Kind::RoundTrip => Self::RoundTrip(Box::new(WrittenRoundTrip::read(table, args, names)?)),
             // Each golden vector later puts its own outputs in.
             Kind::Vectors => Self::Constant(Reference::Stored(Vec::new())),
             Kind::Oracle => Self::Constant(Reference::Oracle {
@@ -77,7 +87,9 @@ impl WrittenReference {
         })
     }
 
-    pub fn resolve(&self, variant: &Variant, scope: &Arc<Scope>, args: &[Arg]) -> Result<Reference> {
+    /// Gives the reference of `spec`. A kind that computes only some results takes the comparison off the others.
+    pub fn resolve(&self, case: &Case<'_>, spec: &mut CaseSpec) -> Result<Reference> {
+        let Case { variant, scope, .. } = *case;
         Ok(match self {
             Self::C { function, setup, sources, at } => Reference::C {
                 function: with_suffix(function, variant.base()),
@@ -86,7 +98,12 @@ impl WrittenReference {
                 at: at.clone(),
             },
             Self::Python(script) => Reference::Python { script: script.clone(), env: scope.to_json() },
-            Self::Exact(exact) => Reference::Exact(exact.resolve(variant, scope, args)?),
+            Self::Exact(exact) => Reference::Exact(exact.resolve(variant, scope, &spec.args)?),
+            Self::RoundTrip(trip) => Reference::RoundTrip(trip.resolve(case, spec)?),
+            Self::Constant(Reference::None) => {
+                spec.compare_no_results();
+                Reference::None
+            }
             Self::Constant(reference) => reference.clone(),
         })
     }
@@ -98,6 +115,15 @@ impl WrittenReference {
             Self::Exact(written) => written.check(spec),
             // These kinds are checked later, against what their code or their file gives.
             Self::C { .. } | Self::Python(_) | Self::Constant(_) => Ok(()),
+            Self::RoundTrip(_) => Ok(()),
+        }
+    }
+
+    /// The reference of a case in which the function must refuse its arguments. Only an oracle knows of refusals.
+    pub fn for_refusal(&self) -> Reference {
+        match self {
+            Self::Constant(oracle @ Reference::Oracle { .. }) => oracle.clone(),
+            _ => Reference::None,
         }
     }
 }

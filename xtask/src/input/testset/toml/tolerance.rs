@@ -1,15 +1,14 @@
-//! The key `tolerance` of an output or of the return value, which says how far a result may lie from its reference.
+//! The keys `tolerance` and `skip_check`, which say how far a result may lie from its reference.
 
 use std::sync::Arc;
 
-use crate::base::{Result, Table};
-use crate::input::testset::expression::Expression;
+use crate::base::{Node, Result, Table};
+use crate::input::testset::expression::{Expression, flag_or};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::Scope;
 use crate::spec::Tolerance;
 
-#[derive(Default)]
-pub struct WrittenTolerance {
+struct WrittenTolerance {
     abs: Option<Expression>,
     rel: Option<Expression>,
     ulp: Option<Expression>,
@@ -17,9 +16,7 @@ pub struct WrittenTolerance {
 }
 
 impl WrittenTolerance {
-    /// Reads the key `tolerance` of `owner`. Without that key, nothing is tolerated.
-    pub fn read(owner: &Table, names: &Names) -> Result<Self> {
-        let Some(node) = owner.get("tolerance") else { return Ok(Self::default()) };
+    fn read(node: &Node, names: &Names) -> Result<Self> {
         let table = node.map().map_err(|error| error.hint("say which kind: { abs = 1 }, or rel, ulp, snr_db"))?;
         table.only(&["abs", "rel", "ulp", "snr_db"])?;
         Ok(Self {
@@ -30,7 +27,7 @@ impl WrittenTolerance {
         })
     }
 
-    pub fn resolve(&self, scope: &Arc<Scope>) -> Result<Tolerance> {
+    fn resolve(&self, scope: &Arc<Scope>) -> Result<Tolerance> {
         // A floor of 0 dB would pass an output of all zeros. So in `60 if float else 0`, the 0 means no floor.
         let snr_db = amount(&self.snr_db, scope)?.filter(|floor| *floor > 0.0);
         Ok(Tolerance {
@@ -40,6 +37,37 @@ impl WrittenTolerance {
             snr_db,
             is_pulp_dsp: false,
         })
+    }
+}
+
+/// The keys `tolerance` and `skip_check` of a result.
+pub struct WrittenComparison {
+    tolerance: Option<WrittenTolerance>,
+    skip_check: Option<Expression>,
+}
+
+impl WrittenComparison {
+    pub fn read(owner: &Table, names: &Names) -> Result<Self> {
+        Ok(Self {
+            tolerance: owner.optional("tolerance", |node| WrittenTolerance::read(node, names))?,
+            skip_check: Expression::optional(owner, "skip_check", names)?,
+        })
+    }
+
+    /// Gives the result's tolerance, or nothing if the result is not compared. A key that is left out changes nothing
+    /// in `usual`.
+    pub fn resolve(&self, usual: Option<Tolerance>, scope: &Arc<Scope>) -> Result<Option<Tolerance>> {
+        if flag_or(&self.skip_check, usual.is_none(), scope)? {
+            return Ok(None);
+        }
+        match &self.tolerance {
+            Some(tolerance) => tolerance.resolve(scope).map(Some),
+            None => Ok(Some(usual.unwrap_or_default())),
+        }
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.tolerance.is_some() || self.skip_check.is_some()
     }
 }
 

@@ -108,5 +108,16 @@ pub fn read_devices(table: &Table, project: &Project) -> Result<Option<Vec<Strin
 }
 
 pub fn read_requires(table: &Table) -> Result<Vec<Feature>> {
-    table.or_default("requires", |list| list.each(|node| node.choice("feature", Feature::NAMED)))
+    table.or_default("requires", |list| list.each(read_feature))
+}
+
+/// A kernel's testset may also require files, each as a table. Those are looked for before the testset is read.
+pub fn read_requires_of_kernel(table: &Table) -> Result<Vec<Feature>> {
+    table.or_default("requires", Node::list)?.iter().filter(|node| node.map().is_err()).map(read_feature).collect()
+}
+
+fn read_feature(node: &Node) -> Result<Feature> {
+    let feature = node.choice("feature", Feature::NAMED);
+    let is_path = node.text().is_ok_and(|text| text.contains(['.', '/']));
+    feature.map_err(|error| if is_path { error.hint("to require a file, write { file = \"PATH\" }") } else { error })
 }

@@ -1,0 +1,68 @@
+//! Finds the macro that lets a library do without a header that its repository lacks.
+//!
+//! A library for one family of chips often includes that family's header, unless a macro asks for portable C.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::RepositoryFiles;
+use super::includes::{Directives, Include, is_found};
+use crate::base::{files, process};
+use crate::config::Sources;
+use crate::config::tools::Tool;
+
+/// The files in which a repository may say which macros its users set.
+const INSTRUCTIONS: &[&str] = &["README.md", "README", "Makefile", "CMakeLists.txt"];
+/// So many headers are given to the compiler, at most.
+const MOST_TRIED: usize = 8;
+
+pub struct Switch {
+    pub name: String,
+    /// The header that the library includes without the macro.
+    pub missing_header: String,
+}
+
+/// `headers` are the library's, and the most public come first. Without a compiler for the host there is no answer.
+pub fn find_switch(root: &Path, all_files: &RepositoryFiles, headers: &[PathBuf], library: &Sources) -> Option<Switch> {
+    let compiler = Tool::host_compiler().find()?;
+    let compiles = |header: &Path, switch: Option<&String>| {
+        let mut command = Command::new(&compiler);
+        command.current_dir(root).args(["-fsyntax-only", "-w", "-xc", "-include", "stdint.h"]).arg(header);
+        command.args(library.include.iter().map(|folder| format!("-I{}", folder.display())));
+        command.args(library.defines.iter().chain(switch).map(|define| format!("-D{define}")));
+        process::run(command).is_ok_and(|finished| finished.status.success())
+    };
+    let instructions = INSTRUCTIONS.iter().filter_map(|name| all_files.nearest(name));
+    let instructions: String = instructions.filter_map(|file| files::read_text(&root.join(file)).ok()).collect();
+
+    // The header that the most others include matters the most.
+    let directives: Vec<Directives> = headers.iter().map(|header| Directives::of(header)).collect();
+    let includers = |header: &Path| {
+        directives.iter().flat_map(|all| &all.includes).filter(|one| header.ends_with(&one.name)).count()
+    };
+    let mut suspects: Vec<(&PathBuf, &Include)> = Vec::new();
+    for (header, own) in headers.iter().zip(&directives) {
+        let is_missing =
+            |one: &&Include| !one.tested_macros.is_empty() && !is_found(&one.name, header, &library.include);
+        suspects.extend(own.includes.iter().filter(is_missing).map(|include| (header, include)));
+    }
+    suspects.sort_by_cached_key(|(header, _)| std::cmp::Reverse(includers(header)));
+    for (header, include) in suspects.into_iter().take(MOST_TRIED) {
+        if compiles(header, None) {
+            return None;
+        }
+        let mut candidates: Vec<&String> = include.tested_macros.iter().rev().collect();
+        candidates.sort_by_key(|name| !instructions.contains(&format!("-D{name}")));
+        candidates.retain(|name| !is_include_guard(name, header));
+        if let Some(name) = candidates.into_iter().find(|name| compiles(header, Some(name))) {
+            return Some(Switch { name: name.clone(), missing_header: include.name.clone() });
+        }
+    }
+    None
+}
+
+/// A header defines its own guard, which would make the header empty.
+fn is_include_guard(name: &str, header: &Path) -> bool {
+    let text = files::read_text(header).unwrap_or_default();
+    text.lines().any(|line| line.split_whitespace().take(2).eq(["#define", name]))
+}
