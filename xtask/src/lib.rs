@@ -58,6 +58,8 @@ mod report;
 
 mod scaffold;
 
+mod draft;
+
 mod workspace;
 
 mod watch;

@@ -65,7 +65,7 @@ enum Command {
     },
     /// Write a run's results as one HTML page
     Report(ReportArgs),
-    /// Write a testset for a function, from its prototype
+    /// Measure a function, or all untested ones, and write a testset for it
     New(NewArgs),
     /// Join the reports of a run's shards
     Merge(MergeArgs),

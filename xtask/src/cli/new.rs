@@ -1,7 +1,7 @@
-//! `new` drafts a testset for a function that a header declares.
+//! `new` drafts a testset for a function that a header declares, or for every function that has none.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
 
@@ -9,110 +9,144 @@ use super::args::SetupArgs;
 use super::exit::Exit;
 use crate::base::output::say;
 use crate::base::{Diagnostic, Result, files, text};
-use crate::build::Index;
-use crate::config::{Project, Sources};
+use crate::draft::{DraftedFunction, Family, review_of};
 use crate::input::headers::require_libclang;
-use crate::scaffold::{Family, RepositoryFiles, Surroundings, draft};
-use crate::workspace::{Workspace, install, program_name};
+use crate::report::{DraftProgress, DraftRow, draft_table};
+use crate::workspace::{SubjectFinder, Workspace, drafting, install, program_name, settings_for_header};
+
+const HOST_CAVEAT: &str = "`reference`: the host runs the same source, so it shares any mistake in the algorithm";
 
 #[derive(Debug, Args)]
 pub struct NewArgs {
     /// Its name, with or without a version's suffix
-    function: String,
-    /// The header that declares it: a path, or a name on the include path
+    #[arg(required_unless_present = "all", requires = "header")]
+    function: Option<String>,
+    /// The header that declares it: a path, or a name on the include path. With --all, only this header's functions
     #[arg(long, value_name = "HEADER")]
-    header: PathBuf,
-    /// The testset's folder [default: FUNCTION in the project's first folder of testsets, or in `tests`]
+    header: Option<PathBuf>,
+    /// Draft every function of the library's headers that no testset calls
+    #[arg(long, conflicts_with = "function")]
+    all: bool,
+    /// The testset's folder, or with --all the folder of their folders [default: FUNCTION in the project's first folder
+    /// of testsets, or in `tests`]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Install the compiler and libclang through apt if they are missing
+    /// How many compilers or simulators run at once [default: one for each processor]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Install the compilers, QEMU and libclang through apt if they are missing
     #[arg(long)]
     install_tools: bool,
 }
 
 pub fn new(args: &NewArgs) -> Result<Exit> {
-    let setup = SetupArgs { install_tools: args.install_tools, ..SetupArgs::default() };
-    let workspace = Workspace::open(&setup.request(&[]))?;
-    let project = &workspace.project;
+    let setup = SetupArgs { install_tools: args.install_tools, jobs: args.jobs, ..SetupArgs::default() };
+    let mut request = setup.request(&[]);
+    // The first and the last case of each test are enough to show what it calls.
+    request.choice.max_samples = Some(2);
+    let workspace = drafting::open_for_drafting(&request)?;
     install::require([workspace.header_compiler()], args.install_tools)?;
     install::offer_libclang(args.install_tools)?;
     require_libclang()?;
+    let header = args.header.as_ref().map(|header| header.display().to_string());
+    match (&args.function, header) {
+        (Some(function), Some(header)) => draft_one(&workspace, function, &header, args),
+        (_, header) => draft_all(&workspace, header.as_deref(), args),
+    }
+}
 
-    let header = args.header.display().to_string();
-    let own = settings_for_header(&workspace, &header)?;
-    let family = Family::find(&args.function, &workspace.headers().of_testset(&own)?.prototypes, &header)?;
-    let folder = match &args.out {
-        Some(out) => files::join(&workspace.here, out),
-        None => usual_testsets_folder(project).join(&family.stem),
-    };
-    let file = folder.join("testset.toml");
-    if file.exists() {
-        let error = Diagnostic::new(format!("{} exists already", workspace.shown(&file)));
+fn row_of(draft: &DraftedFunction, has_draft: bool) -> DraftRow {
+    let notes = if has_draft { draft.review() } else { Vec::from_iter(draft.failure.clone()) };
+    DraftRow {
+        function: draft.name().to_owned(),
+        has_draft,
+        has_exact_reference: draft.has_exact_reference(),
+        reach: None,
+        notes,
+    }
+}
+
+/// A function that cannot be measured still gets a draft, from its prototype alone.
+fn draft_one(workspace: &Workspace, function: &str, header: &str, args: &NewArgs) -> Result<Exit> {
+    let headers = workspace.headers();
+    let finder = SubjectFinder::new(workspace, &headers);
+    let own = settings_for_header(workspace, header)?;
+    let family = Family::find(function, &headers.of_testset(&own)?.prototypes, header)?;
+    let mut folder = finder.usual_folder(args.out.as_deref());
+    if args.out.is_none() {
+        folder.push(&family.stem);
+    }
+    let subject = finder.subject(family, own, &folder)?;
+    if subject.file.path.exists() {
+        let error = Diagnostic::new(format!("{} exists already", workspace.shown(&subject.file.path)));
         return Err(error.hint("choose another folder with --out"));
     }
 
-    let is_in_library = !defining_sources(&family, project.library.files.clone()).is_empty();
-    let sources = if is_in_library { Vec::new() } else { defining_sources(&family, repository_sources(project)) };
-    let from_testset = |paths: &[PathBuf]| paths.iter().map(|path| files::way(&folder, path)).collect();
-    let surroundings =
-        Surroundings { sources: from_testset(&sources), include: from_testset(&own.include), headers: own.headers };
-    let mut draft = draft(&family, &surroundings)?;
-    if !is_in_library && sources.is_empty() && family.members[0].prototype.is_own {
-        let doubt = "`sources`: no C file here seems to define it, which is right only if the header does";
-        draft.review.insert(0, doubt.to_owned());
+    let progress = DraftProgress::new();
+    let drafts = drafting::draft(workspace, &headers, std::slice::from_ref(&subject), &progress)?.remove(0);
+    let members: Vec<&DraftedFunction> = drafts.iter().collect();
+    let written = drafting::write_drafts(&subject, &members)?;
+    let measured = drafts.iter().filter(|draft| draft.failure.is_none());
+    let mut rows: Vec<DraftRow> = measured.map(|draft| DraftRow { notes: Vec::new(), ..row_of(draft, true) }).collect();
+    if !rows.is_empty() {
+        drafting::try_drafts(workspace, &written, &mut rows, &progress)?;
     }
-    files::write_bytes(&file, &draft.text)?;
+    drop(progress);
 
-    let names = text::join(family.members.iter().map(|member| &member.prototype.name), ", ");
-    say(format!("wrote {} for {names}", workspace.shown(&file)));
-    if !family.left_out.is_empty() {
-        say(format!("left out, since they are declared otherwise: {}", family.left_out.join(", ")));
+    for draft in &written {
+        say(format!("wrote {} for {}", workspace.shown(&draft.file), draft.functions.join(", ")));
     }
-    say(format!("review:\n{}", text::join(draft.review.iter().map(|item| format!("  - {item}")), "\n")));
+    if !subject.family.left_out.is_empty() {
+        say(format!("left out, since they are declared otherwise: {}", subject.family.left_out.join(", ")));
+    }
+    let mut review = review_of(&members);
+    review.extend(rows.iter().flat_map(|row| row.notes.iter().map(|note| format!("{}: {note}", row.function))));
+    if !drafts.iter().all(DraftedFunction::has_exact_reference) {
+        review.push(HOST_CAVEAT.to_owned());
+    }
+    if !review.is_empty() {
+        say(text::printable(&format!(
+            "review:\n{}",
+            text::join(review.iter().map(|item| format!("  - {item}")), "\n")
+        )));
+    }
     say(format!("to run it: {} test {}", program_name(), text::shell_word(&files::way(&workspace.here, &folder))));
     Ok(Exit::Success)
 }
 
-/// Gives the `headers` and `include` that a testset needs, beside the library's, to see the header that the user wrote.
-fn settings_for_header(workspace: &Workspace, written: &str) -> Result<Sources> {
-    if written.contains(['"', '\n']) {
-        return Err(Diagnostic::new("`#include` cannot name a header with a quote or a newline in its path"));
+/// A function that cannot be measured gets no draft, since a guess would only fail every run.
+fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Result<Exit> {
+    let started = Instant::now();
+    drafting::require_measuring_tools(workspace)?;
+    let progress = DraftProgress::new();
+    let headers = workspace.headers();
+    let (subjects, unread) = SubjectFinder::new(workspace, &headers).untested(header, args.out.as_deref())?;
+    let drafts = drafting::draft(workspace, &headers, &subjects, &progress)?;
+    let mut rows = Vec::new();
+    let mut written = Vec::new();
+    for (subject, members) in subjects.iter().zip(&drafts) {
+        let measured: Vec<&DraftedFunction> = members.iter().filter(|draft| draft.failure.is_none()).collect();
+        written.extend(drafting::write_drafts(subject, &measured)?);
+        rows.extend(members.iter().map(|draft| row_of(draft, draft.failure.is_none())));
     }
-    let library = &workspace.project.library;
-    let searched = std::iter::once(&workspace.here).chain(&library.include);
-    let found = searched.map(|folder| files::join(folder, written)).find(|path| path.is_file());
-    let mut own = Sources::default();
-    let name = match &found {
-        // The header may be one of the compiler's.
-        None => Path::new(written),
-        Some(path) => library.include.iter().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or_else(|| {
-            // A header that is not on the include path brings its own folder.
-            own.include.extend(path.parent().map(Path::to_owned));
-            Path::new(path.file_name().unwrap_or_default())
-        }),
-    };
-    let name = name.display().to_string();
-    if !library.headers.contains(&name) {
-        own.headers.push(name);
+    drafting::try_drafts(workspace, &written, &mut rows, &progress)?;
+    drop(progress);
+
+    for why in &unread {
+        text::warn(&format!("a header is left out: {}", text::head(why, 1)));
     }
-    Ok(own)
-}
-
-fn usual_testsets_folder(project: &Project) -> PathBuf {
-    match project.testsets.first() {
-        Some(folder) if *folder != project.root => folder.clone(),
-        _ => project.root.join("tests"),
+    if rows.is_empty() {
+        say("every function in the headers has a testset");
+        return Ok(Exit::Success);
     }
-}
-
-fn repository_sources(project: &Project) -> Vec<PathBuf> {
-    RepositoryFiles::of(&project.root).library("c").map(|path| project.root.join(path)).collect()
-}
-
-/// Gives those of `sources` that seem to define a member of the family.
-fn defining_sources(family: &Family, sources: Vec<PathBuf>) -> Vec<PathBuf> {
-    let index = Index::new(sources);
-    let members = family.members.iter().map(|member| &member.prototype.name);
-    let found: BTreeSet<usize> = members.flat_map(|name| index.candidates(name)).copied().collect();
-    found.into_iter().map(|number| index.files[number].clone()).collect()
+    say(draft_table(&rows));
+    if rows.iter().any(|row| row.has_draft && !row.has_exact_reference) {
+        say(
+            "a draft without an exact reference is held against the same source on the host, which shares its mistakes",
+        );
+    }
+    let seconds = started.elapsed().as_secs_f64();
+    let next = if written.is_empty() { String::new() } else { format!("; to run them: {} test", program_name()) };
+    say(format!("wrote {}, took {seconds:.2} s{next}", text::count(written.len(), "testset")));
+    Ok(Exit::unless_interrupted(Exit::Success))
 }

@@ -20,5 +20,5 @@ pub use environment::{Environment, RunOptions};
 pub use executor::Executor;
 pub use ready::ReadyCase;
 pub use result::{CaseResult, CornerRemark, CornerTally};
-pub use strength::{Strength, StrengthRecorder, Strengths};
+pub use strength::{StrengthRecorder, Strengths};
 pub use verdict::{Evidence, Verdicts};

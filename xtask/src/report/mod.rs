@@ -41,6 +41,7 @@ pub use mutants::{merge_mutants, read_mutants, write_mutants};
 pub use origin::Origin;
 pub use rerun::{Conditions, Failures};
 pub use terminal::{
-    ProfileView, Progress, ProgressLine, fuzz_summary, mutation_summary, search_warnings, summary, tally, tally_line,
+    DraftProgress, DraftRow, ProfileView, Progress, ProgressLine, draft_table, fuzz_summary, mutation_summary,
+    search_warnings, summary, tally, tally_line,
 };
 pub use warnings::{Observations, known_tallies};

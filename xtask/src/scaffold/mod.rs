@@ -1,25 +1,19 @@
-//! Drafts the files that get a user started.
+//! Drafts the files that set a repository up: the `settings`, and the `workflow`.
 //!
-//! `new` drafts a `testset` for a `family` of functions. Each parameter is given a `role`, which decides the `lines`
-//! of its `argument`. `init` looks through the `repository`, and drafts the `settings` and the `workflow`.
+//! The settings come from the build's own `compile_commands`, or else from the files of the `repository` and their
+//! `includes`. `switch` finds a macro without which the headers do not compile.
 
-mod argument;
 mod compile_commands;
-mod family;
 mod includes;
-mod lines;
 mod repository;
-mod role;
 mod settings;
 mod switch;
-#[cfg(test)]
-mod tests;
-mod testset;
+mod toml_text;
 mod workflow;
 
 pub use compile_commands::read_compile_commands;
-pub use family::Family;
+pub use includes::is_public_folder;
 pub use repository::RepositoryFiles;
 pub use settings::SettingsDrafter;
-pub use testset::{Surroundings, draft};
+pub use toml_text::{quoted, toml_list};
 pub use workflow::workflow_files;

@@ -7,9 +7,9 @@ use minijinja::{Value, context};
 
 use super::RepositoryFiles;
 use super::includes::{Directives, include_folders};
-use super::lines::{quoted, toml_list};
 use super::repository::other_folder;
 use super::switch::find_switch;
+use super::toml_text::{quoted, toml_list};
 use crate::base::{Result, files, text};
 use crate::codegen::render;
 use crate::config::Sources;

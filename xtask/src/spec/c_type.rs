@@ -113,6 +113,7 @@ impl ArchInteger {
 }
 
 impl CType {
+    pub const UINT8: Self = Self { name: "uint8_t", element: Element::U8 };
     pub const UINT32: Self = Self { name: "uint32_t", element: Element::U32 };
     pub const INT64: Self = Self { name: "int64_t", element: Element::I64 };
     pub const DOUBLE: Self = Self { name: "double", element: Element::F64 };

@@ -111,9 +111,7 @@ impl Rounds {
         self.needs.learn(&executed.built, &executed.python_inputs, &workspace.project.root);
         self.build_warnings = executed.built.warnings();
         let of_planning = workspace::warnings_of(&plan, &BTreeMap::new());
-        let mut strengths = std::mem::take(&mut self.observations.strengths);
-        strengths.retain(|test, _| plan.tests.iter().all(|ran| ran.info.name() != *test));
-        strengths.extend(executed.strengths);
+        let strengths = executed.strengths;
         self.observations = Observations { unread_config: executed.unread_config, strengths, ..of_planning };
         self.report = executed.report;
         Ok(Round::Ran)
@@ -144,6 +142,8 @@ impl Rounds {
         }
         self.needs.learn(&executed.built, &executed.python_inputs, &workspace.project.root);
         self.build_warnings.extend(executed.built.warnings());
+        self.observations.strengths.retain(|test, _| !partial.affected.contains(test));
+        self.observations.strengths.extend(executed.strengths);
         self.join(workspace, executed.report, &partial);
         Ok(Round::Ran)
     }

@@ -1,7 +1,6 @@
 //! Lists the functions that the user's own headers declare, and says which of them the testsets call.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Workspace;
@@ -12,8 +11,11 @@ use crate::plan::{Plan, Test};
 use crate::scaffold::RepositoryFiles;
 
 /// The functions that the user's own headers declare.
+#[derive(Default)]
 pub struct DeclaredFunctions {
     pub by_name: BTreeMap<String, Arc<Prototype>>,
+    /// For each function, a header on the include path that declares it when read alone, perhaps through another.
+    pub found_through: BTreeMap<String, String>,
     /// Why some headers could not be read.
     pub errors: Vec<String>,
 }
@@ -22,29 +24,41 @@ impl DeclaredFunctions {
     /// Reads the library's headers, and those of the testsets. An error means that the library's own cannot be read.
     pub fn read(workspace: &Workspace, headers: &Headers, plan: &Plan) -> Result<Self> {
         let library = &workspace.project.library;
-        let mut read = vec![Ok(headers.of_testset(&Sources::default())?)];
-        read.extend(plan.tests.iter().map(|test| headers.of_testset(&test.info.testset.sources)));
-        // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
-        if library.headers.is_empty() {
-            let in_folder = |folder: &PathBuf| {
-                Vec::from_iter(RepositoryFiles::of(folder).files("h").map(|header| folder.join(header)))
-            };
-            let paths = library.include.iter().flat_map(in_folder);
-            read.extend(parallel::map(paths, |path| headers.read(&[path.display().to_string()], &Sources::default())));
+        let mut declared = Self::default();
+        declared.add(Ok(headers.of_testset(&Sources::default())?), None);
+        for test in &plan.tests {
+            declared.add(headers.of_testset(&test.info.testset.sources), None);
         }
-        let mut declared = Self { by_name: BTreeMap::new(), errors: Vec::new() };
-        for declarations in read {
-            declared.add(declarations);
+        // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
+        let mut paths = Vec::new();
+        for folder in library.include.iter().filter(|_| library.headers.is_empty()) {
+            paths
+                .extend(RepositoryFiles::of(folder).files("h").map(|header| folder.join(header).display().to_string()));
+        }
+        let read = parallel::map(&paths, |path| headers.read(std::slice::from_ref(path), &Sources::default()));
+        for (declarations, path) in read.into_iter().zip(&paths) {
+            declared.add(declarations, Some(path));
         }
         declared.errors.dedup();
         Ok(declared)
     }
 
-    fn add(&mut self, declarations: Result<Arc<Declarations>>) {
+    /// Reads one `header`, which a testset sees with the settings `own`.
+    pub fn of_header(headers: &Headers, own: &Sources, header: &str) -> Result<Self> {
+        let mut declared = Self::default();
+        let alone = headers.read(&[own.headers.first().map_or(header, String::as_str).to_owned()], own);
+        declared.add(Ok(alone.or_else(|_| headers.of_testset(own))?), Some(&header.to_owned()));
+        Ok(declared)
+    }
+
+    /// `header` is the one header that was read for these declarations, if only one was.
+    fn add(&mut self, declarations: Result<Arc<Declarations>>, header: Option<&String>) {
         match declarations {
             Ok(declarations) => {
-                let own = declarations.prototypes.values().filter(|prototype| prototype.is_own);
-                self.by_name.extend(own.map(|prototype| (prototype.name.clone(), prototype.clone())));
+                for prototype in declarations.prototypes.values().filter(|prototype| prototype.is_own) {
+                    self.by_name.insert(prototype.name.clone(), prototype.clone());
+                    self.found_through.extend(header.map(|header| (prototype.name.clone(), header.clone())));
+                }
             }
             Err(error) => self.errors.push(error.summary()),
         }

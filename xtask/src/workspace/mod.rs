@@ -5,6 +5,7 @@
 
 mod conditions;
 mod coverage;
+pub mod drafting;
 mod execute;
 mod functions;
 mod fuzzing;
@@ -19,6 +20,7 @@ mod request;
 mod rerun;
 mod resources;
 mod strengths;
+mod subjects;
 mod tools;
 mod unused;
 pub mod venv;
@@ -35,4 +37,5 @@ pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, SearchKind, S
 pub use rerun::{LastFailures, with_last_failures};
 pub use resources::RunResources;
 pub use strengths::strengths_of;
+pub use subjects::{SubjectFinder, settings_for_header};
 pub use tools::{Purpose, require_tools};

@@ -99,19 +99,19 @@ impl Workspace {
         Cache::open(self.project.cache_folder())
     }
 
-    /// Headers are read for the project's first device.
-    fn header_device(&self) -> Option<&Device> {
-        let name = self.project.default_devices.first()?;
-        self.devices.iter().map(Arc::as_ref).find(|device| device.name == *name)
+    /// The device on which a plain list of versions runs first.
+    pub fn first_device(&self) -> &Arc<Device> {
+        let is_first = |device: &&Arc<Device>| self.project.default_devices.first() == Some(&device.name);
+        self.devices.iter().find(is_first).unwrap_or(&self.devices[0])
     }
 
     /// The compiler that supplies the system's headers to [`Self::headers`].
     pub fn header_compiler(&self) -> Tool {
-        self.header_device().map_or_else(Tool::cross_compiler, |device| self.platform.header_compiler(device))
+        self.platform.header_compiler(self.first_device())
     }
 
     pub fn headers(&self) -> Arc<Headers> {
-        let cross_arch = self.platform.cross_arch(self.header_device().unwrap_or(&self.devices[0]));
+        let cross_arch = self.platform.cross_arch(self.first_device());
         Arc::new(Headers::new(&self.project, self.config.defines(), self.header_compiler(), cross_arch))
     }
 

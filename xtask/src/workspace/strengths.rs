@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use super::observing::load_observer;
 use super::{Observing, Purpose, Workspace, execute, planning, require_tools};
 use crate::base::{Key, Result, files, interrupt};
+use crate::drivers::Listener;
 use crate::exec::{CaseResult, StrengthRecorder, Strengths};
 use crate::judge::Status;
-use crate::plan::{Plan, Test};
+use crate::plan::{Plan, PlanningIssue, Test};
 use crate::platform::Subjects;
 use crate::programs::{BuildContext, BuiltPlan, build_plan};
 
@@ -33,7 +34,7 @@ pub fn prepare(
         && recorder.measures_any()
         && measures_lines(workspace)
     {
-        // Without the plugin the run only lacks a warning, and `doctor` says why.
+        // No verdict depends on the plugin here, so a run that cannot have it only lacks one kind of warning.
         observing.observer =
             observing.observer.take().or_else(|| load_observer(workspace, builds, launch, Subjects::NONE).ok());
         recorder.has_blocks = observing.observer.is_some();
@@ -81,15 +82,32 @@ pub fn strengths_of(workspace: &Workspace, sampled: &Plan) -> Result<Strengths> 
         return Ok(Strengths::new());
     }
     let plan = planning::plan_testsets(workspace, ids)?;
-    require_tools(workspace, &plan, Purpose::Run)?;
+    Ok(run_for_strengths(workspace, &plan, true, &|_| {})?.strengths)
+}
+
+/// What a run that writes no report has given.
+pub struct Tried {
+    pub cases: Vec<CaseResult>,
+    pub issues: Vec<PlanningIssue>,
+    pub strengths: Strengths,
+}
+
+/// Builds and runs a plan. With `skips_known`, the tests whose strengths the cache has are not run.
+pub fn run_for_strengths(
+    workspace: &Workspace,
+    plan: &Plan,
+    skips_known: bool,
+    listener: Listener<'_>,
+) -> Result<Tried> {
+    require_tools(workspace, plan, Purpose::Run)?;
     interrupt::catch()?;
     let builds = workspace.build_context()?;
-    let mut observing = Observing::start(workspace, &builds, &plan)?;
-    let mut built = build_plan(&builds, &plan)?;
+    let mut observing = Observing::start(workspace, &builds, plan)?;
+    let mut built = build_plan(&builds, plan)?;
     prepare(workspace, &builds, &built, &mut observing)?;
     let is_unknown =
         |test: &Test| observing.strengths.as_ref().is_some_and(|recorder| recorder.measures(&test.info.name()));
-    built.tests.retain(|built| is_unknown(built.test));
-    let ran = execute::run(workspace, &builds, &built, &observing, &|_| {})?;
-    Ok(finish(workspace, &observing, &ran.cases))
+    built.tests.retain(|built| !skips_known || is_unknown(built.test));
+    let cases = execute::run(workspace, &builds, &built, &observing, listener)?.cases;
+    Ok(Tried { strengths: finish(workspace, &observing, &cases), cases, issues: built.issues })
 }

@@ -73,16 +73,21 @@ fn load(file: &Found, context: &Context<'_>) -> Result<Loaded> {
     if file.is_python() {
         return cfg::load(file, context);
     }
-    let table = Table::parse(&SourceFile::read(&file.path, &context.project.root)?)?;
+    let testset = read_toml(file, &SourceFile::read(&file.path, &context.project.root)?, context)?;
+    Ok(Loaded { testset: Some(testset), named_files: Vec::new() })
+}
+
+/// Reads a testset.toml whose `text` need not be on the disk.
+pub fn read_toml(file: &Found, text: &Arc<SourceFile>, context: &Context<'_>) -> Result<Testset> {
+    let table = Table::parse(text)?;
     table.check_format()?;
     let kind = table.optional("kind", |node| node.choice("kind of testset", KINDS))?;
-    let testset = match kind.unwrap_or(Kind::Kernel) {
+    Ok(match kind.unwrap_or(Kind::Kernel) {
         Kind::Kernel => Testset::Kernel(match UnavailableTestset::read(file, &table, context)? {
             Some(unavailable) => Arc::new(unavailable),
             None => Arc::new(TomlTestset::read(file, &table, context)?),
         }),
         Kind::Isa => Testset::Instructions(Arc::new(IsaTestset::read(&file.id, &table, context)?)),
         Kind::Interleave => Testset::Interleaving(Arc::new(InterleaveTestset::read(&file.id, &table, context)?)),
-    };
-    Ok(Loaded { testset: Some(testset), named_files: Vec::new() })
+    })
 }

@@ -26,7 +26,7 @@ mod toml;
 
 pub use discover::{Found, discover};
 pub use fuzz_limits::{FuzzLimits, VariableLimit};
-pub use load::load_all;
+pub use load::{load_all, read_toml};
 pub use model::{Axis, Context, ExpectedError, KernelTestset, Testset, TestsetInfo, Values, Variant};
 pub use saved::{SavedHeader, SavedInput, SavedInputs, show_elements};
 pub use toml::{InterleaveTestset, IsaTestset};

@@ -4,6 +4,7 @@
 //! `fuzzing` and `mutation` have what the commands `fuzz` and `mutate` show.
 
 mod coverage;
+mod drafts;
 mod fuzzing;
 mod mutation;
 mod profile;
@@ -11,6 +12,7 @@ mod progress;
 mod summary;
 mod tally;
 
+pub use drafts::{DraftProgress, DraftRow, draft_table};
 pub use fuzzing::{ProgressLine, fuzz_summary, search_warnings, tally_line};
 pub use mutation::mutation_summary;
 pub use profile::ProfileView;

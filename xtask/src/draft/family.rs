@@ -6,12 +6,14 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::hints::Hint;
 use crate::base::{Diagnostic, Result, text};
 use crate::input::headers::{Parameter, Prototype, Prototypes, Type};
+use crate::spec::ScalarRole;
 
 /// A function's name that ends in a version.
 static STEM_AND_VERSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(.+?)_((?:[iuq][0-9]+|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")
+    Regex::new(r"^(.+?)_((?:[iuqs][0-9]+|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")
 });
 
 /// A hint lists the functions of a header only up to this number.
@@ -23,7 +25,7 @@ pub struct Family {
     pub stem: String,
     pub members: Vec<Member>,
     /// The merged list of parameters.
-    pub slots: Vec<Slot>,
+    slots: Vec<Slot>,
     /// The names of the versions whose parameters are too unlike the others'.
     pub left_out: Vec<String>,
 }
@@ -36,29 +38,24 @@ pub struct Member {
 
 /// One place in the merged list of parameters. At least one version has a parameter there.
 #[derive(Clone)]
-pub struct Slot {
-    pub declarations: Vec<Declaration>,
+struct Slot {
+    declarations: Vec<Declaration>,
 }
 
 /// How one version declares a parameter.
 #[derive(Clone)]
-pub struct Declaration {
-    pub version: String,
-    pub parameter: Parameter,
+struct Declaration {
+    version: String,
+    parameter: Parameter,
 }
 
 impl Slot {
-    pub fn first(&self) -> &Parameter {
+    fn first(&self) -> &Parameter {
         &self.declarations[0].parameter
     }
 
-    pub fn versions(&self) -> Vec<&str> {
+    fn versions(&self) -> Vec<&str> {
         self.declarations.iter().map(|declaration| declaration.version.as_str()).collect()
-    }
-
-    /// The parameter's type in each version that has it.
-    pub fn types(&self) -> impl Iterator<Item = &Type> {
-        self.declarations.iter().map(|declaration| &declaration.parameter.ty)
     }
 
     fn has_name(&self, name: &str) -> bool {
@@ -112,6 +109,16 @@ impl Family {
         Ok(family)
     }
 
+    /// Sorts some functions into families. A function that is too unlike its siblings starts a family of its own.
+    pub fn all_of(mut functions: Prototypes) -> Vec<Self> {
+        let mut families = Vec::new();
+        while let Some(Ok(family)) = functions.keys().next().map(|first| Self::find(first, &functions, "")) {
+            functions.retain(|name, _| family.members.iter().all(|member| member.prototype.name != *name));
+            families.push(family);
+        }
+        families
+    }
+
     /// Merges one more version's parameters into a copy of the slots. There is no result if the version does not fit.
     ///
     /// Parameters pair up by name. Where that would leave one slot out and add another, they pair up by position.
@@ -156,23 +163,40 @@ impl Family {
         }
     }
 
-    /// An expression that holds for these versions alone. There is none if they are all the family's versions.
-    pub fn condition_for(&self, versions: &[&str]) -> Option<String> {
-        let are_exactly = |class: fn(&str) -> bool| {
-            self.members.iter().all(|member| class(&member.version) == versions.contains(&member.version.as_str()))
-        };
-        if are_exactly(|_| true) {
-            None
-        } else if are_exactly(|version| version.starts_with('q')) {
-            Some("fixed".to_owned())
-        } else if are_exactly(|version| version.starts_with('f')) {
-            Some("float".to_owned())
-        } else if are_exactly(|version| version.ends_with("parallel")) {
-            Some("parallel".to_owned())
-        } else {
-            let quoted = versions.iter().map(|version| format!("'{version}'"));
-            Some(format!("version in [{}]", text::join(quoted, ", ")))
+    /// Says whether an integer argument of a member is one that only the `q` or only the `_parallel` versions have.
+    pub fn role_of(&self, name: &str, member: &Prototype) -> ScalarRole {
+        let is_its = |slot: &&Slot| slot.has_name(name) && member.parameters.iter().any(|one| one.name == name);
+        let Some(slot) = self.slots.iter().find(is_its) else { return ScalarRole::Plain };
+        let is_unsigned = slot.first().ty.number().is_some_and(|number| !number.element.is_signed());
+        let are_parallel = slot.versions().iter().all(|version| version.ends_with("parallel"));
+        match self.condition_for(&slot.versions()).as_deref() {
+            Some("fixed") if is_unsigned => ScalarRole::FixPoint,
+            Some("parallel") => ScalarRole::Parallel,
+            None if are_parallel && Hint::of_number(name) == Hint::Cores => ScalarRole::Parallel,
+            _ => ScalarRole::Plain,
         }
+    }
+
+    /// An expression that holds for these versions alone. There is none if they are all the family's versions.
+    fn condition_for(&self, versions: &[&str]) -> Option<String> {
+        condition_among(versions, &Vec::from_iter(self.members.iter().map(|member| member.version.as_str())))
+    }
+}
+
+/// An expression that holds for `versions`, and for no other among `all`. There is none if the two are the same.
+pub fn condition_among(versions: &[&str], all: &[&str]) -> Option<String> {
+    let are_exactly = |class: fn(&str) -> bool| all.iter().all(|version| class(version) == versions.contains(version));
+    if are_exactly(|_| true) {
+        None
+    } else if are_exactly(|version| version.starts_with('q')) {
+        Some("fixed".to_owned())
+    } else if are_exactly(|version| version.starts_with('f')) {
+        Some("float".to_owned())
+    } else if are_exactly(|version| version.ends_with("parallel")) {
+        Some("parallel".to_owned())
+    } else {
+        let quoted = versions.iter().map(|version| format!("'{version}'"));
+        Some(format!("version in [{}]", text::join(quoted, ", ")))
     }
 }
 

@@ -1,0 +1,45 @@
+//! Drafts testsets by measuring their functions.
+//!
+//! A [`Model`] (`model`) is all that is known of how to call one function. `guess` makes a first model from the
+//! prototype, with `hints` from the names and a choice of `initialiser`. A `prober` then runs the function in roomy
+//! buffers, and each run gives a `sample`. `measure` improves the model in these steps:
+//!
+//! | Module | Finds |
+//! |---|---|
+//! | `start` | one call that works |
+//! | `ranges` | the values that give results worth comparing |
+//! | `variables` | which integers are sizes, which values they accept, and which must be equal |
+//! | `conditions` | what else the sizes must satisfy |
+//! | `lengths` | the direction of each array, and through `fit` the `formula` of its length |
+//! | `sweep` | few cases that reach all that the probes have reached |
+//! | `exact` | an exact reference that the function equals |
+//!
+//! `describe` turns a model into a `sheet` of keys. The sheets of a `family` of versions are merged where they can be.
+//! `job` takes some families through all of this.
+
+mod conditions;
+mod describe;
+mod exact;
+mod family;
+mod fit;
+mod formula;
+mod guess;
+mod hints;
+mod initialiser;
+mod job;
+mod lengths;
+mod measure;
+mod model;
+mod prober;
+mod ranges;
+mod sample;
+mod sheet;
+mod start;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+pub use describe::Surroundings;
+pub use family::Family;
+pub use job::{DraftedFunction, Drafter, Lab, Subject, render_testsets, review_of};

@@ -1,0 +1,109 @@
+//! What `new --all` shows: a bar while it lasts, and a table of the functions when it has ended.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::base::output::note;
+use crate::base::{text, verbose};
+
+const BAR_TEMPLATE: &str = "{elapsed:>4} {wide_bar} {pos}/{len} {msg}";
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
+/// Without a terminal, a step of at least this many items prints a line for each tenth of them.
+const LEAST_FOR_LINES: u64 = 100;
+
+/// The progress of one step after the other. Any thread may advance it.
+pub struct DraftProgress(ProgressBar);
+
+impl DraftProgress {
+    pub fn new() -> Self {
+        let is_drawn = std::io::stderr().is_terminal() && !verbose::is_on();
+        let bar = if is_drawn {
+            ProgressBar::new_spinner().with_message("reading the headers")
+        } else {
+            ProgressBar::hidden()
+        };
+        bar.enable_steady_tick(REDRAW_INTERVAL);
+        Self(bar)
+    }
+
+    /// Each step builds before its first item is done.
+    pub fn start(&self, step: &'static str, count: usize) {
+        if let Ok(style) = ProgressStyle::with_template(BAR_TEMPLATE) {
+            self.0.set_style(style);
+        }
+        self.0.set_position(0);
+        self.0.set_length(count as u64);
+        self.0.set_message(format!("building and {step}"));
+    }
+
+    pub fn advance(&self, count: usize) {
+        let before = self.0.position();
+        self.0.inc(count as u64);
+        let (done, all) = (before + count as u64, self.0.length().unwrap_or(0));
+        if self.0.is_hidden() && all >= LEAST_FOR_LINES && 10 * done / all > 10 * before / all {
+            note(format!("{}: {done} of {all}", self.0.message()));
+        }
+    }
+}
+
+impl Drop for DraftProgress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+/// What has become of one function.
+pub struct DraftRow {
+    pub function: String,
+    pub has_draft: bool,
+    pub has_exact_reference: bool,
+    /// The share of the function's lines that the draft reaches, if the draft passes.
+    pub reach: Option<f64>,
+    /// What a person should look at, or why there is no draft.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Ready,
+    NeedsReview,
+    NotPossible,
+}
+
+const STATES: [(State, &str); 3] =
+    [(State::Ready, "ready"), (State::NeedsReview, "needs review"), (State::NotPossible, "not possible")];
+
+impl DraftRow {
+    fn state(&self) -> State {
+        match (self.has_draft, self.notes.is_empty()) {
+            (false, _) => State::NotPossible,
+            (true, true) => State::Ready,
+            (true, false) => State::NeedsReview,
+        }
+    }
+}
+
+/// The table, with the rows that ask for a person last, and then the totals.
+pub fn draft_table(rows: &[DraftRow]) -> String {
+    let width = rows.iter().map(|row| row.function.len()).max().unwrap_or(0).max("function".len());
+    let line = |function: &str, state: &str, reach: &str, why: &str| {
+        format!("{function:width$}  {state:12}  {reach:>5}  {why}").trim_end().to_owned()
+    };
+    let mut lines = vec![line("function", "draft", "lines", "why")];
+    let mut totals = Vec::new();
+    for (state, name) in STATES {
+        let own: Vec<&DraftRow> = rows.iter().filter(|row| row.state() == state).collect();
+        for row in &own {
+            let reach = row.reach.map(|reach| format!("{:.0}%", (100.0 * reach).floor())).unwrap_or_default();
+            let reference =
+                if row.has_exact_reference && state == State::Ready { "has an exact reference" } else { "" };
+            let why = row.notes.join("; ").replace('\n', " ") + reference;
+            lines.push(line(&row.function, name, &reach, &text::printable(&why)));
+        }
+        let plural = name.replace("needs", "need");
+        totals.push(format!("{} {}", own.len(), if own.len() == 1 { name } else { &plural }));
+    }
+    format!("{}\n\n{}: {}", lines.join("\n"), text::count(rows.len(), "untested function"), totals.join(", "))
+}

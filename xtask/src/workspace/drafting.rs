@@ -1,0 +1,181 @@
+//! Has some functions measured, writes their drafts, and runs those once.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::observing::load_observer;
+use super::{Request, Workspace, install, planning, strengths};
+use crate::base::{Diagnostic, Result, interrupt, text};
+use crate::build::{Flavor, Target};
+use crate::draft::{DraftedFunction, Drafter, Lab, Subject, render_testsets};
+use crate::drivers::Event;
+use crate::input::headers::Headers;
+use crate::input::testset::Context;
+use crate::platform::{Platforms, Subjects};
+use crate::programs::BuildContext;
+use crate::report::{DraftProgress, DraftRow};
+
+/// A draft is ready if it reaches this share of its function's lines.
+const READY_REACH: f64 = 0.8;
+/// The platform on which functions are measured, unless the project's own is a QEMU too.
+const MEASURING_PLATFORM: &str = "qemu";
+
+/// One testset that has been written, with the names of its functions.
+pub struct WrittenDraft {
+    pub file: PathBuf,
+    pub functions: Vec<String>,
+}
+
+/// Opens the workspace in which functions are measured.
+pub fn open_for_drafting(request: &Request) -> Result<Workspace> {
+    let workspace = Workspace::open(request)?;
+    if workspace.platform.launch_for_observer().is_some() {
+        return Ok(workspace);
+    }
+    let mut request = request.clone();
+    request.setup.platform = Some(MEASURING_PLATFORM.to_owned());
+    Workspace::open(&request)
+}
+
+/// Measures the members of each subject. Where they cannot be measured, each draft says why.
+pub fn draft(
+    workspace: &Workspace,
+    headers: &Arc<Headers>,
+    subjects: &[Subject],
+    progress: &DraftProgress,
+) -> Result<Vec<Vec<DraftedFunction>>> {
+    interrupt::catch()?;
+    let context = Context {
+        project: &workspace.project,
+        config: &workspace.config,
+        python: &workspace.python,
+        headers,
+        rust_references: &[],
+        seed: 0,
+        fuzz_folder: None,
+    };
+    let builds = workspace.build_context()?;
+    let platforms = Platforms::open([(&workspace.platform, true)], &workspace.project.root)?;
+    let lab = open_lab(workspace, &builds, &platforms);
+    progress.start("measuring", subjects.iter().map(|subject| subject.family.members.len()).sum());
+    let drafts =
+        Drafter { context: &context, lab: lab.as_ref(), listener: &|done| progress.advance(done) }.draft(subjects);
+    if interrupt::requested() { Err(Diagnostic::new("interrupted; no draft is written")) } else { Ok(drafts) }
+}
+
+/// Checks for the tools that measuring takes, and installs them if the request says so.
+pub fn require_measuring_tools(workspace: &Workspace) -> Result<()> {
+    let device = workspace.first_device();
+    let compilers = [workspace.platform.compiler(device), workspace.host.compiler(device)];
+    install::require(compilers.into_iter().chain(workspace.platform.tools()), workspace.request.setup.install_tools)
+}
+
+fn open_lab<'a>(
+    workspace: &'a Workspace,
+    builds: &'a BuildContext<'a>,
+    platforms: &'a Platforms<'a>,
+) -> Result<Lab<'a>> {
+    require_measuring_tools(workspace)?;
+    let launch = workspace.platform.launch_for_observer().ok_or_else(|| Diagnostic::new("measuring needs QEMU"))?;
+    let device = workspace.first_device();
+    Ok(Lab {
+        observer: load_observer(
+            workspace,
+            builds,
+            launch,
+            Subjects { steps: true, footprints: true, ..Subjects::BLOCKS },
+        )?,
+        target: Target::for_kernels(&builds.settings, &workspace.platform, device, &Flavor::default())?,
+        device: device.clone(),
+        platform: platforms.get(&workspace.platform.name),
+        cache: workspace.cache()?,
+    })
+}
+
+/// Writes the testsets of a subject. The first is its folder's testset.toml if there is none yet. No file is replaced.
+pub fn write_drafts(subject: &Subject, drafts: &[&DraftedFunction]) -> Result<Vec<WrittenDraft>> {
+    let usual = &subject.file.path;
+    let mut written = Vec::new();
+    for (members, text) in render_testsets(subject, drafts)? {
+        let stem = if members[0].version.is_empty() { "draft" } else { &members[0].version };
+        let numbered = (1..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
+        let others = numbered.map(|name| usual.with_file_name(format!("{name}.testset.toml")));
+        // A folder cannot hold a testset.toml beside a testset.cfg.
+        let first = (!usual.with_extension("cfg").exists()).then(|| usual.clone());
+        for file in first.into_iter().chain(others) {
+            if write_new(&file, &text).map_err(|error| Diagnostic::io("write", &file, error))? {
+                written.push(WrittenDraft {
+                    file,
+                    functions: members.iter().map(|member| member.name().to_owned()).collect(),
+                });
+                break;
+            }
+        }
+    }
+    Ok(written)
+}
+
+/// Gives false if the file exists already.
+fn write_new(file: &Path, text: &str) -> std::io::Result<bool> {
+    std::fs::create_dir_all(file.parent().unwrap_or(file))?;
+    match File::create_new(file) {
+        Ok(mut created) => created.write_all(text.as_bytes()).map(|()| true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Runs the drafts as `test` would, and adds to each of `rows` its reach and what has gone wrong.
+pub fn try_drafts(
+    workspace: &Workspace,
+    drafts: &[WrittenDraft],
+    rows: &mut [DraftRow],
+    progress: &DraftProgress,
+) -> Result<()> {
+    if drafts.is_empty() {
+        return Ok(());
+    }
+    let paths = drafts.iter().map(|draft| draft.file.clone()).collect();
+    let workspace = Workspace::open(&Request { paths, setup: workspace.request.setup.clone(), ..Request::default() })?;
+    let plan = planning::plan(&workspace)?;
+    progress.start("running the drafts", plan.tests.iter().map(|test| test.cases.len()).sum());
+    let ran = strengths::run_for_strengths(&workspace, &plan, false, &|Event::Finished(_)| progress.advance(1))?;
+    let ids: BTreeMap<PathBuf, String> =
+        workspace.discover()?.into_iter().map(|found| (found.path, found.id)).collect();
+    for row in rows {
+        let Some(draft) = drafts.iter().find(|draft| draft.functions.contains(&row.function)) else { continue };
+        let id = draft.file.canonicalize().ok().and_then(|path| ids.get(&path));
+        let issue = ran.issues.iter().find(|issue| Some(&issue.testset) == id);
+        row.notes.extend(issue.map(|issue| format!("it cannot be planned: {}", issue.diagnostic.message)));
+        let mut own = ran.cases.iter().filter(|case| case.function == row.function);
+        if let Some((case, finding)) = own.clone().find_map(|case| Some((case, case.findings.first()?))) {
+            let params = case
+                .id
+                .as_str()
+                .rsplit(':')
+                .next()
+                .filter(|params| !params.is_empty())
+                .map(|params| format!(" at {params}"));
+            row.notes.push(format!(
+                "it fails{}: {}",
+                params.unwrap_or_default(),
+                text::head(&finding.message_with_corner(), 1)
+            ));
+        }
+        let Some(strength) = own.next().and_then(|case| ran.strengths.get(&case.test_name())) else { continue };
+        row.reach = strength.reach();
+        if let Some(weakness) = strength.weakness() {
+            row.notes.push(format!("it {weakness}"));
+        } else if row.reach.is_some_and(|reach| reach < READY_REACH) {
+            row.notes.push(format!(
+                "it reaches {} of the {} lines of its function",
+                strength.reached.len(),
+                strength.lines
+            ));
+        }
+    }
+    Ok(())
+}
