@@ -21,7 +21,8 @@ pub fn untested(args: &SelectArgs) -> Result<Exit> {
     let workspace = Workspace::open(&request)?;
     let plan = workspace::plan(&workspace)?;
 
-    let declared = DeclaredFunctions::read(&workspace, &workspace.headers(), &plan)?;
+    let declared =
+        DeclaredFunctions::read(&workspace, &workspace.headers(), &plan, &workspace.project.library.include)?;
     for why in &declared.errors {
         note(format!("error: {}", text::printable(why)));
     }

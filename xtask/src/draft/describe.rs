@@ -43,7 +43,7 @@ pub fn describe(model: &Model, version: &str) -> Value {
     let (sweep, derive, fuzz) = describer.variables();
     let tables = [("top", describer.top()), ("sweep", sweep), ("derive", derive), ("fuzz", fuzz), ("args", args)];
     let mut lines = Vec::from(tables.map(|(key, lines)| Line::new(key, Value::Table(lines))));
-    lines.push(Line::new("reference", Value::Table(describer.reference())));
+    lines.push(Line::new("reference", describer.reference()));
     lines.extend(describer.returns().map(|returns| Line::new("returns", Value::Table(returns))));
     Value::Table(lines)
 }
@@ -75,6 +75,7 @@ pub fn render_sheet(head: &Head<'_>, sheet: &Value) -> Result<String> {
         top => rendered(&top),
         reference => sheet.get("reference").map(Value::to_toml),
         is_exact => sheet.get("reference").is_some_and(|reference| reference.get("exact").is_some()),
+        is_on_host => sheet.get("reference").is_some_and(|reference| reference.get("platform").is_some()),
         sweep => rendered(lines_of("sweep")),
         derive => rendered(lines_of("derive")),
         fuzz => rendered(lines_of("fuzz")),
@@ -131,11 +132,7 @@ impl Describer<'_> {
         if model.calls > 1 {
             lines.push(Line::expression("calls", model.calls).comment("the later call finds the state of the first"));
         }
-        let has_random_input = model
-            .leaves
-            .iter()
-            .any(|leaf| leaf.range().is_some() && leaf.buffer.as_ref().is_none_or(|one| one.role.is_read()));
-        if live.is_empty() && has_random_input {
+        if live.is_empty() && model.leaves.iter().any(Leaf::is_random_input) {
             lines.push(Line::expression("trials", TRIALS));
         }
         lines
@@ -260,7 +257,8 @@ impl Describer<'_> {
     /// An exact reference needs no tolerance.
     fn tolerance(&self, has_floats: bool) -> Option<Line> {
         let parts = FLOAT_TOLERANCE.map(|(key, amount)| Line::expression(key, amount));
-        (has_floats && self.model.exact.is_none()).then(|| Line::new("tolerance", Value::Table(parts.into())))
+        (has_floats && self.model.exact.is_none() && self.model.builds_on_host)
+            .then(|| Line::new("tolerance", Value::Table(parts.into())))
     }
 
     fn whole_struct(&self, whole: &StructPart) -> Vec<Line> {
@@ -301,9 +299,13 @@ impl Describer<'_> {
         (!fields.is_empty()).then(|| Line::new(key, Value::Table(fields)))
     }
 
-    fn reference(&self) -> Vec<Line> {
+    fn reference(&self) -> Value {
         let Some(Proposal { exact, shape, .. }) = &self.model.exact else {
-            return vec![Line::text("platform", "host")];
+            return if self.model.builds_on_host {
+                Value::Table(vec![Line::text("platform", "host")])
+            } else {
+                Value::Fixed(quoted("none"))
+            };
         };
         let path = |input: usize| self.model.leaves[exact.inputs[input]].path.clone();
         let inputs: Vec<String> = (0..exact.op.input_count()).map(path).collect();
@@ -337,7 +339,7 @@ impl Describer<'_> {
         lines.extend(
             (exact.any_order && !self.version.ends_with("parallel")).then(|| template("standard", "any_order")),
         );
-        lines
+        Value::Table(lines)
     }
 
     /// Only a function that returns a number or a struct gets the table `[returns]`.

@@ -128,7 +128,13 @@ fn agrees(prober: &Prober<'_, '_>, model: &Model, proposal: &Proposal, trial: &T
     let returned = call.returned.to_le_bytes();
     expect_exactly(&exact, shifted.as_ref().unwrap_or(&trial.case)).results().all(|expected| {
         let actual = expected.subject.bytes(&trial.case.start, expected.element, &call.blocks, &returned);
-        expected.element.load_all(actual).enumerate().all(|(index, bits)| expected.admits(index, bits))
+        let is_right = |(index, bits): (usize, u64)| {
+            // A reference that leaves an overflow open admits any function.
+            let far_off = bits ^ (1 << (expected.element.bits() - 2));
+            let is_open = trial.corner.is_none() && expected.admits(index, far_off);
+            expected.admits(index, bits) && !is_open
+        };
+        expected.element.load_all(actual).enumerate().all(is_right)
     })
 }
 

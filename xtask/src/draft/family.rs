@@ -170,7 +170,7 @@ impl Family {
         let is_unsigned = slot.first().ty.number().is_some_and(|number| !number.element.is_signed());
         let are_parallel = slot.versions().iter().all(|version| version.ends_with("parallel"));
         match self.condition_for(&slot.versions()).as_deref() {
-            Some("fixed") if is_unsigned => ScalarRole::FixPoint,
+            Some("fixed") if is_unsigned && Hint::of_number(name) != Hint::Size => ScalarRole::FixPoint,
             Some("parallel") => ScalarRole::Parallel,
             None if are_parallel && Hint::of_number(name) == Hint::Cores => ScalarRole::Parallel,
             _ => ScalarRole::Plain,

@@ -19,6 +19,8 @@ const LEAST_SCORE: f64 = 0.05;
 const PENALTY: f64 = 0.06;
 /// A formula that is exceeded is preferred to a bound only if it has this much more of a score.
 const HEAD_START_OF_BOUNDS: f64 = 0.2;
+/// A formula that is exceeded must be met by this share of the extents. Rounding up to four meets a quarter or more.
+const LEAST_SHARE_OF_BROKEN: f64 = 0.25;
 /// An extent that exceeds a formula by more elements than this has another formula.
 const MOST_EXCESS: i64 = 16;
 
@@ -50,14 +52,15 @@ struct Search<'a> {
     broken: Best,
 }
 
-/// There is at least one measurement. The formula mentions only `variables`.
-pub fn fit(measurements: &[Measurement<'_>], variables: &[usize]) -> Option<Fit> {
+/// There is at least one measurement. The formula mentions only `variables`. Without `may_be_broken`, no extent
+/// exceeds it.
+pub fn fit(measurements: &[Measurement<'_>], variables: &[usize], may_be_broken: bool) -> Option<Fit> {
     let mut search = Search { measurements, residuals: Vec::new(), bound: None, broken: None };
     if let ControlFlow::Break(exact) = search.run(variables) {
         return Some(Fit::Exact(exact));
     }
     let score = |best: &Best| best.as_ref().map_or(f64::MIN, |(score, _)| *score);
-    if score(&search.broken) > score(&search.bound) + HEAD_START_OF_BOUNDS {
+    if may_be_broken && score(&search.broken) > score(&search.bound) + HEAD_START_OF_BOUNDS {
         search.broken.map(|(_, formula)| Fit::Broken(formula))
     } else {
         search.bound.map(|(_, formula)| Fit::Bound(formula))
@@ -97,6 +100,12 @@ fn symbols(term: &Term) -> usize {
     let of_factors: usize =
         term.factors.iter().map(|factor| if let Factor::Variable(_) = factor { 1 } else { 2 }).sum();
     of_factors + usize::from(term.coefficient.abs() != 1)
+}
+
+fn keep_better(best: &mut Best, score: f64, formula: impl FnOnce() -> Formula) {
+    if score > best.as_ref().map_or(LEAST_SCORE, |(known, _)| *known) {
+        *best = Some((score, formula()));
+    }
 }
 
 impl Search<'_> {
@@ -144,10 +153,16 @@ impl Search<'_> {
 
     fn try_division(&mut self, column: &Column) -> ControlFlow<Formula> {
         for divisor in DIVISORS {
-            for constant in [0, divisor - 1, divisor] {
+            for constant in [0, divisor - 1] {
                 let formula = Formula { terms: vec![column.term.clone()], constant, divisor };
-                if self.measurements.iter().all(|(at, extent)| formula.value(at) == *extent) {
+                let excesses: Vec<i64> =
+                    self.measurements.iter().map(|(at, extent)| extent - formula.value(at)).collect();
+                let share = excesses.iter().filter(|excess| **excess == 0).count() as f64 / excesses.len() as f64;
+                if share == 1.0 {
                     return ControlFlow::Break(formula);
+                }
+                if share >= LEAST_SHARE_OF_BROKEN && excesses.iter().all(|excess| (0..=1).contains(excess)) {
+                    keep_better(&mut self.broken, share - 2.0 * PENALTY, || formula);
                 }
             }
         }
@@ -173,16 +188,18 @@ impl Search<'_> {
         let weight: usize = parts.iter().map(|(column, times)| symbols(&column.term) + usize::from(*times != 1)).sum();
         let consider = |best: &mut Best, constant: i64| {
             let score = share(constant) - PENALTY * (weight + usize::from(constant != 0)) as f64;
-            if score > best.as_ref().map_or(LEAST_SCORE, |(known, _)| *known) {
-                *best = Some((score, formula(constant)));
-            }
+            keep_better(best, score, || formula(constant));
         };
-        if (-2..=0).contains(&greatest) && parts.len() <= 2 {
+        let is_small_table = parts.is_empty() && greatest <= MOST_EXCESS;
+        if is_small_table || ((-2..=0).contains(&greatest) && parts.len() <= 2) {
             consider(&mut self.bound, greatest);
         }
         let is_near = self.residuals.iter().all(|residual| residual.abs() <= MOST_EXCESS);
-        for constant in [0, -1].into_iter().filter(|constant| is_near && *constant < greatest && !parts.is_empty()) {
-            consider(&mut self.broken, constant);
+        let is_plain = !parts.is_empty() && parts.iter().all(|(column, _)| column.term.variables().is_some());
+        for constant in [0, -1] {
+            if is_near && is_plain && constant < greatest && share(constant) >= LEAST_SHARE_OF_BROKEN {
+                consider(&mut self.broken, constant);
+            }
         }
         ControlFlow::Continue(())
     }

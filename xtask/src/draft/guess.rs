@@ -10,6 +10,7 @@ use super::model::{
     Buffer, Constant, Init, Item, Leaf, Length, Model, Part, Range, Source, StructPart, Variable, VariableKind,
 };
 use super::ranges;
+use super::variables::SOME_SIZES;
 use crate::input::headers::{Base, Declarations, Field, Layout, Prototype, Type};
 use crate::input::testset::is_reserved_name;
 use crate::spec::{ArrayRole, CType, ScalarRole};
@@ -18,6 +19,8 @@ use crate::spec::{ArrayRole, CType, ScalarRole};
 pub const USUAL_SIZE: i64 = 4;
 /// The length of the arrays of a function that has no size among its parameters.
 const FIXED_LENGTH: i64 = 64;
+/// The length of the arrays of a function with so many sizes that their product would be far too much.
+const LENGTH_FOR_MANY_SIZES: i64 = 4096;
 const TEXTS: [&str; 3] = ["0", "-12.5", "some text"];
 const FIX_POINTS: [i64; 2] = [1, 7];
 const CORES: [i64; 3] = [1, 3, 8];
@@ -39,6 +42,8 @@ struct Guesser<'a> {
     all: &'a Declarations,
     family: &'a Family,
     filling: Filling,
+    /// The arrays that the header declares as `void *`.
+    untyped: Vec<String>,
 }
 
 pub fn guess(prototype: &Arc<Prototype>, family: &Family, all: &Declarations, filling: Filling) -> Model {
@@ -52,14 +57,19 @@ pub fn guess(prototype: &Arc<Prototype>, family: &Family, all: &Declarations, fi
         success: success_of(&prototype.returns, all),
         calls: 1,
         exact: None,
+        builds_on_host: true,
         review: Vec::new(),
     };
-    let mut guesser = Guesser { model, all, family, filling };
+    let mut guesser = Guesser { model, all, family, filling, untyped: Vec::new() };
     for parameter in &prototype.parameters {
         let name =
             if parameter.name.starts_with("xc_") { format!("arg_{}", parameter.name) } else { parameter.name.clone() };
         let item = guesser.item("", &name, &parameter.ty);
         guesser.model.args.push(item);
+    }
+    if !guesser.untyped.is_empty() {
+        let arrays = guesser.untyped.join(", ");
+        guesser.model.review.push(format!("the `type` of {arrays}, which the header leaves open"));
     }
     guesser.name_variables();
     guesser.guess_lengths();
@@ -200,7 +210,7 @@ impl Guesser<'_> {
 
     fn array(&mut self, path: String, number: CType, ty: &Type, needs_type: bool) -> Part {
         if ty.base == Base::Void && Hint::of_array(&path) != Hint::Scratch {
-            self.model.review.push(format!("the `type` of `{path}`, which the header leaves open"));
+            self.untyped.push(format!("`{path}`"));
         }
         let role = if ty.is_const { ArrayRole::Input } else { ArrayRole::Output };
         let per_item = ty.fields.len().max(1) as i64;
@@ -221,6 +231,7 @@ impl Guesser<'_> {
         if let Some(initialiser) = initialiser {
             whole.init = Some(self.init(&whole.path, initialiser, ty));
             self.model.calls = 2;
+            whole.role = (is_writable && !has_pointers(ty) && !ty.fields.is_empty()).then_some(ArrayRole::Inplace);
             // An initialiser without parameters of its own may take the struct's numbers as its input.
             if !has_pointers(ty)
                 && initialiser
@@ -323,6 +334,7 @@ impl Guesser<'_> {
                 let per_item = formula.constant;
                 *formula = match sizes[..] {
                     [] => Formula::sum(Vec::new(), FIXED_LENGTH * per_item),
+                    _ if sizes.len() > SOME_SIZES => Formula::sum(Vec::new(), LENGTH_FOR_MANY_SIZES * per_item),
                     _ => Formula::sum(vec![Term::product(&sizes).times(per_item)], 0),
                 };
             }

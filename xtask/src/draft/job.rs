@@ -41,6 +41,8 @@ pub struct DraftedFunction {
 /// Where functions are measured.
 pub struct Lab<'a> {
     pub target: Target<'a>,
+    /// The same sources give a draft its expected results, if they build for this target.
+    pub host: Target<'a>,
     pub device: Arc<Device>,
     pub platform: &'a Platform<'a>,
     /// The observer watches blocks, steps and footprints.
@@ -79,6 +81,9 @@ impl DraftedFunction {
             notes.push(format!("all lengths and sweeps are guesses from the prototype, since {why}"));
         }
         notes.extend(model.review.iter().cloned());
+        if !model.builds_on_host && model.exact.is_none() {
+            notes.push("it does not build for the host, so the draft has no reference".to_owned());
+        }
         for item in model.args.iter().filter(|item| matches!(item.part, Part::Zero(_))) {
             notes.push(format!(
                 "`{}`, which is all zeros: fill it in its `code`, or in the testset's `setup`",
@@ -123,7 +128,7 @@ impl Drafter<'_> {
             let draft = &mut drafts[subject][member];
             match outcome {
                 Ok(model) => draft.model = model,
-                Err(why) => draft.failure = Some(why),
+                Err(why) => draft.failure = Some(with_likely_cause(why, &draft.model)),
             }
             if draft.failure.is_some() && draft.model.calls > 1 {
                 again.push(((subject, member), guess_member(&subjects[subject], member, Filling::ByFields).1));
@@ -158,6 +163,10 @@ impl Drafter<'_> {
                 Ok(probe) => probes.push(probe),
                 Err(why) => outcomes.push((place, Err(why))),
             }
+        }
+        let on_host = Builder::build(&lab.host, &Vec::from_iter(probes.iter().map(Probe::request)));
+        for (probe, built) in probes.iter_mut().zip(on_host) {
+            probe.model.builds_on_host = built.program.is_ok();
         }
         let requests: Vec<Request<'_>> = probes.iter().map(Probe::request).collect();
         let mut by_program: Vec<(Arc<Program>, Vec<&Probe>)> = Vec::new();
@@ -213,6 +222,14 @@ impl Drafter<'_> {
         }
         let signature = [Signature::of_kernel(&spec, &test.variant.function)];
         Ok(Probe { place, model, test, spec, signature })
+    }
+}
+
+/// Adds to the reason why a function was not measured that one of its arguments was only zero.
+fn with_likely_cause(why: String, model: &Model) -> String {
+    match model.args.iter().find(|item| matches!(item.part, Part::Zero(_))) {
+        Some(item) => format!("{why}; a draft cannot fill `{}`", item.declaration),
+        None => why,
     }
 }
 

@@ -11,6 +11,9 @@ use crate::spec::ArrayRole;
 
 /// A formula mentions at most this many sizes.
 const MOST_VARIABLES: usize = 8;
+/// A scratch array without a formula has up to this many times the sum of the sizes.
+const MOST_ROOM_FACTOR: i64 = 4;
+const LONGEST_TABLE: i64 = 4;
 
 /// What is known of the length of one array.
 pub struct Fitted {
@@ -56,20 +59,34 @@ pub fn set_directions(model: &mut Model, samples: &[Sample]) {
     }
 }
 
-/// `affected` lists for each variable the leaves whose extents it is known to change.
-pub fn fit_all(model: &Model, samples: &[Sample], affected: &[Vec<usize>]) -> Vec<Fitted> {
+/// The arrays whose extents differ among `trials` that have the same sizes.
+pub fn dependent_on_data(model: &Model, trials: &[Sample]) -> Vec<usize> {
+    let differs = |&leaf: &usize| {
+        let extent = |trial: &Sample| trial.extent(leaf, &model.leaves[leaf]);
+        trials.iter().any(|trial| extent(trial) != extent(&trials[0]))
+    };
+    model.open_arrays().into_iter().filter(differs).collect()
+}
+
+/// `affected` lists for each variable the leaves whose extents it is known to change. The extents of the leaves
+/// `by_data` depend on the data too.
+pub fn fit_all(model: &Model, samples: &[Sample], affected: &[Vec<usize>], by_data: &[usize]) -> Vec<Fitted> {
     let fit_leaf = |leaf: usize| {
         let mut sizes = model.sizes();
         if sizes.len() > SOME_SIZES {
             sizes.retain(|&size| affected[size].contains(&leaf));
             sizes.truncate(MOST_VARIABLES);
         }
-        fit_one(model, leaf, samples, &sizes)
+        let mut fitted = fit_one(model, leaf, samples, &sizes, by_data.contains(&leaf));
+        if fitted.len.is_none() {
+            fitted.len = roomy_length(model, leaf, samples, &sizes).map(Length::Formula);
+        }
+        fitted
     };
     model.open_arrays().into_iter().map(fit_leaf).collect()
 }
 
-fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> Fitted {
+fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize], is_by_data: bool) -> Fitted {
     let own = &model.leaves[leaf];
     let role = own.buffer.as_ref().map_or(ArrayRole::Input, |buffer| buffer.role);
     let all: Vec<Measurement<'_>> =
@@ -79,7 +96,9 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> F
     let smallest = |is_wanted: &dyn Fn(&Measurement<'_>) -> bool| {
         all.iter().filter(|one| is_wanted(one)).min_by_key(|(_, extent)| *extent)
     };
-    let found = fit(&all, sizes);
+    // With many sizes, some calls contradict themselves. No such call, and no luck of the data, is held against a function.
+    let may_be_broken = model.sizes().len() <= SOME_SIZES && role != ArrayRole::Scratch && !is_by_data;
+    let found = fit(&all, sizes, may_be_broken);
     if !matches!(found, Some(Fit::Exact(_)))
         && let Some(len) = fit_by_choice(model, &all, sizes)
     {
@@ -94,6 +113,7 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> F
             fitted.is_exact = true;
             fitted.len = Some(rows.unwrap_or(Length::Formula(formula)));
         }
+        Some(Fit::Bound(_)) if role == ArrayRole::Output && model.sizes().len() > SOME_SIZES => {}
         Some(Fit::Bound(formula)) => {
             if let Some((at, extent)) =
                 smallest(&|(at, extent)| *extent < formula.value(at)).filter(|_| role == ArrayRole::Output)
@@ -106,7 +126,7 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> F
             }
             fitted.len = Some(Length::Formula(formula));
         }
-        Some(Fit::Broken(formula)) if model.sizes().len() <= SOME_SIZES && role != ArrayRole::Scratch => {
+        Some(Fit::Broken(formula)) => {
             if let Some((at, extent)) = smallest(&|(at, extent)| *extent > formula.value(at)) {
                 let is_write = samples.iter().any(|one| {
                     one.values == *at
@@ -124,9 +144,57 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> F
             }
             fitted.len = Some(Length::Formula(formula));
         }
-        Some(Fit::Broken(_)) | None => {}
+        None => {}
     }
     fitted
+}
+
+/// A length that is enough for an array whose extent has no formula. A scratch array may well be too long. An input may
+/// be a short table, or a matrix with the sides that its struct gives.
+fn roomy_length(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize]) -> Option<Formula> {
+    let own = &model.leaves[leaf];
+    let mut candidates = Vec::new();
+    match own.buffer.as_ref()?.role {
+        ArrayRole::Scratch if model.sizes().len() <= SOME_SIZES => {
+            for times in 1..=MOST_ROOM_FACTOR {
+                let terms = sizes.iter().map(|&size| Term::product(&[size]).times(times));
+                candidates.push(Formula::sum(terms.collect(), 0));
+            }
+        }
+        ArrayRole::Input => {
+            candidates.extend((1..=LONGEST_TABLE).map(|len| Formula::sum(Vec::new(), len)));
+            candidates.extend(sides_in_struct(model, leaf).map(|sides| Formula::sum(vec![Term::product(&sides)], 0)));
+        }
+        _ => {}
+    }
+    let is_enough =
+        |formula: &Formula| samples.iter().all(|sample| sample.extent(leaf, own) <= formula.value(&sample.values));
+    candidates.into_iter().find(is_enough)
+}
+
+/// The variables of the two numbers of a struct that has just those and one array, as a matrix has.
+fn sides_in_struct(model: &Model, array: usize) -> Option<Vec<usize>> {
+    let parent = model.leaves[array].parent();
+    let others = (0..model.leaves.len()).filter(|&at| at != array && model.leaves[at].parent() == parent);
+    let mut sides: Vec<usize> = others.map(|at| model.leaves[at].variable()).collect::<Option<_>>()?;
+    sides.sort_unstable();
+    let sizes = model.sizes();
+    (!parent.is_empty() && sides.len() == 2 && sides.iter().all(|side| sizes.contains(side))).then_some(sides)
+}
+
+/// Whether the length of each matrix in a struct follows from the product of the struct's own sides.
+pub fn are_structs_whole(model: &Model) -> bool {
+    model.open_arrays().into_iter().all(|array| {
+        let Some(sides) = sides_in_struct(model, array) else { return true };
+        match model.leaves[array].buffer.as_ref().map(|buffer| &buffer.len) {
+            Some(Length::Formula(formula)) => match &formula.terms[..] {
+                [] => true,
+                [only] => only.variables() == Some(sides),
+                _ => false,
+            },
+            _ => false,
+        }
+    })
 }
 
 /// Looks for a choice that has an exact formula for each of its values.
@@ -135,7 +203,11 @@ fn fit_by_choice(model: &Model, all: &[Measurement<'_>], sizes: &[usize]) -> Opt
         let exact_at = |value: &i64| {
             let own: Vec<Measurement<'_>> = all.iter().filter(|(at, _)| at[choice] == *value).copied().collect();
             let is_enough = own.len() > 2 * sizes.len();
-            if let Some(Fit::Exact(formula)) = is_enough.then(|| fit(&own, sizes))? { Some(formula) } else { None }
+            if let Some(Fit::Exact(formula)) = is_enough.then(|| fit(&own, sizes, false))? {
+                Some(formula)
+            } else {
+                None
+            }
         };
         Some(Length::ByChoice {
             choice,

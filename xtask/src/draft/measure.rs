@@ -6,11 +6,12 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
 use super::formula::Values;
+use super::hints::Hint;
 use super::lengths::{self, Fitted};
 use super::model::{Length, Model, Source};
 use super::prober::Prober;
 use super::ranges::{self, Tuner};
-use super::sample::{Quality, Sample, Verdict};
+use super::sample::{Quality, Sample, Verdict, remove_long_calls};
 use super::variables::{self, SOME_SIZES, Scan};
 use super::{conditions, exact, start, sweep};
 use crate::input::headers::Type;
@@ -21,10 +22,12 @@ use crate::stimulus::draw_below;
 const DRAWS: usize = 12;
 const DRAWS_FOR_A_SIZE: usize = 12;
 const MOST_DRAWS: usize = 120;
-/// Among this many sizes, pairs are tied on trial to see whether the lengths then have formulas.
+/// Among this many sizes, some are tied on trial to see whether the lengths then have formulas.
 const MOST_SIZES_FOR_TIES: usize = 4;
 /// A listed length is the furthest extent on this many sets of random data.
 const TRIALS_OF_A_LENGTH: u64 = 4;
+/// An extent depends on the data if it differs among this many sets of random data.
+const TRIALS_OF_DATA: u64 = 8;
 
 /// The calls at many sizes, and what follows from them.
 struct Survey {
@@ -44,8 +47,7 @@ pub fn measure(prober: &mut Prober<'_, '_>, model: &mut Model) -> Result<(), Str
         return Err(format!("every call that was tried {}", first.trouble));
     }
     ranges::widen_integers(prober, model, &first);
-    let start = Sample { verdict: first.verdict, ..prober.sample(model, model.usual_values()) };
-    variables::drop_non_sizes(prober, model, &start);
+    variables::drop_non_sizes(prober, model);
     let start = Sample { verdict: first.verdict, ..prober.sample(model, model.usual_values()) };
     variables::tie_lonely_sizes(prober, model, &start);
 
@@ -76,36 +78,29 @@ pub fn measure(prober: &mut Prober<'_, '_>, model: &mut Model) -> Result<(), Str
 /// Surveys the model. If some lengths then have no exact formula, tries whether the function assumes more of its sizes.
 fn best_survey(prober: &mut Prober<'_, '_>, model: &Model, start: &Sample) -> Option<Survey> {
     let plain = survey(prober, model.clone(), start, &|_| true)?;
-    let is_regular = |survey: &Survey| survey.lengths.iter().all(|one| one.len.is_some() && one.finding.is_none());
     let sizes = model.sizes();
-    if is_regular(&plain) || sizes.len() > MOST_SIZES_FOR_TIES {
+    let lacks_formula = plain.lengths.iter().any(|one| one.len.is_none());
+    // A finding must not be explained away.
+    let is_irregular = lacks_formula || !lengths::are_structs_whole(&plain.model);
+    if !is_irregular || sizes.len() > MOST_SIZES_FOR_TIES {
         return Some(plain);
     }
     let is_exact = |survey: &Survey| survey.lengths.iter().all(|one| one.is_exact);
-    for (position, &size) in sizes.iter().enumerate() {
-        for &other in
-            sizes[position + 1..].iter().filter(|&&other| model.variables[other].usual == model.variables[size].usual)
-        {
-            let mut tied = model.clone();
-            tied.replace_variable(other, &Source::Variable(size));
-            let names = model.names();
-            tied.review.push(format!(
-                "the lengths have formulas only where `{}` equals `{}`, so the draft ties them",
-                names[other], names[size]
-            ));
-            // A finding must not be explained away.
-            let is_shape = plain.lengths.iter().any(|one| one.len.is_none());
-            if let Some(found) = is_shape.then(|| survey(prober, tied, start, &|_| true)).flatten().filter(is_exact) {
-                return Some(found);
-            }
+    let mut second_best = None;
+    for tied in variables::ways_to_tie(model) {
+        let Some(found) = survey(prober, tied, start, &|_| true).filter(is_exact) else { continue };
+        if lengths::are_structs_whole(&found.model) {
+            return Some(found);
         }
+        second_best.get_or_insert(found);
     }
-    if plain.lengths.iter().any(|one| one.len.is_none()) {
-        let mut powers = model.clone();
-        powers.review.push("the lengths have formulas only at powers of two, so the sweep keeps to those".to_owned());
-        return survey(prober, powers, start, &|value| value.count_ones() == 1).filter(is_exact).or(Some(plain));
+    if !lacks_formula {
+        return Some(plain);
     }
-    Some(plain)
+    let mut powers = model.clone();
+    powers.review.push("the lengths have formulas only at powers of two, so the sweep keeps to those".to_owned());
+    let at_powers = || survey(prober, powers, start, &|value| value.count_ones() == 1).filter(is_exact);
+    second_best.or_else(at_powers).or(Some(plain))
 }
 
 /// Runs the function at many sizes, of which `is_tried` takes each. Gives nothing if too few calls work.
@@ -127,6 +122,7 @@ fn survey(
     }
     samples.retain(|sample| sizes.iter().all(|&size| is_tried(sample.values[size])));
     samples.extend(draw_samples(prober, &model));
+    remove_long_calls(&mut samples);
     let mut seen = BTreeSet::new();
     samples.retain(|sample| seen.insert(sample.values.clone()));
 
@@ -151,8 +147,9 @@ fn survey(
     if samples.is_empty() {
         return None;
     }
+    let by_data = lengths::dependent_on_data(&model, &prober.trials(&model, &[model.usual_values()], TRIALS_OF_DATA));
     lengths::set_directions(&mut model, &samples);
-    let lengths = lengths::fit_all(&model, &samples, &affected);
+    let lengths = lengths::fit_all(&model, &samples, &affected, &by_data);
     lengths::apply(&mut model, &lengths);
     samples.retain(|sample| model.admits(&sample.values));
     lengths::fill_unused_sides(&mut model);
@@ -230,10 +227,7 @@ fn note_findings(model: &mut Model, good: &[Sample], faults: &[Sample], quality:
     if let Some(sample) = faults.first() {
         notes.push(format!("finding: a call{} {}; the sweep leaves it out", at(sample), sample.trouble));
     }
-    let has_inputs = model
-        .leaves
-        .iter()
-        .any(|leaf| leaf.range().is_some() && leaf.buffer.as_ref().is_none_or(|one| one.role.is_read()));
+    let has_inputs = model.leaves.iter().any(|leaf| leaf.is_random_input() || matches!(leaf.source, Source::Unused(_)));
     let all_alike = good.iter().all(|sample| sample.key_of_results() == good[0].key_of_results());
     if quality.tame < 0.5 {
         notes.push("most results are NaN, infinite or huge, in every range that was tried".to_owned());
@@ -253,6 +247,7 @@ fn list_lengths(prober: &mut Prober<'_, '_>, model: &mut Model) {
     }
     let trials = |values: &Values| prober.trials(model, std::slice::from_ref(values), TRIALS_OF_A_LENGTH);
     let by_case: Vec<Vec<Sample>> = model.listed_cases.iter().map(trials).collect();
+    let mut doubted = Vec::new();
     for index in listed {
         let leaf = &model.leaves[index];
         let extents = |trials: &[Sample]| BTreeSet::from_iter(trials.iter().map(|trial| trial.extent(index, leaf)));
@@ -260,13 +255,14 @@ fn list_lengths(prober: &mut Prober<'_, '_>, model: &mut Model) {
         let margin = if by_case.iter().all(|trials| extents(trials).len() == 1) { 1 } else { 2 };
         let lengths = by_case.iter().map(|trials| margin * extents(trials).last().unwrap_or(&0)).collect();
         if leaf.buffer.as_ref().is_some_and(|buffer| buffer.role != ArrayRole::Scratch) {
-            model
-                .review
-                .push(format!("no formula fits `{}`, so its lengths are listed as they were measured", leaf.path));
+            doubted.push(format!("`{}`", leaf.path));
         }
         if let Some(buffer) = &mut model.leaves[index].buffer {
             buffer.len = Length::Listed(lengths);
         }
+    }
+    if !doubted.is_empty() {
+        model.review.push(format!("no formula fits {}, so the measured lengths are listed", doubted.join(", ")));
     }
 }
 
@@ -293,7 +289,8 @@ fn settle_structs(model: &mut Model, good: &[Sample]) {
             buffer.role = ArrayRole::Inplace;
         }
         has_arrays |= is_of_init;
-        has_state |= is_of_init && buffer.is_touched && matches!(buffer.role, ArrayRole::Scratch | ArrayRole::Inplace);
+        let holds_state = buffer.role == ArrayRole::Scratch || leaf.hint == Hint::Scratch;
+        has_state |= is_of_init && buffer.is_touched && holds_state;
     }
     let is_written = |ty: &Type| ty.struct_name().is_some() && !ty.is_const;
     if !has_state && (has_arrays || !model.prototype.parameters.iter().any(|parameter| is_written(&parameter.ty))) {

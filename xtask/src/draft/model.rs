@@ -24,6 +24,7 @@ pub struct Model {
     pub success: Option<Constant>,
     pub calls: u32,
     pub exact: Option<Proposal>,
+    pub builds_on_host: bool,
     /// What a person should look at.
     pub review: Vec<String>,
 }
@@ -207,6 +208,10 @@ impl Leaf {
 
     pub fn range(&self) -> Option<Range> {
         if let Source::Random(range) = self.source { Some(range) } else { None }
+    }
+
+    pub fn is_random_input(&self) -> bool {
+        self.range().is_some() && self.buffer.as_ref().is_none_or(|buffer| buffer.role.is_read())
     }
 
     /// The leaf's buffer, if its length is to be measured.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::formula::Values;
 use super::model::{Leaf, Length, Model, Range, Source};
-use super::sample::{Sample, Verdict};
+use super::sample::{STEP_LIMIT, Sample, Verdict};
 use crate::base::{FindingKind, text};
 use crate::coverage::FunctionLines;
 use crate::plan::TestInfo;
@@ -17,8 +17,6 @@ use crate::spec::{Arg, ArgKind, CaseSpec, Constraints, Data, Edges, End, Number,
 /// An array first has this many elements. A probe that reaches further is repeated with more, up to the limit.
 const FIRST_ROOM: usize = 320;
 const MOST_ROOM: usize = 16_384;
-/// A call counts as a hang after this many instructions.
-const STEP_LIMIT: u64 = 4_000_000;
 /// The limit of steps ends a hang long before this.
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// Each fault costs a boot, so a search gives up after so many.
@@ -135,6 +133,7 @@ impl<'s, 'p> Prober<'s, 'p> {
             values: values.to_vec(),
             verdict: Verdict::Fault,
             trouble: "was interrupted".to_owned(),
+            is_cut_short: false,
             footprints: vec![Footprint::default(); model.leaves.len()],
             lines: BTreeSet::new(),
             blocks: 0,
@@ -161,6 +160,7 @@ impl<'s, 'p> Prober<'s, 'p> {
                 sample.trouble = "is refused by its initialiser".to_owned();
             }
             (Err(fault), named) => {
+                sample.is_cut_short = fault.kind == FindingKind::Timeout;
                 sample.trouble = format!("ends in: {}", text::head(&named.as_ref().unwrap_or(fault).message, 1))
             }
         }

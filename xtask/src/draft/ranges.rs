@@ -11,6 +11,8 @@ use crate::spec::{Number, Property};
 
 /// An array of integers first holds these values, in case they are indices.
 const NARROWEST: [i128; 2] = [0, 3];
+/// The ranges that a number of bits is tried with.
+const SHIFTS: [[i128; 2]; 7] = [[-3, 3], [6, 9], [-9, -6], [12, 16], [-16, -12], [18, 24], [-22, -18]];
 /// How many runs a range is judged by.
 const TRIALS: u64 = 12;
 const MOST_ROUNDS: usize = 4;
@@ -86,6 +88,9 @@ fn is_plain_float(leaf: &Leaf) -> bool {
 pub fn presets(model: &Model) -> Vec<Model> {
     let narrow = with_ranges(model, |_, leaf| may_hold_indices(leaf).then(|| integers(NARROWEST[0], NARROWEST[1])));
     let mut presets = vec![narrow.clone()];
+    if model.leaves.iter().any(may_hold_indices) {
+        presets.push(model.clone());
+    }
     let first_array = narrow.leaves.iter().position(|leaf| is_plain_float(leaf) && leaf.open_buffer().is_some());
     if let Some(matrix) = first_array.filter(|_| !model.sizes().is_empty()) {
         presets.push(with_range(&narrow, matrix, must_be(Property::PositiveDefinite)));
@@ -131,8 +136,7 @@ fn alternatives(leaf: &Leaf, is_square: bool) -> Vec<Range> {
             all.extend([positive(), floats(-0.25, 0.25), floats(0.0, 8.0), floats(-8.0, 8.0), floats(-1000.0, 1000.0)]);
             all.extend(leaf.open_buffer().map(|_| must_be(Property::Sorted)));
         }
-        Hint::Shift => all
-            .extend([[-3, 3], [6, 9], [-9, -6], [12, 16], [-16, -12], [18, 24]].map(|[low, high]| integers(low, high))),
+        Hint::Shift => all.extend(SHIFTS.map(|[low, high]| integers(low, high))),
         _ if leaf.range() == Some(integers(NARROWEST[0], NARROWEST[1])) => all.push(integers(1, NARROWEST[1])),
         _ => {
             let bits = [24, 20, 15, 11, 7, 4].into_iter().filter(|bits| (1 << bits) < greatest);
@@ -145,6 +149,28 @@ fn alternatives(leaf: &Leaf, is_square: bool) -> Vec<Range> {
     };
     all.retain(|range| Some(*range) != leaf.range() && fits(range));
     all
+}
+
+/// The wide integers beside narrow data, such as a bias and an offset, saturate the results unless all of them are small
+/// and the shifts suit them. Gives one model for each range of the shifts.
+fn scaled_down(model: &Model, inputs: &[usize]) -> Vec<Model> {
+    let arrays = inputs.iter().map(|&index| &model.leaves[index]).filter(|leaf| leaf.buffer.is_some());
+    let Some(data_bits) = arrays.map(|leaf| leaf.ty.element.bits()).min() else { return Vec::new() };
+    let is_wide = |leaf: &Leaf| {
+        let is_open = leaf.hint == Hint::None && leaf.range() == Some(Range::default());
+        is_open && !leaf.ty.element.is_float() && leaf.ty.element.bits() > data_bits
+    };
+    if !inputs.iter().any(|&index| is_wide(&model.leaves[index])) {
+        return Vec::new();
+    }
+    let half = 1 << (data_bits - 2);
+    let small = with_ranges(model, |_, leaf| is_wide(leaf).then(|| integers(leaf.ty.limits().0.max(-half), half)));
+    let mut models = vec![small.clone()];
+    for [low, high] in SHIFTS.into_iter().filter(|_| model.leaves.iter().any(|leaf| leaf.hint == Hint::Shift)) {
+        let suits = |leaf: &Leaf| leaf.hint == Hint::Shift && !leaf.ty.element.is_float() && leaf.ty.limits().0 <= low;
+        models.push(with_ranges(&small, |_, leaf| suits(leaf).then(|| integers(low, high))));
+    }
+    models
 }
 
 /// Changes ranges one at a time: first until the results are worth comparing, and then to reach more lines.
@@ -199,6 +225,16 @@ impl Tuner<'_, '_, '_> {
                 None => break,
             }
         }
+        // A function that fails on a singular matrix magnifies the rounding errors of one that is nearly so.
+        for index in self.squares.clone() {
+            if !self.inputs.contains(&index) || !is_plain_float(&best.model.leaves[index]) {
+                continue;
+            }
+            let singular = self.try_model(with_range(&best.model, index, floats(0.5, 0.5))).quality;
+            if singular.working < best.quality.working || singular.tame < best.quality.tame {
+                best = self.try_model(with_range(&best.model, index, must_be(Property::WellConditioned)));
+            }
+        }
         *model = best.model;
         best.quality
     }
@@ -227,6 +263,7 @@ impl Tuner<'_, '_, '_> {
                 (is_plain_float(leaf) && self.inputs.contains(&index)).then(positive)
             }));
         }
+        models.extend(scaled_down(model, &self.inputs));
         let mut all = Vec::new();
         for other in models {
             if !self.prober.has_patience() {

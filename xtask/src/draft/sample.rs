@@ -8,6 +8,11 @@ use super::model::{Leaf, Model};
 use crate::base::Key;
 use crate::platform::Footprint;
 
+/// A call counts as a hang after this many instructions.
+pub const STEP_LIMIT: u64 = 4_000_000;
+/// Where a call that works takes this many, one that is cut short may only be long.
+const COSTLY: u64 = STEP_LIMIT / 8;
+
 /// How a call has gone, from the worst to the best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -28,6 +33,8 @@ pub struct Sample {
     pub verdict: Verdict,
     /// The words for a fault or a refusal.
     pub trouble: String,
+    /// Whether the call has not ended within the limit of steps.
+    pub is_cut_short: bool,
     /// The footprint of each leaf. That of a number is empty.
     pub footprints: Vec<Footprint>,
     /// The lines of the function that were reached.
@@ -64,6 +71,13 @@ impl Sample {
     }
 }
 
+/// Removes the calls that were cut short, if others show that the function is costly.
+pub fn remove_long_calls(samples: &mut Vec<Sample>) {
+    if samples.iter().any(|sample| sample.verdict > Verdict::Fault && sample.steps > COSTLY) {
+        samples.retain(|sample| !sample.is_cut_short);
+    }
+}
+
 /// How much some samples' results are worth comparing.
 #[derive(Debug, Clone, Copy)]
 pub struct Quality {
@@ -77,28 +91,31 @@ pub struct Quality {
 
 /// A float beyond this comes from a filter that is unstable, or from a division by almost nothing.
 const HUGE: f64 = 1e5;
+/// A result with this many elements shows in a single call whether it varies.
+const LONG_RESULT: usize = 8;
 
 impl Quality {
     /// A call works if its verdict is at least `wanted`.
     pub fn of(samples: &[Sample], wanted: Verdict, model: &Model) -> Self {
         let working: Vec<&Sample> = samples.iter().filter(|sample| sample.verdict >= wanted).collect();
-        let mut by_result: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+        let mut by_result: BTreeMap<&str, Vec<&[f64]>> = BTreeMap::new();
         for (name, values) in working.iter().flat_map(|sample| &sample.results) {
-            by_result.entry(name).or_default().extend(values);
+            by_result.entry(name).or_default().push(values);
         }
         let leaf_of = |name: &str| model.leaves.iter().find(|leaf| leaf.path == name);
         if by_result.keys().any(|name| leaf_of(name).is_none_or(|leaf| leaf.hint != Hint::Scratch)) {
             by_result.retain(|name, _| leaf_of(name).is_none_or(|leaf| leaf.hint != Hint::Scratch));
         }
         let returns_float = super::guess::has_floats(&model.prototype.returns);
-        let mut floats =
-            by_result.iter().filter(|(name, _)| leaf_of(name).map_or(returns_float, |leaf| leaf.ty.element.is_float()));
+        let is_float = |name: &str| leaf_of(name).map_or(returns_float, |leaf| leaf.ty.element.is_float());
+        let floats: Vec<Vec<f64>> =
+            by_result.iter().filter(|(name, _)| is_float(name)).map(|(_, by_call)| by_call.concat()).collect();
         let tame_share =
             |values: &[f64]| values.iter().filter(|value| value.abs() < HUGE).count() as f64 / values.len() as f64;
         Self {
             working: working.len() as f64 / samples.len().max(1) as f64,
-            tame: floats.by_ref().map(|(_, values)| tame_share(values)).fold(1.0, f64::min),
-            varied: by_result.values().map(|values| varied_share(values)).fold(0.0, f64::max),
+            tame: floats.iter().map(|values| tame_share(values)).fold(1.0, f64::min),
+            varied: by_result.values().map(|by_call| variety(by_call)).fold(0.0, f64::max),
         }
     }
 
@@ -110,6 +127,12 @@ impl Quality {
     pub fn score(self) -> f64 {
         2.0 * self.working + 2.0 * self.tame.powi(4) + 2.0 * self.varied.min(0.5)
     }
+}
+
+/// Long results must vary within each call, since a clamp with random ends varies only from call to call.
+fn variety(by_call: &[&[f64]]) -> f64 {
+    let long: Vec<f64> = by_call.iter().filter(|one| one.len() >= LONG_RESULT).map(|one| varied_share(one)).collect();
+    if long.is_empty() { varied_share(&by_call.concat()) } else { long.iter().sum::<f64>() / long.len() as f64 }
 }
 
 fn varied_share(values: &[f64]) -> f64 {

@@ -4,7 +4,7 @@ use super::hints::Hint;
 use super::model::{Model, Range, Source, VariableKind};
 use super::prober::Prober;
 use super::ranges::are_like;
-use super::sample::{Sample, Verdict};
+use super::sample::{Sample, Verdict, remove_long_calls};
 use crate::spec::Number;
 
 /// The values that a size is tried with. The more sizes a function has, the smaller they stay.
@@ -53,8 +53,10 @@ fn vary(prober: &mut Prober<'_, '_>, model: &Model, variable: usize, values: &[i
 }
 
 /// Makes random values of the integers that the function only computes with, and constants of those that it ignores.
-pub fn drop_non_sizes(prober: &mut Prober<'_, '_>, model: &mut Model, start: &Sample) {
+pub fn drop_non_sizes(prober: &mut Prober<'_, '_>, model: &mut Model) {
     for variable in model.sizes() {
+        // The results change with each integer that becomes random.
+        let start = &prober.sample(model, model.usual_values());
         let usual = model.variables[variable].usual;
         let samples = vary(prober, model, variable, &[usual + 1, 2 * usual + 3, 70, 1]);
         let is_like_start = |sample: &Sample| {
@@ -133,6 +135,7 @@ pub fn scan(prober: &mut Prober<'_, '_>, model: &mut Model, start: &Sample) -> S
                 &Vec::from_iter(POWERS_OF_TWO.into_iter().filter(|one| *one > greatest)),
             ));
         }
+        remove_long_calls(&mut samples);
         let accepted: Vec<&Sample> = samples.iter().filter(works).collect();
         let differs = |leaf: &usize| {
             let extent = |sample: &Sample| sample.extent(*leaf, &model.leaves[*leaf]);
@@ -149,4 +152,31 @@ pub fn scan(prober: &mut Prober<'_, '_>, model: &mut Model, start: &Sample) -> S
         scan.samples.extend(samples);
     }
     scan
+}
+
+/// Gives the model with some of its sizes tied, in every way. Those with the fewest ties come first.
+pub fn ways_to_tie(model: &Model) -> Vec<Model> {
+    let sizes = model.sizes();
+    let mut ways: Vec<(Model, Vec<String>)> = vec![(model.clone(), Vec::new())];
+    for (position, &size) in sizes.iter().enumerate() {
+        let own = &model.variables[size];
+        let mut more = Vec::new();
+        for (known, ties) in &ways {
+            let live = known.sizes();
+            let earlier = sizes[..position].iter().filter(|other| live.contains(other));
+            for &other in earlier.filter(|&&other| model.variables[other].usual == own.usual) {
+                let mut tied = known.clone();
+                tied.replace_variable(size, &Source::Variable(other));
+                let tie = format!("`{}` equals `{}`", own.name, model.variables[other].name);
+                more.push((tied, [&ties[..], &[tie]].concat()));
+            }
+        }
+        ways.extend(more);
+    }
+    ways.sort_by_key(|(_, ties)| ties.len());
+    let with_note = |(mut tied, ties): (Model, Vec<String>)| {
+        tied.review.push(format!("the lengths fit only where {}, so the draft ties them", ties.join(" and ")));
+        tied
+    };
+    ways.into_iter().skip(1).map(with_note).collect()
 }

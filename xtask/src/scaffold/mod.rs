@@ -5,9 +5,9 @@
 
 mod compile_commands;
 mod includes;
+mod missing_header;
 mod repository;
 mod settings;
-mod switch;
 mod toml_text;
 mod workflow;
 

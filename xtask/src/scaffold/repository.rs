@@ -27,6 +27,7 @@ const OTHER_FOLDERS: &[&str] = &[
     "doc",
     "docs",
     "documentation",
+    "scripts",
     "cmakefiles",
 ];
 

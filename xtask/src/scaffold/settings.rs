@@ -7,8 +7,8 @@ use minijinja::{Value, context};
 
 use super::RepositoryFiles;
 use super::includes::{Directives, include_folders};
+use super::missing_header::{Remedy, find_remedy};
 use super::repository::other_folder;
-use super::switch::find_switch;
 use super::toml_text::{quoted, toml_list};
 use crate::base::{Result, files, text};
 use crate::codegen::render;
@@ -49,8 +49,14 @@ impl SettingsDrafter<'_> {
         if is_pulp {
             self.adapt_to_pulp(&files, &mut library.settings);
         } else {
-            switch = find_switch(self.root, self.all_files, &headers, &library.settings);
-            library.settings.defines.extend(switch.iter().map(|switch| format!("{}=1", switch.name)));
+            match find_remedy(self.root, self.all_files, &headers, &library.settings) {
+                Some(Remedy::Folder(folder)) => library.settings.include.push(folder),
+                Some(Remedy::Macro { name, header }) => {
+                    library.settings.defines.push(format!("{name}=1"));
+                    switch = Some(context! { name, header => text::printable(&header) });
+                }
+                None => {}
+            }
         }
         let makefile = files::read_text(&self.root.join("Makefile")).unwrap_or_default();
         let makefile_names_sources = files.library("c").any(|path| makefile.contains(&*path.to_string_lossy()));
@@ -62,7 +68,7 @@ impl SettingsDrafter<'_> {
             from_makefile => is_pulp && makefile_names_sources && self.compile_commands.is_none(),
             library => self.describe(&library.patterns, &library.exclude, &library.settings),
             groups => groups.collect::<Value>(),
-            switch => switch.map(|switch| context! { name => switch.name, header => text::printable(&switch.missing_header) }),
+            switch,
         };
         render("crosscheck.toml", context)
     }

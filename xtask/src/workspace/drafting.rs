@@ -89,6 +89,7 @@ fn open_lab<'a>(
             Subjects { steps: true, footprints: true, ..Subjects::BLOCKS },
         )?,
         target: Target::for_kernels(&builds.settings, &workspace.platform, device, &Flavor::default())?,
+        host: Target::for_kernels(&builds.settings, &workspace.host, device, &Flavor::default())?,
         device: device.clone(),
         platform: platforms.get(&workspace.platform.name),
         cache: workspace.cache()?,

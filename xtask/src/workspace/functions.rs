@@ -1,6 +1,7 @@
 //! Lists the functions that the user's own headers declare, and says which of them the testsets call.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Workspace;
@@ -21,17 +22,18 @@ pub struct DeclaredFunctions {
 }
 
 impl DeclaredFunctions {
-    /// Reads the library's headers, and those of the testsets. An error means that the library's own cannot be read.
-    pub fn read(workspace: &Workspace, headers: &Headers, plan: &Plan) -> Result<Self> {
+    /// Reads the library's headers, and those of the testsets. A library that names no `headers` has those in `folders`.
+    /// An error means that the library's own cannot be read.
+    pub fn read(workspace: &Workspace, headers: &Headers, plan: &Plan, folders: &[PathBuf]) -> Result<Self> {
         let library = &workspace.project.library;
         let mut declared = Self::default();
         declared.add(Ok(headers.of_testset(&Sources::default())?), None);
         for test in &plan.tests {
             declared.add(headers.of_testset(&test.info.testset.sources), None);
         }
-        // Without `headers`, all on the include path count. Each is read alone, since two may not go together.
+        // Each header is read alone, since two may not go together.
         let mut paths = Vec::new();
-        for folder in library.include.iter().filter(|_| library.headers.is_empty()) {
+        for folder in folders.iter().filter(|_| library.headers.is_empty()) {
             paths
                 .extend(RepositoryFiles::of(folder).files("h").map(|header| folder.join(header).display().to_string()));
         }

@@ -11,7 +11,7 @@ use crate::config::{Project, Sources};
 use crate::draft::{Family, Subject, Surroundings};
 use crate::input::headers::{Headers, Prototypes};
 use crate::input::testset::Found;
-use crate::plan::Test;
+use crate::plan::{Plan, Test};
 use crate::scaffold::{RepositoryFiles, is_public_folder};
 
 /// Gives the `headers` and `include` that a testset needs, beside the library's, to see the header that the user wrote.
@@ -91,7 +91,7 @@ impl<'a> SubjectFinder<'a> {
     /// list says why some headers are not read.
     pub fn untested(&self, header: Option<&str>, out: Option<&Path>) -> Result<(Vec<Subject>, Vec<String>)> {
         let workspace = self.workspace;
-        let plan = planning::plan(workspace)?;
+        let plan = if workspace.discover()?.is_empty() { Plan::default() } else { planning::plan(workspace)? };
         if let Some(issue) = plan.issues.iter().find(|issue| workspace.excuse(issue).is_none()) {
             text::warn(&format!(
                 "the functions of {} count as untested, since {}",
@@ -103,13 +103,18 @@ impl<'a> SubjectFinder<'a> {
             Some(header) => {
                 DeclaredFunctions::of_header(self.headers, &settings_for_header(workspace, header)?, header)?
             }
-            None => DeclaredFunctions::read(workspace, self.headers, &plan)?,
+            None => DeclaredFunctions::read(workspace, self.headers, &plan, &self.public_folders())?,
         };
         let tests: Vec<&Test> = plan.tests.iter().collect();
         let mut by_header: BTreeMap<&Path, Prototypes> = BTreeMap::new();
-        for prototype in
-            declared.not_called_by(&tests)?.into_iter().filter(|one| header.is_some() || self.is_public(&one.file))
-        {
+        let public_folders = self.public_folders();
+        let names_its_headers = header.is_some() || !workspace.project.library.headers.is_empty();
+        let is_public = |file: &Path| {
+            names_its_headers
+                || public_folders.is_empty()
+                || public_folders.iter().any(|folder| file.starts_with(folder))
+        };
+        for prototype in declared.not_called_by(&tests)?.into_iter().filter(|one| is_public(&one.file)) {
             by_header.entry(&prototype.file).or_default().insert(prototype.name.clone(), prototype.clone());
         }
         let folder = self.usual_folder(out);
@@ -125,11 +130,19 @@ impl<'a> SubjectFinder<'a> {
         Ok((subjects.into_iter().flatten().collect(), declared.errors))
     }
 
-    /// Where the library has a folder for the headers of its users, the other headers are its own business.
-    fn is_public(&self, header: &Path) -> bool {
-        let library = &self.workspace.project.library;
-        let mut public = library.include.iter().filter(|folder| is_public_folder(folder)).peekable();
-        !library.headers.is_empty() || public.peek().is_none() || public.any(|folder| header.starts_with(folder))
+    /// The folders of the headers that the library's users call. Where some folders are named as public, the others are
+    /// the library's own business. A folder outside the project is another library's, unless there is no other.
+    fn public_folders(&self) -> Vec<PathBuf> {
+        let project = &self.workspace.project;
+        let mut folders = project.library.include.clone();
+        let tests: [&dyn Fn(&PathBuf) -> bool; 2] =
+            [&|folder| folder.starts_with(&project.root), &|folder| is_public_folder(folder)];
+        for is_preferred in tests {
+            if folders.iter().any(is_preferred) {
+                folders.retain(is_preferred);
+            }
+        }
+        folders
     }
 
     /// The settings that let a testset see `functions`: those of their own header, unless that cannot stand alone.

@@ -1,6 +1,7 @@
-//! Finds the macro that lets a library do without a header that its repository lacks.
+//! Finds a remedy for a header that a library includes and does not have.
 //!
-//! A library for one family of chips often includes that family's header, unless a macro asks for portable C.
+//! A library for one family of chips often includes that family's header. The header may lie elsewhere in the same Git
+//! repository, or a macro may ask for portable C instead.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,20 +17,21 @@ const INSTRUCTIONS: &[&str] = &["README.md", "README", "Makefile", "CMakeLists.t
 /// So many headers are given to the compiler, at most.
 const MOST_TRIED: usize = 8;
 
-pub struct Switch {
-    pub name: String,
-    /// The header that the library includes without the macro.
-    pub missing_header: String,
+pub enum Remedy {
+    /// A folder outside the project that has the header.
+    Folder(PathBuf),
+    /// A macro without which the library includes the header.
+    Macro { name: String, header: String },
 }
 
 /// `headers` are the library's, and the most public come first. Without a compiler for the host there is no answer.
-pub fn find_switch(root: &Path, all_files: &RepositoryFiles, headers: &[PathBuf], library: &Sources) -> Option<Switch> {
+pub fn find_remedy(root: &Path, all_files: &RepositoryFiles, headers: &[PathBuf], library: &Sources) -> Option<Remedy> {
     let compiler = Tool::host_compiler().find()?;
-    let compiles = |header: &Path, switch: Option<&String>| {
+    let compiles = |header: &Path, flag: Option<String>| {
         let mut command = Command::new(&compiler);
         command.current_dir(root).args(["-fsyntax-only", "-w", "-xc", "-include", "stdint.h"]).arg(header);
         command.args(library.include.iter().map(|folder| format!("-I{}", folder.display())));
-        command.args(library.defines.iter().chain(switch).map(|define| format!("-D{define}")));
+        command.args(library.defines.iter().map(|define| format!("-D{define}"))).args(flag);
         process::run(command).is_ok_and(|finished| finished.status.success())
     };
     let instructions = INSTRUCTIONS.iter().filter_map(|name| all_files.nearest(name));
@@ -51,14 +53,28 @@ pub fn find_switch(root: &Path, all_files: &RepositoryFiles, headers: &[PathBuf]
         if compiles(header, None) {
             return None;
         }
+        let mut folders = folders_around(root, &include.name).into_iter();
+        if let Some(folder) = folders.find(|folder| compiles(header, Some(format!("-I{}", folder.display())))) {
+            return Some(Remedy::Folder(folder));
+        }
         let mut candidates: Vec<&String> = include.tested_macros.iter().rev().collect();
         candidates.sort_by_key(|name| !instructions.contains(&format!("-D{name}")));
         candidates.retain(|name| !is_include_guard(name, header));
-        if let Some(name) = candidates.into_iter().find(|name| compiles(header, Some(name))) {
-            return Some(Switch { name: name.clone(), missing_header: include.name.clone() });
+        if let Some(name) = candidates.into_iter().find(|name| compiles(header, Some(format!("-D{name}")))) {
+            return Some(Remedy::Macro { name: name.clone(), header: include.name.clone() });
         }
     }
     None
+}
+
+/// The folders that have a header, in the Git repository of which the project is only a part.
+fn folders_around(root: &Path, name: &str) -> Vec<PathBuf> {
+    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+    let Some(repository) = repository.filter(|repository| *repository != root) else { return Vec::new() };
+    let all = RepositoryFiles::of(repository);
+    let depth = Path::new(name).iter().count();
+    let headers = all.library("h").filter(|header| header.ends_with(name));
+    headers.filter_map(|header| Some(repository.join(header.ancestors().nth(depth)?))).take(MOST_TRIED).collect()
 }
 
 /// A header defines its own guard, which would make the header empty.
