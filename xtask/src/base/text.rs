@@ -1,6 +1,9 @@
 //! These small helpers shape text for messages, shells and C.
 
 use std::fmt::{Display, Write};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     let mut joined = String::new();
@@ -143,4 +146,11 @@ pub fn without_numbers(text: &str) -> String {
     let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
     let words = text.split([' ', '\n', '[']).filter(|word| !is_number(word));
     words.map(|word| word.trim_end_matches([',', 's'])).collect()
+}
+
+/// C code with a space in place of each comment.
+pub fn without_c_comments(code: &str) -> String {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//[^\n]*").expect("the pattern is constant"));
+    COMMENT.replace_all(code, " ").into_owned()
 }

@@ -6,12 +6,13 @@ use std::path::Path;
 use super::map::CodeMap;
 use super::probes::Probes;
 use super::recorder::Runs;
-use crate::base::{Cache, Result};
+use crate::base::{Cache, Result, files};
 use crate::build::Program;
 use crate::code::Function;
 use crate::platform::BlockCount;
 
-/// The lines in the function's own file that have instructions in the function. What it calls does not count.
+/// The lines in the function's own file that have instructions in the function. What it calls does not count,
+/// nor does a brace on a line of its own.
 pub struct FunctionLines(Vec<(usize, Probes)>);
 
 impl FunctionLines {
@@ -20,11 +21,16 @@ impl FunctionLines {
         let mut lines = Vec::new();
         for function in CodeMap::of(program, root, cache)?.functions {
             if Function::name_of(&function.blank.symbol) == name {
-                let own = function.blank.lines.keys().zip(function.probes);
-                lines.extend(
-                    own.filter(|(line, _)| line.file == function.blank.source.file)
-                        .map(|(line, probes)| (line.line, probes)),
-                );
+                let file = &function.blank.source.file;
+                let source = files::source_text(root, file);
+                let texts: Vec<&str> = source.lines().map(str::trim).collect();
+                // A compiler gives a brace the copies of a return that only an empty input reaches.
+                let is_brace = |line: usize| matches!(texts.get(line.wrapping_sub(1)), Some(&("{" | "}")));
+                for (line, probes) in function.blank.lines.keys().zip(function.probes) {
+                    if line.file == *file && !is_brace(line.line) {
+                        lines.push((line.line, probes));
+                    }
+                }
             }
         }
         Ok(Self(lines))

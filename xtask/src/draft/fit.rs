@@ -142,7 +142,8 @@ impl Search<'_> {
         for (position, first) in columns.iter().enumerate() {
             for (position, second) in columns[..position].iter().enumerate() {
                 for third in &columns[..position] {
-                    for [a, b, c] in [[1, 1, 1], [1, 1, -1], [1, -1, 1], [-1, 1, 1]] {
+                    for [a, b, c] in [[1, 1, 1], [1, 1, -1], [1, -1, 1], [-1, 1, 1], [2, 2, -2], [2, -2, 2], [-2, 2, 2]]
+                    {
                         self.try_sum(&[(third, c), (second, b), (first, a)])?;
                     }
                 }

@@ -7,7 +7,7 @@ use super::describe::{Head, Surroundings, describe, render_sheet};
 use super::family::Family;
 use super::guess::{Filling, guess};
 use super::measure::measure;
-use super::model::{Model, Part};
+use super::model::{Item, Model, Part};
 use super::prober::Prober;
 use super::sheet::Value;
 use super::sweep;
@@ -225,9 +225,14 @@ impl Drafter<'_> {
     }
 }
 
-/// Adds to the reason why a function was not measured that one of its arguments was only zero.
+/// Adds to the reason why a function was not measured that one of its arguments has a type that no draft can fill.
 fn with_likely_cause(why: String, model: &Model) -> String {
-    match model.args.iter().find(|item| matches!(item.part, Part::Zero(_))) {
+    let is_unknown = |item: &&Item| match &item.part {
+        Part::Leaf(leaf) => model.leaves[*leaf].buffer.as_ref().is_some_and(|buffer| buffer.needs_type),
+        Part::Struct(_) => false,
+        Part::Zero(_) => true,
+    };
+    match model.args.iter().find(is_unknown) {
         Some(item) => format!("{why}; a draft cannot fill `{}`", item.declaration),
         None => why,
     }

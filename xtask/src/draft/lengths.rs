@@ -5,7 +5,7 @@ use super::formula::{Formula, Term, Values};
 use super::hints::{Hint, has_word};
 use super::model::{Condition, Length, Model, Source, VariableKind};
 use super::sample::Sample;
-use super::variables::SOME_SIZES;
+use super::variables::{MOST_SIZES_WITH_ROWS, SOME_SIZES};
 use crate::platform::Footprint;
 use crate::spec::ArrayRole;
 
@@ -106,7 +106,8 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize], is_b
     }
     match found {
         Some(Fit::Exact(formula)) => {
-            let rows = as_rows(&formula).filter(|_| role == ArrayRole::Output && model.sizes().len() <= SOME_SIZES);
+            let rows =
+                as_rows(&formula).filter(|_| role != ArrayRole::Scratch && model.sizes().len() <= MOST_SIZES_WITH_ROWS);
             if formula.has_odd_constant() && role != ArrayRole::Scratch {
                 fitted.doubt = Some(format!("the length of `{}`, `{}`, has an odd constant", own.path, show(&formula)));
             }

@@ -171,7 +171,10 @@ fn default_of(key: &str, version: &str) -> Option<Value> {
 /// A line that only some versions have follows the line that it follows in those.
 fn merge_tables(by_version: &[(&str, &Value)]) -> Option<Vec<Line>> {
     let mut merged: Vec<Line> = Vec::new();
-    for (_, table) in by_version {
+    // The longest tables go first, since they tell the order of the lines that only some versions have.
+    let mut tables: Vec<&Value> = by_version.iter().map(|(_, table)| *table).collect();
+    tables.sort_by_key(|table| std::cmp::Reverse(table.lines().len()));
+    for table in tables {
         let mut next = 0;
         for line in table.lines() {
             match merged.iter().position(|known| known.key == line.key) {

@@ -11,8 +11,11 @@ use crate::spec::Number;
 const OF_FEW_SIZES: &[i64] = &[1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 31, 32, 33, 64, 70];
 const OF_SOME_SIZES: &[i64] = &[1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17];
 const OF_MANY_SIZES: &[i64] = &[1, 2, 3, 4, 5, 6, 8];
+const OF_STRIDES: &[i64] = &[1, 2, 3, 5, 8, 9, 11];
 const FEW_SIZES: usize = 2;
 pub const SOME_SIZES: usize = 4;
+/// With more sizes than a product of matrices with gaps has, a stride is taken as the step of a window.
+pub const MOST_SIZES_WITH_ROWS: usize = 6;
 /// A size that accepts only powers of two is also tried with these.
 const POWERS_OF_TWO: [i64; 6] = [16, 32, 64, 128, 256, 512];
 /// Among this many sizes that cannot change alone, groups of any size are tried. Among more, only small groups.
@@ -33,7 +36,8 @@ fn candidates(model: &Model, variable: usize) -> Vec<i64> {
     let mut values = match (model.sizes().len(), hint) {
         _ if own.kind == VariableKind::Choice => return own.values.clone(),
         (_, Some(Hint::Padding)) => vec![0, 1, 2],
-        (count, Some(Hint::Step)) if count > SOME_SIZES => vec![1, 2],
+        (count, Some(Hint::Step)) if count > MOST_SIZES_WITH_ROWS => vec![1, 2],
+        (count, Some(Hint::Step)) if count > SOME_SIZES => OF_STRIDES.to_vec(),
         (0..=FEW_SIZES, _) => OF_FEW_SIZES.to_vec(),
         (0..=SOME_SIZES, _) => OF_SOME_SIZES.to_vec(),
         _ => OF_MANY_SIZES.to_vec(),

@@ -2,14 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::base::{files, text};
-
-static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//[^\n]*").expect("the pattern is constant"));
 
 /// A header of the repository with one of these names must not hide the C library's.
 const STANDARD_HEADERS: &[&str] = &[
@@ -52,7 +46,7 @@ impl Directives {
         let whole = files::source_text(Path::new(""), &file.to_string_lossy()).replace("\\\n", " ");
         let mut directives = Self { includes: Vec::new(), has_code: false };
         let mut conditions: Vec<Vec<String>> = Vec::new();
-        for line in COMMENT.replace_all(whole.trim_start_matches('\u{feff}'), " ").lines().map(str::trim) {
+        for line in text::without_c_comments(&whole).lines().map(str::trim) {
             let Some(directive) = line.strip_prefix('#') else {
                 directives.has_code |= !line.is_empty();
                 continue;

@@ -113,11 +113,12 @@ fn run_bindgen(code: &str, clang_args: &[String]) -> Result<(String, Notes), Str
     }
 }
 
-/// bindgen reports the name of a typedef as the tag of a struct that has none. A real tag stands in some header.
+/// bindgen reports the name of a typedef as the tag of a struct that has none. A real tag stands in the code of some
+/// header. A comment may have `@struct NAME` for any struct.
 fn forget_invented_tags(notes: &mut Notes) {
     let mut all_text = String::new();
     for bytes in notes.files_read.iter().flat_map(std::fs::read) {
-        all_text += &String::from_utf8_lossy(&bytes);
+        all_text += &text::without_c_comments(&String::from_utf8_lossy(&bytes));
     }
     notes.types.spellings.retain(|_, spelling| text::find_word(&all_text, spelling).is_some());
 }
