@@ -76,6 +76,21 @@ impl<'a> Builder<'a> {
         results
     }
 
+    /// Says for each request whether no source defines its function, nor even seems to. That is quicker than a build.
+    pub fn lack_their_functions(target: &'a Target<'a>, requests: &'a [Request<'a>]) -> Vec<bool> {
+        let builder = Self { target, requests, pools: Memo::default() };
+        let lacks_function = |request: usize| {
+            let resolver = builder.resolver(request);
+            let function = resolver.function();
+            if !resolver.own.index.files.is_empty() || !resolver.library.index.candidates(function).is_empty() {
+                return false;
+            }
+            resolver.library.compile_until_defined(target, function);
+            resolver.definers().is_empty()
+        };
+        (0..requests.len()).map(lacks_function).collect()
+    }
+
     fn finish(&self, request: usize, outcome: BuildResult<LinkedUnit>) -> Built {
         let resolver = self.resolver(request);
         let defined_in = resolver.definers().iter().map(|object| object.name.clone()).collect();

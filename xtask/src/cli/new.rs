@@ -9,7 +9,7 @@ use super::args::SetupArgs;
 use super::exit::Exit;
 use crate::base::output::say;
 use crate::base::{Diagnostic, Result, files, text};
-use crate::draft::{DraftedFunction, Family, review_of};
+use crate::draft::{DraftedFunction, Family, Obstacle, review_of};
 use crate::input::headers::require_libclang;
 use crate::report::{DraftProgress, DraftRow, draft_table};
 use crate::workspace::{SubjectFinder, Workspace, drafting, install, program_name, settings_for_header};
@@ -56,7 +56,7 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
 }
 
 fn row_of(draft: &DraftedFunction, has_draft: bool) -> DraftRow {
-    let notes = if has_draft { draft.review() } else { Vec::from_iter(draft.failure.clone()) };
+    let notes = if has_draft { draft.review() } else { draft.failure.iter().map(Obstacle::to_string).collect() };
     DraftRow {
         function: draft.name().to_owned(),
         has_draft,
@@ -123,11 +123,17 @@ fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Res
     let (subjects, unread) = SubjectFinder::new(workspace, &headers).untested(header, args.out.as_deref())?;
     let drafts = drafting::draft(workspace, &headers, &subjects, &progress)?;
     let mut rows = Vec::new();
+    let mut undefined = Vec::new();
     let mut written = Vec::new();
     for (subject, members) in subjects.iter().zip(&drafts) {
         let measured: Vec<&DraftedFunction> = members.iter().filter(|draft| draft.failure.is_none()).collect();
         written.extend(drafting::write_drafts(subject, &measured)?);
-        rows.extend(members.iter().map(|draft| row_of(draft, draft.failure.is_none())));
+        for draft in members {
+            match draft.failure {
+                Some(Obstacle::Undefined) => undefined.push(draft.name()),
+                _ => rows.push(row_of(draft, draft.failure.is_none())),
+            }
+        }
     }
     drafting::try_drafts(workspace, &written, &mut rows, &progress)?;
     drop(progress);
@@ -135,11 +141,11 @@ fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Res
     for why in &unread {
         text::warn(&format!("a header is left out: {}", text::head(why, 1)));
     }
-    if rows.is_empty() {
+    if rows.is_empty() && undefined.is_empty() {
         say("every function in the headers has a testset");
         return Ok(Exit::Success);
     }
-    say(draft_table(&rows));
+    say(draft_table(&rows, &undefined));
     if rows.iter().any(|row| row.has_draft && !row.has_exact_reference) {
         say(
             "a draft without an exact reference is held against the same source on the host, which shares its mistakes",
@@ -148,5 +154,5 @@ fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Res
     let seconds = started.elapsed().as_secs_f64();
     let next = if written.is_empty() { String::new() } else { format!("; to run them: {} test", program_name()) };
     say(format!("wrote {}, took {seconds:.2} s{next}", text::count(written.len(), "testset")));
-    Ok(Exit::unless_interrupted(Exit::Success))
+    Ok(Exit::Success)
 }

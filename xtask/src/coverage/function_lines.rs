@@ -26,11 +26,14 @@ impl FunctionLines {
                 let texts: Vec<&str> = source.lines().map(str::trim).collect();
                 // A compiler gives a brace the copies of a return that only an empty input reaches.
                 let is_brace = |line: usize| matches!(texts.get(line.wrapping_sub(1)), Some(&("{" | "}")));
+                let mut own: Vec<(usize, Probes)> = Vec::new();
                 for (line, probes) in function.blank.lines.keys().zip(function.probes) {
-                    if line.file == *file && !is_brace(line.line) {
-                        lines.push((line.line, probes));
-                    }
+                    own.extend((line.file == *file).then_some((line.line, probes)));
                 }
+                if !own.iter().all(|(line, _)| is_brace(*line)) {
+                    own.retain(|(line, _)| !is_brace(*line));
+                }
+                lines.extend(own);
             }
         }
         Ok(Self(lines))

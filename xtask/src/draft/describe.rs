@@ -257,7 +257,7 @@ impl Describer<'_> {
     /// An exact reference needs no tolerance.
     fn tolerance(&self, has_floats: bool) -> Option<Line> {
         let parts = FLOAT_TOLERANCE.map(|(key, amount)| Line::expression(key, amount));
-        (has_floats && self.model.exact.is_none() && self.model.builds_on_host)
+        (has_floats && self.model.exact.is_none() && self.model.host_obstacle.is_none())
             .then(|| Line::new("tolerance", Value::Table(parts.into())))
     }
 
@@ -301,7 +301,7 @@ impl Describer<'_> {
 
     fn reference(&self) -> Value {
         let Some(Proposal { exact, shape, .. }) = &self.model.exact else {
-            return if self.model.builds_on_host {
+            return if self.model.host_obstacle.is_none() {
                 Value::Table(vec![Line::text("platform", "host")])
             } else {
                 Value::Fixed(quoted("none"))

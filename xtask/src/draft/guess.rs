@@ -57,7 +57,7 @@ pub fn guess(prototype: &Arc<Prototype>, family: &Family, all: &Declarations, fi
         success: success_of(&prototype.returns, all),
         calls: 1,
         exact: None,
-        builds_on_host: true,
+        host_obstacle: None,
         review: Vec::new(),
     };
     let mut guesser = Guesser { model, all, family, filling, untyped: Vec::new() };
@@ -101,7 +101,11 @@ impl Guesser<'_> {
         let part = match (ty.pointers, &ty.base, ty.number()) {
             (0, _, Some(number)) => self.number(path, number, ty),
             (1, _, Some(number)) if self.is_text(parent, number, ty) => self.text(path, number),
-            (1, _, Some(number)) => self.array(path, number.portable(), ty, !number.is_portable()),
+            (1, _, Some(number)) if number.is_portable() => self.array(path, number, ty, false),
+            (1, _, Some(number)) => {
+                self.model.host_obstacle = Some(format!("`{}` may be wider on the host", number.name));
+                self.array(path, number.portable(), ty, true)
+            }
             (1, Base::Void, _) => self.array(path, CType::UINT8, ty, true),
             (1, Base::Named(_), _) if self.is_array_of_structs(ty) => {
                 let number = ty.fields[0].number().unwrap_or(CType::UINT8);

@@ -1,6 +1,8 @@
 //! Takes families of functions through guessing, building and measuring, and renders their testsets.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::describe::{Head, Surroundings, describe, render_sheet};
@@ -11,11 +13,11 @@ use super::model::{Item, Model, Part};
 use super::prober::Prober;
 use super::sheet::Value;
 use super::sweep;
-use crate::base::{Cache, Diagnostic, Result, SourceFile, interrupt, parallel, text};
-use crate::build::{Builder, Program, Request, Role, Target};
+use crate::base::{Cache, Diagnostic, Result, SourceFile, files, interrupt, parallel, text};
+use crate::build::{Builder, Index, Program, Request, Role, Target};
 use crate::config::Device;
 use crate::coverage::FunctionLines;
-use crate::input::headers::{Base, Declarations};
+use crate::input::headers::{Base, Declarations, Prototype};
 use crate::input::testset::{Context, Found, Testset, read_toml};
 use crate::plan::TestInfo;
 use crate::platform::{Observer, Platform};
@@ -35,8 +37,19 @@ pub struct DraftedFunction {
     model: Model,
     pub version: String,
     /// Why the function has not been measured, so that its draft is only a guess.
-    pub failure: Option<String>,
+    pub failure: Option<Obstacle>,
 }
+
+/// What has kept a function from being measured.
+pub enum Obstacle {
+    /// A header declares the function, and nothing defines it.
+    Undefined,
+    Other(String),
+}
+
+/// The positions of a subject, and of a function among its members.
+type Place = (usize, usize);
+type Outcome = (Place, Result<Model, Obstacle>);
 
 /// Where functions are measured.
 pub struct Lab<'a> {
@@ -60,12 +73,20 @@ pub struct Drafter<'a> {
 
 /// A first draft, read back as the test that is built for measuring.
 struct Probe {
-    /// The positions of the subject, and of the function among its members.
-    place: (usize, usize),
+    place: Place,
     model: Model,
     test: TestInfo,
     spec: CaseSpec,
     signature: [Signature; 1],
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undefined => f.write_str("no source of the library defines it"),
+            Self::Other(why) => f.write_str(why),
+        }
+    }
 }
 
 impl DraftedFunction {
@@ -81,8 +102,8 @@ impl DraftedFunction {
             notes.push(format!("all lengths and sweeps are guesses from the prototype, since {why}"));
         }
         notes.extend(model.review.iter().cloned());
-        if !model.builds_on_host && model.exact.is_none() {
-            notes.push("it does not build for the host, so the draft has no reference".to_owned());
+        if let Some(why) = model.host_obstacle.as_ref().filter(|_| model.exact.is_none()) {
+            notes.push(format!("{why}, so the draft has no reference"));
         }
         for item in model.args.iter().filter(|item| matches!(item.part, Part::Zero(_))) {
             notes.push(format!(
@@ -128,9 +149,9 @@ impl Drafter<'_> {
             let draft = &mut drafts[subject][member];
             match outcome {
                 Ok(model) => draft.model = model,
-                Err(why) => draft.failure = Some(with_likely_cause(why, &draft.model)),
+                Err(obstacle) => draft.failure = Some(obstacle),
             }
-            if draft.failure.is_some() && draft.model.calls > 1 {
+            if matches!(draft.failure, Some(Obstacle::Other(_))) && draft.model.calls > 1 {
                 again.push(((subject, member), guess_member(&subjects[subject], member, Filling::ByFields).1));
             }
         }
@@ -147,12 +168,14 @@ impl Drafter<'_> {
     fn measure_all(
         &self,
         subjects: &[Subject],
-        models: Vec<((usize, usize), Model)>,
+        models: Vec<(Place, Model)>,
         listener: &(dyn Fn(usize) + Sync),
-    ) -> Vec<((usize, usize), Result<Model, String>)> {
+    ) -> Vec<Outcome> {
         let lab = match self.lab {
             Ok(lab) => lab,
-            Err(why) => return models.into_iter().map(|(place, _)| (place, Err(why.summary()))).collect(),
+            Err(why) => {
+                return models.into_iter().map(|(place, _)| (place, Err(Obstacle::Other(why.summary())))).collect();
+            }
         };
         let mut outcomes = Vec::new();
         let mut probes = Vec::new();
@@ -161,13 +184,11 @@ impl Drafter<'_> {
         {
             match probe {
                 Ok(probe) => probes.push(probe),
-                Err(why) => outcomes.push((place, Err(why))),
+                Err(why) => outcomes.push((place, Err(Obstacle::Other(why)))),
             }
         }
-        let on_host = Builder::build(&lab.host, &Vec::from_iter(probes.iter().map(Probe::request)));
-        for (probe, built) in probes.iter_mut().zip(on_host) {
-            probe.model.builds_on_host = built.program.is_ok();
-        }
+        let (undefined, probes) = lab.split_off_undefined(probes);
+        outcomes.extend(undefined.iter().map(|probe| (probe.place, Err(Obstacle::Undefined))));
         let requests: Vec<Request<'_>> = probes.iter().map(Probe::request).collect();
         let mut by_program: Vec<(Arc<Program>, Vec<&Probe>)> = Vec::new();
         for (probe, built) in probes.iter().zip(Builder::build(&lab.target, &requests)) {
@@ -178,17 +199,19 @@ impl Drafter<'_> {
                 },
                 Err(finding) => {
                     let words = built.tool_errors().first().copied().unwrap_or(&finding.message);
-                    outcomes.push((probe.place, Err(format!("it does not build: {}", text::one_line(words, 160)))));
+                    let why = format!("it does not build: {}", text::one_line(words, 160));
+                    outcomes.push((probe.place, Err(Obstacle::Other(why))));
                 }
             }
         }
         listener(outcomes.len());
         let measured = parallel::map(by_program, |(program, probes)| lab.measure(&program, &probes, listener));
         outcomes.extend(measured.into_iter().flatten());
+        lab.try_host(&probes, &mut outcomes);
         outcomes
     }
 
-    fn probe(&self, lab: &Lab<'_>, subject: &Subject, place: (usize, usize), model: Model) -> Result<Probe, String> {
+    fn probe(&self, lab: &Lab<'_>, subject: &Subject, place: Place, model: Model) -> Result<Probe, String> {
         if model.prototype.is_variadic {
             return Err("it takes any number of arguments".to_owned());
         }
@@ -215,10 +238,9 @@ impl Drafter<'_> {
         let (test, spec) = read().map_err(|error: Diagnostic| format!("no testset can call it: {}", error.message))?;
         if !spec.checks_something() {
             let returns_nothing = model.prototype.returns.base == Base::Void && model.prototype.returns.pointers == 0;
-            return Err(format!(
-                "it has no output, and {}",
-                if returns_nothing { "returns nothing" } else { "returns no number" }
-            ));
+            let why =
+                format!("it has no output, and returns {}", if returns_nothing { "nothing" } else { "no number" });
+            return Err(with_likely_cause(why, &model));
         }
         let signature = [Signature::of_kernel(&spec, &test.variant.function)];
         Ok(Probe { place, model, test, spec, signature })
@@ -228,7 +250,7 @@ impl Drafter<'_> {
 /// Adds to the reason why a function was not measured that one of its arguments has a type that no draft can fill.
 fn with_likely_cause(why: String, model: &Model) -> String {
     let is_unknown = |item: &&Item| match &item.part {
-        Part::Leaf(leaf) => model.leaves[*leaf].buffer.as_ref().is_some_and(|buffer| buffer.needs_type),
+        Part::Leaf(_) => item.declaration.contains("void *"),
         Part::Struct(_) => false,
         Part::Zero(_) => true,
     };
@@ -247,12 +269,39 @@ impl Probe {
 }
 
 impl Lab<'_> {
-    fn measure(
-        &self,
-        program: &Arc<Program>,
-        probes: &[&Probe],
-        listener: &(dyn Fn(usize) + Sync),
-    ) -> Vec<((usize, usize), Result<Model, String>)> {
+    /// Gives first the probes of the functions that are only declared, as those of another library often are.
+    fn split_off_undefined(&self, probes: Vec<Probe>) -> (Vec<Probe>, Vec<Probe>) {
+        let mut headers: BTreeMap<PathBuf, (String, Index)> = BTreeMap::new();
+        let (mut suspects, mut defined): (Vec<Probe>, Vec<Probe>) = probes.into_iter().partition(|probe| {
+            let Prototype { name, file, .. } = &*probe.model.prototype;
+            let read = || (files::source_text(Path::new(""), &file.to_string_lossy()), Index::new(vec![file.clone()]));
+            let (code, index) = headers.entry(file.clone()).or_insert_with(read);
+            // A macro that makes a function's name may make its body too.
+            index.candidates(name).is_empty() && text::find_word(code, name).is_some()
+        });
+        let lack = Builder::lack_their_functions(&self.target, &Vec::from_iter(suspects.iter().map(Probe::request)));
+        let mut lack = lack.into_iter();
+        defined.extend(suspects.extract_if(.., |_| lack.next() == Some(false)));
+        (suspects, defined)
+    }
+
+    /// Notes in the models that would take their reference from the host if they do not build there.
+    fn try_host(&self, probes: &[Probe], outcomes: &mut [Outcome]) {
+        let mut requests = Vec::new();
+        let mut models = Vec::new();
+        for (place, outcome) in outcomes {
+            let Ok(model) = outcome else { continue };
+            if model.exact.is_none() && model.host_obstacle.is_none() {
+                requests.extend(probes.iter().find(|probe| probe.place == *place).map(Probe::request));
+                models.push(model);
+            }
+        }
+        for (model, built) in models.into_iter().zip(Builder::build(&self.host, &requests)) {
+            model.host_obstacle = built.program.is_err().then(|| "it does not build for the host".to_owned());
+        }
+    }
+
+    fn measure(&self, program: &Arc<Program>, probes: &[&Probe], listener: &(dyn Fn(usize) + Sync)) -> Vec<Outcome> {
         let mut session = self.platform.observed_session(program.clone(), Some(self.observer.clone()));
         let mut outcomes = Vec::new();
         for probe in probes.iter().filter(|_| !interrupt::requested()) {
@@ -261,7 +310,7 @@ impl Lab<'_> {
                 let mut model = probe.model.clone();
                 measure(&mut Prober::new(&mut session, &probe.test, &probe.spec, lines), &mut model).map(|()| model)
             });
-            outcomes.push((probe.place, outcome));
+            outcomes.push((probe.place, outcome.map_err(|why| Obstacle::Other(with_likely_cause(why, &probe.model)))));
             listener(1);
         }
         outcomes

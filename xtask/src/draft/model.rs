@@ -24,7 +24,8 @@ pub struct Model {
     pub success: Option<Constant>,
     pub calls: u32,
     pub exact: Option<Proposal>,
-    pub builds_on_host: bool,
+    /// Why the host cannot give the expected results.
+    pub host_obstacle: Option<String>,
     /// What a person should look at.
     pub review: Vec<String>,
 }

@@ -144,6 +144,9 @@ pub fn try_drafts(
     let plan = planning::plan(&workspace)?;
     progress.start("running the drafts", plan.tests.iter().map(|test| test.cases.len()).sum());
     let ran = strengths::run_for_strengths(&workspace, &plan, false, &|Event::Finished(_)| progress.advance(1))?;
+    if interrupt::requested() {
+        return Err(Diagnostic::new("interrupted; the drafts are written, but have not all run"));
+    }
     let ids: BTreeMap<PathBuf, String> =
         workspace.discover()?.into_iter().map(|found| (found.path, found.id)).collect();
     for row in rows {

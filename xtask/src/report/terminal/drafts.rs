@@ -12,6 +12,8 @@ const BAR_TEMPLATE: &str = "{elapsed:>4} {wide_bar} {pos}/{len} {msg}";
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 /// Without a terminal, a step of at least this many items prints a line for each tenth of them.
 const LEAST_FOR_LINES: u64 = 100;
+/// The row of the undefined functions names at most so many more.
+const MOST_NAMED: usize = 8;
 
 /// The progress of one step after the other. Any thread may advance it.
 pub struct DraftProgress(ProgressBar);
@@ -85,9 +87,11 @@ impl DraftRow {
     }
 }
 
-/// The table, with the rows that ask for a person last, and then the totals.
-pub fn draft_table(rows: &[DraftRow]) -> String {
-    let width = rows.iter().map(|row| row.function.len()).max().unwrap_or(0).max("function".len());
+/// The table, with the rows that ask for a person last, and then the totals. The `undefined` functions, which may be a
+/// whole other library, share a row.
+pub fn draft_table(rows: &[DraftRow], undefined: &[&str]) -> String {
+    let names = rows.iter().map(|row| row.function.as_str()).chain(undefined.first().copied()).chain(["function"]);
+    let width = names.map(str::len).max().unwrap_or(0);
     let line = |function: &str, state: &str, reach: &str, why: &str| {
         format!("{function:width$}  {state:12}  {reach:>5}  {why}").trim_end().to_owned()
     };
@@ -102,8 +106,27 @@ pub fn draft_table(rows: &[DraftRow]) -> String {
             let why = row.notes.join("; ").replace('\n', " ") + reference;
             lines.push(line(&row.function, name, &reach, &text::printable(&why)));
         }
+        let mut count = own.len();
+        if state == State::NotPossible
+            && let [first, others @ ..] = undefined
+        {
+            let why = match others {
+                [] => "no source of the library defines it".to_owned(),
+                _ if others.len() <= MOST_NAMED => {
+                    format!("no source of the library defines it, nor {}", others.join(", "))
+                }
+                _ => format!("no source of the library defines it, nor {} others", others.len()),
+            };
+            lines.push(line(first, name, "", &why));
+            count += undefined.len();
+        }
         let plural = name.replace("needs", "need");
-        totals.push(format!("{} {}", own.len(), if own.len() == 1 { name } else { &plural }));
+        totals.push(format!("{count} {}", if count == 1 { name } else { &plural }));
     }
-    format!("{}\n\n{}: {}", lines.join("\n"), text::count(rows.len(), "untested function"), totals.join(", "))
+    format!(
+        "{}\n\n{}: {}",
+        lines.join("\n"),
+        text::count(rows.len() + undefined.len(), "untested function"),
+        totals.join(", ")
+    )
 }
