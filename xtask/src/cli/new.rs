@@ -12,7 +12,7 @@ use crate::base::{Diagnostic, Result, files, text};
 use crate::draft::{DraftedFunction, Family, Obstacle, review_of};
 use crate::input::headers::require_libclang;
 use crate::report::{DraftProgress, DraftRow, draft_table};
-use crate::workspace::{SubjectFinder, Workspace, drafting, install, program_name, settings_for_header};
+use crate::workspace::{SubjectFinder, Workspace, drafting, install, program_name, settings_for_header, try_drafts};
 
 const HOST_CAVEAT: &str = "`reference`: the host runs the same source, so it shares any mistake in the algorithm";
 
@@ -85,11 +85,11 @@ fn draft_one(workspace: &Workspace, function: &str, header: &str, args: &NewArgs
     let progress = DraftProgress::new();
     let drafts = drafting::draft(workspace, &headers, std::slice::from_ref(&subject), &progress)?.remove(0);
     let members: Vec<&DraftedFunction> = drafts.iter().collect();
-    let written = drafting::write_drafts(&subject, &members)?;
+    let written = drafting::write_drafts(&workspace.project, &subject, &members)?;
     let measured = drafts.iter().filter(|draft| draft.failure.is_none());
     let mut rows: Vec<DraftRow> = measured.map(|draft| DraftRow { notes: Vec::new(), ..row_of(draft, true) }).collect();
     if !rows.is_empty() {
-        drafting::try_drafts(workspace, &written, &mut rows, &progress)?;
+        try_drafts(workspace, &written, &mut rows, &progress)?;
     }
     drop(progress);
 
@@ -127,7 +127,7 @@ fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Res
     let mut written = Vec::new();
     for (subject, members) in subjects.iter().zip(&drafts) {
         let measured: Vec<&DraftedFunction> = members.iter().filter(|draft| draft.failure.is_none()).collect();
-        written.extend(drafting::write_drafts(subject, &measured)?);
+        written.extend(drafting::write_drafts(&workspace.project, subject, &measured)?);
         for draft in members {
             match draft.failure {
                 Some(Obstacle::Undefined) => undefined.push(draft.name()),
@@ -135,7 +135,7 @@ fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Res
             }
         }
     }
-    drafting::try_drafts(workspace, &written, &mut rows, &progress)?;
+    try_drafts(workspace, &written, &mut rows, &progress)?;
     drop(progress);
 
     for why in &unread {

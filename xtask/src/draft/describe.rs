@@ -13,6 +13,7 @@ use crate::scaffold::{quoted, toml_list};
 use crate::spec::{ArrayRole, Op, Rounding, ScalarRole, Shift};
 
 const FLOAT_TOLERANCE: [(&str, &str); 2] = [("abs", "1e-5"), ("rel", "1e-4")];
+const UNFUSED: &str = "-ffp-contract=off";
 /// A function without a variable is called on so many sets of random inputs.
 const TRIALS: usize = 8;
 /// The argument that tells an exact reference of a shift that the function takes no argument for.
@@ -55,6 +56,8 @@ pub struct Head<'a> {
     pub function: &'a str,
     pub versions: Vec<String>,
     pub surroundings: &'a Surroundings,
+    /// Whether the testset forbids fused multiply-adds.
+    pub is_unfused: bool,
 }
 
 pub fn render_sheet(head: &Head<'_>, sheet: &Value) -> Result<String> {
@@ -65,6 +68,10 @@ pub fn render_sheet(head: &Head<'_>, sheet: &Value) -> Result<String> {
         if !items.is_empty() {
             top.push(Line::new(key, Value::Fixed(toml_list(items))));
         }
+    }
+    if head.is_unfused {
+        let flags = Line::new("flags", Value::Fixed(toml_list(&[UNFUSED.to_owned()])));
+        top.push(flags.comment("with fused multiply-adds, the results drift away from the host's"));
     }
     let lines_of = |key: &str| sheet.get(key).map_or(&[][..], Value::lines);
     top.extend(lines_of("top").iter().cloned());

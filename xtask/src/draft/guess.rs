@@ -11,7 +11,7 @@ use super::model::{
 };
 use super::ranges;
 use super::variables::SOME_SIZES;
-use crate::input::headers::{Base, Declarations, Field, Layout, Prototype, Type};
+use crate::input::headers::{Base, Declarations, Field, Layout, Parameter, Prototype, Type};
 use crate::input::testset::is_reserved_name;
 use crate::spec::{ArrayRole, CType, ScalarRole};
 
@@ -231,6 +231,7 @@ impl Guesser<'_> {
             return Part::Zero(ty.clone());
         }
         let is_writable = ty.pointers == 1 && !ty.is_const;
+        let is_field = |parameter: &Parameter| ty.fields.iter().any(|field| field.name == parameter.name);
         let mut whole = StructPart { path, fields: Vec::new(), init: None, role: None, has_floats: has_floats(ty) };
         if let Some(initialiser) = initialiser {
             whole.init = Some(self.init(&whole.path, initialiser, ty));
@@ -251,6 +252,7 @@ impl Guesser<'_> {
             && is_initialiser(&prototype)
             && prototype.way_to_fill(ty).is_some_and(|(_, at)| at == Some(0))
             && self.model.args.is_empty()
+            && (has_pointers(ty) || prototype.parameters.iter().any(is_field))
         {
             whole.role = Some(ArrayRole::Output);
         } else {

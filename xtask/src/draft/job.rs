@@ -14,7 +14,7 @@ use super::prober::Prober;
 use super::sheet::Value;
 use super::sweep;
 use crate::base::{Cache, Diagnostic, Result, SourceFile, files, interrupt, parallel, text};
-use crate::build::{Builder, Index, Program, Request, Role, Target};
+use crate::build::{Builder, Program, Request, Role, Target};
 use crate::config::Device;
 use crate::coverage::FunctionLines;
 use crate::input::headers::{Base, Declarations, Prototype};
@@ -221,9 +221,10 @@ impl Drafter<'_> {
             function: &model.prototype.name,
             versions: Vec::new(),
             surroundings: &subject.surroundings,
+            is_unfused: false,
         };
         let read = || {
-            let text = render_sheet(&head, &describe(&model, ""))?;
+            let text = render_sheet(&head, &describe(&Model { host_obstacle: None, ..model.clone() }, ""))?;
             let folder = subject.file.path.parent().map(PathBuf::from).unwrap_or_default();
             let file = Arc::new(SourceFile { name: "the draft".to_owned(), folder, text });
             let Testset::Kernel(testset) = read_toml(&subject.file, &file, self.context)? else {
@@ -260,6 +261,13 @@ fn with_likely_cause(why: String, model: &Model) -> String {
     }
 }
 
+/// Whether the `code` of a header has no body for a function. A macro that makes the name may make a body too.
+fn is_only_declared(name: &str, code: &str) -> bool {
+    let mut ends =
+        code.match_indices(name).map(|(at, _)| code[at..].chars().find(|letter| [';', '{'].contains(letter)));
+    text::find_word(code, name).is_some() && ends.all(|end| end == Some(';'))
+}
+
 impl Probe {
     fn request(&self) -> Request<'_> {
         let testset = &self.test.testset;
@@ -271,13 +279,11 @@ impl Probe {
 impl Lab<'_> {
     /// Gives first the probes of the functions that are only declared, as those of another library often are.
     fn split_off_undefined(&self, probes: Vec<Probe>) -> (Vec<Probe>, Vec<Probe>) {
-        let mut headers: BTreeMap<PathBuf, (String, Index)> = BTreeMap::new();
+        let mut headers: BTreeMap<PathBuf, String> = BTreeMap::new();
         let (mut suspects, mut defined): (Vec<Probe>, Vec<Probe>) = probes.into_iter().partition(|probe| {
             let Prototype { name, file, .. } = &*probe.model.prototype;
-            let read = || (files::source_text(Path::new(""), &file.to_string_lossy()), Index::new(vec![file.clone()]));
-            let (code, index) = headers.entry(file.clone()).or_insert_with(read);
-            // A macro that makes a function's name may make its body too.
-            index.candidates(name).is_empty() && text::find_word(code, name).is_some()
+            let read = || text::without_c_comments(&files::source_text(Path::new(""), &file.to_string_lossy()));
+            is_only_declared(name, headers.entry(file.clone()).or_insert_with(read))
         });
         let lack = Builder::lack_their_functions(&self.target, &Vec::from_iter(suspects.iter().map(Probe::request)));
         let mut lack = lack.into_iter();
@@ -317,11 +323,16 @@ impl Lab<'_> {
     }
 }
 
-/// Renders as few testsets as can hold the `drafts` of a subject's members. Gives the members and the text of each.
-pub fn render_testsets<'d>(
-    subject: &Subject,
-    drafts: &[&'d DraftedFunction],
-) -> Result<Vec<(Vec<&'d DraftedFunction>, String)>> {
+/// The text of one testset.
+pub struct RenderedDraft<'d> {
+    pub members: Vec<&'d DraftedFunction>,
+    pub text: String,
+    /// The same testset, but built without fused multiply-adds, so that its floats round as they do on the host.
+    pub unfused: Option<String>,
+}
+
+/// Renders as few testsets as can hold the `drafts` of a subject's members.
+pub fn render_testsets<'d>(subject: &Subject, drafts: &[&'d DraftedFunction]) -> Result<Vec<RenderedDraft<'d>>> {
     let sheets: Vec<Value> = drafts.iter().map(|draft| describe(&draft.model, &draft.version)).collect();
     let merge = |group: &[usize]| {
         Value::merge(&Vec::from_iter(group.iter().map(|&at| (drafts[at].version.as_str(), &sheets[at]))))
@@ -347,9 +358,13 @@ pub fn render_testsets<'d>(
                 .filter(|version| !version.is_empty())
                 .collect(),
             surroundings: &subject.surroundings,
+            is_unfused: false,
         };
         let sheet = merge(&group).unwrap_or_else(|| sheets[group[0]].clone());
-        testsets.push((members, render_sheet(&head, &sheet)?));
+        let text = render_sheet(&head, &sheet)?;
+        let unfused = render_sheet(&Head { is_unfused: true, ..head }, &sheet)?;
+        let may_fuse = members.iter().any(|member| member.model.exact.is_none() && member.model.has_floats());
+        testsets.push(RenderedDraft { members, text, unfused: may_fuse.then_some(unfused) });
     }
     Ok(testsets)
 }

@@ -252,8 +252,11 @@ fn list_lengths(prober: &mut Prober<'_, '_>, model: &mut Model) {
         let leaf = &model.leaves[index];
         let extents = |trials: &[Sample]| BTreeSet::from_iter(trials.iter().map(|trial| trial.extent(index, leaf)));
         // An extent that depends on the data may be longer on other data.
-        let margin = if by_case.iter().all(|trials| extents(trials).len() == 1) { 1 } else { 2 };
-        let lengths = by_case.iter().map(|trials| margin * extents(trials).last().unwrap_or(&0)).collect();
+        let mut lengths: Vec<i64> = by_case.iter().map(|trials| extents(trials).pop_last().unwrap_or(0)).collect();
+        if lengths.contains(&0) || by_case.iter().any(|trials| extents(trials).len() > 1) {
+            let longest = lengths.iter().max().copied().unwrap_or(0);
+            lengths.fill(2 * longest);
+        }
         if leaf.buffer.as_ref().is_some_and(|buffer| buffer.role != ArrayRole::Scratch) {
             doubted.push(format!("`{}`", leaf.path));
         }

@@ -42,4 +42,4 @@ mod variables;
 
 pub use describe::Surroundings;
 pub use family::Family;
-pub use job::{DraftedFunction, Drafter, Lab, Obstacle, Subject, render_testsets, review_of};
+pub use job::{DraftedFunction, Drafter, Lab, Obstacle, RenderedDraft, Subject, render_testsets, review_of};

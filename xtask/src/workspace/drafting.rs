@@ -1,25 +1,22 @@
-//! Has some functions measured, writes their drafts, and runs those once.
+//! Has some functions measured, and writes their drafts.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::observing::load_observer;
-use super::{Request, Workspace, install, planning, strengths};
-use crate::base::{Diagnostic, Result, interrupt, text};
+use super::{Request, Workspace, install};
+use crate::base::{Diagnostic, Result, interrupt};
 use crate::build::{Flavor, Target};
-use crate::draft::{DraftedFunction, Drafter, Lab, Subject, render_testsets};
-use crate::drivers::Event;
+use crate::config::Project;
+use crate::draft::{DraftedFunction, Drafter, Lab, RenderedDraft, Subject, render_testsets};
 use crate::input::headers::Headers;
-use crate::input::testset::Context;
+use crate::input::testset::{Context, Found};
 use crate::platform::{Platforms, Subjects};
 use crate::programs::BuildContext;
-use crate::report::{DraftProgress, DraftRow};
+use crate::report::DraftProgress;
 
-/// A draft is ready if it reaches this share of its function's lines.
-const READY_REACH: f64 = 0.8;
 /// The platform on which functions are measured, unless the project's own is a QEMU too.
 const MEASURING_PLATFORM: &str = "qemu";
 
@@ -27,6 +24,11 @@ const MEASURING_PLATFORM: &str = "qemu";
 pub struct WrittenDraft {
     pub file: PathBuf,
     pub functions: Vec<String>,
+    /// The id of the testset.
+    pub(super) id: String,
+    pub(super) text: String,
+    /// See [`RenderedDraft::unfused`].
+    pub(super) unfused: Option<String>,
 }
 
 /// Opens the workspace in which functions are measured.
@@ -97,10 +99,10 @@ fn open_lab<'a>(
 }
 
 /// Writes the testsets of a subject. The first is its folder's testset.toml if there is none yet. No file is replaced.
-pub fn write_drafts(subject: &Subject, drafts: &[&DraftedFunction]) -> Result<Vec<WrittenDraft>> {
+pub fn write_drafts(project: &Project, subject: &Subject, drafts: &[&DraftedFunction]) -> Result<Vec<WrittenDraft>> {
     let usual = &subject.file.path;
     let mut written = Vec::new();
-    for (members, text) in render_testsets(subject, drafts)? {
+    for RenderedDraft { members, text, unfused } in render_testsets(subject, drafts)? {
         let stem = if members[0].version.is_empty() { "draft" } else { &members[0].version };
         let numbered = (1..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
         let others = numbered.map(|name| usual.with_file_name(format!("{name}.testset.toml")));
@@ -109,8 +111,11 @@ pub fn write_drafts(subject: &Subject, drafts: &[&DraftedFunction]) -> Result<Ve
         for file in first.into_iter().chain(others) {
             if write_new(&file, &text).map_err(|error| Diagnostic::io("write", &file, error))? {
                 written.push(WrittenDraft {
+                    id: Found { id: String::new(), path: file.clone() }.id_under_settings(project),
                     file,
                     functions: members.iter().map(|member| member.name().to_owned()).collect(),
+                    text,
+                    unfused,
                 });
                 break;
             }
@@ -127,59 +132,4 @@ fn write_new(file: &Path, text: &str) -> std::io::Result<bool> {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(error) => Err(error),
     }
-}
-
-/// Runs the drafts as `test` would, and adds to each of `rows` its reach and what has gone wrong.
-pub fn try_drafts(
-    workspace: &Workspace,
-    drafts: &[WrittenDraft],
-    rows: &mut [DraftRow],
-    progress: &DraftProgress,
-) -> Result<()> {
-    if drafts.is_empty() {
-        return Ok(());
-    }
-    let paths = drafts.iter().map(|draft| draft.file.clone()).collect();
-    let workspace = Workspace::open(&Request { paths, setup: workspace.request.setup.clone(), ..Request::default() })?;
-    let plan = planning::plan(&workspace)?;
-    progress.start("running the drafts", plan.tests.iter().map(|test| test.cases.len()).sum());
-    let ran = strengths::run_for_strengths(&workspace, &plan, false, &|Event::Finished(_)| progress.advance(1))?;
-    if interrupt::requested() {
-        return Err(Diagnostic::new("interrupted; the drafts are written, but have not all run"));
-    }
-    let ids: BTreeMap<PathBuf, String> =
-        workspace.discover()?.into_iter().map(|found| (found.path, found.id)).collect();
-    for row in rows {
-        let Some(draft) = drafts.iter().find(|draft| draft.functions.contains(&row.function)) else { continue };
-        let id = draft.file.canonicalize().ok().and_then(|path| ids.get(&path));
-        let issue = ran.issues.iter().find(|issue| Some(&issue.testset) == id);
-        row.notes.extend(issue.map(|issue| format!("it cannot be planned: {}", issue.diagnostic.message)));
-        let mut own = ran.cases.iter().filter(|case| case.function == row.function);
-        if let Some((case, finding)) = own.clone().find_map(|case| Some((case, case.findings.first()?))) {
-            let params = case
-                .id
-                .as_str()
-                .rsplit(':')
-                .next()
-                .filter(|params| !params.is_empty())
-                .map(|params| format!(" at {params}"));
-            row.notes.push(format!(
-                "it fails{}: {}",
-                params.unwrap_or_default(),
-                text::head(&finding.message_with_corner(), 1)
-            ));
-        }
-        let Some(strength) = own.next().and_then(|case| ran.strengths.get(&case.test_name())) else { continue };
-        row.reach = strength.reach();
-        if let Some(weakness) = strength.weakness() {
-            row.notes.push(format!("it {weakness}"));
-        } else if row.reach.is_some_and(|reach| reach < READY_REACH) {
-            row.notes.push(format!(
-                "it reaches {} of the {} lines of its function",
-                strength.reached.len(),
-                strength.lines
-            ));
-        }
-    }
-    Ok(())
 }

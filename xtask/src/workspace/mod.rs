@@ -22,6 +22,7 @@ mod resources;
 mod strengths;
 mod subjects;
 mod tools;
+mod trying_drafts;
 mod unused;
 pub mod venv;
 
@@ -39,3 +40,4 @@ pub use resources::RunResources;
 pub use strengths::strengths_of;
 pub use subjects::{SubjectFinder, settings_for_header};
 pub use tools::{Purpose, require_tools};
+pub use trying_drafts::try_drafts;

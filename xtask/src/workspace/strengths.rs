@@ -86,6 +86,7 @@ pub fn strengths_of(workspace: &Workspace, sampled: &Plan) -> Result<Strengths> 
 }
 
 /// What a run that writes no report has given.
+#[derive(Default)]
 pub struct Tried {
     pub cases: Vec<CaseResult>,
     pub issues: Vec<PlanningIssue>,
