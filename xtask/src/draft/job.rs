@@ -256,7 +256,7 @@ fn with_likely_cause(why: String, model: &Model) -> String {
         Part::Zero(_) => true,
     };
     match model.args.iter().find(is_unknown) {
-        Some(item) => format!("{why}; a draft cannot fill `{}`", item.declaration),
+        Some(item) => format!("{why}; a draft cannot fill `{}`", item.name),
         None => why,
     }
 }

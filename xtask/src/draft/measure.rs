@@ -121,7 +121,13 @@ fn survey(
         }
     }
     samples.retain(|sample| sizes.iter().all(|&size| is_tried(sample.values[size])));
-    samples.extend(draw_samples(prober, &model));
+    let drawn = draw_samples(prober, &with_refused_values(&model, &samples));
+    for sample in drawn.iter().filter(|sample| sample.verdict >= start.verdict) {
+        for &size in &sizes {
+            model.variables[size].accept(sample.values[size]);
+        }
+    }
+    samples.extend(drawn);
     remove_long_calls(&mut samples);
     let mut seen = BTreeSet::new();
     samples.retain(|sample| seen.insert(sample.values.clone()));
@@ -154,6 +160,21 @@ fn survey(
     samples.retain(|sample| model.admits(&sample.values));
     lengths::fill_unused_sides(&mut model);
     (!samples.is_empty()).then_some(Survey { model, good: samples, faults, lengths })
+}
+
+/// The model with the values that the function has refused in one of its few sizes. Those may suit other values of the
+/// other sizes, as where one size must exceed another.
+fn with_refused_values(model: &Model, scanned: &[Sample]) -> Model {
+    let mut wider = model.clone();
+    let sizes = model.sizes();
+    if (2..=SOME_SIZES).contains(&sizes.len()) {
+        for sample in scanned.iter().filter(|sample| matches!(sample.verdict, Verdict::Refused | Verdict::Idle)) {
+            for &size in &sizes {
+                wider.variables[size].accept(sample.values[size]);
+            }
+        }
+    }
+    wider
 }
 
 /// Runs the function with all variables drawn from their accepted values. With many sizes, few such calls work, so

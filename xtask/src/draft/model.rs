@@ -188,6 +188,13 @@ impl Condition {
 }
 
 impl Variable {
+    /// Adds to the values, which stay sorted.
+    pub fn accept(&mut self, value: i64) {
+        if let Err(position) = self.values.binary_search(&value) {
+            self.values.insert(position, value);
+        }
+    }
+
     pub fn label(&self, value: i64) -> Option<&str> {
         self.labels.iter().find(|(own, _)| *own == value).map(|(_, label)| label.as_str())
     }

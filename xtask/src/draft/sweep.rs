@@ -14,10 +14,12 @@ const MOST_COMBINATIONS: usize = 100;
 /// A draft lists so many cases, and more only to reach further lines.
 const LISTED_CASES: usize = 12;
 const MOST_LISTED_CASES: usize = 24;
+/// A refusal is due to the sizes if it comes on this many sets of random data.
+const TRIALS_OF_A_REFUSAL: u64 = 6;
 
 /// The values of the sizes of a function with one size, with two, and with three.
 const USUAL_VALUES: [&[&[i64]]; 3] =
-    [&[&[1, 2, 7, 16, 33]], &[&[1, 3, 8, 17], &[1, 2, 7, 16]], &[&[1, 3, 8], &[1, 5, 4], &[2, 7, 12]]];
+    [&[&[1, 2, 7, 16, 33]], &[&[1, 3, 8, 17], &[1, 2, 7, 16]], &[&[1, 3, 8], &[1, 4, 5], &[2, 7, 12]]];
 /// The sizes of the listed cases of a draft that is not measured. Each variable starts at another place.
 const GUESSED_SIZES: [i64; 5] = [2, 3, 1, 4, 2];
 
@@ -132,10 +134,7 @@ fn try_combinations(
     }
     let add = |combined: &mut Model, values: &Values| {
         for &size in &sizes {
-            let known = &mut combined.variables[size].values;
-            known.push(values[size]);
-            known.sort_unstable();
-            known.dedup();
+            combined.variables[size].accept(values[size]);
         }
     };
     for values in needed {
@@ -153,7 +152,12 @@ fn try_combinations(
     }
     // A refusal that comes from the random values alone does no harm, as long as it is rare.
     let refused = samples.iter().filter(|sample| sample.verdict < wanted).count();
-    let is_harmful = |sample: &Sample| sample.verdict <= Verdict::Uninitialised;
+    let mut is_harmful = |sample: &Sample| {
+        let mut on_other_data = || prober.trials(&combined, std::slice::from_ref(&sample.values), TRIALS_OF_A_REFUSAL);
+        sample.verdict <= Verdict::Uninitialised
+            || (sample.verdict < wanted && on_other_data().iter().all(|trial| trial.verdict < wanted))
+    };
+    let has_harm = samples.iter().any(&mut is_harmful);
     let is_long_enough = samples.len() >= 2 * sizes.len();
-    (!samples.iter().any(is_harmful) && 4 * refused <= samples.len() && is_long_enough).then_some((combined, samples))
+    (!has_harm && 4 * refused <= samples.len() && is_long_enough).then_some((combined, samples))
 }

@@ -110,7 +110,7 @@ impl<'a> Executor<'a> {
                 evidence.key_of_results = outcome.end.as_ref().ok().map(|end| ready.key_of_results(end));
             }
             if let (Some(strengths), Ok(end)) = (environment.strengths, &outcome.end) {
-                strengths.add_run(ready, end, &outcome.observation.blocks);
+                strengths.add_run(ready.kernel, &ready.case, end, &outcome.observation.blocks);
             }
             evidence.observation = outcome.observation;
             let flow = match (outcome.end.is_err() || evidence.shows_damage(), ready.case.is_corner()) {

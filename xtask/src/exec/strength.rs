@@ -9,7 +9,6 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::ReadyCase;
 use crate::base::{Cache, Key};
 use crate::coverage::FunctionLines;
 use crate::platform::{BlockCount, EndState};
@@ -139,8 +138,7 @@ impl StrengthRecorder {
         self.has_blocks && self.measured.values().any(|measured| measured.program == program)
     }
 
-    pub(super) fn add_run(&self, ready: &ReadyCase<'_>, end: &EndState, blocks: &[BlockCount]) {
-        let ReadyCase { kernel, case, .. } = ready;
+    pub(super) fn add_run(&self, kernel: &BuiltKernel, case: &Prepared, end: &EndState, blocks: &[BlockCount]) {
         let Some(measured) = self.measures_any().then(|| self.measured.get(&kernel.test.name())).flatten() else {
             return;
         };

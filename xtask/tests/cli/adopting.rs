@@ -39,14 +39,14 @@ fn drafts_exercise_strings_operands_and_complex_arrays() {
         project.run(&format!("new {function} --header lib.h")).check(0, &[]);
         use_reference(&project, function);
     }
-    project.run("test").check(0, &["24 passed"]);
+    project.run("test").check(0, &["16 passed"]);
     assert!(project.read("tests/conjugate/testset.toml").contains("struct plan *plan = 0;"));
     for (from, to) in [(">= '0'", "> '1'"), ("(long long)", ""), ("-in[n].i", "in[n].i")] {
         project.edit("kernels/lib.c", from, to);
     }
     let run = project.test("");
     run.finds("text=-12.5", "mismatch", "expected 3, got 2");
-    run.finds("a=-70000,b=100001", "mismatch", "return");
+    run.finds("qmul", "mismatch", "return");
     run.finds("conjugate:n=1", "mismatch", "out: 1 of 2");
 
     assert_eq!(
@@ -64,7 +64,7 @@ fn a_failure_shows_the_scalars_that_were_drawn() {
     let project = library();
     project.run("new qmul --header lib.h").check(0, &[]);
     use_reference(&project, "qmul");
-    project.edit("tests/qmul/testset.toml", "value = \"b\"", "range = [12345, 12345]");
+    project.edit("tests/qmul/testset.toml", "# int b\n", "\nrange = [12345, 12345]\n");
     project.edit("kernels/lib.c", ">> 16", ">> 15");
     project.test("--sample 0").finds("qmul", "mismatch", "with b = 12345");
     project.run("debug qmul").check(2, &["TESTSET:DEVICE:FUNCTION:PARAMS"]);

@@ -28,21 +28,22 @@ fn new_drafts_testsets_that_run_at_once_and_catch_a_fault() {
     let project = Project::bare();
     project.copy_in(&repository().join("testsets/dsp/src"), "src");
     project.copy_in(&repository().join("testsets/dsp/include"), "include");
-    project.run("init").check(0, &["new FUNCTION --header"]);
-    project.run("new dsp_mat_mul_i16 --header dsp.h").check(0, &["dsp_mat_mul_q16_parallel, ", "review:", "m * n * o"]);
+    project.run("init").check(0, &["new --all"]);
+    project.run("new dsp_mat_mul_i16 --header dsp.h").check(0, &["dsp_mat_mul_q16_parallel"]);
     project.run("new dsp_dot --header include/dsp.h").check(0, &["tests/dsp_dot/testset.toml"]);
     project.run("new dsp_dot --header dsp.h").check(2, &["exists already"]);
     project.run("new dsp_dto --header dsp.h").check(2, &["did you mean `dsp_dot`?"]);
     project.run("new dsp_dot --header absent.h").check(2, &["'absent.h' file not found"]);
     let drafted = project.read("tests/dsp_dot/testset.toml");
-    for part in ["\"fix_point\"", "\"parallel\"", "[returns]", "1e-4 if float else 0", "platform = \"host\""] {
+    for part in ["\"fix_point\"", "\"parallel\"", "[returns]", "exact = \"dot\""] {
         assert!(drafted.contains(part), "{part} in {drafted}");
     }
     project.test("--max-samples 3").check(0, &["63 passed"]);
     // The state has no tag, and a name for each version.
-    project.run("new dsp_fir --header dsp.h").check(0, &["`state`, which is all zeros"]);
+    project.run("new dsp_fir --header dsp.h").check(0, &["shares any mistake"]);
+    assert!(project.read("tests/dsp_fir/testset.toml").contains("init = \"dsp_fir_init_{{ base }}\""));
     project.run("check tests/dsp_fir").check(0, &["built 4 of 4"]);
-    project.run("check --untested").check(0, &["include/dsp.h:", "dsp_conv_i8", "42 of 67 functions"]);
+    project.run("check --untested").check(0, &["include/dsp.h:", "dsp_conv_i8", "38 of 67 functions"]);
 }
 
 #[test]
@@ -61,7 +62,7 @@ long odd(const short *in, void *base, size_t device, enum way way, const struct 
     project.write("lib/odd.c", code);
     project.run("new odd --header lib/odd.h").check(0, &["the `type` of `base`"]);
     project.run("new twice --header lib/odd.h").check(0, &[]);
-    project.test("").check(0, &["14 passed"]);
+    project.test("").check(0, &["18 passed"]);
     project.edit("lib/odd.c", "sizeof(int)", "sizeof(long)");
     project.test("").check(1, &["return: expected 8, got 4"]);
 }

@@ -344,13 +344,13 @@ fn a_reference_has_one_kind() {
               a: Input int16_t[4] = -32768 to 32767 with Ends
               b: Input int16_t[4] = -32768 to 32767 with Ends
               c: Output int16_t[4] = pattern, exact
-              reference: Exact(Exact { op: Matmul, inputs: [1, 0], shape: [2, 2, 2], transpose_b: false, is_valid_only: false, saturate: false, rounding: None, shift: Any, accumulator: None, any_order: true })
+              reference: Exact(Exact { op: Matmul, inputs: [1, 0], shape: [2, 2, 2], transpose_b: false, is_valid_only: false, saturate: false, rounding: None, shift: Any, accumulator: None, any_order: true, is_complex: false, conjugates: [false, false] })
         "#]],
     );
     check(
         &with_reference("inputs = ['a']"),
         expect![[r#"
-            error at `{ inputs = ['a'] }`: a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `platform` and `device`
+            error at `{ inputs = ['a'] }`: a reference needs one of `c`, `python`, `rust`, `exact`, `vectors`, `inverse`, `platform` and `device`
         "#]],
     );
     check(

@@ -77,8 +77,41 @@ fn testsets() {
     page.project.write("fir/testset.toml", with_state);
     page.project.run("test fir").check(0, &["1 passed"]);
 
+    page.project.write("between/k.h", "int between(const short *x, int low, int high, int n);");
+    let code = "int between(const short *x, int low, int high, int n) { return low < high && x[0] < x[n - 1]; }";
+    page.project.write("between/k.c", code);
+    let head = "function = 'between'\nsources = ['k.c']\nheaders = ['k.h']\nreference = 'none'\n";
+    let rest = "sweep = { n = [2, 9] }\nreturns = { value = 1 }\n";
+    let with_properties = [head, rest, &page.take("properties")].concat();
+    page.project.write("between/testset.toml", with_properties);
+    page.project.run("test between").check(0, &["2 passed"]);
+
     page.save_as("expected-error", "odd/testset.toml");
     page.project.run("test odd").check(0, &["1 passed"]);
+}
+
+#[test]
+fn structs() {
+    let mut page = Page::open("docs/structs.md", Project::new());
+    page.save(&["matrix/matrix.h", "matrix/matrix.c", "matrix/testset.toml", "matrix/model.py"]);
+    page.console("wrong-field", &[1]);
+    page.project.edit("matrix/matrix.c", "out->rows = in->rows", "out->rows = in->cols");
+    page.project.run("test").check(0, &["3 passed"]);
+
+    page.move_to(Project::fixture("structs"));
+    let fixture = page.project.read("fir.testset.toml").replace("reference =", "reference = { platform = 'host' } #");
+    let parts: Vec<&str> = fixture.splitn(3, "[[args]]").collect();
+    let state = page.take("initialiser").replace("FIR_OK", "LIB_OK");
+    page.project.write("fir.testset.toml", format!("{}{state}[[args]]{}", parts[0], parts[2]));
+    page.project.run("test fir.testset.toml").check(0, &["2 passed"]);
+}
+
+#[test]
+fn drafts() {
+    let mut page = Page::open("docs/drafts.md", Project::bare());
+    page.save(&["lib.h", "lib.c"]);
+    page.console_of_machine_code("all", &[0, 0]);
+    assert_eq!(page.take("draft"), page.project.read("tests/fir_run/testset.toml"));
 }
 
 #[test]
@@ -86,6 +119,14 @@ fn references() {
     let mut page = Page::open("docs/references.md", Project::fixture("manual"));
     page.save(&["mean/mean.c", "mean/testset.toml"]);
     page.console("mean-fails", &[1]);
+
+    let prototypes = "void encode(const int *in, int *out, int n);\nvoid decode(const int *in, int *out, int n);";
+    page.project.write("trip/k.h", prototypes);
+    page.project.write("trip/k.c", prototypes.replace(';', " { while (n--) out[n] = ~in[n]; }"));
+    let head = "function = 'encode'\nsources = ['k.c']\nheaders = ['k.h']\nsweep = { n = [3] }\n";
+    let round_trip = head.to_owned() + &page.take("round-trip");
+    page.project.write("trip/testset.toml", round_trip);
+    page.project.run("test trip").check(0, &["1 passed"]);
 
     page.save_as("vectors", "golden/dot.json");
     page.project.run("test golden").check(0, &["1 passed"]);
@@ -107,6 +148,11 @@ fn settings() {
     page.project.write("src/old/kernel.c", &kernel);
     page.project.write("Makefile", "SOURCES = src/new/kernel.c");
     page.save_as("library", SETTINGS);
+    page.project.run("test").check(0, &["5 passed"]);
+
+    std::fs::remove_dir_all(page.project.path("src")).unwrap();
+    page.project.write("fast/kernel.c", format!("_Static_assert(UNROLL == 4, \"\");\n{kernel}"));
+    page.save_as("groups", SETTINGS);
     page.project.run("test").check(0, &["5 passed"]);
 
     page.move_to(simple_project_for("dsp_power_q8"));

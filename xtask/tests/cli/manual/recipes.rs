@@ -6,7 +6,7 @@ use crate::support::Project;
 #[test]
 fn recipes() {
     let mut page = Page::open("docs/recipes.md", Project::new());
-    for recipe in [python_reference, struct_with_buffers, two_builds, fixed_shift, assembly, cpp] {
+    for recipe in [python_reference, two_builds, fixed_shift, assembly, cpp] {
         page.move_to(Project::new());
         recipe(&mut page);
     }
@@ -21,17 +21,6 @@ fn python_reference(page: &mut Page) {
     page.project.test("clip").finds("len=1,", "mismatch", "return");
     page.project.edit("clip/clip.c", "return clipped + 1", "out[0] ^= 1; return clipped");
     page.project.test("clip").finds("len=1,", "mismatch", "out");
-}
-
-fn struct_with_buffers(page: &mut Page) {
-    page.save(&["matrix/matrix.h", "matrix/matrix.c", "matrix/testset.toml"]);
-    page.console("matrix-passes", &[0]);
-
-    // The buffers behind the structs are compared and guarded.
-    page.project.edit("matrix/matrix.c", "i < count", "i + 1 < count");
-    page.project.test("matrix").finds("rows=3,cols=4", "mismatch", "sum_data");
-    page.project.edit("matrix/matrix.c", "i + 1 < count", "i <= count");
-    page.project.test("matrix").finds("rows=3,cols=4", "guard", "sum_data");
 }
 
 fn two_builds(page: &mut Page) {
