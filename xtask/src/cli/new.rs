@@ -82,7 +82,7 @@ fn draft_one(workspace: &Workspace, function: &str, header: &str, args: &NewArgs
         return Err(error.hint("choose another folder with --out"));
     }
 
-    let progress = DraftProgress::new();
+    let progress = DraftProgress::new(false);
     let drafts = drafting::draft(workspace, &headers, std::slice::from_ref(&subject), &progress)?.remove(0);
     let members: Vec<&DraftedFunction> = drafts.iter().collect();
     let written = drafting::write_drafts(&workspace.project, &subject, &members)?;
@@ -118,7 +118,7 @@ fn draft_one(workspace: &Workspace, function: &str, header: &str, args: &NewArgs
 fn draft_all(workspace: &Workspace, header: Option<&str>, args: &NewArgs) -> Result<Exit> {
     let started = Instant::now();
     drafting::require_measuring_tools(workspace)?;
-    let progress = DraftProgress::new();
+    let progress = DraftProgress::new(true);
     let headers = workspace.headers();
     let (subjects, unread) = SubjectFinder::new(workspace, &headers).untested(header, args.out.as_deref())?;
     let drafts = drafting::draft(workspace, &headers, &subjects, &progress)?;

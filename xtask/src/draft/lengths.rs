@@ -116,14 +116,13 @@ fn fit_one(model: &Model, leaf: usize, samples: &[Sample], sizes: &[usize], is_b
         }
         Some(Fit::Bound(_)) if role == ArrayRole::Output && model.sizes().len() > SOME_SIZES => {}
         Some(Fit::Bound(formula)) => {
-            if let Some((at, extent)) =
-                smallest(&|(at, extent)| *extent < formula.value(at)).filter(|_| role == ArrayRole::Output)
+            let is_meant_whole = role == ArrayRole::Output || (may_be_broken && !formula.terms.is_empty());
+            if let Some((at, extent)) = smallest(&|(at, extent)| *extent < formula.value(at)).filter(|_| is_meant_whole)
             {
-                let (path, sizes) = (&own.path, model.show_sizes(at));
-                fitted.doubt = Some(format!(
-                    "`{path}` has `{}` elements, and only {extent} are written at {sizes}",
-                    show(&formula)
-                ));
+                let verb = if role == ArrayRole::Input { "reads" } else { "writes" };
+                let (path, len, sizes) = (&own.path, show(&formula), model.show_sizes(at));
+                fitted.doubt =
+                    Some(format!("`{path}` has `{len}` elements, but the function {verb} only {extent} at {sizes}"));
             }
             fitted.len = Some(Length::Formula(formula));
         }

@@ -303,6 +303,10 @@ fn settle_structs(model: &mut Model, good: &[Sample]) {
         with_init.extend(whole.init.as_ref().map(|_| whole.path.clone()));
         changed_structs.extend(whole.role.map(|_| format!("{}.", whole.path)));
     });
+    let has_other_results = model
+        .leaves
+        .iter()
+        .any(|leaf| leaf.parent().is_empty() && leaf.buffer.as_ref().is_some_and(|buffer| buffer.role.is_result()));
     let mut has_state = false;
     let mut has_arrays = false;
     for leaf in &mut model.leaves {
@@ -313,7 +317,8 @@ fn settle_structs(model: &mut Model, good: &[Sample]) {
             buffer.role = ArrayRole::Inplace;
         }
         has_arrays |= is_of_init;
-        let holds_state = buffer.role == ArrayRole::Scratch || leaf.hint == Hint::Scratch;
+        let is_own_note = buffer.role == ArrayRole::Scratch || leaf.hint == Hint::Scratch;
+        let holds_state = is_own_note || (buffer.role.is_result() && has_other_results);
         has_state |= is_of_init && buffer.is_touched && holds_state;
     }
     let is_written = |ty: &Type| ty.struct_name().is_some() && !ty.is_const;

@@ -23,6 +23,7 @@ mod strengths;
 mod subjects;
 mod tools;
 mod trying_drafts;
+mod unreported;
 mod unused;
 pub mod venv;
 
@@ -37,7 +38,7 @@ pub use planning::{plan, plan_testsets};
 pub use request::{CaseChoice, DEFAULT_TIMEOUT, Request, RunChoice, SearchKind, Setup};
 pub use rerun::{LastFailures, with_last_failures};
 pub use resources::RunResources;
-pub use strengths::strengths_of;
 pub use subjects::{SubjectFinder, settings_for_header};
 pub use tools::{Purpose, require_tools};
 pub use trying_drafts::try_drafts;
+pub use unreported::strengths_of;

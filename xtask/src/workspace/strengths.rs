@@ -1,16 +1,15 @@
-//! Has a run measure the strength of its tests, and finds the weak tests of a project.
+//! Has a run measure the strength of its tests.
 
 use std::collections::HashSet;
 
 use super::observing::load_observer;
-use super::{Observing, Purpose, Workspace, execute, planning, require_tools};
-use crate::base::{Key, Result, files, interrupt};
-use crate::drivers::Listener;
+use super::{Observing, Workspace};
+use crate::base::{Key, Result, files};
 use crate::exec::{CaseResult, StrengthRecorder, Strengths};
 use crate::judge::Status;
-use crate::plan::{Plan, PlanningIssue, Test};
+use crate::plan::Test;
 use crate::platform::Subjects;
-use crate::programs::{BuildContext, BuiltPlan, build_plan};
+use crate::programs::{BuildContext, BuiltPlan};
 
 /// Gives `observing` a recorder, unless the run takes only some cases of its tests.
 pub fn prepare(
@@ -50,7 +49,7 @@ fn measures_lines(workspace: &Workspace) -> bool {
 }
 
 /// What a testset in Python gives its kernel cannot be told from its file.
-fn is_measured(test: &Test) -> bool {
+pub fn is_measured(test: &Test) -> bool {
     test.as_kernel().is_some_and(|kernel| kernel.testset.corner_settings().is_some())
 }
 
@@ -71,44 +70,4 @@ pub fn finish(workspace: &Workspace, observing: &Observing, cases: &[CaseResult]
     let in_doubt: HashSet<String> = cases.iter().filter(is_in_doubt).map(CaseResult::test_name).collect();
     let is_complete = recorder.has_blocks || !measures_lines(workspace);
     recorder.finish(|name| !in_doubt.contains(name), is_complete)
-}
-
-/// The strengths of the tests in some of a plan's testsets. Only the tests that the cache does not know are run.
-pub fn strengths_of(workspace: &Workspace, sampled: &Plan) -> Result<Strengths> {
-    let mut ids: Vec<String> =
-        sampled.tests.iter().filter(|test| is_measured(test)).map(|test| test.info.testset.id.clone()).collect();
-    ids.dedup();
-    if ids.is_empty() {
-        return Ok(Strengths::new());
-    }
-    let plan = planning::plan_testsets(workspace, ids)?;
-    Ok(run_for_strengths(workspace, &plan, true, &|_| {})?.strengths)
-}
-
-/// What a run that writes no report has given.
-#[derive(Default)]
-pub struct Tried {
-    pub cases: Vec<CaseResult>,
-    pub issues: Vec<PlanningIssue>,
-    pub strengths: Strengths,
-}
-
-/// Builds and runs a plan. With `skips_known`, the tests whose strengths the cache has are not run.
-pub fn run_for_strengths(
-    workspace: &Workspace,
-    plan: &Plan,
-    skips_known: bool,
-    listener: Listener<'_>,
-) -> Result<Tried> {
-    require_tools(workspace, plan, Purpose::Run)?;
-    interrupt::catch()?;
-    let builds = workspace.build_context()?;
-    let mut observing = Observing::start(workspace, &builds, plan)?;
-    let mut built = build_plan(&builds, plan)?;
-    prepare(workspace, &builds, &built, &mut observing)?;
-    let is_unknown =
-        |test: &Test| observing.strengths.as_ref().is_some_and(|recorder| recorder.measures(&test.info.name()));
-    built.tests.retain(|built| !skips_known || is_unknown(built.test));
-    let cases = execute::run(workspace, &builds, &built, &observing, listener)?.cases;
-    Ok(Tried { strengths: finish(workspace, &observing, &cases), cases, issues: built.issues })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::drafting::WrittenDraft;
-use super::strengths::{Tried, run_for_strengths};
+use super::unreported::{Tried, run_for_strengths};
 use super::{Request, Workspace, planning};
 use crate::base::{Diagnostic, FindingKind, Result, interrupt, text};
 use crate::drivers::Event;

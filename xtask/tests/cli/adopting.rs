@@ -66,7 +66,7 @@ fn a_failure_shows_the_scalars_that_were_drawn() {
     use_reference(&project, "qmul");
     project.edit("tests/qmul/testset.toml", "# int b\n", "\nrange = [12345, 12345]\n");
     project.edit("kernels/lib.c", ">> 16", ">> 15");
-    project.test("--sample 0").finds("qmul", "mismatch", "with b = 12345");
+    project.test("--sample 0").finds("qmul", "mismatch", "b = 12345");
     project.run("debug qmul").check(2, &["TESTSET:DEVICE:FUNCTION:PARAMS"]);
 }
 

@@ -16,10 +16,14 @@ const LEAST_FOR_LINES: u64 = 100;
 const MOST_NAMED: usize = 8;
 
 /// The progress of one step after the other. Any thread may advance it.
-pub struct DraftProgress(ProgressBar);
+pub struct DraftProgress {
+    bar: ProgressBar,
+    /// Whether lines stand in for the bar where there is no terminal.
+    may_print_lines: bool,
+}
 
 impl DraftProgress {
-    pub fn new() -> Self {
+    pub fn new(may_print_lines: bool) -> Self {
         let is_drawn = std::io::stderr().is_terminal() && !verbose::is_on();
         let bar = if is_drawn {
             ProgressBar::new_spinner().with_message("reading the headers")
@@ -27,32 +31,33 @@ impl DraftProgress {
             ProgressBar::hidden()
         };
         bar.enable_steady_tick(REDRAW_INTERVAL);
-        Self(bar)
+        Self { bar, may_print_lines }
     }
 
     /// Each step builds before its first item is done.
     pub fn start(&self, step: &'static str, count: usize) {
         if let Ok(style) = ProgressStyle::with_template(BAR_TEMPLATE) {
-            self.0.set_style(style);
+            self.bar.set_style(style);
         }
-        self.0.set_position(0);
-        self.0.set_length(count as u64);
-        self.0.set_message(format!("building and {step}"));
+        self.bar.set_position(0);
+        self.bar.set_length(count as u64);
+        self.bar.set_message(format!("building and {step}"));
     }
 
     pub fn advance(&self, count: usize) {
-        let before = self.0.position();
-        self.0.inc(count as u64);
-        let (done, all) = (before + count as u64, self.0.length().unwrap_or(0));
-        if self.0.is_hidden() && all >= LEAST_FOR_LINES && 10 * done / all > 10 * before / all {
-            note(format!("{}: {done} of {all}", self.0.message()));
+        let before = self.bar.position();
+        self.bar.inc(count as u64);
+        let (done, all) = (before + count as u64, self.bar.length().unwrap_or(0));
+        if self.may_print_lines && self.bar.is_hidden() && all >= LEAST_FOR_LINES && 10 * done / all > 10 * before / all
+        {
+            note(format!("{}: {done} of {all}", self.bar.message()));
         }
     }
 }
 
 impl Drop for DraftProgress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }
 
