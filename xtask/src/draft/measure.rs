@@ -154,6 +154,14 @@ fn survey(
         return None;
     }
     let by_data = lengths::dependent_on_data(&model, &prober.trials(&model, &[model.usual_values()], TRIALS_OF_DATA));
+    for sample in samples.iter_mut().filter(|_| !by_data.is_empty()) {
+        if prober.has_patience() {
+            let trials = prober.trials(&model, std::slice::from_ref(&sample.values), TRIALS_OF_DATA);
+            for trial in trials.iter().filter(|trial| works(trial)) {
+                sample.reach_as_far_as(trial);
+            }
+        }
+    }
     lengths::set_directions(&mut model, &samples);
     let lengths = lengths::fit_all(&model, &samples, &affected, &by_data);
     lengths::apply(&mut model, &lengths);

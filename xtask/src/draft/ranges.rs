@@ -102,7 +102,7 @@ pub fn presets(model: &Model) -> Vec<Model> {
 }
 
 /// Whether some runs with other values have gone as `start` has, and have reached no further.
-pub fn are_like(samples: &[Sample], start: &Sample, model: &Model) -> bool {
+fn are_like(samples: &[Sample], start: &Sample, model: &Model) -> bool {
     let limits = start.extents(model);
     let is_like = |sample: &&Sample| {
         let stays_within = sample.extents(model).iter().zip(&limits).all(|(extent, limit)| *extent <= 4 * limit + 16);

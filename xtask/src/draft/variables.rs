@@ -3,7 +3,6 @@
 use super::hints::Hint;
 use super::model::{Model, Range, Source, VariableKind};
 use super::prober::Prober;
-use super::ranges::are_like;
 use super::sample::{Sample, Verdict, remove_long_calls};
 use crate::spec::Number;
 
@@ -22,6 +21,8 @@ const POWERS_OF_TWO: [i64; 6] = [16, 32, 64, 128, 256, 512];
 const MOST_FOR_ALL_GROUPS: usize = 8;
 const SMALL_GROUP: u32 = 3;
 const MOST_LONELY: usize = 14;
+/// An integer may matter only on some data, so it is tried on this many sets.
+const SETS_OF_DATA: u64 = 6;
 
 /// All that varying single variables has shown.
 pub struct Scan {
@@ -48,41 +49,52 @@ fn candidates(model: &Model, variable: usize) -> Vec<i64> {
     values
 }
 
+/// Whether the types of a variable's numbers can hold a value.
+fn holds(model: &Model, variable: usize, value: i64) -> bool {
+    let mut leaves = model.leaves.iter().filter(|leaf| leaf.variable() == Some(variable) && leaf.buffer.is_none());
+    leaves.all(|leaf| leaf.ty.encode(Number::Integer(value.into())).is_ok())
+}
+
 fn vary(prober: &mut Prober<'_, '_>, model: &Model, variable: usize, values: &[i64]) -> Vec<Sample> {
-    let fits = |value: &&i64| {
-        let mut leaves = model.leaves.iter().filter(|leaf| leaf.variable() == Some(variable) && leaf.buffer.is_none());
-        leaves.all(|leaf| leaf.ty.encode(Number::Integer((**value).into())).is_ok())
-    };
-    prober.sample_all(model, values.iter().filter(fits).map(|&value| model.values_with(&[variable], value)))
+    let held = values.iter().filter(|value| holds(model, variable, **value));
+    prober.sample_all(model, held.map(|&value| model.values_with(&[variable], value)))
 }
 
 /// Makes random values of the integers that the function only computes with, and constants of those that it ignores.
 pub fn drop_non_sizes(prober: &mut Prober<'_, '_>, model: &mut Model) {
     for variable in model.sizes() {
-        // The results change with each integer that becomes random.
-        let start = &prober.sample(model, model.usual_values());
         let usual = model.variables[variable].usual;
-        let samples = vary(prober, model, variable, &[usual + 1, 2 * usual + 3, 70, 1]);
-        let is_like_start = |sample: &Sample| {
+        let mut on_all_data =
+            |model: &Model, value: i64| prober.trials(model, &[model.values_with(&[variable], value)], SETS_OF_DATA);
+        let starts = on_all_data(model, usual);
+        let has_like_accesses = |(sample, start): (&Sample, &Sample)| {
             let is_as_long = sample.steps <= 2 * start.steps + 64;
             sample.verdict == start.verdict && sample.footprints == start.footprints && is_as_long
         };
-        if !samples.iter().all(is_like_start) {
+        let has_like_results = |(sample, start): (&Sample, &Sample)| {
+            sample.key_of_results() == start.key_of_results() && sample.steps == start.steps
+        };
+        let mut is_size = false;
+        let mut is_used = false;
+        for value in [usual + 1, 2 * usual + 3, 70, 1].into_iter().filter(|value| holds(model, variable, *value)) {
+            let samples = on_all_data(model, value);
+            is_used |= !samples.iter().zip(&starts).all(has_like_results);
+            is_size = !samples.iter().zip(&starts).all(has_like_accesses);
+            if is_size {
+                break;
+            }
+        }
+        if is_size {
             continue;
         }
-        let hint = model.leaves.iter().find(|leaf| leaf.variable() == Some(variable)).map(|leaf| leaf.hint);
+        let hints: Vec<Hint> =
+            model.leaves.iter().filter(|leaf| leaf.variable() == Some(variable)).map(|leaf| leaf.hint).collect();
         let mut random = model.clone();
         random.replace_variable(variable, &Source::Random(Range::default()));
-        let is_single = model.leaves.iter().filter(|leaf| leaf.variable() == Some(variable)).count() == 1;
-        let trials = if hint == Some(Hint::None) && is_single {
-            prober.trials(&random, &[model.usual_values()], 4)
-        } else {
-            Vec::new()
-        };
-        let mut on_same_data = samples.iter().chain(trials.first());
-        if on_same_data.all(|sample| sample.key_of_results() == start.key_of_results() && sample.steps == start.steps) {
+        let trials = if hints == [Hint::None] { on_all_data(&random, usual) } else { Vec::new() };
+        if !is_used && trials.iter().zip(&starts).all(has_like_results) {
             model.replace_variable(variable, &Source::Unused(usual));
-        } else if are_like(&trials, start, model) && trials.iter().all(|trial| trial.footprints == start.footprints) {
+        } else if !trials.is_empty() && trials.iter().zip(&starts).all(has_like_accesses) {
             *model = random;
         }
     }

@@ -27,7 +27,7 @@ pub fn try_drafts(
     };
     let first = run(workspace, &Vec::from_iter(drafts), "running the drafts", progress)?;
     let mut doubtful = Vec::new();
-    for draft in drafts.iter().filter(|draft| has_mismatch(draft, &first)) {
+    for draft in drafts.iter().filter(|draft| has_mismatch(&draft.functions, &first)) {
         if let Some(unfused) = &draft.unfused {
             write(draft, unfused)?;
             doubtful.push(draft);
@@ -36,13 +36,13 @@ pub fn try_drafts(
     let second = run(workspace, &doubtful, "running some again", progress)?;
     for draft in drafts {
         let was_rewritten = doubtful.iter().any(|other| other.file == draft.file);
-        let is_mended = was_rewritten && !has_mismatch(draft, &second);
+        let is_mended = was_rewritten && !has_mismatch(&draft.functions, &second);
         if was_rewritten && !is_mended {
             write(draft, &draft.text)?;
         }
         for row in rows.iter_mut().filter(|row| draft.functions.contains(&row.function)) {
             fill_row(row, draft, if is_mended { &second } else { &first });
-            if is_mended {
+            if is_mended && has_mismatch(std::slice::from_ref(&row.function), &first) {
                 row.notes.push("its results agree with the host's only without fused multiply-adds".to_owned());
             }
         }
@@ -67,8 +67,8 @@ fn run(workspace: &Workspace, drafts: &[&WrittenDraft], step: &'static str, prog
     Ok(tried)
 }
 
-fn has_mismatch(draft: &WrittenDraft, tried: &Tried) -> bool {
-    let own = tried.cases.iter().filter(|case| draft.functions.contains(&case.function));
+fn has_mismatch(functions: &[String], tried: &Tried) -> bool {
+    let own = tried.cases.iter().filter(|case| functions.contains(&case.function));
     own.flat_map(|case| &case.findings).any(|finding| finding.kind == FindingKind::Mismatch)
 }
 

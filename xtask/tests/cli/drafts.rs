@@ -43,10 +43,16 @@ fn lengths_directions_and_references_are_measured_and_not_read_from_names() {
                 for (int r = 0; r < rows; r++) for (int c = 0; c < cols; c++) out[r * stride + c] = r - c; }",
             "void logs(const float *in, float *out, int n) { while (n--) out[n] = logf(in[n]); }",
             "void pick(const int32_t *at, const float *table, float *out, int n) { while (n--) out[n] = table[at[n]]; }",
+            "float end(const float *table, int last, float x, float y) { return x < y ? table[0] : table[last - 1]; }",
+            "float other_end(const float *table, int last, float x, float y) { return x < y ? table[last - 1] : table[0]; }",
         ],
     );
     let run = project.run("new --all");
-    run.check(0, &["6 untested functions: 6 ready, 0 need review, 0 not possible", "wrote 6 testsets"]);
+    run.check(0, &["8 untested functions: 8 ready, 0 need review, 0 not possible", "wrote 8 testsets"]);
+    // A size that only some data depends on is still a size.
+    for function in ["end", "other_end"] {
+        check_draft(&project, function, &["len = \"last\""]);
+    }
     assert_eq!(row(&run, "conv"), "ready 100% has an exact reference");
     check_draft(&project, "conv", &["exact = \"conv\"", "\"input\"\nlen = \"q\"", "\"output\"\nlen = \"p + q - 1\""]);
     check_draft(&project, "swap_parts", &["kind = \"inplace\"\nlen = \"2 * data\""]);
