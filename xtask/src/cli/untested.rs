@@ -30,7 +30,7 @@ pub fn untested(args: &SelectArgs) -> Result<Exit> {
         text::warn(&format!("weak tests count too, since the tests cannot run: {}", why.summary()));
         Strengths::new()
     });
-    let weakness = |test: &Test| strengths.get(&test.info.name())?.weakness();
+    let weakness = |test: &Test| strengths.get(&test.info.name())?.why_it_does_not_count();
     let (weak, strong): (Vec<&Test>, Vec<&Test>) = plan.tests.iter().partition(|test| weakness(test).is_some());
     let untested = declared.not_called_by(&strong)?;
     output::data(|out| {

@@ -35,7 +35,8 @@ const BY_ANY_WORD: &[(Hint, &[&str])] = &[
     ),
 ];
 
-const WORDS_OF_SCRATCH: &[&str] = &["scratch", "tmp", "temp", "buf", "buffer", "work", "workspace", "state"];
+const WORDS_OF_SCRATCH: &[&str] =
+    &["scratch", "tmp", "temp", "buf", "buffer", "work", "workspace", "state", "delay", "history"];
 
 /// The words of a name in lower case, so `pSrcA_len2` has `p`, `src`, `a` and `len`.
 pub fn words(name: &str) -> Vec<String> {

@@ -59,15 +59,6 @@ pub fn set_directions(model: &mut Model, samples: &[Sample]) {
     }
 }
 
-/// The arrays whose extents differ among `trials` that have the same sizes.
-pub fn dependent_on_data(model: &Model, trials: &[Sample]) -> Vec<usize> {
-    let differs = |&leaf: &usize| {
-        let extent = |trial: &Sample| trial.extent(leaf, &model.leaves[leaf]);
-        trials.iter().any(|trial| extent(trial) != extent(&trials[0]))
-    };
-    model.open_arrays().into_iter().filter(differs).collect()
-}
-
 /// `affected` lists for each variable the leaves whose extents it is known to change. The extents of the leaves
 /// `by_data` depend on the data too.
 pub fn fit_all(model: &Model, samples: &[Sample], affected: &[Vec<usize>], by_data: &[usize]) -> Vec<Fitted> {

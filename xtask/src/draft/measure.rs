@@ -8,12 +8,13 @@ use rand_chacha::rand_core::SeedableRng;
 use super::formula::Values;
 use super::hints::Hint;
 use super::lengths::{self, Fitted};
-use super::model::{Length, Model, Source};
+use super::model::{Length, Model};
 use super::prober::Prober;
 use super::ranges::{self, Tuner};
+use super::reach::Reach;
 use super::sample::{Quality, Sample, Verdict, remove_long_calls};
 use super::variables::{self, SOME_SIZES, Scan};
-use super::{conditions, exact, start, sweep};
+use super::{conditions, exact, notes, start, sweep};
 use crate::input::headers::Type;
 use crate::spec::ArrayRole;
 use crate::stimulus::draw_below;
@@ -24,10 +25,6 @@ const DRAWS_FOR_A_SIZE: usize = 12;
 const MOST_DRAWS: usize = 120;
 /// Among this many sizes, some are tied on trial to see whether the lengths then have formulas.
 const MOST_SIZES_FOR_TIES: usize = 4;
-/// A listed length is the furthest extent on this many sets of random data.
-const TRIALS_OF_A_LENGTH: u64 = 4;
-/// An extent depends on the data if it differs among this many sets of random data.
-const TRIALS_OF_DATA: u64 = 8;
 
 /// The calls at many sizes, and what follows from them.
 struct Survey {
@@ -59,7 +56,7 @@ pub fn measure(prober: &mut Prober<'_, '_>, model: &mut Model) -> Result<(), Str
         .review
         .extend(lengths.iter().filter_map(|one| one.finding.as_ref()).map(|(words, _)| format!("finding: {words}")));
     model.review.extend(lengths.iter().filter_map(|one| one.doubt.clone()));
-    note_findings(model, &good, &faults, quality);
+    notes::note_findings(model, &good, &faults, quality);
     let mut needed: Vec<Values> =
         lengths.iter().filter_map(|one| one.finding.as_ref()).map(|(_, at)| at.clone()).collect();
     needed.extend(
@@ -71,6 +68,7 @@ pub fn measure(prober: &mut Prober<'_, '_>, model: &mut Model) -> Result<(), Str
     let cases = sweep::choose(prober, model, &good, &needed, start.verdict);
     list_lengths(prober, model);
     settle_structs(model, &good);
+    notes::note_assumptions(model);
     exact::propose(prober, model, &cases);
     Ok(())
 }
@@ -153,13 +151,10 @@ fn survey(
     if samples.is_empty() {
         return None;
     }
-    let by_data = lengths::dependent_on_data(&model, &prober.trials(&model, &[model.usual_values()], TRIALS_OF_DATA));
+    let by_data = Reach::measure(prober, &model, model.usual_values()).dependent_on_data(&model);
     for sample in samples.iter_mut().filter(|_| !by_data.is_empty()) {
         if prober.has_patience() {
-            let trials = prober.trials(&model, std::slice::from_ref(&sample.values), TRIALS_OF_DATA);
-            for trial in trials.iter().filter(|trial| works(trial)) {
-                sample.reach_as_far_as(trial);
-            }
+            sample.footprints = Reach::measure(prober, &model, sample.values.clone()).furthest().footprints;
         }
     }
     lengths::set_directions(&mut model, &samples);
@@ -239,33 +234,6 @@ fn tune(prober: &mut Prober<'_, '_>, found: &mut Survey, start: &Sample) -> Qual
     quality
 }
 
-fn note_findings(model: &mut Model, good: &[Sample], faults: &[Sample], quality: Quality) {
-    let at = |sample: &Sample| {
-        if model.sizes().is_empty() { String::new() } else { format!(" at {}", model.show_sizes(&sample.values)) }
-    };
-    let mut notes = Vec::new();
-    let underruns = good.iter().filter_map(|sample| Some((sample, sample.underrun()?)));
-    if let Some((sample, leaf)) = underruns.min_by_key(|(sample, _)| sample.steps) {
-        let verb = if sample.footprints[leaf].written.start < 0 { "writes" } else { "reads" };
-        notes.push(format!(
-            "finding: the function {verb} before the start of `{}`{}",
-            model.leaves[leaf].path,
-            at(sample)
-        ));
-    }
-    if let Some(sample) = faults.first() {
-        notes.push(format!("finding: a call{} {}; the sweep leaves it out", at(sample), sample.trouble));
-    }
-    let has_inputs = model.leaves.iter().any(|leaf| leaf.is_random_input() || matches!(leaf.source, Source::Unused(_)));
-    let all_alike = good.iter().all(|sample| sample.key_of_results() == good[0].key_of_results());
-    if quality.tame < 0.5 {
-        notes.push("most results are NaN, infinite or huge, in every range that was tried".to_owned());
-    } else if quality.varied == 0.0 && all_alike && (has_inputs || good.len() > 1) {
-        notes.push("the results are the same for all the inputs that were tried".to_owned());
-    }
-    model.review.extend(notes);
-}
-
 /// Measures each length that has no formula at each of the listed cases.
 fn list_lengths(prober: &mut Prober<'_, '_>, model: &mut Model) {
     let is_listed =
@@ -274,27 +242,34 @@ fn list_lengths(prober: &mut Prober<'_, '_>, model: &mut Model) {
     if listed.is_empty() {
         return;
     }
-    let trials = |values: &Values| prober.trials(model, std::slice::from_ref(values), TRIALS_OF_A_LENGTH);
-    let by_case: Vec<Vec<Sample>> = model.listed_cases.iter().map(trials).collect();
-    let mut doubted = Vec::new();
+    let reach = |values: &Values| Reach::measure(prober, model, values.clone());
+    let by_case: Vec<Reach> = model.listed_cases.iter().map(reach).collect();
+    let by_data: Vec<usize> = by_case.iter().flat_map(|reach| reach.dependent_on_data(model)).collect();
+    let mut as_measured = Vec::new();
+    let mut with_margin = Vec::new();
     for index in listed {
         let leaf = &model.leaves[index];
-        let extents = |trials: &[Sample]| BTreeSet::from_iter(trials.iter().map(|trial| trial.extent(index, leaf)));
+        let mut lengths: Vec<i64> = by_case.iter().map(|reach| reach.furthest().extent(index, leaf)).collect();
         // An extent that depends on the data may be longer on other data.
-        let mut lengths: Vec<i64> = by_case.iter().map(|trials| extents(trials).pop_last().unwrap_or(0)).collect();
-        if lengths.contains(&0) || by_case.iter().any(|trials| extents(trials).len() > 1) {
+        let has_margin = by_data.contains(&index) || lengths.contains(&0);
+        if has_margin {
             let longest = lengths.iter().max().copied().unwrap_or(0);
             lengths.fill(2 * longest);
         }
         if leaf.buffer.as_ref().is_some_and(|buffer| buffer.role != ArrayRole::Scratch) {
-            doubted.push(format!("`{}`", leaf.path));
+            let noted = if has_margin { &mut with_margin } else { &mut as_measured };
+            noted.push(format!("`{}`", leaf.path));
         }
         if let Some(buffer) = &mut model.leaves[index].buffer {
             buffer.len = Length::Listed(lengths);
         }
     }
-    if !doubted.is_empty() {
-        model.review.push(format!("no formula fits {}, so the measured lengths are listed", doubted.join(", ")));
+    for (names, remedy) in
+        [(as_measured, "the measured lengths are listed"), (with_margin, "it gets twice the furthest extent")]
+    {
+        if !names.is_empty() {
+            model.review.push(format!("no formula fits {}, so {remedy}", names.join(", ")));
+        }
     }
 }
 

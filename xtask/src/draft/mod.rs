@@ -9,10 +9,12 @@
 //! | `start` | one call that works |
 //! | `ranges` | the values that give results worth comparing |
 //! | `variables` | which integers are sizes, which values they accept, and which must be equal |
+//! | `reach` | how far the function reaches on any data |
 //! | `conditions` | what else the sizes must satisfy |
 //! | `lengths` | the direction of each array, and through `fit` the `formula` of its length |
 //! | `sweep` | few cases that reach all that the probes have reached |
 //! | `exact` | an exact reference that the function equals |
+//! | `notes` | what a person should look at |
 //!
 //! `describe` turns a model into a `sheet` of keys. The sheets of a `family` of versions are merged where they can be.
 //! `job` takes some families through all of this.
@@ -30,8 +32,10 @@ mod job;
 mod lengths;
 mod measure;
 mod model;
+mod notes;
 mod prober;
 mod ranges;
+mod reach;
 mod sample;
 mod sheet;
 mod start;

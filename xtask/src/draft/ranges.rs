@@ -66,6 +66,13 @@ fn may_hold_indices(leaf: &Leaf) -> bool {
     leaf.buffer.is_some() && !leaf.ty.element.is_float() && is_plain && leaf.range().is_some()
 }
 
+/// Whether an array that the function reads has kept the narrow range of indices.
+pub fn holds_indices(leaf: &Leaf) -> bool {
+    let is_narrow =
+        leaf.range().and_then(|range| range.ends).is_some_and(|[_, high]| high == Number::Integer(NARROWEST[1]));
+    may_hold_indices(leaf) && leaf.is_random_input() && is_narrow
+}
+
 fn with_ranges(model: &Model, range_of: impl Fn(usize, &Leaf) -> Option<Range>) -> Model {
     let mut changed = model.clone();
     for (index, leaf) in changed.leaves.iter_mut().enumerate().filter(|(_, leaf)| leaf.range().is_some()) {

@@ -58,14 +58,6 @@ impl Sample {
         model.open_arrays().into_iter().map(|index| self.extent(index, &model.leaves[index])).collect()
     }
 
-    /// Makes each extent at least that of a call on other data.
-    pub fn reach_as_far_as(&mut self, other: &Self) {
-        for (own, other) in self.footprints.iter_mut().zip(&other.footprints) {
-            own.read.end = own.read.end.max(other.read.end);
-            own.written.end = own.written.end.max(other.written.end);
-        }
-    }
-
     /// The first leaf that was read or written before its start.
     pub fn underrun(&self) -> Option<usize> {
         self.footprints.iter().position(|footprint| footprint.read.start < 0 || footprint.written.start < 0)

@@ -3,6 +3,7 @@
 use super::hints::Hint;
 use super::model::{Model, Range, Source, VariableKind};
 use super::prober::Prober;
+use super::reach::Reach;
 use super::sample::{Sample, Verdict, remove_long_calls};
 use crate::spec::Number;
 
@@ -21,8 +22,6 @@ const POWERS_OF_TWO: [i64; 6] = [16, 32, 64, 128, 256, 512];
 const MOST_FOR_ALL_GROUPS: usize = 8;
 const SMALL_GROUP: u32 = 3;
 const MOST_LONELY: usize = 14;
-/// An integer may matter only on some data, so it is tried on this many sets.
-const SETS_OF_DATA: u64 = 6;
 
 /// All that varying single variables has shown.
 pub struct Scan {
@@ -64,22 +63,24 @@ fn vary(prober: &mut Prober<'_, '_>, model: &Model, variable: usize, values: &[i
 pub fn drop_non_sizes(prober: &mut Prober<'_, '_>, model: &mut Model) {
     for variable in model.sizes() {
         let usual = model.variables[variable].usual;
-        let mut on_all_data =
-            |model: &Model, value: i64| prober.trials(model, &[model.values_with(&[variable], value)], SETS_OF_DATA);
-        let starts = on_all_data(model, usual);
-        let has_like_accesses = |(sample, start): (&Sample, &Sample)| {
-            let is_as_long = sample.steps <= 2 * start.steps + 64;
-            sample.verdict == start.verdict && sample.footprints == start.footprints && is_as_long
+        let mut reach_at =
+            |model: &Model, value: i64| Reach::measure(prober, model, model.values_with(&[variable], value));
+        let start = reach_at(model, usual);
+        let has_like_accesses = |other: &Reach| {
+            let [own, other] = [start.furthest(), other.furthest()];
+            let accesses = |sample: &Sample| (sample.verdict, sample.extents(model), sample.underrun());
+            accesses(&other) == accesses(&own) && other.steps <= 2 * own.steps + 64
         };
-        let has_like_results = |(sample, start): (&Sample, &Sample)| {
-            sample.key_of_results() == start.key_of_results() && sample.steps == start.steps
+        let has_like_results = |other: &Reach| {
+            let mut pairs = start.all().zip(other.all());
+            pairs.all(|(own, other)| own.key_of_results() == other.key_of_results() && own.steps == other.steps)
         };
         let mut is_size = false;
         let mut is_used = false;
         for value in [usual + 1, 2 * usual + 3, 70, 1].into_iter().filter(|value| holds(model, variable, *value)) {
-            let samples = on_all_data(model, value);
-            is_used |= !samples.iter().zip(&starts).all(has_like_results);
-            is_size = !samples.iter().zip(&starts).all(has_like_accesses);
+            let other = reach_at(model, value);
+            is_used |= !has_like_results(&other);
+            is_size = !has_like_accesses(&other);
             if is_size {
                 break;
             }
@@ -91,10 +92,11 @@ pub fn drop_non_sizes(prober: &mut Prober<'_, '_>, model: &mut Model) {
             model.leaves.iter().filter(|leaf| leaf.variable() == Some(variable)).map(|leaf| leaf.hint).collect();
         let mut random = model.clone();
         random.replace_variable(variable, &Source::Random(Range::default()));
-        let trials = if hints == [Hint::None] { on_all_data(&random, usual) } else { Vec::new() };
-        if !is_used && trials.iter().zip(&starts).all(has_like_results) {
+        let with_any_value = (hints == [Hint::None]).then(|| reach_at(&random, usual));
+        let never_faults = |reach: &Reach| reach.all().all(|sample| sample.verdict > Verdict::Fault);
+        if !is_used && with_any_value.iter().all(has_like_results) {
             model.replace_variable(variable, &Source::Unused(usual));
-        } else if !trials.is_empty() && trials.iter().zip(&starts).all(has_like_accesses) {
+        } else if with_any_value.is_some_and(|reach| has_like_accesses(&reach) && never_faults(&reach)) {
             *model = random;
         }
     }

@@ -27,6 +27,7 @@ pub struct Strength {
     pub lines: usize,
     pub reached: BTreeSet<usize>,
     runs: usize,
+    has_refusals: bool,
     /// Whether a run that is meant to compare results has had an array that is compared, or has changed one that is not.
     has_arrays: bool,
     has_changed_result: bool,
@@ -43,6 +44,7 @@ impl Strength {
         self.lines = self.lines.max(other.lines);
         self.reached.extend(other.reached);
         self.runs += other.runs;
+        self.has_refusals |= other.has_refusals;
         self.has_arrays |= other.has_arrays;
         self.has_changed_result |= other.has_changed_result;
         self.returned.extend(other.returned);
@@ -51,6 +53,7 @@ impl Strength {
     fn add_run(&mut self, case: &Prepared, end: &EndState) {
         let Prepared { spec, start, .. } = case;
         if spec.is_refusal {
+            self.has_refusals = true;
             return;
         }
         self.runs += 1;
@@ -73,6 +76,13 @@ impl Strength {
     /// The share of the function's lines that were reached, if that was measured.
     pub fn reach(&self) -> Option<f64> {
         (self.lines > 0).then(|| self.reached.len() as f64 / self.lines as f64)
+    }
+
+    /// Says why the test does not count as one of its function. A test of errors alone is not weak, since it does what
+    /// it is meant to, but its function needs another.
+    pub fn why_it_does_not_count(&self) -> Option<String> {
+        let has_only_refusals = self.runs == 0 && self.has_refusals;
+        self.weakness().or_else(|| has_only_refusals.then(|| "has only cases that its function must refuse".to_owned()))
     }
 
     /// Says why the test proves little, in words that follow its name.

@@ -43,12 +43,19 @@ fn lengths_directions_and_references_are_measured_and_not_read_from_names() {
                 for (int r = 0; r < rows; r++) for (int c = 0; c < cols; c++) out[r * stride + c] = r - c; }",
             "void logs(const float *in, float *out, int n) { while (n--) out[n] = logf(in[n]); }",
             "void pick(const int32_t *at, const float *table, float *out, int n) { while (n--) out[n] = table[at[n]]; }",
+            "int is_sorted(const int16_t *x, int n) { for (int i = 1; i < n; i++) if (x[i] < x[i - 1]) return i; return 0; }",
+            "int first_over(const int16_t *x, int n, int16_t top) { int i = 0; while (i < n && x[i] <= top) i++; return i; }",
             "float end(const float *table, int last, float x, float y) { return x < y ? table[0] : table[last - 1]; }",
             "float other_end(const float *table, int last, float x, float y) { return x < y ? table[last - 1] : table[0]; }",
         ],
     );
     let run = project.run("new --all");
-    run.check(0, &["8 untested functions: 8 ready, 0 need review, 0 not possible", "wrote 8 testsets"]);
+    run.check(0, &["10 untested functions: 9 ready, 1 needs review, 0 not possible", "wrote 10 testsets"]);
+    assert!(row(&run, "pick").contains("the draft gives `at` only values up to 3"));
+    // Random data ends these loops early.
+    for function in ["is_sorted", "first_over"] {
+        check_draft(&project, function, &["\"input\"\nlen = \"n\""]);
+    }
     // A size that only some data depends on is still a size.
     for function in ["end", "other_end"] {
         check_draft(&project, function, &["len = \"last\""]);
@@ -123,10 +130,17 @@ fn a_function_that_breaks_its_formula_is_a_finding() {
             "int reads(const volatile int8_t *x, int n) { int sum = n == 16 ? x[n] : 0; while (n--) sum += x[n]; return sum; }",
             "int one_more(const int8_t *x, int n) { int sum = 0; for (int i = 0; i <= n; i++) sum ^= x[i]; return sum; }",
             "int32_t narrow(const int16_t *x, int n) { int32_t sum = 0; while (n--) sum += x[n] == x[0] && n > 30 ? 0 : x[n]; return sum; }",
+            "int search(const int16_t *x, int n, int16_t key) { int low = 0, high = n;
+                while (low <= high) { int at = (low + high) / 2; if (x[at] < key) low = at + 1; else high = at - 1; }
+                return low; }",
+            "void copy(const int8_t *in, int in_stride, int8_t *out, int out_stride, int n) {
+                while (n--) out[n * in_stride] = in[n * in_stride]; }",
         ],
     );
     let run = project.run("new --all");
-    run.check(0, &["0 ready, 4 need review"]);
+    run.check(0, &["0 ready, 6 need review"]);
+    assert!(row(&run, "search").contains("`n + 1`, has an odd constant"), "{}", run.text);
+    assert!(row(&run, "copy").contains("the function ignores `out_stride`"));
     assert!(
         row(&run, "writes").contains("finding: `out` has `n` elements, but the function writes 2 at n = 1; it fails")
     );

@@ -162,6 +162,8 @@ args = [
     project.test("--sanitizer all").check(0, &["2 passed"]);
     project.edit("k.c", "(i ? in", "(i > 1 ? in");
     project.test("").finds("n=6", "mismatch", "back: 5 of 6");
+    project.edit("testset.toml", "'back', 'n', 2.0", "'n', 'back', 2.0");
+    project.run("list").check(1, &["the inverse gets `n` where the header has `float *out`"]);
     project.edit("testset.toml", ", 2.0]", "]");
     project.run("list").check(1, &["the inverse gets 3 arguments, and the header declares void undo("]);
 

@@ -73,3 +73,11 @@ fn shards_warn_when_they_are_merged() {
     }
     project.run("merge s/1 s/2 --out all").check(0, &[COMPARES_NOTHING]);
 }
+
+#[test]
+fn a_test_of_errors_alone_does_not_warn_and_does_not_count() {
+    let project = project(2, "output");
+    project.edit("t/testset.toml", "returns = {}", "returns = { error = { when = true, value = -1 } }");
+    assert!(!project.run("test").check(0, &["4 passed"]).text.contains("warning"));
+    project.run("check --untested").check(0, &["has only cases that its function must refuse", "1 of 1 function"]);
+}

@@ -19,7 +19,11 @@ pub struct MustBe {
 impl MustBe {
     pub fn read(table: &Table) -> Result<Option<Self>> {
         let Some(node) = table.get("must_be") else { return Ok(None) };
-        let read_one = |node: &Node| node.choice("property", Property::NAMED);
+        let read_one = |node: &Node| match node.text() {
+            // The nearest name is the opposite.
+            Ok("ascending") => Err(node.at.error("unknown property `ascending`").hint("did you mean `sorted`?")),
+            _ => node.choice("property", Property::NAMED),
+        };
         let properties = if let NodeValue::List(_) = node.value { node.each(read_one)? } else { vec![read_one(node)?] };
         for one in &properties {
             if let Some(other) = properties.iter().find(|other| !one.goes_with(**other)) {
@@ -62,7 +66,9 @@ impl WrittenValues<'_> {
             ArgKind::Struct(_) | ArgKind::Custom { .. } => return Ok(()),
         };
         let Data::Random { low, high, edges: Edges::Ends } = *data else {
-            return Err(at.error("this needs random values, so neither `value` nor `special` may stand beside it"));
+            return Err(at.error(
+                "this needs random values, which an output lacks, and so does an argument with `value` or `special`",
+            ));
         };
         let properties = self.must_be.map(|must_be| must_be.properties.clone()).unwrap_or_default();
         let mut ends = [low, high].map(End::fixed);

@@ -32,6 +32,9 @@ impl<'w> Members<'_, 'w> {
         if let Some(unknown) = named.iter().find(|one| ty.fields.iter().all(|field| field.name != one.own_name())) {
             let name = unknown.own_name();
             let error = unknown.at.error(format!("{} has no field `{name}`", ty.struct_name().unwrap_or_default()));
+            if ty.fields.is_empty() {
+                return Err(error.hint("the header shows no fields; an initialiser's parameters go into `params`"));
+            }
             return Err(error.suggest(name, ty.fields.iter().map(|field| &field.name)));
         }
         for field in ty.fields.iter() {

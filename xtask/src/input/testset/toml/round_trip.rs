@@ -75,6 +75,21 @@ impl WrittenRoundTrip {
             let given = text::count(args.len(), "argument");
             return Err(self.at.error(format!("the inverse gets {given}, and the header declares {prototype}")));
         }
+        for (&index, parameter) in args.iter().zip(&prototype.parameters) {
+            let Arg { name, kind, .. } = &spec.args[index];
+            let fits = match (kind, parameter.ty.pointers, parameter.ty.element()) {
+                (ArgKind::Scalar(_), pointers, _) => pointers == 0,
+                (ArgKind::Array(_), 0, _) => false,
+                (ArgKind::Array(array), _, Some(element)) => {
+                    let [own, declared] = [array.ty.element, element.element];
+                    own.bytes() == declared.bytes() && own.is_float() == declared.is_float()
+                }
+                _ => true,
+            };
+            if !fits {
+                return Err(self.at.error(format!("the inverse gets `{name}` where the header has `{parameter}`")));
+            }
+        }
         let scale = self.scale.as_ref().map(|scale| scale.number(case.scope)).transpose()?;
         Ok(RoundTrip { inverse: prototype.name.clone(), args, pairs, scale: scale.map_or(1.0, Number::to_f64) })
     }

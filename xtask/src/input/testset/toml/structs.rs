@@ -124,7 +124,12 @@ impl WrittenStruct {
         if ty.struct_name().is_none() || ty.pointers > 1 {
             let error =
                 own.at.error(format!("`{}` is a struct here, and `{}` in the header", own.name, ty.declare("")));
-            return Err(error.hint("where the header has `void *`, name the struct in `type`"));
+            return Err(error.hint(match ty.number() {
+                Some(_) => {
+                    "a table without a `kind` stands for a struct; an array needs one, such as `kind = \"input\"`"
+                }
+                None => "where the header has `void *`, name the struct in `type`",
+            }));
         }
         Ok(ty)
     }
