@@ -1,31 +1,19 @@
-//! Turns a model into the keys of its testset, and those keys into the text of a file.
-
-use minijinja::context;
+//! Turns a model into the keys of its testset.
 
 use super::guess::has_floats;
 use super::model::{Buffer, Item, Leaf, Length, Model, Part, Proposal, Range, Source, StructPart, Variable};
 use super::sheet::{Line, Value};
 use super::sweep::CASE;
-use crate::base::{Result, text};
-use crate::codegen::render;
+use crate::base::text;
 use crate::input::headers::{Base, Type};
 use crate::scaffold::{quoted, toml_list};
 use crate::spec::{ArrayRole, Op, Rounding, ScalarRole, Shift};
 
 const FLOAT_TOLERANCE: [(&str, &str); 2] = [("abs", "1e-5"), ("rel", "1e-4")];
-const UNFUSED: &str = "-ffp-contract=off";
 /// A function without a variable is called on so many sets of random inputs.
 const TRIALS: usize = 8;
 /// The argument that tells an exact reference of a shift that the function takes no argument for.
 const FIXED_SHIFT: &str = "fraction_bits";
-
-/// What the testset must name itself, because the project's library does not. Paths start at the testset's folder.
-#[derive(Clone, Default)]
-pub struct Surroundings {
-    pub sources: Vec<String>,
-    pub include: Vec<String>,
-    pub headers: Vec<String>,
-}
 
 /// Describes one version of a function. The version is empty for a function that has none.
 pub fn describe(model: &Model, version: &str) -> Value {
@@ -47,61 +35,6 @@ pub fn describe(model: &Model, version: &str) -> Value {
     lines.push(Line::new("reference", describer.reference()));
     lines.extend(describer.returns().map(|returns| Line::new("returns", Value::Table(returns))));
     Value::Table(lines)
-}
-
-/// The head of a file: what it is drafted from, and what it tests.
-pub struct Head<'a> {
-    pub prototype: String,
-    pub review: Vec<String>,
-    pub function: &'a str,
-    pub versions: Vec<String>,
-    pub surroundings: &'a Surroundings,
-    /// Whether the testset forbids fused multiply-adds.
-    pub is_unfused: bool,
-}
-
-pub fn render_sheet(head: &Head<'_>, sheet: &Value) -> Result<String> {
-    let Surroundings { sources, include, headers } = head.surroundings;
-    let mut top = vec![Line::text("function", head.function)];
-    for (key, items) in [("versions", &head.versions), ("sources", sources), ("include", include), ("headers", headers)]
-    {
-        if !items.is_empty() {
-            top.push(Line::new(key, Value::Fixed(toml_list(items))));
-        }
-    }
-    if head.is_unfused {
-        let flags = Line::new("flags", Value::Fixed(toml_list(&[UNFUSED.to_owned()])));
-        top.push(flags.comment("with fused multiply-adds, the results drift away from the host's"));
-    }
-    let lines_of = |key: &str| sheet.get(key).map_or(&[][..], Value::lines);
-    top.extend(lines_of("top").iter().cloned());
-    let rendered = |lines: &[Line]| lines.iter().map(Line::render).collect::<String>();
-    let context = context! {
-        prototype => head.prototype.as_str(),
-        review => head.review.iter().map(|note| text::printable(note).replace('\n', " ")).collect::<minijinja::Value>(),
-        top => rendered(&top),
-        reference => sheet.get("reference").map(Value::to_toml),
-        is_exact => sheet.get("reference").is_some_and(|reference| reference.get("exact").is_some()),
-        is_on_host => sheet.get("reference").is_some_and(|reference| reference.get("platform").is_some()),
-        sweep => rendered(lines_of("sweep")),
-        derive => rendered(lines_of("derive")),
-        fuzz => rendered(lines_of("fuzz")),
-        args => lines_of("args").iter().map(|arg| render_argument(arg.value.lines())).collect::<minijinja::Value>(),
-        returns => sheet.get("returns").map(|returns| rendered(returns.lines())),
-    };
-    render("testset.toml", context)
-}
-
-/// The fields and the parameters of a struct get tables of their own, with a line for each.
-fn render_argument(lines: &[Line]) -> String {
-    let (tables, plain): (Vec<&Line>, Vec<&Line>) =
-        lines.iter().partition(|line| ["fields", "params"].contains(&line.key.as_str()));
-    let mut rendered: String = plain.into_iter().map(Line::render).collect();
-    for table in tables {
-        rendered += &format!("[args.{}]\n", table.key);
-        rendered.extend(table.value.lines().iter().map(Line::render));
-    }
-    rendered
 }
 
 struct Describer<'a> {

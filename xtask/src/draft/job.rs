@@ -1,27 +1,20 @@
-//! Takes families of functions through guessing, building and measuring, and renders their testsets.
+//! Takes families of functions from a first guess to a measured model.
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::describe::{Head, Surroundings, describe, render_sheet};
+use super::describe::describe;
 use super::family::Family;
 use super::guess::{Filling, guess};
-use super::measure::measure;
-use super::model::{Item, Model, Part};
-use super::prober::Prober;
-use super::sheet::Value;
+use super::lab::{Lab, Obstacle, Outcome, Place, Probe, with_likely_cause};
+use super::model::{Model, Part};
 use super::sweep;
-use crate::base::{Cache, Diagnostic, Result, SourceFile, files, interrupt, parallel, text};
-use crate::build::{Builder, Program, Request, Role, Target};
-use crate::config::Device;
-use crate::coverage::FunctionLines;
-use crate::input::headers::{Base, Declarations, Prototype};
+use super::testsets::{Head, Surroundings, render_sheet};
+use crate::base::{Diagnostic, Result, SourceFile, parallel};
+use crate::input::headers::{Base, Declarations};
 use crate::input::testset::{Context, Found, Testset, read_toml};
 use crate::plan::TestInfo;
-use crate::platform::{Observer, Platform};
-use crate::spec::{CaseSpec, Point, Signature};
+use crate::spec::{Point, Signature};
 
 /// A family that is to be drafted, and where its testsets go.
 pub struct Subject {
@@ -34,33 +27,10 @@ pub struct Subject {
 
 /// One member of a family after its drafting.
 pub struct DraftedFunction {
-    model: Model,
+    pub(super) model: Model,
     pub version: String,
     /// Why the function has not been measured, so that its draft is only a guess.
     pub failure: Option<Obstacle>,
-}
-
-/// What has kept a function from being measured.
-pub enum Obstacle {
-    /// A header declares the function, and nothing defines it.
-    Undefined,
-    Other(String),
-}
-
-/// The positions of a subject, and of a function among its members.
-type Place = (usize, usize);
-type Outcome = (Place, Result<Model, Obstacle>);
-
-/// Where functions are measured.
-pub struct Lab<'a> {
-    pub target: Target<'a>,
-    /// The same sources give a draft its expected results, if they build for this target.
-    pub host: Target<'a>,
-    pub device: Arc<Device>,
-    pub platform: &'a Platform<'a>,
-    /// The observer watches blocks, steps and footprints.
-    pub observer: Observer,
-    pub cache: Cache,
 }
 
 pub struct Drafter<'a> {
@@ -69,24 +39,6 @@ pub struct Drafter<'a> {
     pub lab: Result<&'a Lab<'a>, &'a Diagnostic>,
     /// The listener is told how many more functions are done, from any thread.
     pub listener: &'a (dyn Fn(usize) + Sync),
-}
-
-/// A first draft, read back as the test that is built for measuring.
-struct Probe {
-    place: Place,
-    model: Model,
-    test: TestInfo,
-    spec: CaseSpec,
-    signature: [Signature; 1],
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Undefined => f.write_str("no source of the library defines it"),
-            Self::Other(why) => f.write_str(why),
-        }
-    }
 }
 
 impl DraftedFunction {
@@ -164,7 +116,6 @@ impl Drafter<'_> {
         drafts
     }
 
-    /// Builds all the functions first, since a thread that waits for a build would take up other work meanwhile.
     fn measure_all(
         &self,
         subjects: &[Subject],
@@ -179,35 +130,15 @@ impl Drafter<'_> {
         };
         let mut outcomes = Vec::new();
         let mut probes = Vec::new();
-        for (place, probe) in
-            parallel::map(models, |(place, model)| (place, self.probe(lab, &subjects[place.0], place, model)))
-        {
+        let read_back = |(place, model): (Place, Model)| (place, self.probe(lab, &subjects[place.0], place, model));
+        for (place, probe) in parallel::map(models, read_back) {
             match probe {
                 Ok(probe) => probes.push(probe),
                 Err(why) => outcomes.push((place, Err(Obstacle::Other(why)))),
             }
         }
-        let (undefined, probes) = lab.split_off_undefined(probes);
-        outcomes.extend(undefined.iter().map(|probe| (probe.place, Err(Obstacle::Undefined))));
-        let requests: Vec<Request<'_>> = probes.iter().map(Probe::request).collect();
-        let mut by_program: Vec<(Arc<Program>, Vec<&Probe>)> = Vec::new();
-        for (probe, built) in probes.iter().zip(Builder::build(&lab.target, &requests)) {
-            match built.program.clone() {
-                Ok(program) => match by_program.iter_mut().find(|(known, _)| known.key == program.key) {
-                    Some((_, known)) => known.push(probe),
-                    None => by_program.push((program, vec![probe])),
-                },
-                Err(finding) => {
-                    let words = built.tool_errors().first().copied().unwrap_or(&finding.message);
-                    let why = format!("it does not build: {}", text::one_line(words, 160));
-                    outcomes.push((probe.place, Err(Obstacle::Other(why))));
-                }
-            }
-        }
         listener(outcomes.len());
-        let measured = parallel::map(by_program, |(program, probes)| lab.measure(&program, &probes, listener));
-        outcomes.extend(measured.into_iter().flatten());
-        lab.try_host(&probes, &mut outcomes);
+        outcomes.extend(lab.measure_all(probes, listener));
         outcomes
     }
 
@@ -246,142 +177,4 @@ impl Drafter<'_> {
         let signature = [Signature::of_kernel(&spec, &test.variant.function)];
         Ok(Probe { place, model, test, spec, signature })
     }
-}
-
-/// Adds to the reason why a function was not measured that one of its arguments has a type that no draft can fill.
-fn with_likely_cause(why: String, model: &Model) -> String {
-    let is_unknown = |item: &&Item| match &item.part {
-        Part::Leaf(_) => item.declaration.contains("void *"),
-        Part::Struct(_) => false,
-        Part::Zero(_) => true,
-    };
-    match model.args.iter().find(is_unknown) {
-        Some(item) => format!("{why}; a draft cannot fill `{}`", item.name),
-        None => why,
-    }
-}
-
-/// Whether the `code` of a header has no body for a function. A macro that makes the name may make a body too.
-fn is_only_declared(name: &str, code: &str) -> bool {
-    let mut ends =
-        code.match_indices(name).map(|(at, _)| code[at..].chars().find(|letter| [';', '{'].contains(letter)));
-    text::find_word(code, name).is_some() && ends.all(|end| end == Some(';'))
-}
-
-impl Probe {
-    fn request(&self) -> Request<'_> {
-        let testset = &self.test.testset;
-        let role = Role::Kernel { versions: vec![&self.test.variant.function] };
-        Request { testset: &testset.id, own: testset.sources.clone(), signatures: &self.signature, role }
-    }
-}
-
-impl Lab<'_> {
-    /// Gives first the probes of the functions that are only declared, as those of another library often are.
-    fn split_off_undefined(&self, probes: Vec<Probe>) -> (Vec<Probe>, Vec<Probe>) {
-        let mut headers: BTreeMap<PathBuf, String> = BTreeMap::new();
-        let (mut suspects, mut defined): (Vec<Probe>, Vec<Probe>) = probes.into_iter().partition(|probe| {
-            let Prototype { name, file, .. } = &*probe.model.prototype;
-            let read = || text::without_c_comments(&files::source_text(Path::new(""), &file.to_string_lossy()));
-            is_only_declared(name, headers.entry(file.clone()).or_insert_with(read))
-        });
-        let lack = Builder::lack_their_functions(&self.target, &Vec::from_iter(suspects.iter().map(Probe::request)));
-        let mut lack = lack.into_iter();
-        defined.extend(suspects.extract_if(.., |_| lack.next() == Some(false)));
-        (suspects, defined)
-    }
-
-    /// Notes in the models that would take their reference from the host if they do not build there.
-    fn try_host(&self, probes: &[Probe], outcomes: &mut [Outcome]) {
-        let mut requests = Vec::new();
-        let mut models = Vec::new();
-        for (place, outcome) in outcomes {
-            let Ok(model) = outcome else { continue };
-            if model.exact.is_none() && model.host_obstacle.is_none() {
-                requests.extend(probes.iter().find(|probe| probe.place == *place).map(Probe::request));
-                models.push(model);
-            }
-        }
-        for (model, built) in models.into_iter().zip(Builder::build(&self.host, &requests)) {
-            model.host_obstacle = built.program.is_err().then(|| "it does not build for the host".to_owned());
-        }
-    }
-
-    fn measure(&self, program: &Arc<Program>, probes: &[&Probe], listener: &(dyn Fn(usize) + Sync)) -> Vec<Outcome> {
-        let mut session = self.platform.observed_session(program.clone(), Some(self.observer.clone()));
-        let mut outcomes = Vec::new();
-        for probe in probes.iter().filter(|_| !interrupt::requested()) {
-            let lines = FunctionLines::of(program, &probe.test.variant.function, self.platform.root, &self.cache);
-            let outcome = lines.map_err(|error| error.summary()).and_then(|lines| {
-                let mut model = probe.model.clone();
-                measure(&mut Prober::new(&mut session, &probe.test, &probe.spec, lines), &mut model).map(|()| model)
-            });
-            outcomes.push((probe.place, outcome.map_err(|why| Obstacle::Other(with_likely_cause(why, &probe.model)))));
-            listener(1);
-        }
-        outcomes
-    }
-}
-
-/// The text of one testset.
-pub struct RenderedDraft<'d> {
-    pub members: Vec<&'d DraftedFunction>,
-    pub text: String,
-    /// The same testset, but built without fused multiply-adds, so that its floats round as they do on the host.
-    pub unfused: Option<String>,
-}
-
-/// Renders as few testsets as can hold the `drafts` of a subject's members.
-pub fn render_testsets<'d>(subject: &Subject, drafts: &[&'d DraftedFunction]) -> Result<Vec<RenderedDraft<'d>>> {
-    let sheets: Vec<Value> = drafts.iter().map(|draft| describe(&draft.model, &draft.version)).collect();
-    let merge = |group: &[usize]| {
-        Value::merge(&Vec::from_iter(group.iter().map(|&at| (drafts[at].version.as_str(), &sheets[at]))))
-    };
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for index in 0..drafts.len() {
-        match groups.iter_mut().find(|group| merge(&[group, &[index][..]].concat()).is_some()) {
-            Some(group) => group.push(index),
-            None => groups.push(vec![index]),
-        }
-    }
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let mut testsets = Vec::new();
-    for group in groups {
-        let members: Vec<&DraftedFunction> = group.iter().map(|&at| drafts[at]).collect();
-        let head = Head {
-            prototype: members[0].model.prototype.to_string(),
-            review: review_of(&members),
-            function: &subject.family.stem,
-            versions: members
-                .iter()
-                .map(|member| member.version.clone())
-                .filter(|version| !version.is_empty())
-                .collect(),
-            surroundings: &subject.surroundings,
-            is_unfused: false,
-        };
-        let sheet = merge(&group).unwrap_or_else(|| sheets[group[0]].clone());
-        let text = render_sheet(&head, &sheet)?;
-        let unfused = render_sheet(&Head { is_unfused: true, ..head }, &sheet)?;
-        let may_fuse = members.iter().any(|member| member.model.exact.is_none() && member.model.has_floats());
-        testsets.push(RenderedDraft { members, text, unfused: may_fuse.then_some(unfused) });
-    }
-    Ok(testsets)
-}
-
-/// Each note of some members once, with the versions that it is about unless it is about all.
-pub fn review_of(members: &[&DraftedFunction]) -> Vec<String> {
-    let mut notes: Vec<(String, Vec<&str>)> = Vec::new();
-    for member in members {
-        for note in member.review() {
-            match notes.iter_mut().find(|(known, _)| *known == note) {
-                Some((_, versions)) => versions.push(&member.version),
-                None => notes.push((note, vec![&member.version])),
-            }
-        }
-    }
-    let with_versions = |(note, versions): (String, Vec<&str>)| {
-        if versions.len() == members.len() { note } else { format!("{}: {note}", versions.join(", ")) }
-    };
-    notes.into_iter().map(with_versions).collect()
 }

@@ -9,6 +9,7 @@
 //! | `start` | one call that works |
 //! | `ranges` | the values that give results worth comparing |
 //! | `variables` | which integers are sizes, which values they accept, and which must be equal |
+//! | `survey` | the calls at many sizes, from which the next three learn |
 //! | `reach` | how far the function reaches on any data |
 //! | `conditions` | what else the sizes must satisfy |
 //! | `lengths` | the direction of each array, and through `fit` the `formula` of its length |
@@ -16,8 +17,8 @@
 //! | `exact` | an exact reference that the function equals |
 //! | `notes` | what a person should look at |
 //!
-//! `describe` turns a model into a `sheet` of keys. The sheets of a `family` of versions are merged where they can be.
-//! `job` takes some families through all of this.
+//! `describe` turns a model into a `sheet` of keys. `testsets` merges the sheets of a `family` of versions where it can,
+//! and renders them. `job` takes some families through all of this, and the `lab` builds and runs them.
 
 mod conditions;
 mod describe;
@@ -29,6 +30,7 @@ mod guess;
 mod hints;
 mod initialiser;
 mod job;
+mod lab;
 mod lengths;
 mod measure;
 mod model;
@@ -39,11 +41,14 @@ mod reach;
 mod sample;
 mod sheet;
 mod start;
+mod survey;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod testsets;
 mod variables;
 
-pub use describe::Surroundings;
 pub use family::Family;
-pub use job::{DraftedFunction, Drafter, Lab, Obstacle, RenderedDraft, Subject, render_testsets, review_of};
+pub use job::{DraftedFunction, Drafter, Subject};
+pub use lab::{Lab, Obstacle};
+pub use testsets::{RenderedDraft, Surroundings, render_testsets, review_of};

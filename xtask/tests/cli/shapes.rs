@@ -130,6 +130,8 @@ args = [{ name = 'x', kind = 'input', len = 8 }, { name = 'out', kind = 'output'
     project.test("").finds("trial=0", "mismatch", "return: ");
     project.edit("testset.toml", "returns = {}", "");
     project.run("list").check(1, &["the `len_from` of `out` names no integer that is compared"]);
+    project.edit("testset.toml", "'return'", "'returns'");
+    project.run("list").check(1, &["did you mean `return`?"]);
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl<'w> ArgList<'w> {
             };
             let len_from = match &written_array.len_from {
                 Some(counter) if counter.is("return") => Some(Count::Returned),
-                Some(counter) => Some(Count::Output(counter.index_in(&self.args)?)),
+                Some(counter) => Some(Count::Output(counter.index_or_suggest(&self.args, &["return"])?)),
                 None => None,
             };
             if let ArgKind::Array(array) = &mut self.args[index].kind {

@@ -24,10 +24,16 @@ impl ArgName {
 
     /// Finds the argument among those of one case. Versions differ in their arguments, so this cannot be done earlier.
     pub fn index_in(&self, args: &[Arg]) -> Result<usize> {
+        self.index_or_suggest(args, &[])
+    }
+
+    /// Like [`Self::index_in`], for a key that also takes some `keywords` in place of a name.
+    pub fn index_or_suggest(&self, args: &[Arg], keywords: &[&str]) -> Result<usize> {
         if let Some(index) = args.iter().position(|arg| *arg.name == self.name) {
             return Ok(index);
         }
         let error = self.at.error(format!("there is no argument `{}`", self.name));
-        Err(error.suggest(&self.name, args.iter().map(|arg| &*arg.name)))
+        let names = args.iter().map(|arg| &*arg.name);
+        Err(error.suggest(&self.name, names.chain(keywords.iter().copied())))
     }
 }
