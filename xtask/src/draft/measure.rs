@@ -10,7 +10,7 @@ use super::reach::Reach;
 use super::sample::{Sample, Verdict};
 use super::survey::{Survey, best_survey, tune};
 use super::{exact, notes, ranges, start, sweep, variables};
-use crate::input::headers::Type;
+use crate::input::headers::{Base, Type};
 use crate::spec::ArrayRole;
 
 /// Gives the reason if no call works, and the model is then of no use.
@@ -44,9 +44,21 @@ pub fn measure(prober: &mut Prober<'_, '_>, model: &mut Model) -> Result<(), Str
     let cases = sweep::choose(prober, model, &good, &needed, start.verdict);
     list_lengths(prober, model);
     settle_structs(model, &good);
+    if !has_result(model) {
+        return Err("it writes nothing that a testset can compare".to_owned());
+    }
     notes::note_assumptions(model);
     exact::propose(prober, model, &cases);
     Ok(())
+}
+
+/// Whether the function returns something, or has an array or a struct that is compared.
+fn has_result(model: &mut Model) -> bool {
+    let mut roles: Vec<ArrayRole> = model.leaves.iter().filter_map(|leaf| Some(leaf.buffer.as_ref()?.role)).collect();
+    model.for_each_struct(&mut |whole| roles.extend(whole.role));
+    let returns = &model.prototype.returns;
+    let returns_value = returns.pointers == 0 && returns.base != Base::Void;
+    returns_value || roles.into_iter().any(ArrayRole::is_result)
 }
 
 /// Measures each length that has no formula at each of the listed cases.

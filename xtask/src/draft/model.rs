@@ -253,10 +253,6 @@ impl Model {
         (0..self.leaves.len()).filter(|&index| self.leaves[index].open_buffer().is_some()).collect()
     }
 
-    pub fn has_floats(&self) -> bool {
-        self.leaves.iter().any(|leaf| leaf.ty.element.is_float())
-    }
-
     pub fn usual_values(&self) -> Values {
         self.variables.iter().map(|variable| variable.usual).collect()
     }

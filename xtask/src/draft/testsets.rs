@@ -58,7 +58,8 @@ pub fn render_testsets<'d>(subject: &Subject, drafts: &[&'d DraftedFunction]) ->
         let sheet = merge(&group).unwrap_or_else(|| sheets[group[0]].clone());
         let text = render_sheet(&head, &sheet)?;
         let unfused = render_sheet(&Head { is_unfused: true, ..head }, &sheet)?;
-        let may_fuse = members.iter().any(|member| member.model.exact.is_none() && member.model.has_floats());
+        // A function of integers may compute in floats too.
+        let may_fuse = members.iter().any(|member| !member.has_exact_reference());
         testsets.push(RenderedDraft { members, text, unfused: may_fuse.then_some(unfused) });
     }
     Ok(testsets)

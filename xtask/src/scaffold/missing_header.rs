@@ -1,7 +1,7 @@
 //! Finds a remedy for a header that a library includes and does not have.
 //!
 //! A library for one family of chips often includes that family's header. The header may lie elsewhere in the same Git
-//! repository, or a macro may ask for portable C instead.
+//! repository, or a macro may ask for portable C instead. The library's own build may also make the header.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,12 +14,16 @@ use crate::config::tools::Tool;
 
 /// The files in which a repository may say which macros its users set.
 const INSTRUCTIONS: &[&str] = &["README.md", "README", "Makefile", "CMakeLists.txt"];
+/// Autoconf, CMake and Meson make a header from a file that has one of these after the header's name.
+const ENDINGS_OF_TEMPLATES: &[&str] = &[".in", ".cmake", ".cmake.in", ".meson"];
 /// So many headers are given to the compiler, at most.
 const MOST_TRIED: usize = 8;
 
 pub enum Remedy {
     /// A folder outside the project that has the header.
     Folder(PathBuf),
+    /// The library's build makes the header from this template.
+    Configure { header: String, template: PathBuf },
     /// A macro without which the library includes the header.
     Macro { name: String, header: String },
 }
@@ -52,6 +56,10 @@ pub fn find_remedy(root: &Path, all_files: &RepositoryFiles, headers: &[PathBuf]
     for (header, include) in suspects.into_iter().take(MOST_TRIED) {
         if compiles(header, None) {
             return None;
+        }
+        let template_of = |ending: &&str| all_files.nearest(&format!("{}{ending}", include.name));
+        if let Some(template) = ENDINGS_OF_TEMPLATES.iter().find_map(template_of) {
+            return Some(Remedy::Configure { header: include.name.clone(), template: template.clone() });
         }
         let mut folders = folders_around(root, &include.name).into_iter();
         if let Some(folder) = folders.find(|folder| compiles(header, Some(format!("-I{}", folder.display())))) {

@@ -55,6 +55,11 @@ impl SettingsDrafter<'_> {
                     library.settings.defines.push(format!("{name}=1"));
                     switch = Some(context! { name, header => text::printable(&header) });
                 }
+                Some(Remedy::Configure { header, template }) => text::warn(&text::printable(&format!(
+                    "the library includes {header}, which its own build makes from {}; configure that build, and add \
+                     the header's folder to `include`",
+                    template.display()
+                ))),
                 None => {}
             }
         }

@@ -196,16 +196,35 @@ fn the_table_says_why_a_function_has_no_draft_and_no_testset_is_replaced() {
 }
 
 #[test]
+fn a_function_that_only_changes_an_opaque_struct_gets_no_draft() {
+    let project = Project::bare();
+    let header = "typedef struct mixer mixer;\nmixer *mixer_new(int *error);\nvoid mixer_set(mixer *m, int gain);";
+    project.write("lib.h", header);
+    let code = "#include \"lib.h\"\nstruct mixer { int gain; } only;
+mixer *mixer_new(int *error) { *error = 0; return &only; }
+void mixer_set(mixer *m, int gain) { m->gain = gain; }";
+    project.write("lib.c", code);
+    project.run("init").check(0, &[]);
+    let run = project.run("new --all");
+    assert_eq!(row(&run, "mixer_set"), "not possible it writes nothing that a testset can compare");
+    project.run("test").check(0, &[]);
+}
+
+#[test]
 fn a_draft_that_fails_only_by_fused_multiply_adds_forbids_them() {
     let project = library(
         "",
         &[
             "float chaos(float x) { x = 0.3f + x / 8; for (int i = 0; i < 200; i++) x = 3.9f * x - 3.9f * x * x; return x; }",
+            "int16_t inside(int16_t n) {
+                float x = 0.3f + n / 1e6f; for (int i = 0; i < 200; i++) x = 3.9f * x - 3.9f * x * x; return x * 3e4f; }",
             "float by_width(float x) { return x * sizeof(long); }",
         ],
     );
     let run = project.run("new --all");
-    assert!(row(&run, "chaos").ends_with("only without fused multiply-adds"), "{}", run.text);
+    for function in ["chaos", "inside"] {
+        assert!(row(&run, function).ends_with("only without fused multiply-adds"), "{}", run.text);
+    }
     assert!(row(&run, "by_width").contains("it fails"));
     assert!(!project.read("tests/by_width/testset.toml").contains("flags"));
     project.run("test tests/chaos").check(0, &["8 passed"]);

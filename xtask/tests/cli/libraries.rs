@@ -86,6 +86,27 @@ fn a_missing_header_is_looked_for_in_the_repository_around() {
 }
 
 #[test]
+fn a_header_that_the_build_makes_is_not_replaced_by_a_macro() {
+    let project = Project::bare();
+    nested_library(&project, "");
+    project.write("Core/Include/chip.h.in", "#define WORD @WORD@");
+    project.run("init").check(0, &["includes chip.h, which its own build makes from Core/Include/chip.h.in"]);
+    assert!(!project.read("crosscheck.toml").contains("PORTABLE"));
+    let parts = ["the functions of a header may be left out", "'chip.h' file not found", "no header that can be read"];
+    project.run("new --all").check(2, &parts);
+}
+
+#[test]
+fn an_inline_function_may_declare_a_type_in_its_body() {
+    let project = Project::bare();
+    let body = "(float x) { typedef union { float f; int i; } both; return (both){ .f = x }.i; }";
+    project.write("lib.h", format!("static inline int bits{body}\nstatic __inline__ int more_bits{body}"));
+    project.write("lib.c", "#include \"lib.h\"");
+    project.run("init").check(0, &[]);
+    project.run("new --all").check(0, &["2 ready"]);
+}
+
+#[test]
 fn a_function_that_a_macro_names_compiles_few_sources() {
     let project = Project::new();
     project.write("crosscheck.toml", "library.sources = ['src/*.c']");

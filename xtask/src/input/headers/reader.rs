@@ -206,8 +206,9 @@ impl Headers {
             args.push(format!("--target={}", arch.clang_triple));
         }
         args.extend(["-xc", "-w", "-nostdinc"].map(String::from));
-        // bindgen leaves out a function that has no symbol.
-        args.push("-Dstatic=".to_owned());
+        // bindgen leaves out a function that has no symbol. `inline` goes with `static`, since clang has stricter rules
+        // for the body of an inline function that is not static.
+        args.extend(["static", "inline", "__inline", "__inline__"].map(|keyword| format!("-D{keyword}=")));
         args.push(format!("-working-directory={}", self.root.display()));
         args.extend(query.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
         args.extend(system_folders.iter().map(|folder| format!("-isystem{}", folder.display())));
