@@ -278,12 +278,11 @@ impl Guesser<'_> {
         Init { function: initialiser.name.clone(), params, status: success_of(&initialiser.returns, self.all) }
     }
 
-    /// Of a union, only the first field is filled.
+    /// Of a union, only one field is filled.
     fn fields(&mut self, path: &str, ty: &Type) -> Vec<Item> {
-        let first_in_union = ty.fields.iter().position(|field| field.is_in_union);
-        let filled =
-            ty.fields.iter().enumerate().filter(|(at, field)| !field.is_in_union || Some(*at) == first_in_union);
-        filled.map(|(_, field)| self.field(path, field)).collect()
+        let of_union = ty.whole_view().or(ty.fields.iter().find(|field| field.is_in_union));
+        let filled = ty.fields.iter().filter(|field| !field.is_in_union || of_union == Some(field));
+        filled.map(|field| self.field(path, field)).collect()
     }
 
     fn field(&mut self, parent: &str, field: &Field) -> Item {

@@ -108,8 +108,10 @@ impl Quality {
         }
         let returns_float = super::guess::has_floats(&model.prototype.returns);
         let is_float = |name: &str| leaf_of(name).map_or(returns_float, |leaf| leaf.ty.element.is_float());
-        let floats: Vec<Vec<f64>> =
+        let mut floats: Vec<Vec<f64>> =
             by_result.iter().filter(|(name, _)| is_float(name)).map(|(_, by_call)| by_call.concat()).collect();
+        // A result that is always the same huge number is a limit, such as `FLT_MAX`, and no overflow.
+        floats.retain(|values| !values.iter().all(|value| value.is_finite() && *value == values[0]));
         let tame_share =
             |values: &[f64]| values.iter().filter(|value| value.abs() < HUGE).count() as f64 / values.len() as f64;
         Self {

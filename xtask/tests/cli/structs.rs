@@ -184,3 +184,25 @@ fn a_mistake_in_a_struct_points_into_the_testset() {
         project.run(&format!("list {file}")).check(1, &[words, &format!("{file}:")]);
     }
 }
+
+#[test]
+fn a_union_of_views_is_compared_whole_and_any_other_union_is_not() {
+    let project = Project::new();
+    let header = "typedef union { struct { float x, y, z; }; float raw[3]; } vector;
+typedef struct { int tag; union { short small[2]; int large[2]; } as; } tagged;
+vector turn(vector v);
+tagged wrap(int x);";
+    project.write("k.h", header);
+    let code = "#include \"k.h\"
+vector turn(vector v) { return (vector){ .x = v.y, .y = v.z, .z = v.x }; }
+tagged wrap(int x) { return (tagged){ x, { .large = { 0, sizeof(long) } } }; }";
+    project.write("k.c", code);
+    let shared = "sources = ['k.c']\nheaders = ['k.h']\nreference = { platform = 'host' }\nreturns = {}";
+    let view = "{ name = 'v', kind = 'struct', fields = { x = 1, y = 2, z = 3 } }";
+    project.write("turn.testset.toml", format!("function = 'turn'\n{shared}\nargs = [{view}]"));
+    let number = "{ name = 'x', kind = 'scalar', value = 5 }";
+    project.write("wrap.testset.toml", format!("function = 'wrap'\n{shared}\nargs = [{number}]"));
+    project.test("").check(0, &["2 passed"]);
+    project.edit("k.c", ".z = v.x", ".z = v.x + sizeof(long)");
+    project.test("").finds("turn", "mismatch", "return.raw: 1 of 3 elements");
+}

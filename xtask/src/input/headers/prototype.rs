@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::spec::{CType, InitialiserStyle};
 
+/// A union counts as views of the same numbers only up to this many.
+const MOST_IN_VIEW: usize = 256;
+
 /// Prototypes by the names of their functions.
 pub type Prototypes = BTreeMap<String, Arc<Prototype>>;
 
@@ -97,6 +100,18 @@ impl Field {
         self.ty.number().filter(|_| self.ty.pointers == 0 && self.array_len.is_none())
     }
 
+    /// The type of each number that the field holds. A field that holds anything else gives nothing.
+    fn numbers(&self) -> Option<Vec<CType>> {
+        if let Some((ty, len)) = self.inner_array() {
+            return (len <= MOST_IN_VIEW).then(|| vec![ty; len]);
+        }
+        if self.is_inner_struct() {
+            let inner: Option<Vec<Vec<CType>>> = self.ty.fields.iter().map(Self::numbers).collect();
+            return Some(inner?.concat());
+        }
+        self.number().filter(|_| !self.is_bit_field).map(|ty| vec![ty])
+    }
+
     /// The type and the count of the numbers, if the field is an array of numbers or of pairs.
     pub fn inner_array(&self) -> Option<(CType, usize)> {
         let len = self.array_len.filter(|_| self.ty.pointers == 0)?;
@@ -150,6 +165,18 @@ impl Type {
     /// How C spells the struct or the union that this type is, or that its pointers lead to.
     pub fn struct_name(&self) -> Option<&str> {
         if let Base::Named(name) = &self.base { Some(name) } else { None }
+    }
+
+    /// The field that stands for a union whose fields are all views of the same numbers, as `float array[3]` does
+    /// beside `struct { float x, y, z; }`. The fields of a view without a name are the union's own, and add up.
+    pub fn whole_view(&self) -> Option<&Field> {
+        let views: Vec<&Field> = self.fields.iter().filter(|field| field.is_in_union).collect();
+        let numbers: Vec<Vec<CType>> = views.iter().map(|field| field.numbers()).collect::<Option<_>>()?;
+        let widest = numbers.iter().map(Vec::len).max().filter(|widest| *widest > 1)?;
+        let all = numbers.concat();
+        let are_alike = all.iter().all(|ty| ty.element == all[0].element) && all.len().is_multiple_of(widest);
+        let position = numbers.iter().position(|own| own.len() == widest)?;
+        are_alike.then(|| views[position])
     }
 
     /// Whether both types lead to the same struct, which may have several names.

@@ -37,12 +37,16 @@ impl<'w> Members<'_, 'w> {
             }
             return Err(error.suggest(name, ty.fields.iter().map(|field| &field.name)));
         }
+        let is_named = |field: &Field| named.iter().any(|one| one.own_name() == field.name);
+        let names_union = ty.fields.iter().any(|field| field.is_in_union && is_named(field));
+        let whole_view = ty.whole_view().filter(|_| !names_union);
         for field in ty.fields.iter() {
             let path = format!("{prefix}{}", field.name);
             match named.iter().find(|one| one.own_name() == field.name && one.belongs_to(self.case.variant)) {
                 Some(written) => self.add_named(field, written, path, check)?,
-                // Nothing tells which field of a union holds the result.
-                None if check.is_none() || field.is_in_union => {}
+                None if check.is_none() => {}
+                // Nothing tells which field of any other union holds the result.
+                None if field.is_in_union && whole_view != Some(field) => {}
                 None if field.is_inner_struct() => self.add_all(&field.ty, &[], &format!("{path}."), check)?,
                 None => self.add_unnamed(field, path, check),
             }
