@@ -59,8 +59,10 @@ impl Directives {
                 "elif" => conditions.last_mut().into_iter().for_each(|tested| tested.extend(macros.clone())),
                 "endif" => drop(conditions.pop()),
                 "include" => {
-                    let name = directive.split(['"', '<', '>']).nth(1).unwrap_or("").to_owned();
-                    directives.includes.push(Include { name, tested_macros: conditions.concat() });
+                    // A line that names its header through a macro tells nothing.
+                    if let Some(name) = directive.split(['"', '<', '>']).nth(1).filter(|name| !name.is_empty()) {
+                        directives.includes.push(Include { name: name.to_owned(), tested_macros: conditions.concat() });
+                    }
                 }
                 _ => {}
             }

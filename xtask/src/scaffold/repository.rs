@@ -35,7 +35,7 @@ const OTHER_FOLDERS: &[&str] = &[
 const LIBRARY_FOLDERS: &[&str] = &["src", "source", "lib"];
 
 /// A folder whose C includes one of these headers binds the library to another language.
-const HEADERS_OF_BINDINGS: &[&str] = &["Python.h", "jni.h", "mex.h", "node_api.h"];
+const HEADERS_OF_BINDINGS: &[&str] = &["Python.h", "jni.h", "mex.h", "node_api.h", "lua.h", "quickjs.h", "ruby.h"];
 
 /// The repository's files, relative to its root.
 #[derive(Clone)]

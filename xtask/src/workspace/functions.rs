@@ -68,8 +68,8 @@ impl DeclaredFunctions {
 
     /// The functions that none of `tests` calls, in the order of their headers. It is an error if there is no function.
     pub fn not_called_by(&self, tests: &[&Test]) -> Result<Vec<&Arc<Prototype>>> {
-        if self.by_name.is_empty() && !self.errors.is_empty() {
-            return Err(Diagnostic::new("no header that can be read declares a function"));
+        if let Some(why) = self.errors.first().filter(|_| self.by_name.is_empty()) {
+            return Err(Diagnostic::new("no header that can be read declares a function").hint(text::head(why, 1)));
         }
         if self.by_name.is_empty() {
             return Err(Diagnostic::new("no header declares a function").hint("name them in `headers` under [library]"));

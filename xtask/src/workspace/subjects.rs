@@ -105,10 +105,6 @@ impl<'a> SubjectFinder<'a> {
             }
             None => DeclaredFunctions::read(workspace, self.headers, &plan, &self.public_folders())?,
         };
-        if let Some(first) = declared.errors.first() {
-            let which = if declared.errors.len() == 1 { "a header" } else { "some headers" };
-            text::warn(&format!("the functions of {which} may be left out: {}", text::printable(first)));
-        }
         let tests: Vec<&Test> = plan.tests.iter().collect();
         let mut by_header: BTreeMap<&Path, Prototypes> = BTreeMap::new();
         let public_folders = self.public_folders();

@@ -122,6 +122,30 @@ fn structs_get_their_initialisers_and_the_sizes_that_are_accepted() {
 }
 
 #[test]
+fn arrays_may_have_several_dimensions_and_a_typedef() {
+    let project = library(
+        "typedef float row[3];
+typedef union { row raw; struct { float x, y, z; }; } vector;
+typedef union { row raw[2]; vector rows[2]; } matrix;",
+        &[
+            "float trace(const float m[3][3]) { return m[0][0] + m[1][1] + m[2][2]; }",
+            "void fill(row *out, int n) { for (int i = 0; i < 3 * n; i++) out[i / 3][i % 3] = i; }",
+            "matrix stack(vector a, vector b) { return (matrix){ .rows = { a, b } }; }",
+        ],
+    );
+    project.run("new --all").check(0, &["3 ready"]);
+    check_draft(&project, "trace", &["\"input\"\nlen = 9"]);
+    check_draft(&project, "fill", &["\"output\"\nlen = \"3 * n\""]);
+    let run = project.run("test");
+    assert!(!run.check(0, &[]).text.contains("warning"), "{}", run.text);
+    project.edit("src/lib.c", "{ a, b }", "{ a, sizeof(long) == 4 ? a : b }");
+    project.run("test").check(1, &["return.raw: 3 of 6 elements"]);
+    // Rows may be given as numbers of another type.
+    project.edit("tests/fill/testset.toml", "kind = \"output\"", "kind = \"output\"\ntype = \"uint32_t\"");
+    project.run("list tests/fill").check(0, &[]);
+}
+
+#[test]
 fn a_function_that_breaks_its_formula_is_a_finding() {
     let project = library(
         "",

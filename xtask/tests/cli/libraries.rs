@@ -57,7 +57,7 @@ fn compile_commands_that_cannot_be_used_are_named() {
 fn nested_library(project: &Project, folder: &str) {
     let header = "#ifndef PORTABLE\n#include \"chip.h\"\n#else\n#define WORD int\n#endif\nWORD add(WORD a, WORD b);";
     project.write(&format!("{folder}Core/Include/dsp/add.h"), header);
-    project.write(&format!("{folder}Core/Private/helpers.h"), "#define PLUS ^");
+    project.write(&format!("{folder}Core/Private/helpers.h"), "#ifdef OWN\n#include OWN\n#endif\n#define PLUS ^");
     let source = "#include \"dsp/add.h\"\n#include \"helpers.h\"\nWORD add(WORD a, WORD b) { return a PLUS b; }";
     project.write(&format!("{folder}Source/Basic/add.c"), source);
     project.write(&format!("{folder}Source/Basic/all.c"), "/* Builds the folder. */\r\n#include \"add.c\"\r\n");
@@ -92,8 +92,7 @@ fn a_header_that_the_build_makes_is_not_replaced_by_a_macro() {
     project.write("Core/Include/chip.h.in", "#define WORD @WORD@");
     project.run("init").check(0, &["includes chip.h, which its own build makes from Core/Include/chip.h.in"]);
     assert!(!project.read("crosscheck.toml").contains("PORTABLE"));
-    let parts = ["the functions of a header may be left out", "'chip.h' file not found", "no header that can be read"];
-    project.run("new --all").check(2, &parts);
+    project.run("new --all").check(2, &["no header that can be read declares a function", "'chip.h' file not found"]);
 }
 
 #[test]

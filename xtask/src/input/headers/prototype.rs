@@ -102,14 +102,13 @@ impl Field {
 
     /// The type of each number that the field holds. A field that holds anything else gives nothing.
     fn numbers(&self) -> Option<Vec<CType>> {
-        if let Some((ty, len)) = self.inner_array() {
-            return (len <= MOST_IN_VIEW).then(|| vec![ty; len]);
-        }
-        if self.is_inner_struct() {
-            let inner: Option<Vec<Vec<CType>>> = self.ty.fields.iter().map(Self::numbers).collect();
-            return Some(inner?.concat());
-        }
-        self.number().filter(|_| !self.is_bit_field).map(|ty| vec![ty])
+        let of_one = match self.ty.number() {
+            _ if self.ty.pointers > 0 || self.is_bit_field => return None,
+            Some(number) => vec![number],
+            None => self.ty.numbers()?,
+        };
+        let count = self.array_len.unwrap_or(1);
+        (count.saturating_mul(of_one.len()) <= MOST_IN_VIEW).then(|| of_one.repeat(count))
     }
 
     /// The type and the count of the numbers, if the field is an array of numbers or of pairs.
@@ -131,6 +130,8 @@ pub enum Layout {
     Opaque,
     /// The fields are two numbers of this type, as in a complex number.
     Pair(String),
+    /// The type is no struct, and its pointer leads to arrays of numbers.
+    Rows,
 }
 
 /// What remains of a type without its pointers.
@@ -175,8 +176,19 @@ impl Type {
         let widest = numbers.iter().map(Vec::len).max().filter(|widest| *widest > 1)?;
         let all = numbers.concat();
         let are_alike = all.iter().all(|ty| ty.element == all[0].element) && all.len().is_multiple_of(widest);
-        let position = numbers.iter().position(|own| own.len() == widest)?;
+        let can_be_compared = |field: &Field| field.inner_array().is_some() || field.is_inner_struct();
+        let position = (0..views.len()).find(|&at| numbers[at].len() == widest && can_be_compared(views[at]))?;
         are_alike.then(|| views[position])
+    }
+
+    /// The type of each number in a struct that holds only numbers. Those of a union's views count once.
+    fn numbers(&self) -> Option<Vec<CType>> {
+        let has_union = self.fields.iter().any(|field| field.is_in_union);
+        let mut numbers = if has_union { self.whole_view()?.numbers()? } else { Vec::new() };
+        for field in self.fields.iter().filter(|field| !field.is_in_union) {
+            numbers.extend(field.numbers()?);
+        }
+        (!numbers.is_empty()).then_some(numbers)
     }
 
     /// Whether both types lead to the same struct, which may have several names.

@@ -91,17 +91,6 @@ fn bit_field(item: &ImplItem) -> Option<(String, &syn::Type)> {
     takes_only_self.then(|| (name_in_c(&method.sig.ident), &**ty))
 }
 
-/// Gives the type of an array's elements, and their number in all dimensions.
-fn without_dimensions(ty: &syn::Type) -> (&syn::Type, Option<usize>) {
-    if let syn::Type::Array(array) = ty
-        && let Expr::Lit(ExprLit { lit: Lit::Int(len), .. }) = &array.len
-    {
-        let (element, inner_len) = without_dimensions(&array.elem);
-        return (element, Some(len.base10_parse().unwrap_or(0_usize).saturating_mul(inner_len.unwrap_or(1))));
-    }
-    (ty, None)
-}
-
 impl<'a> RustTypes<'a> {
     pub fn new(file: &'a syn::File, notes: &'a TypeNotes) -> Self {
         let mut types = Self { aliases: HashMap::new(), records: HashMap::new(), enumerators: HashMap::new(), notes };
@@ -144,7 +133,14 @@ impl<'a> RustTypes<'a> {
     fn resolve_within(&self, ty: &syn::Type, outer: &[&str]) -> Type {
         match ty {
             syn::Type::Ptr(pointer) => {
-                let target = self.resolve_within(&pointer.elem, outer);
+                // A pointer to rows of numbers, as in `float m[3][3]`, counts as a pointer to those numbers.
+                let (element, row_len) = self.without_dimensions(&pointer.elem);
+                let mut target = self.resolve_within(element, outer);
+                if row_len.is_some() {
+                    let has_numbers = target.pointers == 0 && target.number().is_some();
+                    target =
+                        if has_numbers { Type { layout: Layout::Rows, ..target } } else { Type::plain(Base::Other) };
+                }
                 let is_const = matches!(pointer.mutability, PointerMutability::Const(_));
                 Type { pointers: target.pointers + 1, is_const, ..target }
             }
@@ -155,6 +151,19 @@ impl<'a> RustTypes<'a> {
             },
             _ => Type::plain(Base::Other),
         }
+    }
+
+    /// The type of an array's elements, and their number in all dimensions. Any other type stays as it is.
+    fn without_dimensions<'t>(&'t self, ty: &'t syn::Type) -> (&'t syn::Type, Option<usize>) {
+        if let syn::Type::Array(array) = ty
+            && let Expr::Lit(ExprLit { lit: Lit::Int(len), .. }) = &array.len
+        {
+            let (element, inner_len) = self.without_dimensions(&array.elem);
+            return (element, Some(len.base10_parse().unwrap_or(0_usize).saturating_mul(inner_len.unwrap_or(1))));
+        }
+        let behind_typedef = last_name(ty).and_then(|name| self.aliases.get(&name));
+        let array = behind_typedef.map(|target| self.without_dimensions(target)).filter(|(_, len)| len.is_some());
+        array.unwrap_or((ty, None))
     }
 
     fn resolve_name(&self, name: String, outer: &[&str]) -> Type {
@@ -191,7 +200,7 @@ impl<'a> RustTypes<'a> {
     /// The fields of a member without a name count as those of its parent, as they do in C.
     fn fields(&self, record: &Record<'_>, outer: &[&str]) -> Vec<Field> {
         let field = |name: String, ty: &syn::Type, is_bit_field: bool| {
-            let (element, array_len) = without_dimensions(ty);
+            let (element, array_len) = self.without_dimensions(ty);
             let ty = self.resolve_within(element, outer);
             Field { name, ty, array_len, is_bit_field, is_in_union: record.is_union }
         };

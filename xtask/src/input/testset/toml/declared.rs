@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::{Diagnostic, Location, Result, files, text};
 use crate::config::Sources;
-use crate::input::headers::{Base, Declarations, Headers, Prototype, Type};
+use crate::input::headers::{Base, Declarations, Headers, Layout, Prototype, Type};
 use crate::input::testset::{Context, Variant};
 use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, ReturnKind, Scalar, ScalarRole};
 
@@ -181,7 +181,7 @@ fn scalar_conflict(scalar: &Scalar, declared: &Type) -> Option<String> {
     conflicts.then(|| format!("a scalar {}", scalar.ty.name))
 }
 
-/// A pointer to a struct takes any array, unless the struct is a pair of numbers of another kind.
+/// A pointer to a struct or to rows takes any array, unless the struct is a pair of numbers of another kind.
 fn array_conflict(array: &Array, declared: &Type) -> Option<String> {
     let element = array.ty.element;
     if declared.number().is_none()
@@ -195,7 +195,7 @@ fn array_conflict(array: &Array, declared: &Type) -> Option<String> {
     }
     let is_other_number = declared.number().is_some_and(|other| {
         let is_text = other.name == "char" && element.bytes() == 1;
-        other.element != element && !is_text
+        other.element != element && !is_text && declared.layout != Layout::Rows
     });
     if declared.pointers != 1 || is_other_number {
         return Some(format!("an array of {}", array.ty.name));
