@@ -51,14 +51,15 @@ fn moments(most_milliseconds: u32) -> impl Iterator<Item = Duration> {
     std::iter::repeat_with(move || Duration::from_millis((random.next_u32() % most_milliseconds).into()))
 }
 
-/// Runs the tests while the first simulator that starts is killed after `delay`.
+/// Runs the tests while the first simulator that runs a program is killed after `delay`.
 fn with_killed_simulator(project: &Project, delay: Duration) -> Outcome {
     let mark = project.path("killed");
     let _ = std::fs::remove_dir(&mark);
     let seconds = delay.as_secs_f64();
     let kill =
         format!("mkdir '{}' 2>/dev/null && {{ sleep {seconds}; kill -9 $$; }} >/dev/null 2>&1 &", mark.display());
-    project.script("simulator", &format!("{kill}\nexec qemu-system-riscv32 \"$@\""));
+    project
+        .script("simulator", &format!("case \"$*\" in *probe=1*) ;; *) {kill} esac\nexec qemu-system-riscv32 \"$@\""));
     project.test("")
 }
 

@@ -16,6 +16,8 @@ use crate::base::{
 use crate::config::tools::Tool;
 use crate::config::{Project, Sources};
 
+/// Raise this number when the same headers give other declarations, so that no cache keeps the old ones.
+const REVISION: u32 = 1;
 /// The function whose parameter stands for a type that is looked up by its name.
 const TYPE_PROBE: &str = "xc_takes_the_type";
 
@@ -148,6 +150,7 @@ impl Headers {
         let compiler_file = compiler.metadata().ok().map(|file| (file.len(), file.modified().ok()));
         Key::of((
             env!("CARGO_PKG_VERSION"),
+            REVISION,
             &self.root,
             headers,
             more_code,
