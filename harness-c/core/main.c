@@ -73,7 +73,8 @@ void xc_await_call(void)
 
 void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller)
 {
-    xc_fault fault = {kind, cause, (uint32_t)pc, (uint32_t)address, (uint32_t)caller, xc_core_id(), xc_in_setup};
+    xc_fault fault = {kind,         cause,       (uint32_t)pc,                       (uint32_t)address, (uint32_t)caller,
+                      xc_core_id(), xc_in_setup, (uint32_t)((uint64_t)address >> 32)};
     xc_team_lock_output();
     xc_console_finish();
     xc_record(XC_RECORD_FAULT, &fault, sizeof fault);
@@ -189,7 +190,8 @@ static bool is_cold(const summary *done, uint64_t earlier_misses)
 
 static void run_case(void)
 {
-    summary done = {0};
+    summary done;
+    xc_fill((uint32_t *)&done, (uint32_t *)(&done + 1), 0);
     xc_function run = find_stub();
     xc_stacks_paint();
     xc_team_reset();
@@ -234,7 +236,9 @@ void xc_main(void)
         staged = xc_arena.end - header[1] / 4;
         if (!xc_port_read(staged, header[1]))
             break;
-        xc_case = *(const xc_job *)staged;
+        xc_copy((uint32_t *)&xc_case, staged, sizeof xc_case / 4);
+        if (xc_case.vlen && xc_case.vlen != xc_vector_bits())
+            xc_fail(XC_FAULT_VLEN, xc_case.vlen, 0, xc_vector_bits(), 0);
         xc_poison = (uint64_t)xc_case.poison << 32 | xc_case.poison;
         slots = staged + sizeof xc_case / 4;
         blocks = (const xc_block *)(slots + 2 * xc_case.slots);

@@ -27,6 +27,7 @@ typedef struct {
     uint32_t extents;
     uint32_t poison; /* what the registers that carry no argument hold */
     uint32_t step_limit; /* the observer ends the case after so many times 1,024 instructions; 0 is no limit */
+    uint32_t vlen;       /* the bits that a vector register must have; 0 is any number */
 } xc_job;
 
 enum { XC_JOB_HAS_SETUP = 1, XC_JOB_IS_SANITIZED = 2, XC_JOB_SENDS_COMPARISONS = 4 };
@@ -80,6 +81,7 @@ enum xc_fault_kind {
     XC_FAULT_MEMORY,
     XC_FAULT_INITIALISER,
     XC_FAULT_FIELD,
+    XC_FAULT_VLEN,
 };
 
 typedef struct {
@@ -90,6 +92,7 @@ typedef struct {
     uint32_t caller;
     uint32_t core;
     uint32_t in_setup;
+    uint32_t address_high;
 } xc_fault;
 
 enum xc_counter { XC_CYCLES, XC_INSTRUCTIONS, XC_IMISS, XC_LD_STALL, XC_TCDM_CONT, XC_COUNTERS };

@@ -25,6 +25,12 @@ typedef union {
     uint64_t u64;
     float f32;
     double f64;
+#ifdef __FLT16_MAX__
+    _Float16 f16;
+#endif
+#if defined __BFLT16_MAX__ || __clang_major__ >= 19
+    __bf16 bf16;
+#endif
 } xc_value;
 
 typedef void (*xc_function)(void);

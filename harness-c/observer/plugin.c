@@ -17,6 +17,7 @@ bool xc_is_in_case;
 
 static int messages;
 static const char *ram;
+static const xc_access_checker *accesses;
 
 static char *message;
 static size_t message_bytes, message_room;
@@ -45,15 +46,15 @@ void *xc_allocate(size_t bytes)
 }
 
 /* A wild write may have spoilt the very address that is asked for. */
-const void *xc_in_ram(xc_address address, size_t bytes)
+const void *xc_in_ram(uint64_t address, size_t bytes)
 {
     static const uint64_t zeros[64];
-    xc_address offset = address - xc_options.ram_start;
+    uint64_t offset = address - xc_options.ram_start;
     bool is_in_ram = offset < xc_options.ram_bytes && bytes <= xc_options.ram_bytes - offset;
     return is_in_ram ? (const void *)(ram + offset) : zeros;
 }
 
-enum xc_owner xc_owner_of(xc_address pc)
+enum xc_owner xc_owner_of(uint64_t pc)
 {
     if (pc < xc_options.xc_harness_end)
         return XC_HARNESS;
@@ -97,7 +98,7 @@ static void start_case(unsigned core, void *data)
     xc_is_in_case = true;
     xc_blocks_start_case();
     xc_steps_start_case();
-    xc_accesses_start_case();
+    accesses->start_case();
     if (xc_options.footprints)
         xc_footprints_start_case();
 }
@@ -121,7 +122,7 @@ static void translate(uint64_t plugin, struct qemu_plugin_tb *block)
     struct qemu_plugin_insn *last = qemu_plugin_tb_get_insn(block, count - 1);
     xc_address start = (xc_address)qemu_plugin_insn_vaddr(first);
     xc_address end = (xc_address)(qemu_plugin_insn_vaddr(last) + qemu_plugin_insn_size(last));
-    if (start - xc_options.ram_start >= xc_options.ram_bytes)
+    if (qemu_plugin_insn_vaddr(first) - xc_options.ram_start >= xc_options.ram_bytes)
         return;
     /* RAM is one piece of QEMU's memory, so one instruction's place gives the place of all. */
     if (!ram)
@@ -138,7 +139,7 @@ static void translate(uint64_t plugin, struct qemu_plugin_tb *block)
         xc_steps_watch(block, start);
     if (xc_options.accesses && owner != XC_HARNESS)
         for (size_t i = 0; i < count; i++)
-            xc_accesses_watch(qemu_plugin_tb_get_insn(block, i));
+            accesses->watch(qemu_plugin_tb_get_insn(block, i));
     if (xc_options.footprints && owner != XC_HARNESS)
         for (size_t i = 0; i < count; i++)
             xc_footprints_watch(qemu_plugin_tb_get_insn(block, i));
@@ -165,6 +166,7 @@ EXPORTED int qemu_plugin_install(uint64_t plugin, const void *about_qemu, int co
         fputs("the observer is loaded\n", stderr);
         _exit(0);
     }
+    accesses = xc_options.xlen == 64 ? &xc_accesses64 : &xc_accesses32;
     messages = open("observations", O_WRONLY | O_CLOEXEC);
     if (messages < 0)
         give_up("open its pipe");

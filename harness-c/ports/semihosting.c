@@ -52,6 +52,10 @@ void xc_port_write(const void *bytes, size_t count)
 void xc_port_close(void)
 {
     enum { APPLICATION_EXIT = 0x20026 };
+    /* RV64 takes the reason in a block, and RV32 in the block's place. */
     for (;;)
-        xc_semihost(SYS_EXIT, (const uintptr_t *)APPLICATION_EXIT);
+        if (sizeof(uintptr_t) == 8)
+            call(SYS_EXIT, APPLICATION_EXIT, 0, 0);
+        else
+            xc_semihost(SYS_EXIT, (const uintptr_t *)APPLICATION_EXIT);
 }

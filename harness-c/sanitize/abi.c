@@ -3,7 +3,7 @@
 
 XC_STATE xc_context xc_abi_before, xc_abi_after;
 
-enum { INTEGERS = 16, FLOATS = 12 };
+enum { INTEGERS = 16, FLOATS = 12, INTEGER_WORDS = sizeof(uintptr_t) / 4 };
 
 /* The ABI says how much of a float register a call must preserve, whatever the FPU has. */
 #if defined __riscv_float_abi_double
@@ -19,14 +19,14 @@ static void compare(xc_function callee, uint32_t place, uint32_t first_word, uin
     const uint32_t *before = (const uint32_t *)&xc_abi_before, *after = (const uint32_t *)&xc_abi_after;
     for (uint32_t word = first_word; word < first_word + words; word++)
         if (before[word] != after[word])
-            xc_report((xc_note){XC_NOTE_ABI, (uintptr_t)callee + 1, {place}}, NULL);
+            xc_report((xc_note){XC_NOTE_ABI, (uint32_t)(uintptr_t)callee + 1, {place}}, NULL);
 }
 
 void xc_abi_check(xc_function callee)
 {
     /* The first is the return address. */
     for (uint32_t i = 1; i < INTEGERS; i++)
-        compare(callee, i, i, 1);
+        compare(callee, i, INTEGER_WORDS * i, INTEGER_WORDS);
     for (uint32_t i = 0; i < FLOATS; i++)
-        compare(callee, INTEGERS + i, INTEGERS + 2 * i, PRESERVED_FLOAT_WORDS);
+        compare(callee, INTEGERS + i, INTEGER_WORDS * INTEGERS + 2 * i, PRESERVED_FLOAT_WORDS);
 }

@@ -53,6 +53,19 @@ void __asan_allocas_unpoison(uintptr_t lowest, uintptr_t highest)
     paint(lowest, highest, 0);
 }
 
+/* clang calls these for a long run of equal shadow bytes. */
+#define SET_SHADOW(mark)                                                                                               \
+    void __asan_set_shadow_##mark(uintptr_t start, size_t bytes)                                                       \
+    {                                                                                                                  \
+        for (size_t i = 0; i < bytes; i++)                                                                             \
+            ((volatile uint8_t *)start)[i] = 0x##mark;                                                                 \
+    }
+
+SET_SHADOW(00)
+SET_SHADOW(f1)
+SET_SHADOW(f2)
+SET_SHADOW(f3)
+
 static void draw_map(void)
 {
     xc_map.cores = xc_case.cores;

@@ -61,3 +61,6 @@ void __sanitizer_cov_trace_switch(uint64_t value, void *table)
         for (uint32_t i = 0; i < labels[0]; i++)
             send(XC_CALLER() + i, (uint32_t)labels[1] / 8, false, labels[2 + i], value);
 }
+
+/* clang traces no comparisons without this call at the start of each function. */
+void __sanitizer_cov_trace_pc(void) {}

@@ -191,3 +191,10 @@ void *__wrap_memset(void *to, int byte, size_t bytes)
     xc_check((uintptr_t)to, bytes, true, XC_CALLER());
     return __real_memset(to, byte, bytes);
 }
+
+#if XC_RACE
+/* clang calls these for the copies that it makes by itself, such as that of a struct. */
+void *__tsan_memcpy(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_memcpy")));
+void *__tsan_memmove(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_memmove")));
+void *__tsan_memset(void *to, int byte, size_t bytes) __attribute__((alias("__wrap_memset")));
+#endif

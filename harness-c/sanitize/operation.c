@@ -103,7 +103,7 @@ void __ubsan_handle_type_mismatch_v1(void *data, void *pointer)
     report(pointer ? MISALIGNED : NULL_POINTER, data, XC_CALLER());
 }
 
-/* GCC checks this only in C++. The runner puts this call before each closing brace that the compiler warns of. */
+/* Compilers check this only in C++. The runner puts this call before each closing brace that the compiler warns of. */
 void xc_missing_return(const char *file, unsigned line)
 {
     report(MISSING_RETURN, &(location){file, line, 0}, XC_CALLER());

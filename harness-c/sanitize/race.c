@@ -121,7 +121,9 @@ void __tsan_func_exit(void) {}
 
 #define HOOKS(size)                                                                                                    \
     void __tsan_read##size(void *address) { check((uintptr_t)address, size, 0, XC_CALLER()); }                         \
-    void __tsan_write##size(void *address) { check((uintptr_t)address, size, WRITE, XC_CALLER()); }
+    void __tsan_write##size(void *address) { check((uintptr_t)address, size, WRITE, XC_CALLER()); }                    \
+    void __tsan_unaligned_read##size(void *address) { check((uintptr_t)address, size, 0, XC_CALLER()); }               \
+    void __tsan_unaligned_write##size(void *address) { check((uintptr_t)address, size, WRITE, XC_CALLER()); }
 
 HOOKS(1)
 HOOKS(2)
@@ -166,6 +168,17 @@ void __tsan_write_range(void *address, size_t bytes)
         *(is_equal ? at : wanted) = is_equal ? value : *at;                                                            \
         return is_equal;                                                                                               \
     }
+#define COMPARE_AND_GIVE(bits)                                                                                         \
+    uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(volatile void *address, uint##bits##_t expected,         \
+                                                              uint##bits##_t value, int order, int other)              \
+    {                                                                                                                  \
+        volatile uint##bits##_t *at = address;                                                                         \
+        uint##bits##_t old = *at;                                                                                      \
+        (void)order, (void)other;                                                                                      \
+        check((uintptr_t)address, bits / 8, WRITE | LOCKED, XC_CALLER());                                              \
+        *at = old == expected ? value : old;                                                                           \
+        return old;                                                                                                    \
+    }
 #define ATOMICS(bits)                                                                                                  \
     uint##bits##_t __tsan_atomic##bits##_load(const volatile void *address, int order)                                 \
     {                                                                                                                  \
@@ -181,6 +194,7 @@ void __tsan_write_range(void *address, size_t bytes)
     UPDATE(bits, fetch_or, old | value)                                                                                \
     UPDATE(bits, fetch_xor, old ^ value)                                                                               \
     UPDATE(bits, fetch_nand, ~(old & value))                                                                           \
+    COMPARE_AND_GIVE(bits)                                                                                             \
     COMPARE(bits, compare_exchange_strong)                                                                             \
     COMPARE(bits, compare_exchange_weak)
 

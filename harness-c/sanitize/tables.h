@@ -50,7 +50,7 @@ typedef struct {
     bool is_l1, is_freed;
 } xc_chunk;
 
-/* A global variable, as GCC describes it. */
+/* A global variable, as the compiler describes it. */
 typedef struct {
     xc_address start, bytes, bytes_with_padding, name, unused[4];
 } xc_global;

@@ -13,6 +13,12 @@
 
 #include "crosscheck_structs.h"
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -109,14 +115,40 @@ static inline void xc_check_rounding_mode(int before)
     XC_SET(instruction, kind "3", word) XC_SET(instruction, kind "4", word) XC_SET(instruction, kind "5", word)        \
     XC_SET(instruction, kind "6", word)
 
+#ifdef __riscv_vector
+/* The C library's start-up code leaves the vector unit off. */
+__attribute__((constructor(101))) static void xc_turn_vectors_on(void)
+{
+    __asm__ volatile("csrs mstatus, %0" : : "r"(1 << 9));
+}
+
+/* The values are those of the harness. */
+static inline void xc_poison_vectors(uint32_t word)
+{
+    bool is_negative = word >> 31, is_nan = (word >> 23 & 0xff) == 0xff;
+    unsigned long vl = is_nan ? 0 : is_negative ? 1 : 3;
+    unsigned long vtype = is_nan ? 0x10 : is_negative ? 0x09 : 0;
+    unsigned long vcsr = is_nan ? 4 : is_negative ? 0 : 7;
+    __asm__ volatile("vsetvli t0, zero, e16, m8, ta, ma\n vmv.v.x v0, %0\n vmv.v.x v8, %0\n vmv.v.x v16, %0\n"
+                     "vmv.v.x v24, %0\n vsetvl zero, %1, %2\n csrw vcsr, %3"
+                     :
+                     : "r"(word >> 16), "r"(vl), "r"(vtype), "r"(vcsr)
+                     : "t0", "memory");
+}
+#else
+#define xc_poison_vectors(word) ((void)0)
+#endif
+
 __attribute__((noinline, unused)) static void xc_poison_registers(uint32_t word)
 {
+    unsigned long whole = (unsigned long)((uint64_t)word << 32 | word);
+    xc_poison_vectors(word);
 #ifdef __riscv_flen
     XC_SET_EACH("fmv.w.x", "ft", word) XC_SET_EACH("fmv.w.x", "fa", word) XC_SET("fmv.w.x", "fa7", word)
     XC_SET("fmv.w.x", "ft7", word) XC_SET("fmv.w.x", "ft8", word) XC_SET("fmv.w.x", "ft9", word)
     XC_SET("fmv.w.x", "ft10", word) XC_SET("fmv.w.x", "ft11", word)
 #endif
-    XC_SET_EACH("mv", "t", word) XC_SET_EACH("mv", "a", word) XC_SET("mv", "a7", word)
+    XC_SET_EACH("mv", "t", whole) XC_SET_EACH("mv", "a", whole) XC_SET("mv", "a7", whole)
 }
 #else
 #define xc_poison_registers(word) ((void)0)

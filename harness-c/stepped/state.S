@@ -4,22 +4,22 @@
 
 #define AREA (XC_RAM + 0x1a00)
 #define AREA_BYTES 0xa40
-#define STATE (XC_RAM + 0x1f00) /* pc, x1 to x31, mcause */
+#define STATE (XC_RAM + 0x1e80) /* pc, x1 to x31, mcause */
 
 .macro semihost operation, first, second, third
     la a1, arguments
-    sw \first, 0(a1)
+    STORE_REGISTER \first, 0(a1)
     li t0, \second
-    sw t0, 4(a1)
+    STORE_REGISTER t0, REGISTER_BYTES(a1)
     li t0, \third
-    sw t0, 8(a1)
+    STORE_REGISTER t0, 2 * REGISTER_BYTES(a1)
     li a0, \operation
     jal call
 .endm
 
 .macro all instruction
     .irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30
-    \instruction x\n, 4 * \n(x31)
+    \instruction x\n, REGISTER_BYTES * \n(x31)
     .endr
 .endm
 
@@ -43,23 +43,23 @@ next:
     li t0, 0x1800
     write_csr 0x300, t0 /* mstatus: mret stays in machine mode */
     li x31, STATE
-    lw t0, 0(x31)
+    LOAD_REGISTER t0, 0(x31)
     write_csr 0x341, t0 /* mepc */
-    all lw
-    lw x31, 4 * 31(x31)
+    all LOAD_REGISTER
+    LOAD_REGISTER x31, REGISTER_BYTES * 31(x31)
     mret
 
     .balign 256
 vectors:
     write_csr 0x340, x31 /* mscratch */
     li x31, STATE
-    all sw
+    all STORE_REGISTER
     read_csr t0, 0x340
-    sw t0, 4 * 31(x31)
+    STORE_REGISTER t0, REGISTER_BYTES * 31(x31)
     read_csr t0, 0x341
-    sw t0, 0(x31)
+    STORE_REGISTER t0, 0(x31)
     read_csr t0, 0x342 /* mcause */
-    sw t0, 4 * 32(x31)
+    STORE_REGISTER t0, REGISTER_BYTES * 32(x31)
     lw t1, records
     semihost 5, t1, AREA, AREA_BYTES
     j next
@@ -71,8 +71,8 @@ call:
     srai zero, zero, 7
     ret
 
-    .balign 4
-arguments: .space 12
+    .balign 8
+arguments: .space 3 * REGISTER_BYTES
 jobs: .word 0
 records: .word 0
 jobs_name: .string "jobs"

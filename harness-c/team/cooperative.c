@@ -36,9 +36,10 @@ static inline __attribute__((always_inline)) void account(bool was_kernel)
     }
 }
 
-/* The books wait until the stretch has ended, so that they stay out of it. */
+/* The books wait until the stretch has ended, so that they stay out of it. No core gets the vectors of another. */
 static inline __attribute__((always_inline)) void enter_kernel(void)
 {
+    xc_poison_vectors();
     xc_counters_read(team.entered);
 }
 

@@ -1,4 +1,4 @@
-/* The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_l1_bytes, xc_stack_bytes and
+/* The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_register_bytes, xc_l1_bytes, xc_stack_bytes and
  * xc_team_stacks_bytes; the last two include their red zones. xc_cluster_l1 is the address of a real L1, which then
  * holds the stacks too. Where it is 0, everything lies in RAM.
  *
@@ -26,7 +26,7 @@ SECTIONS {
     }
     .rodata : {
         *(.rodata .rodata.* .srodata .srodata.*)
-        . = ALIGN(4);
+        . = ALIGN(xc_register_bytes);
         __start_xc_stubs = .;
         KEEP(*(xc_stubs))
         __stop_xc_stubs = .;
@@ -49,7 +49,7 @@ SECTIONS {
         __stop_xc_state = .;
     }
     .harness_stack (NOLOAD) : ALIGN(16) {
-        . += 1024;
+        . += 256 * xc_register_bytes;
         xc_harness_stack_end = .;
     }
 

@@ -1,4 +1,4 @@
-/* Sets up a bare RV32 core from the linker script's symbols. */
+/* Sets up a bare core from the linker script's symbols. */
 #include "harness.h"
 
 extern uint32_t xc_ram_start[], xc_code_start[], xc_code_end[], xc_statics_start[], xc_bss_start[], xc_statics_end[];
@@ -20,7 +20,7 @@ static void protect_memory(void)
 _Noreturn void xc_boot(void)
 {
     xc_core_start();
-#define STORE(address, value) *(volatile uint32_t *)(address) = (value);
+#define STORE(address, value) *(volatile uint32_t *)(uintptr_t)(address) = (value);
     XC_START_STORES
     xc_fill(xc_bss_start, xc_statics_end, 0);
     if (XC_PMP)

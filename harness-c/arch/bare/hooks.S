@@ -37,12 +37,34 @@ floats:
     .zero 256
 #endif
 
+#ifdef __riscv_vector
+/* Stores or loads all vector registers, which lie from s4 on. s5 holds the size of eight of them. */
+.macro all_vectors instruction
+    mv t0, s4
+    .irp register, v0, v8, v16, v24
+    \instruction \register, (t0)
+    add t0, t0, s5
+    .endr
+.endm
+#endif
+
 /* Calls the check in a0, then the other thread in a1 if the check gave 0, and gives the check's result. Either may be 0. */
     .section .text.xc_hooks, "ax"
     .globl xc_hooks
 xc_hooks:
     mv s0, ra
     mv s1, a1
+#ifdef __riscv_vector
+    read_csr s5, 0xc22 /* vlenb */
+    slli s5, s5, 3
+    slli t0, s5, 2
+    sub sp, sp, t0
+    mv s4, sp
+    read_csr s6, 0xc20 /* vl */
+    read_csr s7, 0xc21 /* vtype */
+    read_csr s8, 0x00f /* vcsr */
+    all_vectors vs8r.v
+#endif
     addi sp, sp, -16
 #ifdef __riscv_flen
     floats_if_dirty s
@@ -65,6 +87,11 @@ xc_hooks:
 /* QEMU sets exception flags without making the state dirty. */
     write_csr 0x003, s2
     mark_clean
+#endif
+#ifdef __riscv_vector
+    all_vectors vl8re8.v
+    vsetvl zero, s6, s7
+    write_csr 0x00f, s8
 #endif
     mv a0, s3
     jr s0

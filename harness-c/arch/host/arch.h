@@ -20,6 +20,13 @@ static inline void xc_counters_read(uint32_t *values)
     (void)values;
 }
 
+static inline uint32_t xc_vector_bits(void)
+{
+    return 0;
+}
+
+static inline void xc_poison_vectors(void) {}
+
 /* The rounding mode, numbered as in RISC-V's frm. */
 static inline uint32_t xc_rounding_mode(void)
 {

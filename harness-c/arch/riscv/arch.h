@@ -1,4 +1,4 @@
-/* What the portable harness needs to know of an RV32 core. */
+/* What the portable harness needs to know of a RISC-V core. */
 #ifndef XC_ARCH_H
 #define XC_ARCH_H
 
@@ -28,6 +28,16 @@
 
 #ifdef __ASSEMBLER__
 
+/* These move a whole integer register. */
+#if __riscv_xlen == 64
+#define LOAD_REGISTER ld
+#define STORE_REGISTER sd
+#else
+#define LOAD_REGISTER lw
+#define STORE_REGISTER sw
+#endif
+#define REGISTER_BYTES (__riscv_xlen / 8)
+
 .macro read_csr to, csr
 #if XC_HAS_INSN
     .insn i 0x73, 2, \to, x0, (((\csr) ^ 0x800) - 0x800)
@@ -49,7 +59,7 @@
     .set offset, 0
     .irp register, ra, sp, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11, gp, tp
     \integer \register, offset(\base)
-    .set offset, offset + 4
+    .set offset, offset + REGISTER_BYTES
     .endr
 #ifdef __riscv_flen
     .irp register, fs0, fs1, fs2, fs3, fs4, fs5, fs6, fs7, fs8, fs9, fs10, fs11
@@ -60,11 +70,11 @@
 .endm
 
 #if defined __riscv_flen && __riscv_flen == 64
-#define SAVE(base) callee_saved sw, fsd, base
-#define RESTORE(base) callee_saved lw, fld, base
+#define SAVE(base) callee_saved STORE_REGISTER, fsd, base
+#define RESTORE(base) callee_saved LOAD_REGISTER, fld, base
 #else
-#define SAVE(base) callee_saved sw, fsw, base
-#define RESTORE(base) callee_saved lw, flw, base
+#define SAVE(base) callee_saved STORE_REGISTER, fsw, base
+#define RESTORE(base) callee_saved LOAD_REGISTER, flw, base
 #endif
 
 #else
@@ -72,16 +82,25 @@
 #include <stdint.h>
 
 #if XC_HAS_INSN
-#define XC_CSR_READ(csr, to) __asm__ volatile(".insn i 0x73, 2, %0, x0, %1" : "=r"(to) : "i"(((csr) ^ 0x800) - 0x800))
+#define XC_CSR_READ_WHOLE(csr, to)                                                                                     \
+    __asm__ volatile(".insn i 0x73, 2, %0, x0, %1" : "=r"(to) : "i"(((csr) ^ 0x800) - 0x800))
 #define XC_CSR_WRITE(csr, from)                                                                                        \
-    __asm__ volatile(".insn i 0x73, 1, x0, %0, %1" : : "r"(from), "i"(((csr) ^ 0x800) - 0x800))
+    __asm__ volatile(".insn i 0x73, 1, x0, %0, %1" : : "r"((uintptr_t)(from)), "i"(((csr) ^ 0x800) - 0x800))
 #else
-#define XC_CSR_READ(csr, to) __asm__ volatile("csrr %0, %1" : "=r"(to) : "i"(csr))
-#define XC_CSR_WRITE(csr, from) __asm__ volatile("csrw %1, %0" : : "r"(from), "i"(csr))
+#define XC_CSR_READ_WHOLE(csr, to) __asm__ volatile("csrr %0, %1" : "=r"(to) : "i"(csr))
+#define XC_CSR_WRITE(csr, from) __asm__ volatile("csrw %1, %0" : : "r"((uintptr_t)(from)), "i"(csr))
 #endif
 
+/* `to` may be narrower than a register. */
+#define XC_CSR_READ(csr, to)                                                                                           \
+    do {                                                                                                               \
+        uintptr_t whole;                                                                                               \
+        XC_CSR_READ_WHOLE(csr, whole);                                                                                 \
+        to = whole;                                                                                                    \
+    } while (0)
+
 enum { XC_CSR_FRM = 0x002, XC_CSR_FCSR = 0x003, XC_CSR_MSTATUS = 0x300, XC_CSR_MTVEC = 0x305, XC_CSR_MTVAL = 0x343 };
-enum { XC_CSR_PMPCFG0 = 0x3a0, XC_CSR_PMPADDR0 = 0x3b0, XC_CSR_MHARTID = 0xf14 };
+enum { XC_CSR_PMPCFG0 = 0x3a0, XC_CSR_PMPADDR0 = 0x3b0, XC_CSR_VLENB = 0xc22, XC_CSR_MHARTID = 0xf14 };
 
 typedef struct {
     uintptr_t ra, sp, s[12], gp, tp;
@@ -113,7 +132,23 @@ static inline __attribute__((always_inline)) uint32_t xc_rounding_mode(void)
     return mode;
 }
 
+/* The number of bits in a vector register, or 0 where the program has no vectors. */
+static inline uint32_t xc_vector_bits(void)
+{
+    uint32_t bytes = 0;
+#ifdef __riscv_vector
+    XC_CSR_READ(XC_CSR_VLENB, bytes);
+#endif
+    return 8 * bytes;
+}
+
 void xc_poison_registers(void);
+
+#ifdef __riscv_vector
+void xc_poison_vectors(void);
+#else
+static inline void xc_poison_vectors(void) {}
+#endif
 
 extern const uint32_t xc_vectors[];
 

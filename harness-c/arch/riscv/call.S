@@ -14,7 +14,14 @@
     la t0, \into
     sample XC_CSR_CYCLES, 0
     sample XC_CSR_INSTRUCTIONS, 4
+#if __riscv_xlen == 64
+    .if XC_CSR_INSTRUCTIONS_HIGH
+    srli t1, t1, 32
+    sw t1, 20(t0)
+    .endif
+#else
     sample XC_CSR_INSTRUCTIONS_HIGH, 20
+#endif
     sample XC_CSR_IMISS, 8
     sample XC_CSR_LD_STALL, 12
     sample XC_CSR_TCDM_CONT, 16
@@ -61,9 +68,27 @@
 /* This leaves t0 and t1 as the other two macros need them. */
 .macro poison_temporaries
     la t1, xc_poison
-    lw t0, 0(t1)
+    LOAD_REGISTER t0, 0(t1)
     poison_integers 0x001, t2, t3, t4, t5, t6
     poison_floats ft0, ft1, ft2, ft3, ft4, ft5, ft6, ft7, ft8, ft9, ft10, ft11
+.endm
+
+/* Each 16 bits of a vector register get the upper half of the poison, which is of the poison's kind in every format.
+ * This changes t0, t1 and t2. */
+.macro poison_vectors
+#ifdef __riscv_vector
+    lh t0, xc_poison + 2
+    vsetvli t1, zero, e16, m8, ta, ma
+    .irp register, v0, v8, v16, v24
+    vmv.v.x \register, t0
+    .endr
+    la t0, xc_vector_junk
+    lbu t1, 0(t0)
+    lbu t2, 1(t0)
+    vsetvl zero, t1, t2
+    lbu t1, 2(t0)
+    write_csr 0x00f, t1 /* vcsr */
+#endif
 .endm
 
 /* The readings use t0 and t1, and a reading would tell a kernel of the cases before it. */
@@ -89,13 +114,14 @@ xc_poison_registers:
  * poison, whatever the prototype. */
     .globl xc_metered
 xc_metered:
-    sw a0, xc_callee, t0
+    STORE_REGISTER a0, xc_callee, t0
     la a0, xc_call
     j xc_poison_registers
 
 xc_call:
     la t0, xc_before_call
     SAVE(t0)
+    poison_vectors
     poison_temporaries
     poison_integers 0x201, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
     poison_floats fs0, fs1, fs2, fs3, fs4, fs5, fs6, fs7, fs8, fs9, fs10, fs11
@@ -112,7 +138,7 @@ xc_call:
     la t0, xc_abi_before
     SAVE(t0)
 #endif
-    lw ra, xc_callee
+    LOAD_REGISTER ra, xc_callee
     cache_on
     sample_all xc_started
     poison_after_sampling
@@ -131,6 +157,7 @@ xc_call:
     .globl xc_meter_start
 xc_meter_start:
     mv a0, ra
+    poison_vectors
     jal xc_poison_registers
     mv ra, a0
     mv a0, a1
@@ -144,6 +171,13 @@ xc_meter_stop:
     sample_all xc_stopped
     cache_as_before
     ret
+
+#ifdef __riscv_vector
+    .globl xc_poison_vectors
+xc_poison_vectors:
+    poison_vectors
+    ret
+#endif
 
 /* A profile leaves out the code from xc_poison_registers to here, just as the counts do. */
     .globl xc_meter_end

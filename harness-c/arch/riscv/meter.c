@@ -19,7 +19,7 @@ void xc_meter_spare_cache(bool spare)
 {
     xc_icache_between_calls = spare ? 0 : ~0u;
 #if XC_ICACHE
-    *(volatile uint32_t *)XC_ICACHE = xc_icache_between_calls;
+    *(volatile uint32_t *)(uintptr_t)XC_ICACHE = xc_icache_between_calls;
 #endif
 }
 

@@ -13,7 +13,7 @@ import pulp_dsp_test as dsl
 
 from .errors import Mistake, place_of
 from .scripts import Script, seed
-from .values import to_bytes, unpack_env
+from .values import from_bytes, to_bytes, unpack_env
 
 _CLASSES: dict[str, type[dsl.Argument]] = {
     "scalar": dsl.Argument,
@@ -72,7 +72,7 @@ def _arguments(described: list[dict[str, Any]], data: bytes) -> list[dsl.Argumen
         argument.name, argument.ctype, argument.length = one["name"], one["ctype"], one["length"]
         argument.in_function, argument.use_l1, argument.value = one["passed"], None, one["code"]
         if one["bytes"] is not None:
-            values = numpy.frombuffer(data[at : at + one["bytes"]], "<" + dsl.DTYPES[one["ctype"]])
+            values = from_bytes(data[at : at + one["bytes"]], one["ctype"])
             argument.value = values.item() if one["length"] is None else values.copy()
             at += one["bytes"]
         arguments.append(argument)

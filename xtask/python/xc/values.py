@@ -13,6 +13,9 @@ from pulp_dsp_test import DTYPES, Place
 
 from .errors import Mistake, place_of
 
+# numpy has no such type. Its values are the `float32` whose lower 16 bits are 0.
+_BRAIN_FLOAT = "__bf16"
+
 _SPELLINGS = {
     "env": "e env environ environment",
     "version": "v ver version",
@@ -91,4 +94,26 @@ def to_bytes(values: Any, ctype: str, length: int, what: str, place: Place) -> b
         if not numpy.isfinite(array.astype(float)).all():
             raise Mistake(f"{what} holds a NaN or an infinity, which {ctype} cannot", place)
         array = numpy.array([int(item) % (1 << 64) for item in array.tolist()], dtype=numpy.uint64)
+    if ctype == _BRAIN_FLOAT:
+        return _to_brain_floats(array.astype(float))
     return bytes(array.astype(dtype).tobytes())
+
+
+def from_bytes(data: bytes, ctype: str) -> Any:
+    """The array that the bytes of some C values hold."""
+    import numpy
+
+    if ctype == _BRAIN_FLOAT:
+        return (numpy.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
+    return numpy.frombuffer(data, "<" + DTYPES[ctype])
+
+
+def _to_brain_floats(values: Any) -> bytes:
+    """Rounds each double once, with ties to even. A detour through `float32` would round twice."""
+    import numpy
+
+    precision, least_exponent = 8, -133
+    with numpy.errstate(all="ignore"):
+        step = numpy.ldexp(1.0, numpy.maximum(numpy.frexp(values)[1] - precision, least_exponent))
+        rounded = numpy.where(numpy.isnan(values), numpy.nan, numpy.rint(values / step) * step).astype("<f4")
+    return bytes((rounded.view("<u4") >> 16).astype("<u2").tobytes())

@@ -161,7 +161,9 @@ pub fn disassemble(target: &Target<'_>, elf: &Path, start: u32, end: u32) -> Has
 /// A listing goes through a file, since it can be longer than the log of a child.
 fn list_instructions(target: &Target<'_>, elf: &Path, start: u32, end: u32) -> std::io::Result<String> {
     let listing = tempfile::NamedTempFile::new()?;
-    let command = target.toolchain.family.disassembler(&target.toolchain.path, elf, start, end);
+    let toolchain = &target.toolchain;
+    let gcc = toolchain.lending_gcc(&[]).map_or(&*toolchain.path, |(gcc, _)| gcc);
+    let command = toolchain.family.disassembler(gcc, elf, start, end);
     process::run_with(command, RunOptions { stdout: Some(listing.reopen()?), ..RunOptions::default() })?;
     std::io::read_to_string(listing)
 }

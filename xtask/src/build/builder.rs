@@ -10,7 +10,7 @@ use super::link::{self, Linked};
 use super::object::Object;
 use super::pool::Pool;
 use super::resolve::{Closure, Resolver};
-use super::{Built, Program, Request, Target, harness, instrument, stand_ins, undefined};
+use super::{Built, Program, Request, Target, advice, harness, instrument, stand_ins, undefined};
 use crate::base::{Memo, parallel};
 use crate::codegen::Stubs;
 use crate::config::Sources;
@@ -71,7 +71,9 @@ impl<'a> Builder<'a> {
                 (Ok(_), Err(failure)) => Err(failure),
                 (Ok(_), Ok(_)) => outcomes.remove(&request).expect("every unit has been linked"),
             };
-            results.push(builder.finish(request, outcome));
+            let mut built = builder.finish(request, outcome);
+            advice::add_advice(target, &mut built);
+            results.push(built);
         }
         results
     }

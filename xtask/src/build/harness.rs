@@ -23,6 +23,7 @@ pub fn compile(target: &Target<'_>) -> BuildResult<Vec<Arc<Object>>> {
 fn sources(target: &Target<'_>) -> Vec<&'static Path> {
     let mut parts = vec![target.harness.arch_folder];
     parts.extend(&target.harness.parts);
+    parts.extend(target.compiler_support());
     parts.extend(target.instrument.harness_parts());
     let mut sources = Vec::new();
     for file in assets::files_under(&assets::HARNESS) {

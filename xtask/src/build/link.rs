@@ -10,6 +10,7 @@ use super::failure::{BuildResult, Failure};
 use super::family::LinkOutput;
 use super::object::Object;
 use super::{Application, Target, instrument};
+use crate::arch::Core;
 use crate::base::process::RunOptions;
 use crate::base::{Diagnostic, Inputs, Key, verbose};
 use crate::config::{LinkStyle, Sources};
@@ -26,6 +27,8 @@ pub struct Program {
     /// The hash of the program's bytes.
     pub key: Key,
     pub elf: PathBuf,
+    /// The core that the program runs on, unless a job asks for another `vlen`.
+    pub core: Core,
     /// What the linker read besides the objects, as far as that is known.
     pub inputs: Arc<Inputs>,
     /// What the program was linked from, and with.
@@ -69,6 +72,7 @@ fn memory_layout(target: &Target<'_>) -> Vec<(&'static str, u32)> {
         ("xc_ram_start", platform.ram.start),
         ("xc_ram_bytes", platform.ram.bytes.saturating_sub(instrument::shadow_bytes(target))),
         ("xc_page_bytes", if platform.pmp { PROTECTED_PAGE_BYTES } else { UNPROTECTED_PAGE_BYTES }),
+        ("xc_register_bytes", device.arch.registers.bytes as u32),
         ("xc_cluster_l1", platform.cluster_of(device).map_or(0, |cluster| cluster.l1.start)),
         ("xc_l1_bytes", device.l1_bytes),
         ("xc_stack_bytes", device.main_stack_bytes()),
@@ -100,6 +104,7 @@ pub fn link(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> 
     Ok(Arc::new(Program {
         key: entry.blob,
         elf: cache.blob_path(entry.blob),
+        core: target.device.first_core(),
         inputs: entry.inputs,
         objects: objects.iter().copied().cloned().collect(),
         flags: flags.to_vec(),
@@ -117,7 +122,7 @@ fn run_linker(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -
 
     let mut command = toolchain.command(&compiler.root, scratch.path())?;
     command.args(objects.iter().map(|object| cache.blob_path(object.blob)));
-    command.args(flags).args(target.libraries_flag(flags));
+    command.args(flags).args(target.library_flags(flags));
     command.arg(toolchain.family.conventions().linker_log_flag).arg("-o").arg(&output);
     let reason = describe_link(target, objects);
     let verbose = verbose::Context::in_scratch(&reason, scratch.path());

@@ -1,4 +1,4 @@
-//! Lets the sanitizer `operation` catch a function that ends without returning a value, which GCC checks only in C++.
+//! Lets the sanitizer `operation` catch a function that ends without returning a value, which compilers check only in C++.
 //!
 //! The compiler warns of each closing brace that can be reached so. The source is then compiled again, with a call into
 //! the harness before each of those braces.

@@ -2,10 +2,10 @@
 //!
 //! - What is built for: `settings` is the same for a whole run. A `target` is one device on one platform in one
 //!   `flavor`, which has an `instrument`. Its `toolchain` runs the compiler, and `family` holds all that is
-//!   particular to GCC.
+//!   particular to GCC or to clang.
 //! - What goes into a program: `builder` takes each `request`. `resolve` chooses objects from a `pool` of sources, with
 //!   the help of `index` and `preprocess`, and `stand_ins` checks the choice. `bindings` tells which tests can share a
-//!   program, `undefined` explains a link that fails, and `harness` adds our own C.
+//!   program, `undefined` explains a link that fails, `advice` a compiler that lacks a feature, and `harness` adds our own C.
 //! - One object: `compile` asks the cache, and otherwise `invocation` runs the compiler, on a `source_copy` where the
 //!   text has `missing_returns`. `dependencies` and `depfile` find what the object was made from, and
 //!   `history` says why it had to be made. The result is an `object` with its `symbols`, or a `failure`.
@@ -14,6 +14,7 @@
 //! - Instruction tests: `assemble` makes their code.
 //! - Observing: `observer` builds the plugin for QEMU, and a `catalogue` holds all the code that could be covered.
 
+mod advice;
 mod application;
 mod assemble;
 mod bindings;

@@ -8,8 +8,14 @@ use super::{BuildSettings, Program, Target, link};
 use crate::base::{Result, parallel};
 use crate::config::{Device, PlatformConfig};
 
-const SOURCES: [&str; 5] =
-    ["observer/footprints.c", "observer/plugin.c", "observer/blocks.c", "observer/steps.c", "observer/accesses.c"];
+const SOURCES: [&str; 6] = [
+    "observer/footprints.c",
+    "observer/plugin.c",
+    "observer/blocks.c",
+    "observer/steps.c",
+    "observer/accesses32.c",
+    "observer/accesses64.c",
+];
 
 /// The plugin is the same for every `device`.
 pub fn build_observer(settings: &BuildSettings, host: &PlatformConfig, device: &Device) -> Result<Arc<Program>> {

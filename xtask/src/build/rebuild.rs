@@ -206,7 +206,7 @@ impl EditedBuild<'_> {
         for object in &original.objects {
             command.arg(changed.get(&object.blob).cloned().unwrap_or_else(|| compiler.cache.blob_path(object.blob)));
         }
-        command.args(&original.flags).args(target.libraries_flag(&original.flags));
+        command.args(&original.flags).args(target.library_flags(&original.flags));
         command.args(toolchain.family.conventions().quick_link_flags).arg("-o").arg(&elf);
         let reason = format!("linking edited code for {}", target.title);
         let verbose = verbose::Context::in_scratch(&reason, scratch);
@@ -223,6 +223,7 @@ impl EditedBuild<'_> {
         Ok(Rebuilt::Changed(Arc::new(Program {
             key,
             elf,
+            core: original.core.clone(),
             inputs: Arc::default(),
             objects: Vec::new(),
             flags: Vec::new(),

@@ -31,6 +31,11 @@ impl Request<'_> {
         matches!(self.role, Role::Reference { .. })
     }
 
+    /// Whether a call passes or returns a 16-bit float.
+    pub fn has_half_floats(&self) -> bool {
+        self.signatures.iter().any(Signature::has_half_floats)
+    }
+
     pub(super) fn borrows_sources(&self) -> bool {
         matches!(self.role, Role::Reference { lists_sources: false, .. })
     }

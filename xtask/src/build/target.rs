@@ -38,7 +38,7 @@ impl<'a> Target<'a> {
         device: &'a Device,
         flavor: &Flavor,
     ) -> Result<Self> {
-        let name = Key::of((&platform.name, &device.name, flavor.instrument));
+        let name = Key::of((&platform.name, &device.name, platform.build_variant(device), flavor.instrument));
         let mut title = format!("{} on {}", device.name, platform.name);
         if flavor.instrument != Instrument::default() {
             title += " with sanitizers";
@@ -58,7 +58,14 @@ impl<'a> Target<'a> {
         device: &'a Device,
         title: &str,
     ) -> Result<Self> {
-        Self::new(settings, host, device, &Flavor::default(), Key::of(&host.name), title.to_owned())
+        Self::new(
+            settings,
+            host,
+            device,
+            &Flavor::default(),
+            Key::of((&host.name, host.build_variant(device))),
+            title.to_owned(),
+        )
     }
 
     fn new(
@@ -137,10 +144,24 @@ impl<'a> Target<'a> {
     }
 
     /// What a link with these flags needs after them, so that it takes the right C library and libgcc.
-    pub fn libraries_flag(&self, flags: &[String]) -> Option<String> {
-        let libraries = self.toolchain.libraries.as_ref()?;
-        let all_flags = self.toolchain.flags.iter().chain(flags);
-        libraries.flag_after(&response_files::expand(all_flags, &self.settings.compiler.root).words)
+    pub fn library_flags(&self, flags: &[String]) -> Vec<String> {
+        let Some(libraries) = &self.toolchain.libraries else { return Vec::new() };
+        libraries.flags_after(&self.with_own_flags(flags))
+    }
+
+    /// The command that links a program with the C library's own start-up code, where that is not the compiler itself.
+    pub fn separate_linker(&self, flags: &[String]) -> Option<Vec<String>> {
+        let (gcc, flags) = self.toolchain.lending_gcc(&self.with_own_flags(flags))?;
+        Some([vec![gcc.file_name()?.to_string_lossy().into_owned()], flags].concat())
+    }
+
+    fn with_own_flags(&self, flags: &[String]) -> Vec<String> {
+        response_files::expand(self.toolchain.flags.iter().chain(flags), &self.settings.compiler.root).words
+    }
+
+    /// The files of harness-c that a program needs for its compiler's sake.
+    pub fn compiler_support(&self) -> &'static [&'static str] {
+        self.toolchain.family.conventions().harness_parts
     }
 
     /// The flags of the user's C: the library's settings, then the settings of `own`, then the sanitizers.

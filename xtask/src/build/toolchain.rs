@@ -37,22 +37,27 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn new(platform: &PlatformConfig, device: &Device, cache: &Cache) -> Result<Self> {
-        let family = CompilerFamily::Gcc;
         let source = platform.toolchain_source();
         let is_host = matches!(source, ToolchainSource::Native);
         let tool = platform.compiler(device);
         let mut path = tool.require()?;
-        let mut flags: Vec<String> = family.conventions().base_flags.iter().map(|&flag| flag.to_owned()).collect();
+        let mut sdk_flags = Vec::new();
         let mut has_users_flags = false;
         if let ToolchainSource::MakeRules(sdk) = source {
             let compiler = Application::compiler(sdk)?;
             path = compiler.path;
-            flags.extend(compiler.flags);
+            sdk_flags = compiler.flags;
             has_users_flags = true;
         }
 
         let version =
             process::first_line(&path, &["--version"]).map_err(|error| Diagnostic::io("run", &path, error))?;
+        let family = CompilerFamily::of_version(&version);
+        let mut flags: Vec<String> = family.conventions().base_flags.iter().map(|&flag| flag.to_owned()).collect();
+        flags.extend(sdk_flags);
+        if is_host {
+            flags.extend(family.host_flags_for(device));
+        }
         let installation = installation_key(family, &path, &version, is_host);
 
         let mut libraries = None;
@@ -86,6 +91,11 @@ impl Toolchain {
         })
     }
 
+    /// The GCC that links for this compiler outside crosscheck, with its flags, if the compiler has no libraries of its own.
+    pub(super) fn lending_gcc(&self, flags: &[String]) -> Option<(&Path, Vec<String>)> {
+        self.libraries.as_ref()?.lender(flags)
+    }
+
     /// Whether the compiler and its assembler take `flag`. Versions and vendors differ in that.
     pub(super) fn accepts(&self, flag: &str) -> bool {
         self.accepted_flags.get(flag.to_owned(), || self.recall_or_try(flag))
@@ -109,7 +119,7 @@ impl Toolchain {
         let conventions = self.family.conventions();
         let mut adapted: Vec<String> = flags.into_iter().map(Into::into).collect();
         if self.is_host {
-            adapted.retain(|flag| !flag.starts_with(conventions.chip_flag_prefix));
+            drop_chip_flags(&mut adapted, conventions.chip_flag_prefix);
             adapted.extend(conventions.host_flags.iter().map(|&flag| flag.to_owned()));
         }
         adapted.push(conventions.no_lto_flag.to_owned());
@@ -149,6 +159,15 @@ impl Toolchain {
         build.cargo_metadata(false).cargo_warnings(false).flags(&self.flags);
         build.try_get_compiler().map_err(|error| Diagnostic::io("use the compiler", &self.path, error))
     }
+}
+
+/// clang's `-mllvm` is no flag of a chip, but its value is a word of its own, and GCC takes neither word.
+fn drop_chip_flags(flags: &mut Vec<String>, prefix: &str) {
+    let mut follows_llvm_flag = false;
+    flags.retain(|flag| {
+        let is_its_value = std::mem::replace(&mut follows_llvm_flag, flag == "-mllvm");
+        !is_its_value && !flag.starts_with(prefix)
+    });
 }
 
 fn installation_key(family: CompilerFamily, path: &Path, version: &str, is_host: bool) -> Key {

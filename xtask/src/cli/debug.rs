@@ -12,7 +12,9 @@ use crate::base::output::{note, say};
 use crate::base::{Finding, FindingKind, Result, interrupt, text};
 use crate::build::{Flavor, Target};
 use crate::corners::Input;
-use crate::debug::{ReproducerTargets, debugger, run_gdb, show_inputs, write_reproducer};
+use crate::debug::{
+    ReproducerTargets, core_of, debugger, may_escape_reproducer, run_gdb, show_inputs, write_reproducer,
+};
 use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kernel, shrink_data, with_corners};
 use crate::exec::{CaseResult, Environment, ReadyCase};
 use crate::plan::CaseId;
@@ -90,7 +92,14 @@ impl Debugger<'_> {
         let (OnlyCase { ready, .. }, _) = self.start_only_case(built, true)?;
         let job = ready.job(&self.environment).encode(1, 0);
         let function = &ready.kernel.test.variant.function;
-        let is_done = run_gdb(&self.folder(), &self.workspace.platform, &ready.kernel.program.elf, &job, function)?;
+        let is_done = run_gdb(
+            &self.folder(),
+            &self.workspace.platform,
+            &core_of(&ready),
+            &ready.kernel.program.elf,
+            &job,
+            function,
+        )?;
         Ok(if is_done { Exit::Success } else { Exit::Failed })
     }
 
@@ -115,7 +124,7 @@ impl Debugger<'_> {
             info: &test.info,
             test: kernel_test,
         };
-        let failing = FailingPoint { point: test.cases[0].point.clone(), result };
+        let failing = self.failing_point(&plan.tests[0], result)?;
         let smallest = shrinker.shrink(failing, Instant::now() + SWEEP_TIME)?;
         say(format!("the smallest case that fails alike:\n\n{}\n", self.show(&smallest.result)));
 
@@ -131,6 +140,20 @@ impl Debugger<'_> {
         Ok(Exit::unless_interrupted(Exit::Failed))
     }
 
+    /// A corner run may have other sizes than its case. The shrinking then starts from those sizes.
+    fn failing_point(&self, built: &BuiltTest<'_>, result: CaseResult) -> Result<FailingPoint> {
+        let case = &built.test.cases[0];
+        if case.tries_vector_sizes && result.is_from_corner() {
+            let (mut only, _) = self.start_only_case(built, true)?;
+            if only.ready.case.point != case.point
+                && let Some(result) = only.run().filter(|result| result.status.is_bad())
+            {
+                return Ok(FailingPoint { point: only.ready.case.point, result });
+            }
+        }
+        Ok(FailingPoint { point: case.point.clone(), result })
+    }
+
     /// Starts the program of a test that has one case. With `tries_corners`, a corner run that fails takes the place of
     /// a seeded run that passes. Also gives the arguments whose values the testset leaves open.
     fn start_only_case<'k>(
@@ -139,12 +162,15 @@ impl Debugger<'_> {
         tries_corners: bool,
     ) -> Result<(OnlyCase<'_, 'k>, Vec<Input>)> {
         let mut only = OnlyCase::start(&self.environment, built)?;
-        let inputs = Input::all(&only.ready.case.spec);
+        let mut inputs = Input::all(&only.ready.case.spec);
         let case = &built.test.cases[0];
         if let Some(test) = built.test.as_kernel().filter(|_| tries_corners && case.corners.is_some())
             && let Some(result) = only.run()
         {
             (only.ready, _) = with_corners(&mut only.executor, test, case, (only.ready, result));
+            if only.ready.case.point != case.point {
+                inputs = Input::all(&only.ready.case.spec);
+            }
         }
         Ok((only, inputs))
     }
@@ -165,15 +191,17 @@ impl Debugger<'_> {
     fn write_reproducer(&self, ready: &ReadyCase<'_>, result: &CaseResult) -> Result<()> {
         let Workspace { project, platform, host, .. } = self.workspace;
         let platform = project.platform(platform.reproducer_platform())?;
-        let device = project.device(&ready.kernel.test.device.name, &platform)?;
+        let tested = &ready.kernel.test.device;
+        let mut device = project.device(&tested.name, &platform)?;
+        device.passes_half_floats = tested.passes_half_floats;
         let usual = Target::for_kernels(&self.builds.settings, &platform, &device, &Flavor::default())?;
         let host = Target::for_kernels(&self.builds.settings, host, &device, &Flavor::default())?;
         write_reproducer(&self.folder(), &project.root, ready, result, &ReproducerTargets { usual, host })?;
         let folder = self.workspace.shown(&self.folder());
         let script = text::shell_word(&format!("{folder}/run.sh"));
         say(format!("\nwrote {folder}/reproducer.c; to build and run it: {script}"));
-        if result.findings.first().is_some_and(|finding| finding.needs_observer) {
-            say("only QEMU's plugin sees this access, so run.sh may pass; to stop at it, use `debug --gdb`");
+        if result.findings.first().is_some_and(|finding| may_escape_reproducer(finding, &device)) {
+            say("only crosscheck's sanitizer sees this access, so run.sh may pass; to stop at it, use `debug --gdb`");
         }
         Ok(())
     }

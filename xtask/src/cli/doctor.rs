@@ -1,11 +1,14 @@
 //! `doctor` lists the tools that were found, and those that are missing.
 
+use std::sync::Arc;
+
 use super::args::SetupArgs;
 use super::exit::Exit;
+use crate::arch::RV32;
 use crate::base::output::say;
 use crate::base::{Result, process};
-use crate::config::PlatformConfig;
 use crate::config::tools::Tool;
+use crate::config::{Device, PlatformConfig};
 use crate::input::headers::require_libclang;
 use crate::workspace::{Workspace, install};
 
@@ -13,9 +16,17 @@ use crate::workspace::{Workspace, install};
 pub fn doctor(args: &SetupArgs) -> Result<Exit> {
     let workspace = Workspace::open(&args.request(&[]))?;
     let Workspace { project, platform, devices, .. } = &workspace;
-    let mut needed: Vec<Tool> = devices.iter().map(|device| platform.compiler(device)).collect();
+    // The built-in devices beyond RV32 need their tools only once a project tests on them.
+    let is_in_use = |device: &&Arc<Device>| {
+        let is_plain = *device.arch == RV32 && !device.isa.needs_clang();
+        is_plain || device.is_march_chosen || project.default_devices.contains(&device.name)
+    };
+    let tools_of = |device: &Arc<Device>| [platform.build_tools(device), platform.tools(device)].concat();
+    let mut needed: Vec<Tool> =
+        devices.iter().filter(is_in_use).flat_map(|device| platform.build_tools(device)).collect();
     needed.push(Tool::host_compiler());
-    needed.extend(platform.tools());
+    needed.extend(devices.iter().filter(is_in_use).flat_map(|device| platform.tools(device)));
+    let optional = devices.iter().filter(|device| platform.cannot_run(device).is_none()).flat_map(tools_of);
     let has_all = install::require(needed.clone(), args.install_tools);
 
     // A board has no settings until the project gives it some, so not every platform can be read.
@@ -24,7 +35,7 @@ pub fn doctor(args: &SetupArgs) -> Result<Exit> {
     let simulators: Vec<(&Tool, &[String])> =
         platforms.iter().filter_map(PlatformConfig::simulator_and_version_args).collect();
     let usual_version_args = ["--version".to_owned()];
-    let all = needed.into_iter().chain(simulators.iter().map(|(tool, _)| Tool::clone(tool)));
+    let all = needed.into_iter().chain(optional).chain(simulators.iter().map(|(tool, _)| Tool::clone(tool)));
     for tool in install::distinct(all) {
         let simulator = simulators.iter().find(|(simulator, _)| **simulator == tool);
         say(describe(&tool, simulator.map_or(&usual_version_args, |(_, version_args)| version_args)));

@@ -45,7 +45,7 @@ pub fn new(args: &NewArgs) -> Result<Exit> {
     // The first and the last case of each test are enough to show what it calls.
     request.choice.max_samples = Some(2);
     let workspace = drafting::open_for_drafting(&request)?;
-    install::require([workspace.header_compiler()], args.install_tools)?;
+    install::require(workspace.header_compilers(workspace.first_device()), args.install_tools)?;
     install::offer_libclang(args.install_tools)?;
     require_libclang()?;
     let header = args.header.as_ref().map(|header| header.display().to_string());

@@ -8,10 +8,13 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use super::functions::{Label, functions_of};
 use super::{Function, Instruction};
+use crate::arch::{Arch, RV32};
 use crate::base::{Diagnostic, Result};
 
 #[derive(Default)]
 pub struct Image {
+    /// The architecture is absent for a program of the host.
+    arch: Option<&'static Arch>,
     /// The bytes of each section of code, by the section's address.
     sections: BTreeMap<u32, Vec<u8>>,
     /// The assembler marks where data starts within such a section, and where code goes on. Data is `true`.
@@ -28,7 +31,7 @@ impl Image {
 
     fn parse(bytes: &[u8]) -> object::Result<Self> {
         let file = object::File::parse(bytes)?;
-        let mut image = Self::default();
+        let mut image = Self { arch: Arch::of_elf(file.architecture()), ..Self::default() };
         let mut section_ends = HashMap::new();
         for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
             image.sections.insert(section.address() as u32, section.data()?.to_vec());
@@ -63,6 +66,17 @@ impl Image {
         Ok(image)
     }
 
+    pub fn arch(&self) -> &'static Arch {
+        self.arch.unwrap_or(&RV32)
+    }
+
+    /// The four bytes of code at an address.
+    pub fn word_at(&self, address: u32) -> Option<u32> {
+        let (section_start, bytes) = self.sections.range(..=address).next_back()?;
+        let word = bytes.get((address - section_start) as usize..)?.first_chunk()?;
+        Some(u32::from_le_bytes(*word))
+    }
+
     /// The value of a global symbol.
     pub fn symbol(&self, name: &str) -> Option<u32> {
         self.globals.get(name).copied()
@@ -94,7 +108,7 @@ impl Image {
         let Some((section_start, bytes)) = self.sections.range(..=code.start).next_back() else { return Vec::new() };
         let from = ((code.start - section_start) as usize).min(bytes.len());
         let to = (from + code.len()).min(bytes.len());
-        Instruction::decode_all(code.start, &bytes[from..to])
+        Instruction::decode_all(self.arch(), code.start, &bytes[from..to])
     }
 
     /// The instructions of a function, without the tables that assembly may keep between them.

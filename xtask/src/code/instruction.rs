@@ -1,4 +1,6 @@
-//! Decodes the RV32 instructions that decide where a program goes next.
+//! Decodes the instructions that decide where a program goes next.
+
+use crate::arch::{Arch, RV32};
 
 const BRANCH: u32 = 0x63;
 const JAL: u32 = 0x6f;
@@ -54,14 +56,15 @@ pub enum Effect {
 
 impl Instruction {
     /// Decodes `code`, which lies at `start`. The list ends before an instruction that is cut off.
-    pub fn decode_all(start: u32, mut code: &[u8]) -> Vec<Self> {
+    pub fn decode_all(arch: &Arch, start: u32, mut code: &[u8]) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         let mut address = start;
         while let Some(first) = code.first() {
             let is_short = first & 3 != 3;
             let Some((bytes, rest)) = code.split_at_checked(if is_short { 2 } else { 4 }) else { break };
             let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-            let effect = if is_short { short_effect(address, word) } else { long_effect(address, word, all.last()) };
+            let effect =
+                if is_short { short_effect(arch, address, word) } else { long_effect(address, word, all.last()) };
             let end = address.wrapping_add(bytes.len() as u32);
             all.push(Self { address, end, effect });
             address = end;
@@ -123,11 +126,13 @@ fn long_effect(address: u32, word: u32, before: Option<&Instruction>) -> Effect 
     }
 }
 
-fn short_effect(address: u32, word: u32) -> Effect {
+fn short_effect(arch: &Arch, address: u32, word: u32) -> Effect {
     let quadrant = bits(word, 0, 2);
     let funct3 = bits(word, 13, 3);
     let branch = |condition| Effect::Branch { condition, target: plus_offset(address, word, SHORT_BRANCH_OFFSET) };
     match (quadrant, funct3) {
+        // RV64 has `c.addiw` in the place of `c.jal`.
+        (1, 1) if *arch != RV32 => Effect::None,
         (1, 1 | 5) => call_or_jump(funct3 == 1, Some(plus_offset(address, word, SHORT_JUMP_OFFSET))),
         (1, 6) => branch(EQUAL),
         (1, 7) => branch(NOT_EQUAL),
@@ -139,6 +144,7 @@ fn short_effect(address: u32, word: u32) -> Effect {
 #[cfg(test)]
 mod tests {
     use super::{Effect, Instruction};
+    use crate::arch::{RV32, RV64};
 
     /// The encodings are the assembler's, for code at 0x1000.
     #[test]
@@ -163,8 +169,9 @@ mod tests {
             ("732320b0", Effect::AccessesCsr(0xb02)),                     // csrr t1,minstret
         ] {
             let code: Vec<u8> = hex::decode(code).unwrap();
-            assert_eq!(Instruction::decode_all(0x1000, &code).last().unwrap().effect, expected, "{code:x?}");
+            assert_eq!(Instruction::decode_all(&RV32, 0x1000, &code).last().unwrap().effect, expected, "{code:x?}");
         }
-        assert_eq!(Instruction::decode_all(0, &[0x13, 0, 0]), []);
+        assert_eq!(Instruction::decode_all(&RV32, 0, &[0x13, 0, 0]), []);
+        assert_eq!(Instruction::decode_all(&RV64, 0, &[0x91, 0x2b])[0].effect, Effect::None); // c.addiw s7,4
     }
 }

@@ -40,3 +40,13 @@ pub struct Harness {
     /// The size of each buffer that the port shares with a debugger. It is 0 for a port that has no such buffers.
     pub port_buffer_bytes: u32,
 }
+
+/// Tells apart the builds for one device, where its tests with 16-bit floats need another compiler than the others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum BuildVariant {
+    Usual,
+    /// The host rounds as the device does, which may be after every operation.
+    HalfFloats {
+        rounds_each_operation: bool,
+    },
+}

@@ -5,9 +5,10 @@
 
 use super::tools::Tool;
 use super::{
-    Board, Counter, Device, Feature, Harness, Launch, LinkStyle, PlatformConfig, PlatformKind, ToolchainSource,
+    Board, BuildVariant, Counter, Device, Feature, Harness, Launch, LinkStyle, PlatformConfig, PlatformKind,
+    ToolchainSource,
 };
-use crate::arch::Arch;
+use crate::arch::{Arch, RV32, RV64};
 
 /// A boot that takes this long is worth sharing between testsets.
 const SLOW_BOOT_SECONDS: f64 = 0.2;
@@ -26,6 +27,9 @@ impl PlatformConfig {
             Feature::L1 => device.l1_bytes > 0,
             Feature::Cycles => self.counts_cycles(),
             Feature::Gdb => self.gdb_platform.is_some() || matches!(self.kind, PlatformKind::Boards(_)),
+            Feature::Rv32 => *device.arch == RV32,
+            Feature::Rv64 => *device.arch == RV64,
+            Feature::Vector => device.isa.has_vectors(),
         }
     }
 
@@ -108,6 +112,14 @@ impl PlatformConfig {
             PlatformKind::Sdk(_) => Tool::cross_compiler(),
             _ => self.compiler(device),
         }
+    }
+
+    pub fn build_variant(&self, device: &Device) -> BuildVariant {
+        let usual = Device { passes_half_floats: false, ..device.clone() };
+        if !device.passes_half_floats || self.compiler(device) == self.compiler(&usual) {
+            return BuildVariant::Usual;
+        }
+        BuildVariant::HalfFloats { rounds_each_operation: device.isa.computes_in_half_floats() }
     }
 
     pub fn toolchain_source(&self) -> ToolchainSource<'_> {

@@ -37,6 +37,7 @@ pub enum Corner {
     Mirrored,
     Nan,
     Junk,
+    VectorSizes,
 }
 
 impl Corner {
@@ -68,6 +69,7 @@ impl Corner {
         ("mirrored", Self::Mirrored),
         ("nan", Self::Nan),
         ("junk", Self::Junk),
+        ("vector_sizes", Self::VectorSizes),
     ];
 
     pub fn name(self) -> &'static str {

@@ -1,10 +1,12 @@
 //! Reads the settings of a device, which is a kind of core as one platform has it.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::layers::{Layer, flatten, is_built_in};
 use super::tools::Tool;
-use crate::arch::{self, Arch};
+use super::vector_lengths::read_vlens;
+use crate::arch::{self, Arch, Core, Isa, TypeWidths};
 use crate::base::{Key, Node, Result, Table, text};
 
 const CORES: RangeInclusive<u32> = 1..=16;
@@ -22,6 +24,9 @@ pub enum Feature {
     L1,
     Cycles,
     Gdb,
+    Rv32,
+    Rv64,
+    Vector,
 }
 
 impl Feature {
@@ -32,6 +37,9 @@ impl Feature {
         ("l1", Self::L1),
         ("cycles", Self::Cycles),
         ("gdb", Self::Gdb),
+        ("rv32", Self::Rv32),
+        ("rv64", Self::Rv64),
+        ("vector", Self::Vector),
     ];
 
     pub fn name(self) -> &'static str {
@@ -46,7 +54,14 @@ pub struct Device {
     /// The compiler that the user names, if any.
     pub compiler: Option<Tool>,
     pub arch: &'static Arch,
-    pub march: String,
+    pub isa: Arc<Isa>,
+    /// Whether the project wrote `march`, and so vouches for a chip of which nothing else is known.
+    pub is_march_chosen: bool,
+    /// The lengths of the vector registers, in bits, at each of which every case runs. There are none without vectors,
+    /// and none where the platform has a length of its own that the settings do not give.
+    pub vlens: Vec<u32>,
+    /// Whether the code that is built passes 16-bit floats. Only the device of a single test has this set.
+    pub passes_half_floats: bool,
     /// The `march` of a core that has Xpulp. It replaces `march` where the compiler that the user names knows Xpulp.
     pub xpulp_march: Option<String>,
     pub mabi: String,
@@ -70,6 +85,7 @@ impl Device {
         "march",
         "xpulp_march",
         "mabi",
+        "vlen",
         "flags",
         "cores",
         "l1_bytes",
@@ -82,15 +98,18 @@ impl Device {
         let table = merged_table(device, platform)?;
         table.only(Self::KEYS)?;
         let march = table.require("march")?;
-        let Some(arch) = Arch::of_march(march.text()?) else {
+        let Some(isa) = Isa::parse(march.text()?) else {
             let supported = text::join(arch::SUPPORTED.map(|arch| arch.name), " and ");
             return Err(march.at.error(format!("only {supported} devices are supported")));
         };
         let mut device = Self {
             name: name.to_owned(),
             compiler: table.optional("compiler", |node| Tool::read("compiler", node))?,
-            arch,
-            march: march.string()?,
+            arch: isa.arch,
+            is_march_chosen: !is_built_in(march),
+            vlens: table.or_default("vlen", |node| read_vlens(node, &isa))?,
+            isa: Arc::new(isa),
+            passes_half_floats: false,
             xpulp_march: table.optional("xpulp_march", Node::string)?,
             mabi: table.or_default("mabi", Node::string)?,
             is_abi_chosen: table.get("mabi").is_some_and(|node| !is_built_in(node)),
@@ -110,7 +129,33 @@ impl Device {
     pub fn identity(&self) -> Key {
         let compiler = self.compiler.as_ref().map(|tool| tool.name().file_name());
         let memory = [self.cores, self.l1_bytes, self.stack_bytes, self.team_stack_bytes];
-        Key::of((compiler, &self.march, &self.xpulp_march, &self.mabi, &self.flags, memory))
+        let scalar = Key::of((compiler, &self.isa.march, &self.xpulp_march, &self.mabi, &self.flags, memory));
+        if self.vlens.is_empty() { scalar } else { Key::of((scalar, &self.vlens)) }
+    }
+
+    /// The same device, for code that passes 16-bit floats.
+    pub fn passing_half_floats(&self) -> Self {
+        Self { passes_half_floats: true, ..self.clone() }
+    }
+
+    /// The compiler that the user names, or else the one that the instruction set and the types need.
+    pub fn cross_compiler(&self) -> Tool {
+        match &self.compiler {
+            Some(named) => named.clone().with_usual_packages(),
+            None if self.isa.needs_clang() || self.passes_half_floats => Tool::clang(),
+            None => Tool::cross_compiler(),
+        }
+    }
+
+    /// GCC makes each of the types `int_fastN_t` an `int`, and clang makes them as narrow as they can be.
+    pub fn type_widths(&self) -> TypeWidths {
+        let of_gcc = self.arch.type_widths;
+        if self.cross_compiler().is_clang() { TypeWidths { fast_integer: 1, ..of_gcc } } else { of_gcc }
+    }
+
+    /// The core on which the device's code runs, unless a case chooses another `vlen`.
+    pub fn first_core(&self) -> Core {
+        Core { isa: self.isa.clone(), vlen: self.vlens.first().copied() }
     }
 
     /// The size of the first core's stack, with its red zone.
@@ -139,8 +184,7 @@ impl Device {
 
     /// Whether `march` names a single-letter extension.
     pub fn has_extension(&self, letter: char) -> bool {
-        let letters = self.march[self.arch.name.len()..].split(['_', 'x', 'z']).next().unwrap_or("");
-        letters.contains(letter) || (letters.contains('g') && "imafd".contains(letter))
+        self.isa.has(letter.encode_utf8(&mut [0; 4]))
     }
 }
 
@@ -153,9 +197,9 @@ fn read_size(table: &Table, key: &str, range: RangeInclusive<u32>) -> Result<Opt
 fn merged_table(device: &[Layer], platform: &[Layer]) -> Result<Table> {
     let tables = tables_in_order(device, platform)?;
     let mut merged = flatten(&device[0].table, tables.iter().copied());
-    // An inherited `mabi` or `xpulp_march` may not suit a new `march`.
+    // An inherited `mabi`, `xpulp_march` or `vlen` may not suit a new `march`.
     let last_with = |key: &str| tables.iter().rposition(|table| table.get(key).is_some());
-    for key in ["mabi", "xpulp_march"] {
+    for key in ["mabi", "xpulp_march", "vlen"] {
         if last_with(key) < last_with("march") {
             merged.entries.retain(|entry| entry.key != key);
         }

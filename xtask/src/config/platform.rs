@@ -1,16 +1,20 @@
 //! Reads the settings of a platform, which is what runs the cases.
 
 use super::chip::{Cluster, Counter, Memory, Start, read_cluster, read_counters, read_memory, read_start};
-use super::device::Device;
+use super::device::{Device, Feature};
 use super::layers::{Layer, are_in_one_file, flatten, is_built_in};
 use super::tools::Tool;
+use super::vector_lengths::usual_vlens;
 use super::{Board, Launch, LogRule, Sdk};
 use crate::base::{Diagnostic, Key, Node, Result, Table};
 
 /// The keys of every kind of platform.
-const COMMON_KEYS: &[&str] = &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "devices"];
+const COMMON_KEYS: &[&str] =
+    &["extends", "kind", "start", "boot_seconds", "counters", "repeats", "errors", "lacks", "devices"];
 /// The keys of the platforms whose memory we lay out.
 const MEMORY_KEYS: &[&str] = &["ram", "pmp", "cluster", "icache"];
+/// What a platform may name in `lacks`.
+const LACKABLE: &[(&str, Feature)] = &[("rv32", Feature::Rv32), ("rv64", Feature::Rv64), ("vector", Feature::Vector)];
 const AMPLE_RAM_BYTES: u32 = 1 << 20;
 const LEAST_MAILBOX_BYTES: u32 = 512;
 const MOST_MAILBOX_BYTES: u32 = 256 << 10;
@@ -74,6 +78,8 @@ pub struct PlatformConfig {
     /// The most calls that may follow the judged one, to warm the caches.
     pub repeats: u32,
     pub errors: Vec<LogRule>,
+    /// A device that has one of these features is skipped.
+    pub(super) lacks: Vec<Feature>,
     pub(super) layers: Vec<Layer>,
 }
 
@@ -95,6 +101,7 @@ impl PlatformConfig {
             counters: table.or_default("counters", read_counters)?,
             repeats: table.or_default("repeats", |node| node.integer_in(0..=100))?,
             errors: table.or_default("errors", |node| node.each(LogRule::read))?,
+            lacks: table.or_default("lacks", |list| list.each(|node| node.choice("feature", LACKABLE)))?,
             layers,
         })
     }
@@ -116,9 +123,16 @@ impl PlatformConfig {
         if needs_cluster { self.cluster } else { None }
     }
 
-    /// Cuts the device's L1 down to what is there: what the stacks leave of a real L1, or else a quarter of RAM.
+    /// Gives the device its vector lengths, and cuts its L1 down to what is there: what the stacks leave of a real L1,
+    /// or else a quarter of RAM.
     pub(super) fn fit(&self, mut device: Device) -> Result<Device> {
-        let room = match (self.cluster_of(&device), &self.kind) {
+        if self.is_host() {
+            device.vlens.clear();
+        } else if device.vlens.is_empty() && self.sets_vlen() {
+            device.vlens = usual_vlens(&device.isa);
+        }
+        let cluster = self.cluster_of(&device).filter(|_| self.cannot_run(&device).is_none());
+        let room = match (cluster, &self.kind) {
             (Some(cluster), _) => self.l1_beside_stacks(&device, cluster)?,
             (None, PlatformKind::Sdk(_)) => u32::MAX,
             (None, _) => self.share_of_ram(4),
@@ -167,10 +181,18 @@ impl PlatformConfig {
     /// The tool that builds for `device` on this platform.
     pub fn compiler(&self, device: &Device) -> Tool {
         match self.kind {
+            PlatformKind::Host if device.passes_half_floats => Tool::host_clang(),
             PlatformKind::Host => Tool::host_compiler(),
             PlatformKind::Sdk(_) => Sdk::make(),
-            _ => device.compiler.clone().unwrap_or_else(Tool::cross_compiler),
+            _ => device.cross_compiler(),
         }
+    }
+
+    /// All the tools that a build for `device` needs. clang takes its linker and its libraries from a GCC.
+    pub fn build_tools(&self, device: &Device) -> Vec<Tool> {
+        let compiler = self.compiler(device);
+        let of_gcc = if self.is_host() { Tool::host_compiler() } else { Tool::cross_compiler() };
+        if compiler.is_clang() { vec![compiler, of_gcc] } else { vec![compiler] }
     }
 
     pub fn launch(&self) -> Option<&Launch> {
@@ -181,13 +203,14 @@ impl PlatformConfig {
         if let PlatformKind::Sdk(sdk) = &self.kind { Some(sdk) } else { None }
     }
 
-    /// The programs that the platform starts.
-    pub fn tools(&self) -> Vec<Tool> {
-        match &self.kind {
+    /// The programs that the platform starts for `device`.
+    pub fn tools(&self, device: &Device) -> Vec<Tool> {
+        let as_named = match &self.kind {
             PlatformKind::Simulator(launch) => vec![launch.tool.clone()],
             PlatformKind::Boards(boards) => boards.iter().filter_map(|board| board.server_tool.clone()).collect(),
             PlatformKind::Host | PlatformKind::Sdk(_) => Vec::new(),
-        }
+        };
+        as_named.iter().map(|tool| tool.for_arch(device.arch)).collect()
     }
 }
 

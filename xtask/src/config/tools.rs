@@ -6,12 +6,18 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use super::layers::are_in_one_file;
+use crate::arch::Arch;
 use crate::base::{Diagnostic, Node, NodeValue, Result, Table, process};
 
 /// The package that has QEMU for RISC-V before QEMU 9.1.
 const SHARED_QEMU_PACKAGE: &str = "qemu-system-misc";
 /// From QEMU 9.1 on, Debian has RISC-V in this package of its own.
 const RISCV_QEMU_PACKAGE: &str = "qemu-system-riscv";
+
+/// The name of each QEMU for RISC-V starts with this, and ends with the width of its registers.
+const QEMU_NAME_START: &str = "qemu-system-riscv";
+/// Clang 19 is the first that has both the vector intrinsics and `__bf16` on RISC-V, so the plain name comes last.
+const CLANG_NAMES: [&str; 5] = ["clang-19", "clang-20", "clang-21", "clang-22", "clang"];
 
 /// A program that a run needs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,6 +48,50 @@ impl Tool {
 
     pub fn host_compiler() -> Self {
         Self::packaged("host compiler", &["gcc", "cc"], &["gcc", "libc6-dev"])
+    }
+
+    /// The compiler of a device that needs clang, and names no compiler.
+    pub fn clang() -> Self {
+        Self::packaged("cross compiler", &CLANG_NAMES, &CLANG_NAMES[..1])
+    }
+
+    /// The compiler of host code that has 16-bit floats.
+    pub fn host_clang() -> Self {
+        Self { role: "host compiler", ..Self::clang() }
+    }
+
+    fn file_name(&self) -> String {
+        self.name().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Whether the tool is a clang, to judge by its name.
+    pub fn is_clang(&self) -> bool {
+        self.file_name().contains("clang")
+    }
+
+    pub fn is_qemu(&self) -> bool {
+        self.file_name().starts_with(QEMU_NAME_START)
+    }
+
+    /// Debian has each clang in a package of the same name, such as `clang-19`.
+    pub(super) fn with_usual_packages(mut self) -> Self {
+        let name = self.name().to_string_lossy().into_owned();
+        let version = name.strip_prefix("clang-");
+        if name == "clang" || version.is_some_and(|version| version.parse::<u32>().is_ok()) {
+            self.packages = vec![name];
+        }
+        self
+    }
+
+    /// The tool that serves this architecture. QEMU has a program for each width, and those lie side by side.
+    pub fn for_arch(&self, arch: &Arch) -> Self {
+        let mut tool = self.clone();
+        for candidate in &mut tool.candidates {
+            if ["32", "64"].iter().any(|xlen| candidate.ends_with(format!("{QEMU_NAME_START}{xlen}"))) {
+                candidate.set_file_name(format!("{QEMU_NAME_START}{}", arch.xlen()));
+            }
+        }
+        tool
     }
 
     /// Reads a name or a list of names. A name with a slash is a path, relative to the file.
@@ -99,6 +149,16 @@ impl Tool {
         }
     }
 
+    /// The folders of the C library's headers, which this GCC lends to clang. GCC's own headers are left out.
+    pub fn libc_header_folders(&self) -> Result<Vec<PathBuf>> {
+        let path = self.require()?;
+        let mut folders = system_header_folders(&path, self.libc_flag(&path)?)?;
+        let own = process::first_line(&path, &["-print-file-name=include"]);
+        let own = PathBuf::from(own.map_err(|error| Diagnostic::io("run", &path, error))?);
+        folders.retain(|folder| *folder != own && *folder != own.with_file_name("include-fixed"));
+        Ok(folders)
+    }
+
     /// An error that says how to get the tool.
     pub fn missing(&self, message: &str) -> Diagnostic {
         let hint = match &self.advice {
@@ -124,6 +184,24 @@ impl Tool {
         }
         names
     }
+}
+
+/// Asks a compiler where it looks for `#include <…>` under these flags.
+pub fn system_header_folders(compiler: &Path, flags: impl IntoIterator<Item = String>) -> Result<Vec<PathBuf>> {
+    let mut command = Command::new(compiler);
+    command.args(flags).args(["-E", "-v", "-xc", "/dev/null"]).env("LC_ALL", "C");
+    command.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
+    let output = process::run(command).map_err(|error| Diagnostic::io("run", compiler, error))?.output;
+    let below_heading = output.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+    Ok(below_heading.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect())
+}
+
+/// The flags that make clang compile for bare metal, with the C library of the usual GCC.
+pub fn clang_target_flags(arch: &Arch) -> Result<Vec<String>> {
+    let mut flags = vec![format!("--target={}", arch.clang_triple), "-nostdlibinc".to_owned()];
+    let folders = Tool::cross_compiler().libc_header_folders()?;
+    flags.extend(folders.iter().map(|folder| format!("-idirafter{}", folder.display())));
+    Ok(flags)
 }
 
 /// The compiler answers with the bare name for a file that it lacks.

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::arch::Core;
 use crate::base::{Diagnostic, Result, files, text, verbose};
 use crate::config::tools::Tool;
 use crate::config::{Launch, PlatformConfig};
+use crate::platform::simulator_command;
 
 pub fn debugger() -> Tool {
     Tool::packaged(
@@ -16,11 +18,18 @@ pub fn debugger() -> Tool {
 }
 
 /// Leaves the program, its job and gdb's commands in `folder`. Gives whether gdb has ended with success.
-pub fn run_gdb(folder: &Path, platform: &PlatformConfig, elf: &Path, job: &[u8], function: &str) -> Result<bool> {
+pub fn run_gdb(
+    folder: &Path,
+    platform: &PlatformConfig,
+    core: &Core,
+    elf: &Path,
+    job: &[u8],
+    function: &str,
+) -> Result<bool> {
     let Some(launch) = platform.launch_for_gdb() else {
         return Err(Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)));
     };
-    let qemu = qemu_command(launch)?;
+    let qemu = qemu_command(platform, launch, core)?;
     let program = std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?;
     files::write_bytes(&folder.join("program.elf"), program)?;
     files::write_bytes(&folder.join("jobs"), job)?;
@@ -38,10 +47,10 @@ pub fn run_gdb(folder: &Path, platform: &PlatformConfig, elf: &Path, job: &[u8],
 }
 
 /// The platform's own command for a shell, but with its standard input and output left to gdb.
-fn qemu_command(launch: &Launch) -> Result<String> {
-    let qemu = launch.tool.require()?;
+fn qemu_command(platform: &PlatformConfig, launch: &Launch, core: &Core) -> Result<String> {
+    let (qemu, args) = simulator_command(platform, launch, core)?;
     let mut words = vec![qemu.to_string_lossy().into_owned()];
-    for arg in launch.args(&qemu) {
+    for arg in args {
         words.push(if arg == "stdio" {
             "none".to_owned()
         } else {

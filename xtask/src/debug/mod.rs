@@ -7,4 +7,4 @@ mod reproducer;
 
 pub use gdb::{debugger, run_gdb};
 pub use inputs::show_inputs;
-pub use reproducer::{ReproducerTargets, write_reproducer};
+pub use reproducer::{ReproducerTargets, core_of, may_escape_reproducer, write_reproducer};

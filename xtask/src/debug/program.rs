@@ -119,6 +119,8 @@ fn literal(element: Element, bits: u64) -> String {
         Element::F32 => "f",
         Element::U64 => "ull",
         Element::U32 => "u",
+        // A constant of `double` is rounded once, as it initialises a 16-bit float.
+        Element::F16 | Element::Bf16 => "",
         Element::F64 | Element::I8 | Element::U8 | Element::I16 | Element::U16 | Element::I32 | Element::I64 => "",
     };
     match element.to_f64(bits) {

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use minijinja::context;
+use minijinja::{Value, context};
 
 use super::program::reproducer_source;
-use crate::base::{FindingKind, Result, assets, files, text};
+use crate::arch::Core;
+use crate::base::{Finding, FindingKind, Result, assets, files, text};
 use crate::build::Target;
 use crate::codegen::render;
-use crate::config::Sources;
+use crate::config::{Device, Sources};
 use crate::exec::{CaseResult, ReadyCase};
+use crate::platform::qemu_command;
 
 /// What a reproducer can be built for.
 pub struct ReproducerTargets<'a> {
@@ -17,6 +19,23 @@ pub struct ReproducerTargets<'a> {
     pub usual: Target<'a>,
     /// A sanitizer's finding is reproduced on the host, whose compiler brings a run time of its own.
     pub host: Target<'a>,
+}
+
+/// The host has no vectors, and its clang, which 16-bit floats need, often has no run time for its sanitizers.
+fn needs_own_target(device: &Device) -> bool {
+    device.isa.has_vectors() || device.passes_half_floats
+}
+
+/// Whether the finding is an access that no sanitizer of the host can be built for. What only the observer has seen may
+/// lie in assembly.
+pub fn may_escape_reproducer(finding: &Finding, device: &Device) -> bool {
+    finding.needs_observer || (finding.kind == FindingKind::Access && needs_own_target(device))
+}
+
+/// The core on which a case runs.
+pub fn core_of(ready: &ReadyCase<'_>) -> Core {
+    let usual = ready.kernel.test.device.first_core();
+    Core { vlen: ready.case.spec.vlen.or(usual.vlen), ..usual }
 }
 
 /// `root` is the project's, where the script runs the compiler.
@@ -27,14 +46,17 @@ pub fn write_reproducer(
     result: &CaseResult,
     targets: &ReproducerTargets<'_>,
 ) -> Result<()> {
-    // What only the observer has seen may lie in assembly, which the host cannot build.
-    let finding = result.findings.first().filter(|finding| !finding.needs_observer);
-    let sanitizer = match finding.map(|finding| finding.kind) {
-        Some(FindingKind::Access) => Some("-fsanitize=address"),
-        Some(FindingKind::Operation) => Some("-fno-wrapv -fsanitize=undefined -fno-sanitize-recover"),
-        _ => None,
+    let device = targets.usual.device;
+    let finding = result.findings.first().filter(|finding| !may_escape_reproducer(finding, device));
+    let (target, sanitizer) = match finding.map(|finding| finding.kind) {
+        Some(FindingKind::Access) => (&targets.host, Some("-fsanitize=address")),
+        // Without a run time, an undefined operation becomes a trap.
+        Some(FindingKind::Operation) if needs_own_target(device) => {
+            (&targets.usual, Some("-fno-wrapv -fsanitize=undefined -fsanitize-undefined-trap-on-error"))
+        }
+        Some(FindingKind::Operation) => (&targets.host, Some("-fno-wrapv -fsanitize=undefined -fno-sanitize-recover")),
+        _ => (&targets.usual, None),
     };
-    let target = if sanitizer.is_some() { &targets.host } else { &targets.usual };
     let own = &ready.kernel.test.testset.sources;
     files::write_bytes(&folder.join("reproducer.c"), reproducer_source(ready, result, target.headers(own))?)?;
     write_support_files(&folder.join("support"))?;
@@ -51,9 +73,14 @@ pub fn write_reproducer(
             None => sources.push(name.clone()),
         }
     }
+    let support = target.compiler_support().iter().filter_map(|file| file.strip_prefix("standalone/"));
+    let core = Core { isa: device.isa.clone(), ..core_of(ready) };
     let context = context! {
+        support => support.chain(["team.c"]).collect::<Value>(),
+        linker => target.separate_linker(&command[1..]).map(|words| shell_words(&words)),
+        qemu => shell_words(&qemu_command(&core)),
         root => text::shell_word(&root.to_string_lossy()),
-        libraries => target.libraries_flag(&command[1..]).map(|flag| text::shell_word(&flag)),
+        libraries => shell_words(&target.library_flags(&command[1..])),
         command => shell_words(&command),
         sources => shell_words(&sources),
         grouped,

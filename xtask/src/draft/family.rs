@@ -13,7 +13,7 @@ use crate::spec::ScalarRole;
 
 /// A function's name that ends in a version.
 static STEM_AND_VERSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(.+?)_((?:[iuqs][0-9]+|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")
+    Regex::new(r"^(.+?)_((?:[iuqs][0-9]+|b?f16|f32|f64)(?:_parallel)?|parallel)$").expect("the pattern is constant")
 });
 
 /// A hint lists the functions of a header only up to this number.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::measure::measure;
 use super::model::{Item, Model, Part};
 use super::prober::Prober;
-use crate::base::{Cache, files, interrupt, parallel, text};
-use crate::build::{Builder, Program, Request, Role, Target};
+use crate::base::{Cache, Diagnostic, files, interrupt, parallel, text};
+use crate::build::{Builder, Built, Program, Request, Role, Target};
 use crate::config::Device;
 use crate::coverage::FunctionLines;
 use crate::input::headers::Prototype;
@@ -30,14 +30,41 @@ pub type Outcome = (Place, Result<Model, Obstacle>);
 
 /// Where functions are measured.
 pub struct Lab<'a> {
-    pub target: Target<'a>,
+    pub target: LabTargets<'a>,
     /// The same sources give a draft its expected results, if they build for this target.
-    pub host: Target<'a>,
+    pub host: LabTargets<'a>,
     pub device: Arc<Device>,
     pub platform: &'a Platform<'a>,
     /// The observer watches blocks, steps and footprints.
     pub observer: Observer,
     pub cache: Cache,
+}
+
+/// The device on one platform. A function with 16-bit floats may need another compiler, which may be missing.
+pub struct LabTargets<'a> {
+    pub usual: Target<'a>,
+    pub for_half_floats: Result<Target<'a>, Diagnostic>,
+}
+
+impl LabTargets<'_> {
+    /// Gives one answer for each probe, in order. `ask` answers the requests for one target.
+    fn ask_each<T>(&self, probes: &[&Probe], ask: impl Fn(&Target<'_>, &[Request<'_>]) -> Vec<T>) -> Vec<T> {
+        let requests = probes.iter().map(|probe| probe.request());
+        let (of_half_floats, usual): (Vec<Request<'_>>, Vec<Request<'_>>) =
+            requests.partition(Request::has_half_floats);
+        let answer = |target: &Target<'_>, requests: &[Request<'_>]| {
+            if requests.is_empty() { Vec::new().into_iter() } else { ask(target, requests).into_iter() }
+        };
+        let mut usual = answer(&self.usual, &usual);
+        let mut of_half_floats = answer(self.for_half_floats.as_ref().unwrap_or(&self.usual), &of_half_floats);
+        let next =
+            |probe: &&Probe| if probe.request().has_half_floats() { of_half_floats.next() } else { usual.next() };
+        probes.iter().filter_map(next).collect()
+    }
+
+    fn build(&self, probes: &[&Probe]) -> Vec<Built> {
+        self.ask_each(probes, |target, requests| Builder::build(target, requests))
+    }
 }
 
 /// A first draft, read back as the test that is built for measuring.
@@ -91,9 +118,8 @@ impl Lab<'_> {
     pub(super) fn measure_all(&self, probes: Vec<Probe>, listener: &(dyn Fn(usize) + Sync)) -> Vec<Outcome> {
         let (undefined, probes) = self.split_off_undefined(probes);
         let mut outcomes = Vec::from_iter(undefined.iter().map(|probe| (probe.place, Err(Obstacle::Undefined))));
-        let requests: Vec<Request<'_>> = probes.iter().map(Probe::request).collect();
         let mut by_program: Vec<(Arc<Program>, Vec<&Probe>)> = Vec::new();
-        for (probe, built) in probes.iter().zip(Builder::build(&self.target, &requests)) {
+        for (probe, built) in probes.iter().zip(self.target.build(&Vec::from_iter(&probes))) {
             match built.program.clone() {
                 Ok(program) => match by_program.iter_mut().find(|(known, _)| known.key == program.key) {
                     Some((_, known)) => known.push(probe),
@@ -121,7 +147,9 @@ impl Lab<'_> {
             let read = || text::without_c_comments(&files::source_text(Path::new(""), &file.to_string_lossy()));
             is_only_declared(name, headers.entry(file.clone()).or_insert_with(read))
         });
-        let lack = Builder::lack_their_functions(&self.target, &Vec::from_iter(suspects.iter().map(Probe::request)));
+        let lack = self
+            .target
+            .ask_each(&Vec::from_iter(&suspects), |target, requests| Builder::lack_their_functions(target, requests));
         let mut lack = lack.into_iter();
         defined.extend(suspects.extract_if(.., |_| lack.next() == Some(false)));
         (suspects, defined)
@@ -129,16 +157,16 @@ impl Lab<'_> {
 
     /// Notes in the models that would take their reference from the host if they do not build there.
     fn try_host(&self, probes: &[Probe], outcomes: &mut [Outcome]) {
-        let mut requests = Vec::new();
+        let mut chosen = Vec::new();
         let mut models = Vec::new();
         for (place, outcome) in outcomes {
             let Ok(model) = outcome else { continue };
             if model.exact.is_none() && model.host_obstacle.is_none() {
-                requests.extend(probes.iter().find(|probe| probe.place == *place).map(Probe::request));
+                chosen.extend(probes.iter().find(|probe| probe.place == *place));
                 models.push(model);
             }
         }
-        for (model, built) in models.into_iter().zip(Builder::build(&self.host, &requests)) {
+        for (model, built) in models.into_iter().zip(self.host.build(&chosen)) {
             model.host_obstacle = built.program.is_err().then(|| "it does not build for the host".to_owned());
         }
     }

@@ -50,5 +50,5 @@ mod variables;
 
 pub use family::Family;
 pub use job::{DraftedFunction, Drafter, Subject};
-pub use lab::{Lab, Obstacle};
+pub use lab::{Lab, LabTargets, Obstacle};
 pub use testsets::{RenderedDraft, Surroundings, render_testsets, review_of};

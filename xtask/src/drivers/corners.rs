@@ -1,24 +1,33 @@
 //! Runs a case that has passed on its seeded inputs again on corner inputs, until one run fails or its budget is spent.
 
 use std::collections::VecDeque;
-use std::iter::{Peekable, Take};
+use std::iter::Peekable;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::passed_run::PassedRun;
 use super::schedule::BATCH_COST;
 use crate::base::{Finding, FindingKind, FoundAtCorner, interrupt};
+use crate::config::Corner;
 use crate::corners::{CornerRun, CornerRuns, Input};
 use crate::exec::{CaseResult, CornerRemark, CornerTally, Environment, Executor, ReadyCase};
 use crate::judge::Status;
-use crate::plan::{Case, KernelTest, cost_of_corner_run};
+use crate::plan::{Case, KernelTest, VectorSize, cost_of_corner_run, vector_sizes};
 use crate::reference::{Prepared, RunKind, SeededRun};
+use crate::spec::Variation;
 
 /// The first batch of a case is small, in case its reference is slow. Each later batch is twice as large.
 const FIRST_BATCH_RUNS: usize = 16;
 const MOST_BATCH_RUNS: usize = 128;
 /// The corner runs of one case share one time limit, and get at least this long.
 const LEAST_TIME: Duration = Duration::from_secs(3);
+
+/// One further run of a case.
+enum Run {
+    /// The run has the case's sizes, and other data or poison.
+    Data(CornerRun),
+    Size(Box<VectorSize>),
+}
 
 /// The corner runs of one case.
 pub struct CornerSearch<'k> {
@@ -31,9 +40,10 @@ pub struct CornerSearch<'k> {
     failing: Option<ReadyCase<'k>>,
     /// How the runs that change the inputs are judged.
     kind: RunKind,
+    seed: u64,
     /// The runs that an executor has left undone. They come before those of `runs`.
-    put_back: VecDeque<CornerRun>,
-    runs: Peekable<Take<CornerRuns>>,
+    put_back: VecDeque<Run>,
+    runs: Peekable<Box<dyn Iterator<Item = Run>>>,
     batch_runs: usize,
     most_batch_runs: usize,
     time_left: Duration,
@@ -58,6 +68,13 @@ impl<'k> CornerSearch<'k> {
         let inputs: Arc<[Input]> = Input::all(&seeded.case.spec).into();
         let run_count = case.corners.map_or(0, |budget| budget.runs(cost, inputs.len()));
         let runs = CornerRuns::new(inputs.clone(), &seeded.case.streams, &test.corners.skipped);
+        let mut sizes = Vec::new();
+        if case.tries_vector_sizes && !test.corners.skipped.contains(&Corner::VectorSizes) {
+            sizes =
+                vector_sizes(environment.platform.config, &seeded.kernel.test, test, &case.point, &seeded.case.spec);
+        }
+        let sizes = sizes.into_iter().map(|size| Run::Size(size.into()));
+        let runs: Box<dyn Iterator<Item = Run>> = Box::new(runs.take(run_count).map(Run::Data).chain(sizes));
         let kind = if test.corners.is_strict {
             RunKind::StrictCorner
         } else {
@@ -74,8 +91,9 @@ impl<'k> CornerSearch<'k> {
             },
             failing: None,
             kind,
+            seed: environment.options.seed,
             put_back: VecDeque::new(),
-            runs: runs.take(run_count).peekable(),
+            runs: runs.peekable(),
             batch_runs: if gathers { MOST_BATCH_RUNS } else { FIRST_BATCH_RUNS },
             most_batch_runs: ((BATCH_COST / cost) as usize).clamp(1, MOST_BATCH_RUNS),
             time_left: environment.options.timeout.max(LEAST_TIME),
@@ -89,7 +107,7 @@ impl<'k> CornerSearch<'k> {
         (self.failing.unwrap_or(self.seeded), self.result)
     }
 
-    fn next_batch(&mut self) -> Vec<CornerRun> {
+    fn next_batch(&mut self) -> Vec<Run> {
         if self.failing.is_some() || (self.put_back.is_empty() && self.runs.peek().is_none()) {
             return Vec::new();
         }
@@ -103,15 +121,26 @@ impl<'k> CornerSearch<'k> {
         put_back.chain(&mut self.runs).take(size).collect()
     }
 
-    fn prepare(&self, run: &CornerRun) -> Prepared {
+    fn prepare(&self, run: &Run) -> Prepared {
         let ReadyCase { kernel, case, .. } = &self.seeded;
+        let run = match run {
+            Run::Data(run) => run,
+            Run::Size(size) => return self.prepare_size(size),
+        };
         // The tolerance was chosen for the seeded inputs, so a run that keeps those has no allowance.
         let kind = if run.changes_inputs() { self.kind.clone() } else { RunKind::StrictCorner };
         Prepared { kind, ..case.with_spec(&kernel.test, run.apply_to(&case.spec)) }
     }
 
+    /// A tolerance was chosen for the listed sizes, so another size is judged as an input of `fuzz` is.
+    fn prepare_size(&self, size: &VectorSize) -> Prepared {
+        let is_strict = matches!(self.kind, RunKind::StrictCorner);
+        let spec = Variation::default().apply_to(&Arc::new(size.spec.clone()), is_strict);
+        Prepared { kind: RunKind::Searched, ..Prepared::new(&self.seeded.kernel.test, &size.point, spec, self.seed) }
+    }
+
     /// Adds what one run has shown.
-    fn add(&mut self, run: &CornerRun, ready: ReadyCase<'k>, mut result: CaseResult) {
+    fn add(&mut self, run: &Run, ready: ReadyCase<'k>, mut result: CaseResult) {
         if self.failing.is_some() {
             return;
         }
@@ -141,14 +170,19 @@ impl<'k> CornerSearch<'k> {
     }
 
     /// Inputs on which the reference fails may well lie outside the function's domain, so they fail no kernel.
-    fn add_without_reference(&mut self, run: &CornerRun, fault: Finding) {
+    fn add_without_reference(&mut self, run: &Run, fault: Finding) {
         let fault = self.at_corner(run, fault);
         count_in(&mut self.tally.without_reference, fault);
     }
 
-    fn at_corner(&self, run: &CornerRun, finding: Finding) -> Finding {
-        let corner = FoundAtCorner { name: run.corner.to_string(), with: run.words(&self.seeded.case.spec) };
-        Finding { corner: Some(Box::new(corner)), ..finding }
+    fn at_corner(&self, run: &Run, finding: Finding) -> Finding {
+        let (corner, with) = match run {
+            Run::Data(run) => (run.corner, run.words(&self.seeded.case.spec)),
+            Run::Size(size) => {
+                (Corner::VectorSizes, format!("{} = {}, which the sweep does not list", size.variable, size.size))
+            }
+        };
+        Finding { corner: Some(Box::new(FoundAtCorner { name: corner.to_string(), with })), ..finding }
     }
 }
 
@@ -179,7 +213,7 @@ pub fn run_searches(executor: &mut Executor<'_>, searches: &mut [CornerSearch<'_
 fn run_next_batches(executor: &mut Executor<'_>, searches: &mut [CornerSearch<'_>]) -> bool {
     let mut has_runs = false;
     // Each run has the index of its search.
-    let mut runs: Vec<(usize, CornerRun)> = Vec::new();
+    let mut runs: Vec<(usize, Run)> = Vec::new();
     let mut ready = Vec::new();
     for (index, search) in searches.iter_mut().enumerate() {
         let mut batch = search.next_batch();

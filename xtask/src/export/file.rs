@@ -1,5 +1,6 @@
 //! Gathers the vectors of a function's tests, and writes them as one file.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -51,7 +52,8 @@ impl Operation {
             Shift::Any => set("shift", json!("any")),
         };
         if let Some(element) = exact.accumulator {
-            set("accumulator", json!(format!("{}_t", dtype(element))));
+            let suffix = if element.is_float() { "" } else { "_t" };
+            set("accumulator", json!(format!("{}{suffix}", dtype(element))));
         }
         Self { name: exact.op.name(), standard: if exact.any_order { "any_order" } else { "normal" }, options }
     }
@@ -68,7 +70,10 @@ impl<'a> Exported<'a> {
     ) -> Result<Self, Finding> {
         let info = &test.info;
         let mut exported = Self { test: info, operation: None, vectors: Vec::new() };
-        let planned: Vec<&Case> = test.cases_to_run().collect();
+        // A case has the same data at every vector length.
+        let mut seen = HashSet::new();
+        let is_new = |case: &&Case| seen.insert(info.without_vlen(&case.point).to_string());
+        let planned: Vec<&Case> = test.cases_to_run().filter(is_new).collect();
         for batch in planned.chunks(CASES_AT_ONCE) {
             let mut cases = Vec::new();
             for (case, spec) in batch.iter().zip(kernel.specs(&info.variant, batch)) {

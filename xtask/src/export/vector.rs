@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::config::VLEN;
 use crate::input::vectors::{Input, MayBe, Output, WrittenVector, dtype};
 use crate::reference::{Expectation, Expected, Prepared, Subject};
 use crate::spec::{ArgKind, ArrayRole, CaseSpec, Element, Exact, Interval, Reference};
@@ -14,7 +15,8 @@ pub fn vector(case: &Prepared, expectation: &Expectation) -> WrittenVector {
     let spec = &case.spec;
     let mut vector = WrittenVector::default();
     // A case that is itself a golden vector keeps that vector's parameters, and not its number.
-    let own_params = case.point.0.iter().filter(|(name, _)| &**name != "vector");
+    let is_its_own = |name: &str| name != "vector" && (name != VLEN || spec.vlen.is_none());
+    let own_params = case.point.0.iter().filter(|(name, _)| is_its_own(name));
     for (name, value) in own_params.chain(&spec.vector_params.0) {
         vector.params.insert(name.to_string(), value.to_json());
     }

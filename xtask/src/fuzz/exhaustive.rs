@@ -2,7 +2,7 @@
 
 use super::candidate::{Candidate, Purpose};
 use super::space::{Refusal, Shape, Space};
-use super::variable::Variable;
+use crate::plan::Variable;
 use crate::spec::{Point, Variation};
 
 const MOST_INPUTS: u64 = 1 << 20;

@@ -38,7 +38,7 @@ pub struct Frontier {
 impl Frontier {
     pub fn new(space: &Space<'_>, base: Point) -> Self {
         let sizes = space.variables.iter().enumerate().filter(|(_, variable)| variable.is_size);
-        let reach = |(position, variable): (usize, &super::variable::Variable)| Reach {
+        let reach = |(position, variable): (usize, &crate::plan::Variable)| Reach {
             position,
             reached: variable.last_listed_number(),
             wall: variable.count(),

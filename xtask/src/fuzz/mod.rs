@@ -31,7 +31,6 @@ mod space;
 mod store;
 mod supply;
 mod symptom;
-mod variable;
 mod vary;
 
 pub use campaign::{Campaign, CampaignLimits, CampaignTally};

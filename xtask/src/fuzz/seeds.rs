@@ -1,14 +1,14 @@
 //! The candidates that a search starts from: the cases of the sweep, and their corners.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Purpose};
 use super::dice::Dice;
 use super::space::{Shape, Space};
+use crate::config::Corner;
 use crate::corners::CornerRuns;
-use crate::plan::Case;
-use crate::stimulus::Streams;
+use crate::plan::{Case, vector_sizes};
 
 /// A case that `test` gives corner runs gets this many here. The random changes of a search take in the others.
 const CORNER_RUNS: usize = 48;
@@ -22,6 +22,8 @@ pub struct Seeds<'t> {
     cases: Vec<&'t Case>,
     corner_cases: Vec<&'t Case>,
     corner_runs: VecDeque<Candidate>,
+    /// The vector lengths whose sizes have been queued.
+    sized_vlens: HashSet<Option<u32>>,
     is_turn_of_corners: bool,
     seed: u64,
 }
@@ -34,7 +36,14 @@ impl<'t> Seeds<'t> {
             corner_cases.extend(cases.iter().take(OTHER_CORNER_CASES));
         }
         corner_cases.sort_by_key(|case| std::cmp::Reverse(case.cost));
-        Self { cases, corner_cases, corner_runs: VecDeque::new(), is_turn_of_corners: true, seed }
+        Self {
+            cases,
+            corner_cases,
+            corner_runs: VecDeque::new(),
+            sized_vlens: HashSet::new(),
+            is_turn_of_corners: true,
+            seed,
+        }
     }
 
     /// Shapes like those of the cases, but with small sizes. Each later shape may be a little larger.
@@ -75,14 +84,29 @@ impl<'t> Seeds<'t> {
     fn next_corner_run(&mut self, space: &Space<'_>) -> Option<Candidate> {
         if self.corner_runs.is_empty() {
             let shape = next_shape(&mut self.corner_cases, space)?;
-            let streams = Streams::new(self.seed, &space.info.variant.function, &shape.point);
+            let streams = space.info.streams(self.seed, &shape.point);
             let count = ((1 << 20) / shape.bytes.max(1)).clamp(1, CORNER_RUNS);
             for run in CornerRuns::new(shape.inputs.clone(), &streams, &space.rules.skipped).take(count) {
                 self.corner_runs
                     .push_back(Candidate { variation: run.variation(), ..Candidate::seeded(shape.clone()) });
             }
+            self.add_vector_sizes(space, &shape);
         }
         self.corner_runs.pop_front()
+    }
+
+    /// Each vector length has its sizes tried once, and before the other corners of its first case.
+    fn add_vector_sizes(&mut self, space: &Space<'_>, shape: &Shape) {
+        if space.rules.skipped.contains(&Corner::VectorSizes) || !self.sized_vlens.insert(shape.spec.vlen) {
+            return;
+        }
+        for size in
+            vector_sizes(space.settings.platform, space.info, space.test, &shape.point, &shape.spec).iter().rev()
+        {
+            if let Ok(shape) = space.shape(&size.point) {
+                self.corner_runs.push_front(Candidate::seeded(shape));
+            }
+        }
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::search::SearchSettings;
-use super::variable::Variable;
 use crate::config::CornerRules;
 use crate::corners::Input;
 use crate::input::testset::{Axis, FuzzLimits, VariableLimit};
+use crate::plan::Variable;
 use crate::plan::{KernelTest, TestInfo, check_memory};
 use crate::spec::{CaseSpec, Layout, Param, Point, Signature};
 
@@ -116,6 +116,7 @@ impl<'t> Space<'t> {
             // A condition such as `m == n` lets sizes change only together.
             is_size |= !can_change_alone && differ_in_length && largest.0[position] != smallest.0[position];
             let mut limit = test.testset.fuzz_limits().of_variable(&axis.name);
+            limit.is_listed |= info.is_vlen(axis);
             if settings.leaves_patterns && limit.step.is_none() {
                 limit.step = Some(1);
                 limit.from = limit.from.or(is_size.then_some(0));

@@ -1,5 +1,6 @@
 //! The runs that pass on the code as it is, by program, each with the probes that it reaches.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use super::probes::{ProbeMap, compiled_probes};
 use super::sources::{Guard, SourceFile, Sources};
 use crate::base::{Key, Result, interrupt, parallel, text};
 use crate::build::{Edits, Flavor, Instrument, Program, Rebuilder, Rebuilt, Target};
+use crate::config::BuildVariant;
 use crate::drivers::{PassedRun, passed_runs};
 use crate::exec::{Environment, Executor};
 use crate::plan::Test;
@@ -48,19 +50,20 @@ pub fn programs_of<'b>(builds: &'b BuildContext<'_>, built: &'b BuiltPlan<'_>) -
     let tests: Vec<(&Test, &BuiltKernel)> =
         built.tests.iter().filter_map(|built| Some((built.test, built.kernel()?))).collect();
     let flavor = Flavor::instrumented(Instrument::main(builds.sanitizers));
-    let mut rebuilders: HashMap<&str, Arc<Rebuilder<'b>>> = HashMap::new();
+    let mut rebuilders: HashMap<(&str, BuildVariant), Arc<Rebuilder<'b>>> = HashMap::new();
     let mut programs: Vec<TestedProgram<'b>> = Vec::new();
     for (test, kernel) in tests {
         let device = &kernel.test.device;
-        if !rebuilders.contains_key(device.name.as_str()) {
+        let build = (device.name.as_str(), builds.platform.build_variant(device));
+        if let Entry::Vacant(entry) = rebuilders.entry(build) {
             let target = Target::for_kernels(&builds.settings, builds.platform, device, &flavor)?;
-            rebuilders.insert(&device.name, Arc::new(Rebuilder::new(target)));
+            entry.insert(Arc::new(Rebuilder::new(target)));
         }
         if let Some(known) = programs.iter_mut().find(|known| known.program.key == kernel.program.key) {
             known.tests.push((test, kernel));
             continue;
         }
-        let rebuilder = rebuilders[device.name.as_str()].clone();
+        let rebuilder = rebuilders[&build].clone();
         let files = rebuilder.users_files(&kernel.program);
         programs.push(TestedProgram {
             program: &kernel.program,

@@ -24,6 +24,8 @@ pub struct Case {
     pub(super) shape: Option<Shape>,
     /// The budget is present for a case that is chosen for corner runs.
     pub corners: Option<CornerBudget>,
+    /// Whether the corner runs go on to the sizes around the multiples of the vector length.
+    pub tries_vector_sizes: bool,
 }
 
 impl Case {
@@ -31,7 +33,17 @@ impl Case {
     pub(super) const FIXED_COST: u64 = 20_000;
 
     pub(super) fn new(point: Point, sample: Option<u64>) -> Self {
-        Self { point, spec: None, sample, position: 0, skip: None, cost: 0, shape: None, corners: None }
+        Self {
+            point,
+            spec: None,
+            sample,
+            position: 0,
+            skip: None,
+            cost: 0,
+            shape: None,
+            corners: None,
+            tries_vector_sizes: false,
+        }
     }
 }
 
@@ -88,7 +100,7 @@ pub enum SkipReason {
     Cores,
     /// The oracle is the very platform and device that the case runs on.
     OwnOracle,
-    /// The platform cannot run this kind of test.
+    /// The platform cannot run this kind of test, or this device.
     Unsupported,
     FailFast,
     Interrupted,

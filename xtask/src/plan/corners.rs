@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 
 use super::{Case, KernelTest, TestInfo};
-use crate::config::{CornerFlags, PlatformConfig};
+use crate::config::{CornerFlags, PlatformConfig, VLEN};
 use crate::spec::{CaseSpec, Param, Reference};
 
 /// The budgets are in the unit of [`Case::cost`]. The versions and devices of one testset share this one.
@@ -153,10 +153,23 @@ impl CornerPlanner<'_> {
     pub fn give_whole_budget(&self, case: &mut Case) {
         if case.shape.is_some() {
             case.corners = Some(self.budget(1, 1, ESSENTIAL_RUNS));
+            case.tries_vector_sizes = self.has_vector_sizes();
         }
     }
 
+    /// Each vector length has its own chosen cases.
     pub fn choose_some(&self, cases: &mut [Case]) {
+        let has_vlens = !self.info.device.vlens.is_empty();
+        for cases in cases.chunk_by_mut(|one, next| !has_vlens || one.point.get(VLEN) == next.point.get(VLEN)) {
+            self.choose_among(cases);
+        }
+    }
+
+    fn has_vector_sizes(&self) -> bool {
+        self.info.device.isa.has_vectors() && self.flags.runs != Some(0)
+    }
+
+    fn choose_among(&self, cases: &mut [Case]) {
         let chosen = choose(cases);
         let total: u64 = chosen.iter().map(|(_, role)| role.weight()).sum();
         for &(index, _) in &chosen {
@@ -164,6 +177,7 @@ impl CornerPlanner<'_> {
             let weight = roles().map(Role::weight).sum();
             let wanted_runs = roles().map(Role::wanted_runs).fold(LEAST_RUNS, u8::max);
             cases[index].corners = Some(self.budget(weight, total, wanted_runs));
+            cases[index].tries_vector_sizes = self.has_vector_sizes() && roles().any(|role| role == Role::Tail);
         }
     }
 
@@ -172,7 +186,8 @@ impl CornerPlanner<'_> {
             return CornerBudget::Runs(runs);
         }
         let is_reduced = self.platform.is_slow() || self.test.oracles.iter().any(|oracle| oracle.platform.is_slow());
-        let of_test = TESTSET_BUDGET / self.info.testset.variants.len() as u64;
+        let vlen_count = self.info.device.vlens.len().max(1);
+        let of_test = TESTSET_BUDGET / (self.info.testset.variants.len() * vlen_count) as u64;
         CornerBudget::Cost { share: (of_test * weight / total_weight) as u32, wanted_runs, is_reduced }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::corners::Shape;
 use super::outline::{Admission, Expanded, Outline, Rejected, lacks};
-use super::{CReference, Case, KernelTest, RunPlatforms, Site, Skip, SkipReason, TestInfo, TestKind};
+use super::{CReference, Case, KernelTest, RunPlatforms, Site, Skip, SkipReason, Test, TestInfo, TestKind};
 use crate::base::{Diagnostic, Result, parallel};
 use crate::config::{CornerRules, Device, PlatformConfig};
 use crate::input::testset::KernelTestset;
@@ -132,7 +132,28 @@ pub fn expand(
         }
     }
     whole.test.axes = outline.axes;
-    whole.admission.into_test(outline.info, TestKind::Kernel(whole.test))
+    let mut info = outline.info;
+    if whole.test.signatures.iter().any(Signature::has_half_floats) {
+        let oracles = whole.test.oracles.iter_mut().map(|oracle| &mut oracle.device);
+        for device in oracles.chain([&mut info.device]) {
+            *device = Arc::new(device.passing_half_floats());
+        }
+    }
+    whole.admission.into_test(info, TestKind::Kernel(whole.test))
+}
+
+/// The warning for a test whose longest sum has so many terms that its proven bound says next to nothing.
+pub fn warn_of_loose_bound(test: &Test) -> Option<String> {
+    let kernel = test.as_kernel().filter(|_| test.info.device.passes_half_floats)?;
+    let largest = test.cases_to_run().max_by_key(|case| case.cost)?;
+    let spec = kernel.specs(&test.info.variant, &[largest]).pop()?.ok()?;
+    let Reference::Exact(exact) = &spec.reference else { return None };
+    let terms = exact.terms_beyond_proof(&spec)?;
+    Some(format!(
+        "the proven bound of {} admits almost any result, since {terms} terms are summed in 16 bits; \
+         if the kernel sums in float, give the reference `accumulator = \"float\"`",
+        test.info.variant.function
+    ))
 }
 
 fn too_many_signatures(info: &TestInfo) -> Expanded {
@@ -151,8 +172,14 @@ fn admit_part(
     let info = &outline.info;
     let cases: Vec<Case> = indices.map(|index| outline.case(index)).collect();
     let points: Vec<&Point> = cases.iter().map(|case| &case.point).collect();
-    let specs = testset.resolve(&info.variant, &points);
     let mut part = Part::new(testset);
+    // The device's headers may be of no use on such a platform, so its cases are not even resolved.
+    if let Some(why) = run.platform.cannot_run(&info.device) {
+        let skip = SkipReason::Unsupported.because(why);
+        part.admission.cases.extend(cases.into_iter().map(|case| Case { skip: Some(skip.clone()), ..case }));
+        return part;
+    }
+    let specs = testset.resolve(&info.variant, &points);
     for (mut case, spec) in cases.into_iter().zip(specs) {
         let check = spec.and_then(|spec| {
             admit_case(run, info, &mut part, &mut case, &spec)?;
@@ -225,6 +252,14 @@ fn skip(own_platform: &PlatformConfig, info: &TestInfo, oracles: &[Site], spec: 
     let least_cores = if info.variant.is_parallel() { 2 } else { 1 };
     let cores = spec.cores().unwrap_or(least_cores);
     let obstacle = |platform: &PlatformConfig, device: &Device| {
+        // A testset that names the host as its oracle has code for the host, whatever its device is.
+        let is_named_host =
+            platform.is_host() && !own_platform.is_host() && matches!(spec.reference, Reference::Oracle { .. });
+        let vlen = spec.vlen.filter(|_| std::ptr::eq(device, &*info.device));
+        let why = platform.cannot_run(device).or_else(|| platform.cannot_set_vlen(vlen?));
+        if let Some(why) = why.filter(|_| !is_named_host) {
+            return Some(SkipReason::Unsupported.because(why));
+        }
         if let Some(&feature) = info.testset.requires.iter().find(|&&feature| !platform.has(device, feature)) {
             return Some(lacks(feature, platform, device));
         }

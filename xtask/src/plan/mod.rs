@@ -2,6 +2,9 @@
 //!
 //! The [`Planner`] chooses the points of each test's sweeps, and tries every point before anything is built. So a
 //! mistake in a testset shows at once, as a [`PlanningIssue`]. Nothing here touches the outside.
+//!
+//! Corners and searches also leave the sweeps. `variable` has the values that they may give a variable, and
+//! `vector_sizes` the sizes that matter on a device with vectors.
 
 mod case;
 mod contract;
@@ -18,6 +21,8 @@ mod stepped;
 mod test;
 #[cfg(test)]
 mod tests;
+mod variable;
+mod vector_sizes;
 
 pub use case::{Case, CaseId, Skip, SkipReason};
 pub use corners::cost_of_corner_run;
@@ -29,3 +34,5 @@ pub use run_platforms::RunPlatforms;
 pub use selection::Selection;
 pub use shard::{Shard, WholePlan};
 pub use test::{CReference, InstructionTest, InterleavingTest, KernelTest, Site, Test, TestInfo, TestKind};
+pub use variable::Variable;
+pub use vector_sizes::{VectorSize, vector_sizes};

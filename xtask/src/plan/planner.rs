@@ -71,6 +71,11 @@ impl Planner<'_> {
         for test in &mut plan.tests {
             self.plan_corners(test, |info, point| !named.is_empty() && named.contains(&info.case_id(point)));
         }
+        for warning in plan.tests.iter().filter_map(kernel::warn_of_loose_bound) {
+            if !plan.warnings.contains(&warning) {
+                plan.warnings.push(warning);
+            }
+        }
         plan.issues.sort_by(|a, b| a.testset.cmp(&b.testset));
         number_cases(&mut plan.tests);
         Ok(plan)

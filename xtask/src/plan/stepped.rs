@@ -98,6 +98,9 @@ fn skip(sites: &[Site], requires: &[Feature]) -> Option<Skip> {
 }
 
 fn obstacle(Site { platform, device }: &Site, requires: &[Feature]) -> Option<Skip> {
+    if let Some(why) = platform.cannot_run(device) {
+        return Some(SkipReason::Unsupported.because(why));
+    }
     let has_gdb = platform.has(device, Feature::Gdb);
     // Without a debugger, a routine loads and saves the state, and that routine knows no float registers.
     let is_lacking = |feature: &Feature| !platform.has(device, *feature) || (*feature == Feature::Fpu && !has_gdb);

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::{Case, CaseId};
 use crate::base::{Location, Result};
-use crate::config::{CornerRules, Device, PlatformConfig, Sources};
+use crate::config::{CornerRules, Device, PlatformConfig, Sources, VLEN};
 use crate::input::testset::{Axis, InterleaveTestset, IsaTestset, KernelTestset, TestsetInfo, Variant};
 use crate::spec::{CaseSpec, Point, Signature};
+use crate::stimulus::Streams;
 
 pub struct Test {
     pub info: TestInfo,
@@ -87,6 +88,21 @@ impl TestInfo {
     /// `TESTSET:DEVICE:FUNCTION`
     pub fn name(&self) -> String {
         test_name(&self.testset.id, &self.variant)
+    }
+
+    /// The point as the testset knows it. Random data depends on this point alone.
+    pub fn without_vlen(&self, point: &Point) -> Point {
+        if self.device.vlens.is_empty() { point.clone() } else { point.without_first(VLEN) }
+    }
+
+    /// Whether this sweep of the test is the device's vector length.
+    pub fn is_vlen(&self, axis: &Axis) -> bool {
+        *axis.name == *VLEN && !self.device.vlens.is_empty()
+    }
+
+    /// The streams of a kernel's case.
+    pub fn streams(&self, seed: u64, point: &Point) -> Streams {
+        Streams::new(seed, &self.variant.function, &self.without_vlen(point))
     }
 
     pub fn case_id(&self, point: &Point) -> CaseId {

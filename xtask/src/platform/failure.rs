@@ -1,12 +1,13 @@
 //! Says why a job has no end state, as one finding.
 
 use super::Platform;
-use super::fault;
 use super::link::{Link, Termination};
 use super::symbolizer::Symbolizer;
 use super::wire::{Fault, Job};
+use super::{fault, qemu};
 use crate::base::{Finding, FindingKind, text};
 use crate::build::Program;
+use crate::config::tools::Tool;
 
 /// A finding shows this many of the last lines of a tool's log.
 const LOG_LINES: usize = 20;
@@ -46,7 +47,7 @@ pub struct FailedJob<'a> {
 impl FailedJob<'_> {
     pub fn explain(&mut self, failure: JobFailure) -> Finding {
         match failure {
-            JobFailure::Fault(fault) => fault::describe(fault, self.job.device, &self.symbols()),
+            JobFailure::Fault(fault) => self.explain_fault(fault),
             JobFailure::Terminated(termination) => self.explain_termination(termination),
             JobFailure::Garbled(what) => platform_finding(&format!("the target sent {what}"), &self.link.log()),
             JobFailure::TimedOut if self.has_booted => self.explain_timeout(),
@@ -61,6 +62,21 @@ impl FailedJob<'_> {
 
     fn symbols(&self) -> Symbolizer<'_> {
         Symbolizer::new(&self.program.elf, self.link.elf().as_deref(), self.platform.root)
+    }
+
+    /// An illegal instruction may be one that only the simulator lacks.
+    fn explain_fault(&self, fault: Fault) -> Finding {
+        let config = self.platform.config;
+        let device = self.job.device;
+        let mut finding = fault::describe(fault, device, &self.symbols());
+        if fault.kind.is_illegal_instruction()
+            && config.chooses_qemu_cpu()
+            && let Some(qemu) = config.tools(device).first().and_then(Tool::find)
+            && let missing @ [_, ..] = &qemu::missing_extensions(&qemu, &device.isa)[..]
+        {
+            finding.message += &format!("; this QEMU lacks {}, so it may be at fault", text::join(missing, " and "));
+        }
+        finding
     }
 
     fn explain_termination(&self, termination: Termination) -> Finding {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::link::Termination;
 use super::symbolizer::Symbolizer;
 use super::wire::{Fault, FaultKind};
-use crate::arch::Arch;
+use crate::arch::{Arch, vectors};
 use crate::base::{Finding, FindingKind};
 use crate::config::{Device, PlatformConfig};
 use crate::spec::CaseSpec;
@@ -17,7 +17,9 @@ const OVERFLOW_DISTANCE: RangeInclusive<u32> = 1..=0x10_0000;
 pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Finding {
     let what = what_happened(fault.kind, device.arch);
     let kind = match fault.kind {
-        FaultKind::BadJob | FaultKind::TooLittleMemory { .. } => return Finding::new(FindingKind::Platform, what),
+        FaultKind::BadJob | FaultKind::TooLittleMemory { .. } | FaultKind::OtherVlen { .. } => {
+            return Finding::new(FindingKind::Platform, what);
+        }
         FaultKind::Deadlock { .. } => FindingKind::Timeout,
         _ => FindingKind::Trap,
     };
@@ -33,6 +35,9 @@ pub fn describe(fault: Fault, device: &Device, symbols: &Symbolizer<'_>) -> Find
         message += ", during the setup";
     }
     message += &explanation(fault.kind, device);
+    if fault.kind.is_illegal_instruction() && symbols.word_at(fault.pc).is_some_and(vectors::is_vector_instruction) {
+        message += &vector_explanation(device);
+    }
     Finding { source: place.source, ..Finding::new(kind, message) }
 }
 
@@ -98,6 +103,9 @@ fn what_happened(kind: FaultKind, arch: &Arch) -> String {
         FaultKind::OversizedFork { cores } => format!("a fork of {cores} cores"),
         FaultKind::Initialiser { status, .. } => format!("an initialiser has returned {status}"),
         FaultKind::ChangedField { .. } => "a struct that is an input was changed".to_owned(),
+        FaultKind::OtherVlen { wanted, actual } => {
+            format!("the case is for a vlen of {wanted}, and the core has {actual}; correct the device's `vlen`")
+        }
         FaultKind::BadJob => "the harness could not read its job".to_owned(),
         FaultKind::TooLittleMemory { needed, available } => {
             format!("the case needs {needed} bytes of memory, and the program leaves {available}")
@@ -124,7 +132,18 @@ fn explanation(kind: FaultKind, device: &Device) -> String {
     }
 }
 
-fn describe_trap(cause: u32, address: u32, arch: &Arch) -> String {
+/// The words that close the message of a vector instruction which the core has refused.
+fn vector_explanation(Device { name, isa, .. }: &Device) -> String {
+    match isa.elen() {
+        None => format!("; it is a vector instruction, and {name} has no vectors (its `march` is {})", isa.march),
+        Some(elen) => format!(
+            "; it is a vector instruction, so check the vsetvli before it, and that its registers suit LMUL \
+             (the elements of {name} have up to {elen} bits)"
+        ),
+    }
+}
+
+fn describe_trap(cause: u32, address: u64, arch: &Arch) -> String {
     match arch.trap(cause) {
         Some(trap) if trap.has_address => format!("{} at address {address:#x} (mcause {cause})", trap.name),
         Some(trap) => format!("{} (mcause {cause})", trap.name),
@@ -132,7 +151,7 @@ fn describe_trap(cause: u32, address: u32, arch: &Arch) -> String {
     }
 }
 
-fn describe_signal(number: i32, address: u32) -> String {
+fn describe_signal(number: i32, address: u64) -> String {
     match number {
         libc::SIGSEGV => format!("invalid access at address {address:#x} (SIGSEGV)"),
         libc::SIGBUS => format!("invalid access at address {address:#x} (SIGBUS)"),

@@ -3,7 +3,7 @@
 //! `open` holds the [`Platforms`] of a run. A platform gives a [`Session`], which sends [`Job`]s to one program and
 //! gives an [`Outcome`] for each. `wire` has the bytes of jobs and records, and a [`Link`] carries those bytes:
 //! `pipes` to a simulator or a host process, `console` to an application of the PULP SDK, and `board` to a chip behind
-//! a gdb server, through the client in `gdb`.
+//! a gdb server, through the client in `gdb`. `qemu` makes QEMU the core that a program needs.
 //!
 //! Where a job has no end state, `failure` says why. It uses `fault` for the words and `symbolizer` for the place.
 //! `illegal_writes` checks an end state for writes that no call may make. On QEMU, the `observer` also says what a job
@@ -20,6 +20,7 @@ mod observer;
 mod open;
 mod outcome;
 mod pipes;
+mod qemu;
 mod session;
 mod symbolizer;
 #[cfg(test)]
@@ -33,6 +34,8 @@ pub use link::Link;
 pub use observer::{BlockCount, Footprint, Observation, ObservedAccess, Observer, Path, Step, Subjects};
 pub use open::{Platform, Platforms};
 pub use outcome::{BadCounter, CallEnd, Counters, EndState, Outcome, Reading};
+pub use pipes::simulator_command;
+pub use qemu::qemu_command;
 pub use session::{Flow, Session};
 pub use symbolizer::{CodePlace, Symbolizer};
 pub use wire::{Comparison, Foreseen, Job, JobExtras, Note, NoteKind};

@@ -12,9 +12,10 @@ use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
 use super::{Observer, Session, Subjects};
+use crate::arch::Core;
 use crate::base::{Cache, Diagnostic, Key, Result, interrupt, process};
 use crate::build::Program;
-use crate::config::{PlatformConfig, PlatformKind};
+use crate::config::{Device, PlatformConfig, PlatformKind};
 
 /// A simulator whose file is no larger than this may be a script.
 const LARGEST_SCRIPT_BYTES: u64 = 1 << 20;
@@ -64,8 +65,8 @@ fn take_boards(config: &PlatformConfig, root: &Path) -> Result<BoardPool> {
 
 impl<'a> Platform<'a> {
     /// The simulator's path and version.
-    pub fn describe(config: &PlatformConfig, cache: &Cache) -> Option<String> {
-        let path = config.tools().first()?.find()?;
+    pub fn describe(config: &PlatformConfig, device: &Device, cache: &Cache) -> Option<String> {
+        let path = config.tools(device).first()?.find()?;
         Some(match simulator_version(config, &path, cache) {
             Some(version) => format!("{}: {version}", path.display()),
             None => path.display().to_string(),
@@ -91,15 +92,15 @@ impl<'a> Platform<'a> {
         self.boards.boot(program)
     }
 
-    /// Starts a target with the program `elf`. Only a simulator takes an `observer`.
-    pub fn link(&'a self, elf: &Path, observer: Option<&Observer>) -> Result<Box<dyn Link + 'a>> {
+    /// Starts a target with the program `elf`, as this `core`. Only a simulator takes an `observer`.
+    pub fn link(&'a self, elf: &Path, core: &Core, observer: Option<&Observer>) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
         if let Some(capacity) = config.mailbox_bytes() {
-            Ok(Box::new(Mailbox::start(&self.boards, elf, capacity)?))
+            Ok(Box::new(Mailbox::start(&self.boards, elf, core, capacity)?))
         } else if let Some(sdk) = config.sdk() {
             Ok(Box::new(Console::new(sdk, elf, config.ram.bytes)?))
         } else {
-            Ok(Box::new(Pipes::start(config, elf, observer)?))
+            Ok(Box::new(Pipes::start(config, elf, core, observer)?))
         }
     }
 }

@@ -7,18 +7,19 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, Mode, OFlags};
 
-use super::Observer;
 use super::link::{Link, Termination, describe_status, parse_address};
+use super::{Observer, qemu};
+use crate::arch::Core;
 use crate::base::process::{Child, wait_for};
 use crate::base::scratch::Scratch;
 use crate::base::{Diagnostic, Result};
-use crate::config::{Launch, PlatformConfig};
+use crate::config::{Launch, PlatformConfig, word_for_core};
 
 const PIPE_BYTES: usize = 1 << 20;
 /// How long a simulator may take to say where its pc is.
@@ -51,23 +52,33 @@ fn read_waiting(pipe: &File) -> Vec<u8> {
     bytes
 }
 
+/// The program and the arguments that make the platform's simulator this core. `{elf}` and `{dir}` remain in them.
+pub fn simulator_command(platform: &PlatformConfig, launch: &Launch, core: &Core) -> Result<(PathBuf, Vec<String>)> {
+    let program = launch.tool.for_arch(core.isa.arch).require()?;
+    let mut args: Vec<String> = launch.args(&program).iter().map(|arg| word_for_core(arg, core)).collect();
+    if platform.chooses_qemu_cpu() {
+        args.extend(qemu::cpu_args(&program, core));
+    }
+    Ok((program, args))
+}
+
 impl<'a> Pipes<'a> {
-    /// Starts the platform's simulator, or where it has none the program `elf` itself.
-    pub fn start(platform: &'a PlatformConfig, elf: &Path, observer: Option<&Observer>) -> Result<Self> {
+    /// Starts the platform's simulator as this `core`, or where the platform has none the program `elf` itself.
+    pub fn start(platform: &'a PlatformConfig, elf: &Path, core: &Core, observer: Option<&Observer>) -> Result<Self> {
         let launch = platform.launch();
         let folder = Scratch::new()?;
         let observer_args = observer.map(|observer| observer.prepare(platform, elf, folder.path())).transpose()?;
-        let executable = match launch {
-            Some(launch) => launch.tool.require()?,
-            None => elf.to_owned(),
+        let (executable, args) = match launch {
+            Some(launch) => simulator_command(platform, launch, core)?,
+            None => (elf.to_owned(), Vec::new()),
         };
-        let started = Self::spawn(launch, &executable, elf, observer_args, folder);
+        let started = Self::spawn(launch, (&executable, &args), elf, observer_args, folder);
         started.map_err(|error| Diagnostic::io("start", &executable, error))
     }
 
     fn spawn(
         launch: Option<&'a Launch>,
-        executable: &Path,
+        (executable, args): (&Path, &[String]),
         elf: &Path,
         observer_args: Option<[String; 2]>,
         folder: Scratch,
@@ -79,11 +90,9 @@ impl<'a> Pipes<'a> {
 
         let mut command = Command::new(executable);
         command.current_dir(folder.path());
-        if let Some(launch) = launch {
-            for arg in launch.args(executable) {
-                let arg = arg.replace("{elf}", &own_elf.to_string_lossy());
-                command.arg(arg.replace("{dir}", &folder.path().to_string_lossy()));
-            }
+        for arg in args {
+            let arg = arg.replace("{elf}", &own_elf.to_string_lossy());
+            command.arg(arg.replace("{dir}", &folder.path().to_string_lossy()));
         }
         let mut observations = None;
         if let Some(args) = observer_args {

@@ -1,5 +1,6 @@
 //! Runs jobs on one program, and boots the program afresh after each job that goes wrong.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use super::link::Link;
 use super::observer::MessageDecoder;
 use super::wire::{Decoder, Fault, Record, Transcript};
 use super::{EndState, Job, Observation, Observer, Outcome, Platform};
+use crate::arch::Core;
 use crate::base::{Finding, FindingKind, Result, interrupt};
 use crate::build::Program;
 
@@ -30,13 +32,17 @@ pub struct Session<'a> {
     platform: &'a Platform<'a>,
     program: Arc<Program>,
     observer: Option<Observer>,
+    /// The core of `target`, and of the next boot.
+    core: Core,
     target: Option<RunningTarget<'a>>,
+    /// The targets of the other vector lengths, which wait for their next jobs.
+    waiting: HashMap<Option<u32>, RunningTarget<'a>>,
     /// Each job has a tag of its own, which its records carry.
     next_tag: u32,
     /// The most extra passes that the harness may make to warm the caches.
     repeats: u32,
-    /// Why the program does not boot. Trying again for each case would only take time.
-    boot_failure: Option<Finding>,
+    /// Why the program does not boot, by the vector length. Trying again for each case would only take time.
+    boot_failures: HashMap<Option<u32>, Finding>,
 }
 
 /// One boot of the program. Dropping it stops the target.
@@ -62,7 +68,17 @@ struct PendingJob<'j> {
 impl<'a> Session<'a> {
     pub(super) fn new(platform: &'a Platform<'a>, program: Arc<Program>, observer: Option<Observer>) -> Self {
         let repeats = platform.config.repeats;
-        Self { platform, program, observer, target: None, next_tag: BOOT_TAG + 1, repeats, boot_failure: None }
+        Self {
+            platform,
+            core: program.core.clone(),
+            program,
+            observer,
+            target: None,
+            waiting: HashMap::new(),
+            next_tag: BOOT_TAG + 1,
+            repeats,
+            boot_failures: HashMap::new(),
+        }
     }
 
     /// Stops the target, and gives back its board. The next job boots the program again.
@@ -79,6 +95,31 @@ impl<'a> Session<'a> {
 
     /// Calls `each` with the jobs' indices and outcomes in order, until it says to stop or the run is interrupted.
     pub fn run(&mut self, jobs: &[Job<'_>], mut each: impl FnMut(usize, Outcome) -> Flow) {
+        let mut first_index = 0;
+        for jobs in jobs.chunk_by(|one, next| one.vlen == next.vlen) {
+            self.switch_to(jobs[0].vlen);
+            if self.run_on_one_core(jobs, &mut |index, outcome| each(first_index + index, outcome)) == Flow::Stop {
+                return;
+            }
+            first_index += jobs.len();
+        }
+    }
+
+    /// A session never holds two boards, since there may be only one.
+    fn switch_to(&mut self, vlen: Option<u32>) {
+        if vlen == self.core.vlen {
+            return;
+        }
+        if let Some(target) = self.target.take()
+            && !self.platform.config.sessions_hold_a_board()
+        {
+            self.waiting.insert(self.core.vlen, target);
+        }
+        self.core.vlen = vlen;
+        self.target = self.waiting.remove(&vlen);
+    }
+
+    fn run_on_one_core(&mut self, jobs: &[Job<'_>], each: &mut dyn FnMut(usize, Outcome) -> Flow) -> Flow {
         let first_tag = self.next_tag;
         self.next_tag += jobs.len() as u32;
         // A target gets all remaining jobs at once, so that it never waits for the next.
@@ -89,17 +130,18 @@ impl<'a> Session<'a> {
             let unsent = if target_has_jobs { &[] } else { &jobs[index..] };
             let end = self.run_job(&mut pending, unsent);
             if interrupt::requested() {
-                return;
+                return Flow::Stop;
             }
             let flow = each(index, pending.into_outcome(end));
             if flow != Flow::Continue {
                 self.target = None;
             }
             if flow == Flow::Stop {
-                return;
+                return Flow::Stop;
             }
             target_has_jobs = self.target.is_some();
         }
+        Flow::Continue
     }
 
     /// Sends `unsent`, which is empty or starts with the pending job, and waits for that job's end state. The session
@@ -121,7 +163,7 @@ impl<'a> Session<'a> {
     }
 
     fn start_target(&self) -> Result<RunningTarget<'a>> {
-        let link = self.platform.link(&self.program.elf, self.observer.as_ref())?;
+        let link = self.platform.link(&self.program.elf, &self.core, self.observer.as_ref())?;
         Ok(RunningTarget {
             link,
             decoder: Decoder::default(),
@@ -132,7 +174,7 @@ impl<'a> Session<'a> {
 
     fn take_target(&mut self) -> Result<RunningTarget<'a>, Finding> {
         let running = self.target.take();
-        if let Some(finding) = &self.boot_failure {
+        if let Some(finding) = self.boot_failures.get(&self.core.vlen) {
             return Err(finding.clone());
         }
         match running {
@@ -234,7 +276,7 @@ impl<'a> Session<'a> {
         }
         let message = format!("{} did not boot: {}", self.platform.config.name, finding.message);
         let finding = Finding { kind: FindingKind::Platform, message, ..finding };
-        self.boot_failure = Some(finding.clone());
+        self.boot_failures.insert(self.core.vlen, finding.clone());
         finding
     }
 }

@@ -62,6 +62,11 @@ impl<'a> Symbolizer<'a> {
         }
     }
 
+    /// The four bytes of code at an address.
+    pub fn word_at(&self, address: u32) -> Option<u32> {
+        self.image.word_at(address)
+    }
+
     /// The line at which a function starts.
     pub fn definition(&self, function: &str) -> Option<SourceLine> {
         self.debug_info.line(self.image.symbol(function)?)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::ToolRecord;
 use crate::base::{Result, parallel};
 use crate::build::{BuildSettings, Builder, Built, Flavor, Request, Role, Target};
-use crate::config::{Device, PlatformConfig};
+use crate::config::{BuildVariant, Device, PlatformConfig};
 use crate::plan::{KernelTest, TestInfo};
 
 /// One request, and what it is built for. `Tag` is whatever the caller finds the result by.
@@ -47,11 +47,12 @@ pub fn build_orders<Tag: Ord + Send>(
     flavor: &Flavor,
     orders: Vec<Order<'_, Tag>>,
 ) -> Result<Delivery<Tag>> {
-    let mut by_target: BTreeMap<(&str, Option<&str>), Vec<Order<'_, Tag>>> = BTreeMap::new();
+    let mut by_target: BTreeMap<(&str, Option<&str>, BuildVariant), Vec<Order<'_, Tag>>> = BTreeMap::new();
     for order in orders {
-        // A reference is the same for every device.
+        // A reference is the same for every device that computes alike.
         let device = if order.request.is_reference() { None } else { Some(order.device.name.as_str()) };
-        by_target.entry((&order.platform.name, device)).or_default().push(order);
+        let variant = order.platform.build_variant(order.device);
+        by_target.entry((&order.platform.name, device, variant)).or_default().push(order);
     }
     let deliveries = parallel::map(by_target.into_values(), |orders| build_for_one_target(settings, flavor, orders));
     let mut all = Delivery::default();
@@ -87,6 +88,10 @@ fn build_for_one_target<Tag: Ord>(
         version: toolchain.version.clone(),
         flags: target.flags(),
     };
-    delivery.compilers.insert(device.name.clone(), record);
+    let name = match platform.build_variant(device) {
+        BuildVariant::Usual => device.name.clone(),
+        BuildVariant::HalfFloats { .. } => format!("{} with 16-bit floats", device.name),
+    };
+    delivery.compilers.insert(name, record);
     Ok(delivery)
 }

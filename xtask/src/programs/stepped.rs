@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::model::AssembledCase;
 use super::{BuildContext, BuiltInterleaving, BuiltTest, InstructionCase, TestProgram};
+use crate::arch;
 use crate::base::{Result, parallel};
 use crate::plan::{Case, InstructionTest, InterleavingTest, Site, Test};
 use crate::spec::stepped::Instructions;
@@ -75,9 +76,19 @@ pub fn uncovered_instructions(tests: &[BuiltTest<'_>]) -> Option<Vec<String>> {
     if cases.is_empty() {
         return None;
     }
-    let codes = cases.iter().filter_map(|case| case.assembled[0].code.as_deref().ok());
-    let has_extension = |letter: char| cases.iter().any(|case| case.sites[0].device.has_extension(letter));
-    Some(uncovered(codes, has_extension))
+    let mut names: Vec<String> = Vec::new();
+    // An instruction does other things at another width, so each architecture counts for itself.
+    for arch in arch::SUPPORTED {
+        let cases = Vec::from_iter(cases.iter().filter(|case| case.sites[0].device.arch == arch));
+        let codes = cases.iter().filter_map(|case| case.assembled[0].code.as_deref().ok());
+        let has_extension = |letter: char| cases.iter().any(|case| case.sites[0].device.has_extension(letter));
+        for name in uncovered(arch, codes, has_extension) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+    }
+    Some(names)
 }
 
 /// Builds one program for each case of an interleaving test.

@@ -99,6 +99,7 @@ impl<'a> Run<'a> {
         let foreseen = Expectation::without_results(self.spec).foreseen(self.start);
         Some(Job {
             device: &test.device,
+            vlen: None,
             stub: StubId::of(&test.testset.id, &signature),
             start: self.start,
             foreseen: Foreseen::all(foreseen),

@@ -42,7 +42,7 @@ pub struct SeededRun {
 
 impl Prepared {
     pub fn new(test: &TestInfo, point: &Point, spec: CaseSpec, seed: u64) -> Self {
-        let streams = Streams::new(seed, &test.variant.function, point);
+        let streams = test.streams(seed, point);
         Self::from_streams(test, point, spec, streams)
     }
 

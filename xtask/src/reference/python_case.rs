@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{CheckedResult, Expectation, Expected, Prepared, Subject};
-use crate::spec::{ArgKind, ArrayRole, CaseSpec, ScalarRole};
+use crate::spec::{ArgKind, ArrayRole, CType, CaseSpec, ScalarRole};
 
 /// The JSON part of a request. The arguments' bytes travel beside it.
 #[derive(Hash, Serialize)]
@@ -38,7 +38,7 @@ pub fn describe<'a>(case: &'a Prepared, env: &'a Value) -> (PythonCase<'a>, Vec<
     let mut data = Vec::new();
     let mut args: Vec<_> = (0..spec.args.len()).map(|index| describe_argument(case, index, &mut data)).collect();
     if let Some(returns) = spec.unstated_return() {
-        let ctype = returns.kind.compared_type().name;
+        let ctype = name_for_python(returns.kind.compared_type());
         args.push(Argument { name: "return_value", kind: "return", ctype, ..Argument::default() });
     }
     let mut results = Vec::new();
@@ -65,7 +65,7 @@ fn describe_argument<'a>(case: &'a Prepared, index: usize, data: &mut Vec<u8>) -
             };
             let size = scalar.ty.element.bytes();
             data.extend(&case.start.scalars[index].to_le_bytes()[..size]);
-            Argument { kind, ctype: scalar.ty.name, bytes: Some(size), ..named }
+            Argument { kind, ctype: name_for_python(scalar.ty), bytes: Some(size), ..named }
         }
         ArgKind::Array(array) => {
             let kind = match array.role {
@@ -78,7 +78,14 @@ fn describe_argument<'a>(case: &'a Prepared, index: usize, data: &mut Vec<u8>) -
             data.extend(&loaded);
             let length = Some(length).filter(|_| !array.is_number);
             let may_be_short = array.len_from.is_some() && case.spec.calls == 1;
-            Argument { kind, ctype: array.ty.name, length, bytes: Some(loaded.len()), may_be_short, ..named }
+            Argument {
+                kind,
+                ctype: name_for_python(array.ty),
+                length,
+                bytes: Some(loaded.len()),
+                may_be_short,
+                ..named
+            }
         }
         ArgKind::Struct(_) => Argument { kind: "custom", ..named },
         ArgKind::Custom { code, .. } => Argument { kind: "custom", code: Some(code), ..named },
@@ -107,4 +114,9 @@ fn pointer_offset(index: &[u8], element_bytes: usize) -> i64 {
         Some(index @ 0..) => index.saturating_mul(element_bytes as i64),
         _ => Subject::NULL_OFFSET,
     }
+}
+
+/// Python knows each name with the width that RV32 gives it, so a type of another width goes by a fixed-width name.
+fn name_for_python(ty: CType) -> &'static str {
+    if CType::named(ty.name).is_ok_and(|usual| usual == ty) { ty.name } else { ty.portable().name }
 }

@@ -1,7 +1,7 @@
 //! The C types that can travel between host and target, by name.
 
 use super::{Element, Number};
-use crate::arch::{self, Arch, TypeWidths};
+use crate::arch::TypeWidths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CType {
@@ -13,7 +13,7 @@ pub struct CType {
 /// Why a name gives no [`CType`].
 #[derive(Debug, thiserror::Error)]
 pub enum TypeError {
-    #[error("16-bit floats such as `{0}` are not supported")]
+    #[error("`{0}` is a library's own name for a 16-bit float: write _Float16 or __bf16")]
     HalfFloat(String),
     #[error("`{0}` is a pointer: give the type of one element")]
     Pointer(String),
@@ -33,6 +33,9 @@ const PORTABLE: &[(&str, Element)] = &[
     ("uint64_t", Element::U64),
     ("float", Element::F32),
     ("double", Element::F64),
+    ("_Float16", Element::F16),
+    ("__bf16", Element::Bf16),
+    ("__fp16", Element::F16),
     ("bool", Element::U8),
     ("char", Element::U8),
     ("signed char", Element::I8),
@@ -58,7 +61,7 @@ const PORTABLE: &[(&str, Element)] = &[
     ("uintmax_t", Element::U64),
 ];
 
-/// The types whose width the architecture decides. A scalar of such a type is converted on its way, but an array would
+/// The types whose width the architecture decides. A scalar of such a type is converted on its way, but an array may
 /// be laid out differently on the host.
 const BY_ARCH: &[(&str, ArchInteger)] = &[
     ("long", ArchInteger::signed(Width::Long)),
@@ -67,15 +70,15 @@ const BY_ARCH: &[(&str, ArchInteger)] = &[
     ("ptrdiff_t", ArchInteger::signed(Width::Pointer)),
     ("intptr_t", ArchInteger::signed(Width::Pointer)),
     ("uintptr_t", ArchInteger::unsigned(Width::Pointer)),
-    ("int_fast8_t", ArchInteger::signed(Width::FastInteger)),
-    ("uint_fast8_t", ArchInteger::unsigned(Width::FastInteger)),
-    ("int_fast16_t", ArchInteger::signed(Width::FastInteger)),
-    ("uint_fast16_t", ArchInteger::unsigned(Width::FastInteger)),
-    ("int_fast32_t", ArchInteger::signed(Width::FastInteger)),
-    ("uint_fast32_t", ArchInteger::unsigned(Width::FastInteger)),
+    ("int_fast8_t", ArchInteger::signed(Width::FastInteger { least_bytes: 1 })),
+    ("uint_fast8_t", ArchInteger::unsigned(Width::FastInteger { least_bytes: 1 })),
+    ("int_fast16_t", ArchInteger::signed(Width::FastInteger { least_bytes: 2 })),
+    ("uint_fast16_t", ArchInteger::unsigned(Width::FastInteger { least_bytes: 2 })),
+    ("int_fast32_t", ArchInteger::signed(Width::FastInteger { least_bytes: 4 })),
+    ("uint_fast32_t", ArchInteger::unsigned(Width::FastInteger { least_bytes: 4 })),
 ];
 
-const HALF_FLOATS: &[&str] = &["_Float16", "__fp16", "__bf16", "float16", "float16_t", "float16alt", "half"];
+const HALF_FLOATS: &[&str] = &["bfloat16", "bfloat16_t", "float16", "float16_t", "float16alt", "half"];
 
 /// An integer type whose width the architecture decides.
 #[derive(Clone, Copy)]
@@ -89,7 +92,7 @@ struct ArchInteger {
 enum Width {
     Long,
     Pointer,
-    FastInteger,
+    FastInteger { least_bytes: usize },
 }
 
 impl ArchInteger {
@@ -105,7 +108,7 @@ impl ArchInteger {
         let bytes = match self.width {
             Width::Long => widths.long,
             Width::Pointer => widths.pointer,
-            Width::FastInteger => widths.fast_integer,
+            Width::FastInteger { least_bytes } => widths.fast_integer.max(least_bytes),
         };
         let mut integers = Element::ALL.into_iter().filter(|element| !element.is_float());
         integers.find(|element| element.bytes() == bytes && element.is_signed() == self.is_signed)
@@ -118,24 +121,21 @@ impl CType {
     pub const INT64: Self = Self { name: "int64_t", element: Element::I64 };
     pub const DOUBLE: Self = Self { name: "double", element: Element::F64 };
 
-    /// The architecture that gives the widths where no device does, as for headers that are read for the host.
-    pub const DEFAULT_ARCH: &'static Arch = &arch::RV32;
-
     /// Every type's name. The fixed-width types, `float` and `double` come first.
     pub fn names() -> impl Iterator<Item = &'static str> {
         let portable = PORTABLE.iter().map(|(name, _)| *name);
         portable.chain(BY_ARCH.iter().map(|(name, _)| *name))
     }
 
-    /// Finds a type as `arch` has it. The name may start with `const`.
-    pub fn named_on(name: &str, arch: &Arch) -> Result<Self, TypeError> {
+    /// Finds a type as a target with these `widths` has it. The name may start with `const`.
+    pub fn named_on(name: &str, widths: TypeWidths) -> Result<Self, TypeError> {
         let name = name.trim();
         let name = name.strip_prefix("const ").unwrap_or(name);
         if let Some(&(name, element)) = PORTABLE.iter().find(|(known, _)| *known == name) {
             return Ok(Self { name, element });
         }
         if let Some(&(name, integer)) = BY_ARCH.iter().find(|(known, _)| *known == name)
-            && let Some(element) = integer.element(&arch.type_widths)
+            && let Some(element) = integer.element(&widths)
         {
             return Ok(Self { name, element });
         }
@@ -148,19 +148,23 @@ impl CType {
         }
     }
 
-    /// Finds a type as [`Self::DEFAULT_ARCH`] has it. Code that knows its device calls [`Self::named_on`].
+    /// Finds a type as RV32 has it. Code that knows its device calls [`Self::named_on`].
     pub fn named(name: &str) -> Result<Self, TypeError> {
-        Self::named_on(name, Self::DEFAULT_ARCH)
+        Self::named_on(name, TypeWidths::default())
     }
 
-    /// Whether the type is as wide on the host as on every target.
+    /// Whether the type is as wide on the host as on its target. The host's `long` and pointers have 64 bits.
     pub fn is_portable(self) -> bool {
+        self.element.bits() == 64 || self.has_fixed_width()
+    }
+
+    fn has_fixed_width(self) -> bool {
         PORTABLE.iter().any(|(name, _)| *name == self.name)
     }
 
-    /// The type itself if it is portable, and otherwise the portable type that is as wide on the target.
+    /// The type itself if its width is the same everywhere, and otherwise such a type that is as wide on the target.
     pub fn portable(self) -> Self {
-        let same_width = PORTABLE.iter().find(|(_, element)| *element == self.element && !self.is_portable());
+        let same_width = PORTABLE.iter().find(|(_, element)| *element == self.element && !self.has_fixed_width());
         same_width.map_or(self, |&(name, element)| Self { name, element })
     }
 
@@ -195,9 +199,7 @@ mod tests {
     use crate::base::text;
 
     fn check(type_widths: TypeWidths, snapshot: Expect) {
-        let rv32 = &arch::RV32;
-        let arch = Arch { type_widths, registers: arch::Registers { ..rv32.registers }, ..*rv32 };
-        let show = |name: &str| format!("{name}: {}", CType::named_on(name, &arch).unwrap().element.member());
+        let show = |name: &str| format!("{name}: {}", CType::named_on(name, type_widths).unwrap().element.member());
         let names = ["int", "long", "unsigned long", "size_t", "const ptrdiff_t", "uint_fast8_t"];
         snapshot.assert_eq(&text::join(names.map(show), ", "));
     }
@@ -205,7 +207,7 @@ mod tests {
     #[test]
     fn widths_come_from_the_architecture() {
         check(
-            TypeWidths { ..arch::RV32.type_widths },
+            TypeWidths::default(),
             expect!["int: i32, long: i32, unsigned long: u32, size_t: u32, const ptrdiff_t: i32, uint_fast8_t: u32"],
         );
         check(

@@ -35,6 +35,8 @@ pub struct CaseSpec {
     pub is_refusal: bool,
     pub table: MismatchTable,
     pub poison: Poison,
+    /// The bits of a vector register, on a device that has a choice of those.
+    pub vlen: Option<u32>,
     /// Whether the second of two calls repeats the first: each `per_call` array is filled with the same bytes again.
     pub is_repeated: bool,
     /// The case as its testset gives it, if this is a [`super::Variation`] of that case which has the allowance of a
@@ -104,6 +106,7 @@ impl CaseSpec {
             is_refusal: false,
             table: MismatchTable::FirstRows,
             poison: Poison::default(),
+            vlen: None,
             is_repeated: false,
             unvaried: None,
         }

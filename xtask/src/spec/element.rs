@@ -15,16 +15,30 @@ pub enum Element {
     U64,
     F32,
     F64,
+    F16,
+    Bf16,
 }
 
 impl Element {
-    pub const ALL: [Self; 10] =
-        [Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::I64, Self::U64, Self::F32, Self::F64];
+    pub const ALL: [Self; 12] = [
+        Self::I8,
+        Self::U8,
+        Self::I16,
+        Self::U16,
+        Self::I32,
+        Self::U32,
+        Self::I64,
+        Self::U64,
+        Self::F32,
+        Self::F64,
+        Self::F16,
+        Self::Bf16,
+    ];
 
     pub fn bytes(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
@@ -37,6 +51,8 @@ impl Element {
     /// The format of a float type. An integer type has none.
     pub fn float_format(self) -> Option<FloatFormat> {
         match self {
+            Self::F16 => Some(FloatFormat::Binary16),
+            Self::Bf16 => Some(FloatFormat::Brain16),
             Self::F32 => Some(FloatFormat::Binary32),
             Self::F64 => Some(FloatFormat::Binary64),
             Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 | Self::U32 | Self::I64 | Self::U64 => None,
@@ -47,9 +63,13 @@ impl Element {
         self.float_format().is_some()
     }
 
+    pub fn is_half_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16)
+    }
+
     pub fn is_signed(self) -> bool {
         match self {
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::F32 | Self::F64 => true,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::F16 | Self::Bf16 | Self::F32 | Self::F64 => true,
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => false,
         }
     }
@@ -65,6 +85,8 @@ impl Element {
             Self::U32 => "u32",
             Self::I64 => "i64",
             Self::U64 => "u64",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
             Self::F32 => "f32",
             Self::F64 => "f64",
         }
@@ -157,7 +179,7 @@ impl Element {
         }
         match self {
             Self::I8 | Self::U8 => get::<1>(bytes, index),
-            Self::I16 | Self::U16 => get::<2>(bytes, index),
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => get::<2>(bytes, index),
             Self::I32 | Self::U32 | Self::F32 => get::<4>(bytes, index),
             Self::I64 | Self::U64 | Self::F64 => get::<8>(bytes, index),
         }
@@ -180,7 +202,7 @@ impl Element {
         }
         match self {
             Self::I8 | Self::U8 => put::<1>(bytes, index, bits),
-            Self::I16 | Self::U16 => put::<2>(bytes, index, bits),
+            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => put::<2>(bytes, index, bits),
             Self::I32 | Self::U32 | Self::F32 => put::<4>(bytes, index, bits),
             Self::I64 | Self::U64 | Self::F64 => put::<8>(bytes, index, bits),
         }

@@ -50,7 +50,8 @@ pub struct Exact {
     /// Without a rounding mode, shifts round down and a mean towards zero, as in C.
     pub rounding: Option<Rounding>,
     pub shift: Shift,
-    /// The integer type in which sums wrap. Without an accumulator they are exact.
+    /// The integer type in which sums wrap, or the float type in which they round. Without an accumulator, integers
+    /// are exact, and floats round as the result does.
     pub accumulator: Option<Element>,
     /// Whether floats may be summed in any order, and not only in the `normal` orders.
     pub any_order: bool,

@@ -1,6 +1,6 @@
 //! Checks that an exact operation fits the arguments of a case, so that computing it cannot fail.
 
-use super::{ArgKind, CaseSpec, Element, Exact, Op, ReturnKind};
+use super::{ArgKind, CaseSpec, Element, Exact, FloatFormat, Op, ReturnKind};
 
 /// A result that the case checks.
 struct Output {
@@ -67,13 +67,43 @@ impl Exact {
             if self.mixes_parts() && !element.is_float() && element.bits() > 32 {
                 return Err("complex integers may have at most 32 bits in each part".to_owned());
             }
-            let are_integers = !element.is_float() && !output.element.is_float();
-            if !are_integers && element != output.element {
-                let name = &spec.args[arg].name;
-                return Err(format!("`{name}` and {} must both be integers, or floats of one type", output.title));
+            let name = &spec.args[arg].name;
+            let fits = match (element.float_format(), output.element.float_format()) {
+                (Some(input), Some(output)) => output.holds(input),
+                (input, output) => input == output,
+            };
+            if !fits {
+                let output = &output.title;
+                return Err(format!(
+                    "`{name}` and {output} must both be integers, or floats of one type or of a wider result"
+                ));
             }
+            self.check_accumulator(element)?;
         }
         Ok(())
+    }
+
+    fn check_accumulator(&self, input: Element) -> Result<(), String> {
+        let Some(accumulator) = self.accumulator else { return Ok(()) };
+        match (input.float_format(), accumulator.float_format()) {
+            (None, Some(_)) => Err("the accumulator of integers is an integer type".to_owned()),
+            (Some(input), Some(sum)) if !sum.holds(input) => Err("the accumulator cannot hold every input".to_owned()),
+            // A testset's integer accumulator means nothing to its versions for floats.
+            _ => Ok(()),
+        }
+    }
+
+    /// The format in which floats are summed, for a result of the format `output`.
+    pub fn float_accumulator(&self, output: FloatFormat) -> FloatFormat {
+        self.accumulator.and_then(Element::float_format).unwrap_or(output)
+    }
+
+    /// The number of terms in the case's longest sum, if rounding each of them may add up to more than all the terms.
+    pub fn terms_beyond_proof(&self, spec: &CaseSpec) -> Option<usize> {
+        let format = self.float_accumulator(self.only_output(spec).ok()?.element.float_format()?);
+        let [a_len, b_len] = self.inputs.map(|arg| element_and_len(spec, arg).1);
+        let terms = if self.op == Op::Matmul { self.shape[1] } else { a_len.min(b_len) };
+        (!self.op.is_by_element() && terms >= 1 << (format.precision() - 1)).then_some(terms)
     }
 
     fn check_lengths(&self, spec: &CaseSpec, output: &Output) -> Result<(), String> {

@@ -114,6 +114,12 @@ impl Point {
         point
     }
 
+    /// The point without its first parameter, if that has this name.
+    pub fn without_first(&self, name: &str) -> Self {
+        let is_first = self.0.first().is_some_and(|(first, _)| **first == *name);
+        Self(self.0[usize::from(is_first)..].to_vec())
+    }
+
     pub fn get(&self, name: &str) -> Option<&Param> {
         self.0.iter().find(|(known, _)| **known == *name).map(|(_, value)| value)
     }

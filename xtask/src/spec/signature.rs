@@ -52,6 +52,12 @@ enum Callee {
 }
 
 impl Signature {
+    /// Whether a variable or the return value is a 16-bit float, or an array of those.
+    pub fn has_half_floats(&self) -> bool {
+        let returns_one = matches!(self.returns, Some(Returned::Value(ty)) if ty.element.is_half_float());
+        returns_one || self.variables.iter().any(|variable| variable.ty.element.is_half_float())
+    }
+
     pub fn of_kernel(spec: &CaseSpec, function: &str) -> Self {
         Self::new(spec, function, spec.setup.as_ref(), Callee::Kernel)
     }

@@ -83,7 +83,7 @@ impl std::fmt::Display for Register {
 /// The parts of a core's state that a testset names.
 #[derive(Debug, Clone, Default)]
 pub struct NamedState {
-    pub registers: BTreeMap<Register, u32>,
+    pub registers: BTreeMap<Register, u64>,
     /// The named bytes, by their offset into the data.
     pub memory: BTreeMap<usize, u8>,
     pub trap: Option<u32>,

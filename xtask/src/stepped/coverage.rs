@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::encodings::{ENCODINGS, Encoding, is_compressed};
+use super::encodings::{Encoding, is_compressed};
+use crate::arch::Arch;
 
 const OPCODE_MASK: u32 = 0x7f;
 const SYSTEM_OPCODE: u32 = 0x73;
@@ -36,11 +37,16 @@ pub fn uses_hidden_state(code: &[u8]) -> bool {
 }
 
 /// Names the instructions of the device's extensions that none of `codes` holds.
-pub fn uncovered<'a>(codes: impl Iterator<Item = &'a [u8]>, has_extension: impl Fn(char) -> bool) -> Vec<String> {
+pub fn uncovered<'a>(
+    arch: &Arch,
+    codes: impl Iterator<Item = &'a [u8]>,
+    has_extension: impl Fn(char) -> bool,
+) -> Vec<String> {
     let words: HashSet<u32> = codes.flat_map(instructions).collect();
-    let covered: HashSet<&str> = words.into_iter().filter_map(Encoding::of).map(|encoding| encoding.name).collect();
+    let covered: HashSet<&str> =
+        words.into_iter().filter_map(|word| Encoding::of(arch, word)).map(|encoding| encoding.name).collect();
     let mut missing = Vec::new();
-    for encoding in ENCODINGS {
+    for encoding in Encoding::all(arch) {
         let is_available = has_extension(encoding.extension) && (has_extension('c') || !encoding.is_compressed());
         if is_available && !covered.contains(encoding.name) {
             missing.push(encoding.name.to_owned());

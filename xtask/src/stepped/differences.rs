@@ -9,7 +9,7 @@ use crate::spec::stepped::{Register, TRAPS};
 /// The table of a finding lists this many of the wrong parts.
 const MOST_ROWS: usize = 12;
 /// The value of [`Part::Trap`] in a state without a trap.
-const NO_TRAP: u32 = u32::MAX;
+const NO_TRAP: u64 = u64::MAX;
 
 /// One thing that two states can differ in.
 #[derive(Clone, Copy)]
@@ -28,11 +28,11 @@ impl Part {
     }
 
     /// The value is absent for a register that the implementation does not show.
-    fn value_in(self, state: &State) -> Option<u32> {
+    fn value_in(self, state: &State) -> Option<u64> {
         match self {
-            Self::Trap => Some(state.trap.unwrap_or(NO_TRAP)),
+            Self::Trap => Some(state.trap.map_or(NO_TRAP, u64::from)),
             Self::Register(register) => state.registers.get(&register).copied(),
-            Self::Byte(index) => state.memory.get(index).copied().map(u32::from),
+            Self::Byte(index) => state.memory.get(index).copied().map(u64::from),
         }
     }
 
@@ -47,7 +47,7 @@ impl Part {
     fn show(self, state: &State) -> String {
         match (self, self.value_in(state)) {
             (_, None) | (Self::Trap, Some(NO_TRAP)) => "none".to_owned(),
-            (Self::Trap, Some(cause)) => trap_name(cause),
+            (Self::Trap, Some(cause)) => trap_name(cause as u32),
             (Self::Byte(_), Some(byte)) => format!("{byte:#04x}"),
             (Self::Register(_), Some(word)) => format!("{word:#010x}"),
         }
@@ -77,8 +77,10 @@ impl Finished<'_> {
         }
         let Some(value) = part.value_in(self.end) else { return false };
         let Some(own_value) = part.value_in(own.end) else { return false };
-        let is_same_address =
-            value.wrapping_sub(self.observed.ram_start) == own_value.wrapping_sub(own.observed.ram_start);
+        let from_ram = |value: u64, observed: &Observed| {
+            value.wrapping_sub(observed.ram_start.into()) & observed.arch.register_mask()
+        };
+        let is_same_address = from_ram(value, self.observed) == from_ram(own_value, own.observed);
         value != own_value && !is_same_address
     }
 }

@@ -1,10 +1,15 @@
-//! The encodings of the instructions that coverage counts: those of RV32 with the extensions M, A, F and C.
+//! The encodings of the instructions that coverage counts: those of RV32 and RV64 with the extensions M, A, F and C,
+//! and the CSR instructions, `fence.i` and `mret`.
+
+use crate::arch::Arch;
 
 /// How to recognize one instruction.
 pub struct Encoding {
     pub name: &'static str,
     /// The letter of the instruction's extension.
     pub extension: char,
+    /// The width of the registers, for an instruction that only RV32 or only RV64 has.
+    xlen: Option<u32>,
     mask: u32,
     /// What the instruction has under the mask.
     bits: u32,
@@ -12,15 +17,25 @@ pub struct Encoding {
 
 impl Encoding {
     const fn new(name: &'static str, extension: char, mask: u32, bits: u32) -> Self {
-        Self { name, extension, mask, bits }
+        Self { name, extension, xlen: None, mask, bits }
+    }
+
+    const fn only_with_xlen(self, xlen: u32) -> Self {
+        Self { xlen: Some(xlen), ..self }
+    }
+
+    /// The instructions of one architecture. Where a word matches several encodings, the first counts.
+    pub fn all(arch: &Arch) -> impl Iterator<Item = &'static Self> {
+        let own_xlen = arch.xlen();
+        ENCODINGS.iter().filter(move |encoding| encoding.xlen.is_none_or(|xlen| xlen == own_xlen))
     }
 
     /// Finds the instruction that a word holds. Sixteen zeros are no instruction.
-    pub fn of(word: u32) -> Option<&'static Self> {
+    pub fn of(arch: &Arch, word: u32) -> Option<&'static Self> {
         if word == 0 {
             return None;
         }
-        ENCODINGS.iter().find(|encoding| word & encoding.mask == encoding.bits)
+        Self::all(arch).find(|encoding| word & encoding.mask == encoding.bits)
     }
 
     /// A compressed instruction needs the extension C besides its own.
@@ -34,8 +49,7 @@ pub fn is_compressed(word: u32) -> bool {
     word & 0b11 != 0b11
 }
 
-/// Where a word matches several encodings, the first counts.
-pub const ENCODINGS: &[Encoding] = &[
+const ENCODINGS: &[Encoding] = &[
     Encoding::new("ecall", 'i', 0xffff_ffff, 0x73),
     Encoding::new("ebreak", 'i', 0xffff_ffff, 0x0010_0073),
     Encoding::new("lui", 'i', 0x7f, 0x37),
@@ -63,9 +77,9 @@ pub const ENCODINGS: &[Encoding] = &[
     Encoding::new("ori", 'i', 0x707f, 0x6013),
     Encoding::new("andi", 'i', 0x707f, 0x7013),
     Encoding::new("fence", 'i', 0x707f, 0xf),
-    Encoding::new("slli", 'i', 0xfe00_707f, 0x1013),
-    Encoding::new("srli", 'i', 0xfe00_707f, 0x5013),
-    Encoding::new("srai", 'i', 0xfe00_707f, 0x4000_5013),
+    Encoding::new("slli", 'i', 0xfc00_707f, 0x1013),
+    Encoding::new("srli", 'i', 0xfc00_707f, 0x5013),
+    Encoding::new("srai", 'i', 0xfc00_707f, 0x4000_5013),
     Encoding::new("add", 'i', 0xfe00_707f, 0x33),
     Encoding::new("sub", 'i', 0xfe00_707f, 0x4000_0033),
     Encoding::new("sll", 'i', 0xfe00_707f, 0x1033),
@@ -76,6 +90,14 @@ pub const ENCODINGS: &[Encoding] = &[
     Encoding::new("sra", 'i', 0xfe00_707f, 0x4000_5033),
     Encoding::new("or", 'i', 0xfe00_707f, 0x6033),
     Encoding::new("and", 'i', 0xfe00_707f, 0x7033),
+    Encoding::new("mret", 'i', 0xffff_ffff, 0x3020_0073),
+    Encoding::new("fence.i", 'i', 0x707f, 0x100f),
+    Encoding::new("csrrw", 'i', 0x707f, 0x1073),
+    Encoding::new("csrrs", 'i', 0x707f, 0x2073),
+    Encoding::new("csrrc", 'i', 0x707f, 0x3073),
+    Encoding::new("csrrwi", 'i', 0x707f, 0x5073),
+    Encoding::new("csrrsi", 'i', 0x707f, 0x6073),
+    Encoding::new("csrrci", 'i', 0x707f, 0x7073),
     Encoding::new("mul", 'm', 0xfe00_707f, 0x0200_0033),
     Encoding::new("mulh", 'm', 0xfe00_707f, 0x0200_1033),
     Encoding::new("mulhsu", 'm', 0xfe00_707f, 0x0200_2033),
@@ -139,7 +161,7 @@ pub const ENCODINGS: &[Encoding] = &[
     Encoding::new("c.lw", 'c', 0xe003, 0x4000),
     Encoding::new("c.sw", 'c', 0xe003, 0xc000),
     Encoding::new("c.addi", 'c', 0xe003, 0x1),
-    Encoding::new("c.jal", 'c', 0xe003, 0x2001),
+    Encoding::new("c.jal", 'c', 0xe003, 0x2001).only_with_xlen(32),
     Encoding::new("c.li", 'c', 0xe003, 0x4001),
     Encoding::new("c.lui", 'c', 0xe003, 0x6001),
     Encoding::new("c.j", 'c', 0xe003, 0xa001),
@@ -148,8 +170,47 @@ pub const ENCODINGS: &[Encoding] = &[
     Encoding::new("c.slli", 'c', 0xe003, 0x2),
     Encoding::new("c.lwsp", 'c', 0xe003, 0x4002),
     Encoding::new("c.swsp", 'c', 0xe003, 0xc002),
-    Encoding::new("c.flw", 'f', 0xe003, 0x6000),
-    Encoding::new("c.fsw", 'f', 0xe003, 0xe000),
-    Encoding::new("c.flwsp", 'f', 0xe003, 0x6002),
-    Encoding::new("c.fswsp", 'f', 0xe003, 0xe002),
+    Encoding::new("c.flw", 'f', 0xe003, 0x6000).only_with_xlen(32),
+    Encoding::new("c.fsw", 'f', 0xe003, 0xe000).only_with_xlen(32),
+    Encoding::new("c.flwsp", 'f', 0xe003, 0x6002).only_with_xlen(32),
+    Encoding::new("c.fswsp", 'f', 0xe003, 0xe002).only_with_xlen(32),
+    Encoding::new("lwu", 'i', 0x707f, 0x6003).only_with_xlen(64),
+    Encoding::new("ld", 'i', 0x707f, 0x3003).only_with_xlen(64),
+    Encoding::new("sd", 'i', 0x707f, 0x3023).only_with_xlen(64),
+    Encoding::new("addiw", 'i', 0x707f, 0x1b).only_with_xlen(64),
+    Encoding::new("slliw", 'i', 0xfe00_707f, 0x101b).only_with_xlen(64),
+    Encoding::new("srliw", 'i', 0xfe00_707f, 0x501b).only_with_xlen(64),
+    Encoding::new("sraiw", 'i', 0xfe00_707f, 0x4000_501b).only_with_xlen(64),
+    Encoding::new("addw", 'i', 0xfe00_707f, 0x3b).only_with_xlen(64),
+    Encoding::new("subw", 'i', 0xfe00_707f, 0x4000_003b).only_with_xlen(64),
+    Encoding::new("sllw", 'i', 0xfe00_707f, 0x103b).only_with_xlen(64),
+    Encoding::new("srlw", 'i', 0xfe00_707f, 0x503b).only_with_xlen(64),
+    Encoding::new("sraw", 'i', 0xfe00_707f, 0x4000_503b).only_with_xlen(64),
+    Encoding::new("mulw", 'm', 0xfe00_707f, 0x0200_003b).only_with_xlen(64),
+    Encoding::new("divw", 'm', 0xfe00_707f, 0x0200_403b).only_with_xlen(64),
+    Encoding::new("divuw", 'm', 0xfe00_707f, 0x0200_503b).only_with_xlen(64),
+    Encoding::new("remw", 'm', 0xfe00_707f, 0x0200_603b).only_with_xlen(64),
+    Encoding::new("remuw", 'm', 0xfe00_707f, 0x0200_703b).only_with_xlen(64),
+    Encoding::new("lr.d", 'a', 0xf800_707f, 0x1000_302f).only_with_xlen(64),
+    Encoding::new("sc.d", 'a', 0xf800_707f, 0x1800_302f).only_with_xlen(64),
+    Encoding::new("amoswap.d", 'a', 0xf800_707f, 0x0800_302f).only_with_xlen(64),
+    Encoding::new("amoadd.d", 'a', 0xf800_707f, 0x302f).only_with_xlen(64),
+    Encoding::new("amoxor.d", 'a', 0xf800_707f, 0x2000_302f).only_with_xlen(64),
+    Encoding::new("amoand.d", 'a', 0xf800_707f, 0x6000_302f).only_with_xlen(64),
+    Encoding::new("amoor.d", 'a', 0xf800_707f, 0x4000_302f).only_with_xlen(64),
+    Encoding::new("amomin.d", 'a', 0xf800_707f, 0x8000_302f).only_with_xlen(64),
+    Encoding::new("amomax.d", 'a', 0xf800_707f, 0xa000_302f).only_with_xlen(64),
+    Encoding::new("amominu.d", 'a', 0xf800_707f, 0xc000_302f).only_with_xlen(64),
+    Encoding::new("amomaxu.d", 'a', 0xf800_707f, 0xe000_302f).only_with_xlen(64),
+    Encoding::new("fcvt.l.s", 'f', 0xfff0_007f, 0xc020_0053).only_with_xlen(64),
+    Encoding::new("fcvt.lu.s", 'f', 0xfff0_007f, 0xc030_0053).only_with_xlen(64),
+    Encoding::new("fcvt.s.l", 'f', 0xfff0_007f, 0xd020_0053).only_with_xlen(64),
+    Encoding::new("fcvt.s.lu", 'f', 0xfff0_007f, 0xd030_0053).only_with_xlen(64),
+    Encoding::new("c.addiw", 'c', 0xe003, 0x2001).only_with_xlen(64),
+    Encoding::new("c.subw", 'c', 0xfc63, 0x9c01).only_with_xlen(64),
+    Encoding::new("c.addw", 'c', 0xfc63, 0x9c21).only_with_xlen(64),
+    Encoding::new("c.ld", 'c', 0xe003, 0x6000).only_with_xlen(64),
+    Encoding::new("c.sd", 'c', 0xe003, 0xe000).only_with_xlen(64),
+    Encoding::new("c.ldsp", 'c', 0xe003, 0x6002).only_with_xlen(64),
+    Encoding::new("c.sdsp", 'c', 0xe003, 0xe002).only_with_xlen(64),
 ];

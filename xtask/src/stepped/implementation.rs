@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::coverage::uses_hidden_state;
 use super::instruction_run::InstructionRun;
 use super::state::State;
-use crate::arch::Arch;
+use crate::arch::{Arch, Core};
 use crate::base::{Finding, FindingKind, Result};
 use crate::build::Target;
 use crate::config::{Device, Feature};
@@ -17,7 +17,8 @@ use crate::stimulus::Streams;
 /// One device on one platform, which keeps its core between cases.
 pub struct Implementation<'a> {
     platform: &'a Platform<'a>,
-    arch: &'static Arch,
+    /// What the platform's core must be.
+    wanted: Core,
     has_floats: bool,
     /// The program that loads and stores states, where the platform has no debugger.
     routine: Option<PathBuf>,
@@ -33,6 +34,7 @@ enum BootedCore<'a> {
 pub struct Observed {
     /// The name of the implementation's platform.
     pub name: String,
+    pub arch: &'static Arch,
     pub ram_start: u32,
     pub expected: Option<State>,
     pub end: Result<State, Finding>,
@@ -43,19 +45,20 @@ impl<'a> Implementation<'a> {
         let has_gdb = platform.config.has(device, Feature::Gdb);
         let routine = if has_gdb { None } else { Some(target.state_routine()?) };
         let has_floats = has_gdb && device.has_extension('f');
-        Ok(Self { platform, arch: device.arch, has_floats, routine, core: None })
+        Ok(Self { platform, wanted: device.first_core(), has_floats, routine, core: None })
     }
 
     pub fn run(&mut self, case: &Instructions, code: &[u8], streams: &Streams, timeout: Duration) -> Observed {
         let config = self.platform.config;
+        let arch = self.wanted.isa.arch;
         let code_at = config.ram.start + CODE_AT;
-        let start = State::seeded(case, streams, self.has_floats, code_at);
+        let start = State::seeded(case, streams, arch, self.has_floats, code_at);
         let mut stops = vec![code_at + code.len() as u32];
         if let Some(named) = &case.end
             && named.trap.is_none()
             && let Some(pc) = named.registers.get(&Register::Pc)
         {
-            stops.push(*pc);
+            stops.extend(u32::try_from(*pc));
         }
 
         // Hidden state must neither reach this case from another, nor another from this one.
@@ -65,7 +68,15 @@ impl<'a> Implementation<'a> {
         }
         let boot_time = if self.core.is_none() { self.platform.boot_allowance() } else { Duration::ZERO };
         let deadline = Instant::now() + timeout + boot_time;
-        let run = InstructionRun { platform: config, arch: self.arch, code, start: &start, stops, deadline };
+        let run = InstructionRun {
+            platform: config,
+            arch,
+            has_vectors: self.wanted.isa.has_vectors(),
+            code,
+            start: &start,
+            stops,
+            deadline,
+        };
         let end = self.execute(&run, timeout);
         if needs_own_core {
             self.discard_core();
@@ -74,7 +85,7 @@ impl<'a> Implementation<'a> {
         }
 
         let expected = case.end.as_ref().map(|named| expected_state(&run, named, end.as_ref().ok()));
-        Observed { name: config.name.clone(), ram_start: config.ram.start, expected, end }
+        Observed { name: config.name.clone(), arch, ram_start: config.ram.start, expected, end }
     }
 
     fn execute(&mut self, run: &InstructionRun<'_>, timeout: Duration) -> Result<State, Finding> {
@@ -106,9 +117,9 @@ impl<'a> Implementation<'a> {
 
     fn boot(&self) -> Result<BootedCore<'a>> {
         if let Some(routine) = &self.routine {
-            return Ok(BootedCore::Routine(self.platform.link(routine, None)?));
+            return Ok(BootedCore::Routine(self.platform.link(routine, &self.wanted, None)?));
         }
-        let nothing = LoadableProgram::empty(self.arch, self.platform.config.ram.start);
+        let nothing = LoadableProgram::empty(&self.wanted, self.platform.config.ram.start);
         let board = self.platform.boot_board(&nothing)?;
         Ok(BootedCore::Debugged { board: Box::new(board), breakpoints: Vec::new() })
     }
@@ -143,11 +154,11 @@ fn expected_state(run: &InstructionRun<'_>, named: &NamedState, end: Option<&Sta
 
 /// The pc that is expected unless the case names one. An expected trap may happen anywhere, except that an illegal
 /// instruction outside the case's code and data only shows that the core has strayed.
-fn unnamed_pc(run: &InstructionRun<'_>, named: &NamedState, end: Option<&State>) -> u32 {
-    let code_at = run.platform.ram.start + CODE_AT;
-    let code = code_at..code_at + run.code.len() as u32;
-    let data_at = run.platform.ram.start + DATA_AT;
-    let data = data_at..data_at + DATA_BYTES as u32;
+fn unnamed_pc(run: &InstructionRun<'_>, named: &NamedState, end: Option<&State>) -> u64 {
+    let code_at = u64::from(run.platform.ram.start + CODE_AT);
+    let code = code_at..code_at + run.code.len() as u64;
+    let data_at = u64::from(run.platform.ram.start + DATA_AT);
+    let data = data_at..data_at + DATA_BYTES as u64;
     let Some(end) = end else { return code.end };
     if named.trap.is_none() || end.trap.is_none() {
         return code.end;

@@ -8,19 +8,24 @@ use crate::arch::Arch;
 use crate::base::interrupt;
 use crate::config::PlatformConfig;
 use crate::platform::{GdbClient, GdbError, GdbRegister, Link, RegisterAccess};
+use crate::spec::Element;
 use crate::spec::stepped::{BREAKPOINT, CODE_AT, DATA_AT, DATA_BYTES, ECALL, ILLEGAL_INSTRUCTION, Register};
 
 /// Where a debugger catches traps, from the start of RAM.
 const TRAP_VECTOR_AT: u32 = 0x1000;
 /// A value of `mstatus` with interrupts off, in which `mret` stays in machine mode.
-const MSTATUS_MACHINE_MODE: u32 = 0x1800;
+const MSTATUS_MACHINE_MODE: u64 = 0x1800;
 /// The bits of `mstatus` that turn the FPU on.
-const MSTATUS_FPU_ON: u32 = 0x6000;
+const MSTATUS_FPU_ON: u64 = 0x6000;
+/// The bits of `mstatus` that turn the vector unit on.
+const MSTATUS_VECTORS_ON: u64 = 0x600;
+/// The bits that a wider float register has set above a single.
+const NAN_BOX: u64 = !(u32::MAX as u64);
 const FFLAGS_CSR: u32 = 1;
 const FRM_CSR: u32 = 2;
 
 // The routine reads one area and writes it back. The area has the code, the registers and the watched memory.
-const REGISTERS_IN_AREA: usize = (0x1f00 - CODE_AT) as usize;
+const REGISTERS_IN_AREA: usize = (0x1e80 - CODE_AT) as usize;
 const MEMORY_IN_AREA: usize = (DATA_AT - CODE_AT) as usize - BEFORE_DATA;
 const AREA_BYTES: usize = MEMORY_IN_AREA + BEFORE_DATA + DATA_BYTES;
 /// Sixteen zeros are an illegal instruction, at which the routine takes over.
@@ -33,6 +38,7 @@ const COMPRESSED_EBREAK_CODE: [u8; 2] = [0x02, 0x90];
 pub struct InstructionRun<'a> {
     pub platform: &'a PlatformConfig,
     pub arch: &'static Arch,
+    pub has_vectors: bool,
     pub code: &'a [u8],
     pub start: &'a State,
     /// The addresses at which the run ends: after the code, and where the case expects its pc.
@@ -57,6 +63,10 @@ impl InstructionRun<'_> {
 
     fn trap_vector(&self) -> u32 {
         self.platform.ram.start + TRAP_VECTOR_AT
+    }
+
+    fn is_stop(&self, pc: u64) -> bool {
+        u32::try_from(pc).is_ok_and(|pc| self.stops.contains(&pc))
     }
 
     /// Gives the end state, or `None` at the deadline. `breakpoints` lists the breakpoints that are set, from run to run.
@@ -103,16 +113,23 @@ impl InstructionRun<'_> {
     }
 
     fn set_registers(&self, registers: &mut RegisterAccess<'_>, floats: &[FloatRegister]) -> Result<(), GdbError> {
-        let status = if floats.is_empty() { MSTATUS_MACHINE_MODE } else { MSTATUS_MACHINE_MODE | MSTATUS_FPU_ON };
+        let mut status = MSTATUS_MACHINE_MODE;
+        if !floats.is_empty() {
+            status |= MSTATUS_FPU_ON;
+        }
+        if self.has_vectors {
+            status |= MSTATUS_VECTORS_ON;
+        }
         let mut values = Vec::new();
-        for (name, value) in [("mtvec", self.trap_vector()), ("mstatus", status)] {
+        for (name, value) in [("mtvec", self.trap_vector().into()), ("mstatus", status)] {
             // A half-built core may have no CSRs.
             if let Ok(csr) = registers.find(&[name]) {
                 values.push((csr, value));
             }
         }
         for float in floats {
-            values.push((float.on_server, self.start.registers[&float.register]));
+            let upper_bits = if let Register::F(_) = float.register { NAN_BOX } else { 0 };
+            values.push((float.on_server, upper_bits | self.start.registers[&float.register]));
         }
         registers.write(&values)?;
         registers.set_general(&self.start.general(self.arch))
@@ -123,12 +140,12 @@ impl InstructionRun<'_> {
         let mut registers = client.registers(self.arch);
         let mut general = registers.general()?;
         let mut trap = None;
-        if general[pc] == self.trap_vector() {
+        if general[pc] == u64::from(self.trap_vector()) {
             let csrs = [registers.find(&["mcause"])?, registers.find(&["mepc"])?];
             let values = registers.read(&csrs)?;
-            trap = Some(values[0]);
+            trap = Some(values[0] as u32);
             general[pc] = values[1];
-        } else if !self.stops.contains(&general[pc]) {
+        } else if !self.is_stop(general[pc]) {
             // Under a hardware debugger, `ebreak` halts.
             trap = Some(BREAKPOINT);
         }
@@ -137,7 +154,8 @@ impl InstructionRun<'_> {
 
         let on_server: Vec<GdbRegister> = floats.iter().map(|float| float.on_server).collect();
         let values = client.registers(self.arch).read(&on_server)?;
-        end.registers.extend(floats.iter().map(|float| float.register).zip(values));
+        end.registers
+            .extend(floats.iter().map(|float| float.register).zip(values.iter().map(|value| value & !NAN_BOX)));
         Ok(end)
     }
 
@@ -157,6 +175,10 @@ impl InstructionRun<'_> {
         Ok(Some(self.end_in_area(&area)))
     }
 
+    fn register_type(&self) -> Element {
+        if self.arch.xlen() == 64 { Element::U64 } else { Element::U32 }
+    }
+
     /// The area has the pc in the place of `x0`, and the other general registers after it.
     fn start_area(&self) -> Vec<u8> {
         let mut area = vec![0; AREA_BYTES];
@@ -170,9 +192,8 @@ impl InstructionRun<'_> {
         let mut words = self.start.general(self.arch);
         words[0] = self.start.pc();
         words.truncate(self.arch.registers.pc);
-        let (slots, _) = area[REGISTERS_IN_AREA..].as_chunks_mut();
-        for (slot, word) in slots.iter_mut().zip(words) {
-            *slot = word.to_le_bytes();
+        for (index, word) in words.into_iter().enumerate() {
+            self.register_type().store(&mut area[REGISTERS_IN_AREA..], index, word);
         }
         area[MEMORY_IN_AREA..][..self.start.memory.len()].copy_from_slice(&self.start.memory);
         area
@@ -181,11 +202,11 @@ impl InstructionRun<'_> {
     /// The routine writes the registers back in their places, and `mcause` after them.
     fn end_in_area(&self, area: &[u8]) -> State {
         let layout = &self.arch.registers;
-        let (slots, _) = area[REGISTERS_IN_AREA..].as_chunks();
-        let mut general: Vec<u32> = slots[..layout.count()].iter().copied().map(u32::from_le_bytes).collect();
+        let mut general: Vec<u64> =
+            self.register_type().load_all(&area[REGISTERS_IN_AREA..]).take(layout.count()).collect();
         let pc = std::mem::replace(&mut general[0], 0);
         let cause = std::mem::replace(&mut general[layout.pc], pc);
-        let trap = if self.stops.contains(&pc) { None } else { Some(self.true_cause(cause, pc)) };
+        let trap = if self.is_stop(pc) { None } else { Some(self.true_cause(cause as u32, pc as u32)) };
         let memory = area[MEMORY_IN_AREA..][..self.start.memory.len()].to_vec();
         State::of_general(self.arch, general, memory, trap)
     }

@@ -17,7 +17,7 @@ const LEAST_WATCHED_DATA: usize = 128;
 #[derive(Debug, Clone, PartialEq)]
 pub struct State {
     /// After a trap, the pc is that of the instruction which trapped.
-    pub registers: BTreeMap<Register, u32>,
+    pub registers: BTreeMap<Register, u64>,
     /// The watched bytes, which start [`BEFORE_DATA`] bytes before the data.
     pub memory: Vec<u8>,
     /// The value of `mcause`, after a trap.
@@ -26,16 +26,18 @@ pub struct State {
 
 impl State {
     /// The state that a case starts in. What the case does not name is seeded.
-    pub fn seeded(case: &Instructions, streams: &Streams, has_floats: bool, code_at: u32) -> Self {
+    pub fn seeded(case: &Instructions, streams: &Streams, arch: &Arch, has_floats: bool, code_at: u32) -> Self {
         let mut random = streams.stream("registers", 0);
+        let mut upper_words = streams.stream("upper words", 0);
         let mut registers = BTreeMap::new();
         for register in Register::all(has_floats) {
             // Every register draws a word, even one with a fixed value, so each has its own place in the stream.
-            let drawn = random.next_u32();
+            let drawn = u64::from(random.next_u32());
             let value = match register {
-                Register::Pc => code_at,
+                Register::Pc => code_at.into(),
                 Register::X(0) | Register::Fflags | Register::Frm => 0,
-                _ => drawn,
+                Register::X(_) => (drawn | u64::from(upper_words.next_u32()) << 32) & arch.register_mask(),
+                Register::F(_) => drawn,
             };
             registers.insert(register, value);
         }
@@ -55,16 +57,16 @@ impl State {
     }
 
     /// A state without floats. `general` has the general registers and the pc, by their numbers.
-    pub fn of_general(arch: &Arch, general: Vec<u32>, memory: Vec<u8>, trap: Option<u32>) -> Self {
+    pub fn of_general(arch: &Arch, general: Vec<u64>, memory: Vec<u8>, trap: Option<u32>) -> Self {
         Self { registers: general_registers(arch).zip(general).collect(), memory, trap }
     }
 
     /// The values of the general registers and the pc, by their numbers.
-    pub fn general(&self, arch: &Arch) -> Vec<u32> {
+    pub fn general(&self, arch: &Arch) -> Vec<u64> {
         general_registers(arch).map(|register| self.registers[&register]).collect()
     }
 
-    pub fn pc(&self) -> u32 {
+    pub fn pc(&self) -> u64 {
         self.registers[&Register::Pc]
     }
 }

@@ -35,6 +35,8 @@ impl Pattern {
         match element.float_format() {
             // The exponent of both formats lies at the top of a word.
             Some(FloatFormat::Binary32 | FloatFormat::Binary64) => Self { seed, keep: 0x87ff_ffff, set: 0x5000_0000 },
+            Some(FloatFormat::Brain16) => Self { seed, keep: 0x87ff_87ff, set: 0x5000_5000 },
+            Some(FloatFormat::Binary16) => Self { seed, keep: 0x87ff_87ff, set: 0x7000_7000 },
             None => Self { seed, keep: 0x9f9f_9f9f, set: 0x2020_2020 },
         }
     }

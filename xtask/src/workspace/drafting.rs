@@ -9,8 +9,8 @@ use super::observing::load_observer;
 use super::{Request, Workspace, install};
 use crate::base::{Diagnostic, Result, interrupt};
 use crate::build::{Flavor, Target};
-use crate::config::Project;
-use crate::draft::{DraftedFunction, Drafter, Lab, RenderedDraft, Subject, render_testsets};
+use crate::config::{Device, PlatformConfig, Project};
+use crate::draft::{DraftedFunction, Drafter, Lab, LabTargets, RenderedDraft, Subject, render_testsets};
 use crate::input::headers::Headers;
 use crate::input::testset::{Context, Found};
 use crate::platform::{Platforms, Subjects};
@@ -52,6 +52,8 @@ pub fn draft(
     interrupt::catch()?;
     let context = Context {
         project: &workspace.project,
+        platform: &workspace.platform,
+        devices: &workspace.devices,
         config: &workspace.config,
         python: &workspace.python,
         headers,
@@ -61,7 +63,8 @@ pub fn draft(
     };
     let builds = workspace.build_context()?;
     let platforms = Platforms::open([(&workspace.platform, true)], &workspace.project.root)?;
-    let lab = open_lab(workspace, &builds, &platforms);
+    let half_float_device = workspace.first_device().passing_half_floats();
+    let lab = open_lab(workspace, &builds, &platforms, &half_float_device);
     progress.start("measuring", subjects.iter().map(|subject| subject.family.members.len()).sum());
     let drafts =
         Drafter { context: &context, lab: lab.as_ref(), listener: &|done| progress.advance(done) }.draft(subjects);
@@ -71,18 +74,25 @@ pub fn draft(
 /// Checks for the tools that measuring takes, and installs them if the request says so.
 pub fn require_measuring_tools(workspace: &Workspace) -> Result<()> {
     let device = workspace.first_device();
-    let compilers = [workspace.platform.compiler(device), workspace.host.compiler(device)];
-    install::require(compilers.into_iter().chain(workspace.platform.tools()), workspace.request.setup.install_tools)
+    let tools =
+        [workspace.platform.build_tools(device), workspace.host.build_tools(device), workspace.platform.tools(device)];
+    install::require(tools.concat(), workspace.request.setup.install_tools)
 }
 
 fn open_lab<'a>(
     workspace: &'a Workspace,
     builds: &'a BuildContext<'a>,
     platforms: &'a Platforms<'a>,
+    half_float_device: &'a Device,
 ) -> Result<Lab<'a>> {
     require_measuring_tools(workspace)?;
     let launch = workspace.platform.launch_for_observer().ok_or_else(|| Diagnostic::new("measuring needs QEMU"))?;
     let device = workspace.first_device();
+    let targets_on = |platform: &'a PlatformConfig| -> Result<LabTargets<'a>> {
+        let target_for =
+            |device: &'a Device| Target::for_kernels(&builds.settings, platform, device, &Flavor::default());
+        Ok(LabTargets { usual: target_for(device)?, for_half_floats: target_for(half_float_device) })
+    };
     Ok(Lab {
         observer: load_observer(
             workspace,
@@ -90,8 +100,8 @@ fn open_lab<'a>(
             launch,
             Subjects { steps: true, footprints: true, ..Subjects::BLOCKS },
         )?,
-        target: Target::for_kernels(&builds.settings, &workspace.platform, device, &Flavor::default())?,
-        host: Target::for_kernels(&builds.settings, &workspace.host, device, &Flavor::default())?,
+        target: targets_on(&workspace.platform)?,
+        host: targets_on(&workspace.host)?,
         device: device.clone(),
         platform: platforms.get(&workspace.platform.name),
         cache: workspace.cache()?,

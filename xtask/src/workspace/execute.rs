@@ -44,8 +44,10 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
 
     let progress = Progress::building();
     let mut observing = unless_interrupted(Observing::start(workspace, &builds, plan), Observing::default)?;
+    let device =
+        plan.tests.iter().find(|test| test.has_work()).map_or(workspace.first_device(), |test| &test.info.device);
     let (built, simulator) =
-        rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, &cache));
+        rayon::join(|| build_plan(&builds, plan), || Platform::describe(&workspace.platform, device, &cache));
     let built = unless_interrupted(built, || BuiltPlan::unbuilt(plan))?;
     strengths::prepare(workspace, &builds, &built, &mut observing)?;
     progress.running(built.planned_tests());

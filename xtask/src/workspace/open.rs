@@ -8,7 +8,7 @@ use crate::base::{Cache, Diagnostic, Result, files};
 use crate::build::BuildSettings;
 use crate::config::tools::Tool;
 use crate::config::{ConfigValues, Device, PlatformConfig, Project, Sanitizers};
-use crate::input::headers::Headers;
+use crate::input::headers::{Audience, Headers};
 use crate::input::python::Python;
 use crate::input::testset::{self, Found};
 use crate::plan::{Planner, PlanningIssue, RunPlatforms};
@@ -105,14 +105,16 @@ impl Workspace {
         self.devices.iter().find(is_first).unwrap_or(&self.devices[0])
     }
 
-    /// The compiler that supplies the system's headers to [`Self::headers`].
-    pub fn header_compiler(&self) -> Tool {
-        self.platform.header_compiler(self.first_device())
+    /// The compilers that supply the system's headers for `device`.
+    pub fn header_compilers(&self, device: &Device) -> Vec<Tool> {
+        let compiler = self.platform.header_compiler(device);
+        if compiler.is_clang() { vec![compiler, Tool::cross_compiler()] } else { vec![compiler] }
     }
 
+    /// The headers as the first device sees them.
     pub fn headers(&self) -> Arc<Headers> {
-        let cross_arch = self.platform.cross_arch(self.first_device());
-        Arc::new(Headers::new(&self.project, self.config.defines(), self.header_compiler(), cross_arch))
+        let audience = Audience::of(&self.platform, self.first_device());
+        Arc::new(Headers::new(&self.project, self.config.defines(), audience))
     }
 
     pub fn is_in_subfolder(&self) -> bool {

@@ -1,10 +1,11 @@
 //! Finds and reads the testsets that a request chooses from, and has them planned.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{CaseChoice, Workspace, install, unused};
-use crate::base::{Result, files, output};
-use crate::config::CornerSettings;
+use crate::base::{Result, files, output, text};
+use crate::config::{CornerSettings, Device};
 use crate::input::testset::{self, Context, Found, Testset};
 use crate::plan::{CaseId, Plan, PlanningIssue, Selection, Shard};
 use crate::reference::RustReferences;
@@ -48,12 +49,14 @@ fn selection(choice: &CaseChoice) -> Selection {
 
 fn plan_selection(workspace: &Workspace, selection: &Selection) -> Result<Plan> {
     let found = files_to_read(workspace, selection)?;
-    require_readers(workspace, &found)?;
+    require_readers(workspace, selection, &found)?;
     // Only `--case` reaches the findings that are not saved.
     let names_finding = workspace.request.choice.cases.iter().any(CaseId::replays_fuzz_input);
     let fuzz_folder = names_finding.then(|| workspace.fuzz_folder());
     let context = Context {
         project: &workspace.project,
+        platform: &workspace.platform,
+        devices: &workspace.devices,
         config: &workspace.config,
         python: &workspace.python,
         headers: &workspace.headers(),
@@ -97,7 +100,7 @@ fn files_to_read(workspace: &Workspace, selection: &Selection) -> Result<Vec<Fou
 }
 
 /// Checks for the tools that reading the testsets takes. The plan then says what else is needed.
-fn require_readers(workspace: &Workspace, found: &[Found]) -> Result<()> {
+fn require_readers(workspace: &Workspace, selection: &Selection, found: &[Found]) -> Result<()> {
     let install = workspace.request.setup.install_tools;
     if found.iter().any(Found::is_python) {
         install::require([workspace.python.tool.clone()], install)?;
@@ -107,10 +110,18 @@ fn require_readers(workspace: &Workspace, found: &[Found]) -> Result<()> {
         !found.is_python() && (!workspace.project.library.headers.is_empty() || names_some())
     };
     if install && found.iter().any(reads_headers) {
-        let compiler = workspace.header_compiler();
-        if !compiler.packages.is_empty() {
-            install::require([compiler], install)?;
-        }
+        // A device's compiler may bring the libclang that reads its headers, so the compilers come first.
+        let texts: Vec<String> = found.iter().filter_map(|found| files::read_text(&found.path).ok()).collect();
+        let may_be_tested = |device: &&Arc<Device>| {
+            let name = &device.name;
+            let is_named = texts.iter().any(|text| text::find_word(text, name).is_some());
+            let is_chosen = selection.device.as_ref().is_none_or(|regex| regex.is_match(name));
+            let can_run = workspace.platform.cannot_run(device).is_none();
+            is_chosen && can_run && (is_named || workspace.project.default_devices.contains(name))
+        };
+        let devices = workspace.devices.iter().filter(may_be_tested).chain([workspace.first_device()]);
+        let compilers = devices.flat_map(|device| workspace.header_compilers(device));
+        install::require(Vec::from_iter(compilers.filter(|compiler| !compiler.packages.is_empty())), install)?;
         install::offer_libclang(install)?;
     }
     Ok(())

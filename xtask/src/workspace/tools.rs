@@ -20,9 +20,9 @@ pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Re
     let will_run = purpose != Purpose::Check;
     let mut tools = Vec::new();
     for (platform, device) in sites(workspace, plan, purpose) {
-        tools.push(platform.compiler(device));
+        tools.extend(platform.build_tools(device));
         if will_run {
-            tools.extend(platform.tools());
+            tools.extend(platform.tools(device));
         }
     }
     // The host's compiler builds QEMU's plugin. The sanitizer `access` can do without, so it only takes an offer.

@@ -23,6 +23,8 @@ pub struct Conventions {
     pub no_lto_flag: &'static str,
     /// The flags of the harness, which must not call memcpy or memset, since those may be under test.
     pub harness_flags: Words,
+    /// The files of harness-c that every program of this compiler needs.
+    pub harness_parts: Words,
     /// The flags of a library that another program of this machine loads.
     pub plugin_flags: Words,
     /// The flags for an edited source and its program, which need no warnings and no debug information.
@@ -157,4 +159,11 @@ pub struct PieceError {
     /// The line within the piece, or 0 for an error of the linker.
     pub line: usize,
     pub message: String,
+}
+
+/// What some code needs that not every device or compiler has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Vectors,
+    HalfFloats,
 }

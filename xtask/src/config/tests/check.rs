@@ -61,7 +61,8 @@ fn answer(settings: &str, ask: Ask<'_>) -> Result<String> {
 }
 
 fn show_device(device: &Device) -> String {
-    let Device { march, mabi, cores, l1_bytes, stack_bytes, team_stack_bytes, .. } = device;
+    let Device { isa, mabi, cores, l1_bytes, stack_bytes, team_stack_bytes, .. } = device;
+    let march = &isa.march;
     let chosen = if device.is_abi_chosen { " (chosen)" } else { "" };
     let mut shown =
         format!("{march} {mabi}{chosen}, {cores} cores, L1 {l1_bytes}, stacks {stack_bytes} and {team_stack_bytes}");

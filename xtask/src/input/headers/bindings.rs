@@ -9,8 +9,9 @@ use std::rc::Rc;
 use bindgen::callbacks::{DiscoveredItem, DiscoveredItemId, EnumVariantValue, IntKind, ParseCallbacks, SourceLocation};
 use syn::{FnArg, ForeignItem, Item, Pat, ReturnType};
 
-use super::rust_types::{RustTypes, TypeNotes, name_in_c};
+use super::rust_types::{BRAIN_FLOAT_STAND_IN, RustTypes, TypeNotes, name_in_c};
 use super::{Base, Constants, Parameter, Prototype, Type};
+use crate::arch::TypeWidths;
 use crate::base::text;
 
 pub struct Translation {
@@ -71,11 +72,12 @@ impl ParseCallbacks for NoteTaker {
 }
 
 /// Gives the prototypes that the C in `code` declares. An error is in clang's words.
-pub fn translate(code: &str, clang_args: &[String]) -> Result<Translation, String> {
-    let (rust, mut notes) = run_bindgen(code, clang_args)?;
+pub fn translate(code: &str, clang_args: &[String], widths: TypeWidths) -> Result<Translation, String> {
+    let stand_in = format!("typedef unsigned short {BRAIN_FLOAT_STAND_IN};\n#define __bf16 {BRAIN_FLOAT_STAND_IN}\n");
+    let (rust, mut notes) = run_bindgen(&(stand_in + code), clang_args)?;
     let file = syn::parse_file(&rust).map_err(|error| error.to_string())?;
     forget_invented_tags(&mut notes);
-    let types = RustTypes::new(&file, &notes.types);
+    let types = RustTypes::new(&file, &notes.types, widths);
 
     let mut prototypes = Vec::new();
     for item in &file.items {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::arch::TypeWidths;
 use crate::spec::{CType, InitialiserStyle};
 
 /// A union counts as views of the same numbers only up to this many.
@@ -75,6 +76,9 @@ pub struct Type {
     pub origin: String,
     /// The fields of a struct or a union. A struct that lies too deep, or within itself, has none.
     pub fields: Arc<[Field]>,
+    /// The widths on the device that the header was read for.
+    #[serde(default, skip_serializing_if = "TypeWidths::is_default")]
+    pub widths: TypeWidths,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -115,7 +119,7 @@ impl Field {
     pub fn inner_array(&self) -> Option<(CType, usize)> {
         let len = self.array_len.filter(|_| self.ty.pointers == 0)?;
         match &self.ty.layout {
-            Layout::Pair(name) => Some((CType::named(name).ok()?, 2 * len)),
+            Layout::Pair(name) => Some((CType::named_on(name, self.ty.widths).ok()?, 2 * len)),
             _ => Some((self.ty.number()?, len)),
         }
     }
@@ -156,6 +160,7 @@ impl Type {
             layout: Layout::Any,
             origin: String::new(),
             fields: Arc::default(),
+            widths: TypeWidths::default(),
         }
     }
 
@@ -199,14 +204,14 @@ impl Type {
     /// The type of the elements of an array that this type points to. An array of pairs counts as their numbers.
     pub fn element(&self) -> Option<CType> {
         match &self.layout {
-            Layout::Pair(name) if self.pointers == 1 => CType::named(name).ok(),
+            Layout::Pair(name) if self.pointers == 1 => CType::named_on(name, self.widths).ok(),
             _ => self.number(),
         }
     }
 
     /// The number that this type is, or that its pointers lead to.
     pub fn number(&self) -> Option<CType> {
-        if let Base::Number(name) = &self.base { CType::named(name).ok() } else { None }
+        if let Base::Number(name) = &self.base { CType::named_on(name, self.widths).ok() } else { None }
     }
 
     /// The C that declares `name` with this type. An empty name gives the type alone.

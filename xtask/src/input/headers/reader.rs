@@ -1,23 +1,20 @@
 //! Reads headers as the compiler of the run would find them, unless the cache knows them.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Declarations, Prototypes, Type, bindings};
-use crate::arch::Arch;
+use super::{Audience, Declarations, Prototypes, Type, bindings};
 use crate::base::fingerprint::Fingerprints;
 use crate::base::{
-    Cache, Diagnostic, Inputs, Key, Memo, Result, Search, assets, files, has_include, process, response_files, text,
+    Cache, Diagnostic, Inputs, Key, Memo, Result, Search, assets, files, has_include, response_files, text,
 };
-use crate::config::tools::Tool;
 use crate::config::{Project, Sources};
 
 /// Raise this number when the same headers give other declarations, so that no cache keeps the old ones.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 /// The function whose parameter stands for a type that is looked up by its name.
 const TYPE_PROBE: &str = "xc_takes_the_type";
 
@@ -64,32 +61,34 @@ struct Query<'a> {
     compiler: PathBuf,
 }
 
+#[derive(Clone)]
 pub struct Headers {
     root: PathBuf,
     cache_folder: PathBuf,
     library: Sources,
     /// The defines that come from `--config`.
     defines: Vec<String>,
-    compiler: Tool,
-    /// The architecture that the headers are read for. It is absent for the host.
-    cross_arch: Option<&'static Arch>,
-    fingerprints: Fingerprints,
-    answers: Memo<Key, Result<Arc<Declarations>>>,
+    audience: Audience,
+    fingerprints: Arc<Fingerprints>,
+    answers: Arc<Memo<Key, Result<Arc<Declarations>>>>,
 }
 
 impl Headers {
-    /// `compiler` supplies the system's headers.
-    pub fn new(project: &Project, defines: Vec<String>, compiler: Tool, cross_arch: Option<&'static Arch>) -> Self {
+    pub fn new(project: &Project, defines: Vec<String>, audience: Audience) -> Self {
         Self {
             root: project.root.clone(),
             cache_folder: project.cache_folder(),
             library: project.library.clone(),
             defines,
-            compiler,
-            cross_arch,
-            fingerprints: Fingerprints::new(None, SystemTime::now()),
-            answers: Memo::default(),
+            audience,
+            fingerprints: Arc::new(Fingerprints::new(None, SystemTime::now())),
+            answers: Arc::default(),
         }
+    }
+
+    /// The same headers as another device sees them. Devices that see them alike share their answers.
+    pub fn for_audience(&self, audience: Audience) -> Self {
+        Self { audience, ..self.clone() }
     }
 
     /// Reads what a testset's stub sees: the library's headers, and then the testset's `own`.
@@ -122,7 +121,7 @@ impl Headers {
             more_code,
             include_folders: [&own.include[..], &self.library.include].concat(),
             flags: self.user_flags(own),
-            compiler: self.compiler.require()?,
+            compiler: self.audience.compiler.require()?,
         };
         let key = self.key_of(&query);
         self.answers.get(key, || self.read_through_cache(key, &query).map(Arc::new))
@@ -131,7 +130,9 @@ impl Headers {
     fn user_flags(&self, own: &Sources) -> Vec<String> {
         let defines = self.library.defines.iter().chain(&own.defines).chain(&self.defines);
         let mut kept: Vec<String> = defines.map(|define| format!("-D{define}")).collect();
-        let all_flags = response_files::expand(self.library.flags.iter().chain(&own.flags), &self.root).words;
+        let all_flags =
+            response_files::expand(self.audience.flags.iter().chain(&self.library.flags).chain(&own.flags), &self.root)
+                .words;
         let mut words = all_flags.into_iter();
         while let Some(word) = words.next() {
             if KEPT_FLAGS.contains(&word.as_str()) {
@@ -151,6 +152,7 @@ impl Headers {
         Key::of((
             env!("CARGO_PKG_VERSION"),
             REVISION,
+            self.audience.identity(),
             &self.root,
             headers,
             more_code,
@@ -182,12 +184,13 @@ impl Headers {
     /// `harness` is the folder that holds crosscheck's own headers.
     fn parse(&self, query: &Query<'_>, harness: Option<&Path>) -> Result<Entry> {
         require_libclang()?;
-        let mut system_folders = self.system_folders(&query.compiler)?;
+        let mut system_folders = self.audience.system_folders(&query.compiler)?;
         if let Some(harness) = harness {
             system_folders.extend([harness.join("include"), harness.join("pulp")]);
         }
         let clang_args = self.clang_args(query, &system_folders);
-        let translation = bindings::translate(&(including(query.headers) + query.more_code), &clang_args);
+        let translation =
+            bindings::translate(&(including(query.headers) + query.more_code), &clang_args, self.audience.widths);
         let translation = translation.map_err(|words| self.clang_error(&words))?;
 
         let mut prototypes = Prototypes::new();
@@ -204,10 +207,7 @@ impl Headers {
 
     fn clang_args(&self, query: &Query<'_>, system_folders: &[PathBuf]) -> Vec<String> {
         let mut args = query.flags.clone();
-        // clang does not know every `-march` of GCC's, and no type depends on that flag.
-        if let Some(arch) = self.cross_arch {
-            args.push(format!("--target={}", arch.clang_triple));
-        }
+        args.extend(self.audience.clang_args());
         args.extend(["-xc", "-w", "-nostdinc"].map(String::from));
         // bindgen leaves out a function that has no symbol. `inline` goes with `static`, since clang has stricter rules
         // for the body of an inline function that is not static.
@@ -246,19 +246,6 @@ impl Headers {
         let inputs = Inputs { files, searches: vec![search], ..Inputs::default() };
         let fingerprint = if can_be_followed { self.fingerprints.to_store(&inputs) } else { None };
         (inputs, fingerprint)
-    }
-
-    /// Asks the compiler where it looks for `#include <…>`.
-    fn system_folders(&self, compiler: &Path) -> Result<Vec<PathBuf>> {
-        let mut command = Command::new(compiler);
-        if self.cross_arch.is_some() {
-            command.args(self.compiler.libc_flag(compiler)?);
-        }
-        command.args(["-E", "-v", "-xc", "/dev/null"]).env("LC_ALL", "C");
-        command.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
-        let output = process::run(command).map_err(|error| Diagnostic::io("run", compiler, error))?.output;
-        let below_heading = output.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        Ok(below_heading.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect())
     }
 }
 

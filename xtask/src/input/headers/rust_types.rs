@@ -5,7 +5,11 @@ use std::collections::HashMap;
 use syn::{Expr, ExprLit, ImplItem, Item, Lit, PointerMutability, ReturnType};
 
 use super::{Base, Field, Layout, Type};
+use crate::arch::TypeWidths;
 use crate::spec::CType;
+
+/// bindgen cannot translate `__bf16`, so headers are read with a typedef of this name in its place.
+pub const BRAIN_FLOAT_STAND_IN: &str = "xc_brain_float";
 
 /// The name that bindgen gives each of C's numbers, and the name in C.
 const C_NAMES: &[(&str, &str)] = &[
@@ -19,6 +23,8 @@ const C_NAMES: &[(&str, &str)] = &[
     ("u64", "uint64_t"),
     ("f32", "float"),
     ("f64", "double"),
+    ("__BindgenFloat16", "_Float16"),
+    (BRAIN_FLOAT_STAND_IN, "__bf16"),
     ("usize", "size_t"),
     ("isize", "ptrdiff_t"),
     ("c_char", "char"),
@@ -63,6 +69,7 @@ pub struct RustTypes<'a> {
     /// The names of each enum's constants.
     enumerators: HashMap<String, Vec<String>>,
     notes: &'a TypeNotes,
+    widths: TypeWidths,
 }
 
 /// bindgen appends an underscore to a name that means something in Rust, such as `in` or `f32`.
@@ -92,8 +99,9 @@ fn bit_field(item: &ImplItem) -> Option<(String, &syn::Type)> {
 }
 
 impl<'a> RustTypes<'a> {
-    pub fn new(file: &'a syn::File, notes: &'a TypeNotes) -> Self {
-        let mut types = Self { aliases: HashMap::new(), records: HashMap::new(), enumerators: HashMap::new(), notes };
+    pub fn new(file: &'a syn::File, notes: &'a TypeNotes, widths: TypeWidths) -> Self {
+        let mut types =
+            Self { aliases: HashMap::new(), records: HashMap::new(), enumerators: HashMap::new(), notes, widths };
         for item in &file.items {
             types.add(item);
         }
@@ -173,7 +181,7 @@ impl<'a> RustTypes<'a> {
         let known = C_NAMES.iter().find(|(rust_name, _)| *rust_name == name);
         let c_name = known.map_or(name.as_str(), |(_, c_name)| c_name);
         if CType::named(c_name).is_ok() {
-            return Type::plain(Base::Number(c_name.to_owned()));
+            return Type { widths: self.widths, ..Type::plain(Base::Number(c_name.to_owned())) };
         }
         if let Some(target) = self.aliases.get(&name) {
             let mut resolved = self.resolve_within(target, outer);
@@ -186,7 +194,7 @@ impl<'a> RustTypes<'a> {
             return resolved;
         }
         let spelling = self.notes.spellings.get(&name).unwrap_or(&name).clone();
-        let mut resolved = Type { origin: name.clone(), ..Type::plain(Base::Named(spelling)) };
+        let mut resolved = Type { origin: name.clone(), widths: self.widths, ..Type::plain(Base::Named(spelling)) };
         if let Some(record) = self.records.get(&name)
             && outer.len() <= MOST_NESTING
             && !outer.contains(&name.as_str())

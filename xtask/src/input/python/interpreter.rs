@@ -13,7 +13,7 @@ use super::worker::Worker;
 use crate::base::{Cache, Diagnostic, Location, Memo, Result, SourceFile, assets, files};
 use crate::config::Project;
 use crate::config::tools::Tool;
-use crate::spec::CType;
+use crate::spec::{CType, Element};
 
 /// The time for loading a file, and for resolving one point. Python stops itself then, and says where it was.
 const SCRIPT_TIME: Duration = Duration::from_secs(60);
@@ -177,8 +177,10 @@ impl Python {
 fn numpy_dtypes() -> Map<String, Value> {
     let mut dtypes = Map::new();
     for ty in CType::names().flat_map(CType::named) {
-        let kind_letter = &ty.element.member()[..1];
-        dtypes.insert(ty.name.to_owned(), format!("{kind_letter}{}", ty.element.bytes()).into());
+        // numpy has no `__bf16`, so a reference sees those values as `float32`.
+        let element = if ty.element == Element::Bf16 { Element::F32 } else { ty.element };
+        let kind_letter = &element.member()[..1];
+        dtypes.insert(ty.name.to_owned(), format!("{kind_letter}{}", element.bytes()).into());
     }
     dtypes
 }

@@ -8,6 +8,9 @@ use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value, 
 /// The most steps that one evaluation may take.
 pub const MAX_STEPS: u64 = 100_000;
 
+/// A scope may give `wrap` another usual width than 32 under this name, which no variable can have.
+pub const USUAL_WIDTH: &str = "usual width";
+
 pub static LANGUAGE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut language = Environment::new();
     language.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -88,8 +91,9 @@ fn sign_extend(value: i128, bits: u32) -> Result<i128, Error> {
     Ok((value << unused_bits) >> unused_bits)
 }
 
-fn lowest_bits(value: i128, bits: Option<u32>) -> Result<i128, Error> {
-    let bits = bits.unwrap_or(32);
+fn lowest_bits(state: &State, value: i128, bits: Option<u32>) -> Result<i128, Error> {
+    let usual_bits = state.lookup(USUAL_WIDTH).and_then(|bits| bits.try_into().ok());
+    let bits = bits.or(usual_bits).unwrap_or(32);
     check_width(bits)?;
     Ok(value & ((1 << bits) - 1))
 }

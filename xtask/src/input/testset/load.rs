@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::model::Loaded;
 use super::toml::{InterleaveTestset, IsaTestset, TomlTestset, UnavailableTestset};
+use super::vector_lengths::with_vector_lengths;
 use super::{Context, Found, Testset, cfg};
 use crate::base::{Diagnostic, Result, SourceFile, Table, parallel};
 
@@ -56,7 +57,7 @@ fn load_round(files: &[Found], context: &Context<'_>, testsets: &mut Testsets) -
                 continue;
             }
         };
-        testsets.read.extend(loaded.testset);
+        testsets.read.extend(loaded.testset.map(|testset| with_vector_lengths(testset, context)));
         for (path, at) in loaded.named_files {
             if path.is_file() {
                 further_files.push(Found::named_by_index(path, context.project));

@@ -23,6 +23,7 @@ mod scope;
 #[cfg(test)]
 mod tests;
 mod toml;
+mod vector_lengths;
 
 pub use discover::{Found, discover};
 pub use fuzz_limits::{FuzzLimits, VariableLimit};

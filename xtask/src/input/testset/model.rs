@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::toml::{InterleaveTestset, IsaTestset};
 use super::{FuzzLimits, SavedInputs};
 use crate::base::{Location, Result};
-use crate::config::{ConfigValues, CornerSettings, Feature, Project, Sources};
+use crate::config::{ConfigValues, CornerSettings, Device, Feature, PlatformConfig, Project, Sources};
 use crate::input::headers::Headers;
 use crate::input::python::Python;
 use crate::spec::{CaseSpec, Param, Point};
@@ -14,6 +14,9 @@ use crate::spec::{CaseSpec, Param, Point};
 /// What a testset may depend on, besides its own files.
 pub struct Context<'a> {
     pub project: &'a Project,
+    pub platform: &'a PlatformConfig,
+    /// The project's devices, as `platform` has them.
+    pub devices: &'a [Arc<Device>],
     pub config: &'a ConfigValues,
     pub python: &'a Arc<Python>,
     pub headers: &'a Arc<Headers>,
@@ -22,6 +25,12 @@ pub struct Context<'a> {
     pub seed: u64,
     /// The output folder of `fuzz`, if the findings there count as saved.
     pub fuzz_folder: Option<&'a Path>,
+}
+
+impl Context<'_> {
+    pub fn device_of(&self, variant: &Variant) -> &Arc<Device> {
+        self.devices.iter().find(|device| device.name == variant.device).unwrap_or(&self.devices[0])
+    }
 }
 
 /// A testset of any kind. Each kind resolves its points into another kind of case.

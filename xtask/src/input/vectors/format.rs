@@ -9,7 +9,9 @@ pub const FORMAT: &str = "crosscheck.vectors.v1";
 
 /// The name that a file of vectors has for a machine type, such as `uint8`.
 pub fn dtype(element: Element) -> String {
-    let kind = if element.is_float() {
+    let kind = if element == Element::Bf16 {
+        "bfloat"
+    } else if element.is_float() {
         "float"
     } else if element.is_signed() {
         "int"

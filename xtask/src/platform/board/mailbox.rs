@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{BoardPool, BorrowedBoard, LoadableProgram};
-use crate::arch::Arch;
+use crate::arch::{Arch, Core};
 use crate::base::{Diagnostic, Result, interrupt};
 use crate::platform::gdb::GdbError;
 use crate::platform::link::{Link, Termination};
@@ -66,8 +66,8 @@ pub struct Mailbox<'a> {
 
 impl<'a> Mailbox<'a> {
     /// Waits for a board and loads `elf`. The core starts at the first exchange.
-    pub fn start(boards: &'a BoardPool, elf: &Path, capacity: u32) -> Result<Self> {
-        let program = LoadableProgram::read(elf)?;
+    pub fn start(boards: &'a BoardPool, elf: &Path, core: &Core, capacity: u32) -> Result<Self> {
+        let program = LoadableProgram::read(elf, core)?;
         let addresses = Addresses {
             header: program.symbol("xc_mailbox")?,
             input: program.symbol("xc_mailbox_in")?,
@@ -77,7 +77,7 @@ impl<'a> Mailbox<'a> {
         };
         let mut mailbox = Self {
             board: boards.boot(&program)?,
-            arch: program.arch,
+            arch: core.isa.arch,
             addresses,
             capacity: capacity as usize,
             core: CoreState::Loaded,

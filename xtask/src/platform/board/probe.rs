@@ -6,11 +6,13 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::LoadableProgram;
+use crate::arch::Core;
 use crate::base::affinity::OneCore;
 use crate::base::process::{self, Child};
 use crate::base::{Diagnostic, Result, interrupt, text};
-use crate::config::{Board, Reset, Words};
+use crate::config::{Board, Reset, Words, depends_on_core, leaves_cpu_open, word_for_core};
 use crate::platform::gdb::{GdbClient, GdbError, MemoryAccess};
+use crate::platform::qemu;
 
 /// An error shows this many of the last lines of a command's or a server's output.
 const LOG_LINES: usize = 10;
@@ -31,6 +33,8 @@ pub struct Probe {
     address: String,
     /// The server's process, where the settings say how to start one.
     server: Option<Child>,
+    /// The server's command, where the core of a program has changed the one of the settings.
+    server_for_core: Option<Words>,
     client: Option<GdbClient>,
     is_locked: bool,
 }
@@ -61,6 +65,7 @@ impl Probe {
             folder: folder.to_owned(),
             address: board.gdb.clone(),
             server: None,
+            server_for_core: None,
             client: None,
             is_locked: false,
         };
@@ -72,7 +77,10 @@ impl Probe {
             return Err(error);
         }
         probe.is_locked = true;
-        probe.connect()?;
+        // Such a server can start only when a program says which core it needs.
+        if !board.server.iter().flatten().any(|word| depends_on_core(word)) {
+            probe.connect()?;
+        }
         Ok(probe)
     }
 
@@ -128,7 +136,7 @@ impl Probe {
 
     fn connect(&mut self) -> Result<()> {
         self.disconnect();
-        if let Some(words) = self.board.server.clone()
+        if let Some(words) = self.server_for_core.clone().or(self.board.server.clone())
             && let Err(error) = self.start_server(&words)
         {
             return Err(self.error(&format!("cannot start {}: {error}", words[0]), ""));
@@ -200,6 +208,11 @@ impl Probe {
 
     /// Resets the board and loads the program, on a new connection if the old one fails.
     pub fn boot(&mut self, program: &LoadableProgram) -> Result<()> {
+        let server = self.server_for(&program.core).filter(|words| Some(words) != self.board.server.as_ref());
+        if server != self.server_for_core {
+            self.server_for_core = server;
+            self.disconnect();
+        }
         if self.client.is_some() && self.reset_and_load(program).is_ok() {
             return Ok(());
         }
@@ -207,9 +220,33 @@ impl Probe {
         self.reset_and_load(program)
     }
 
+    /// The command of a server that simulates this core. The server of a real chip is the same for every core.
+    fn server_for(&self, core: &Core) -> Option<Words> {
+        let mut words: Words = self.board.server.as_ref()?.iter().map(|word| word_for_core(word, core)).collect();
+        if let Some(qemu) = self.board.server_tool.as_ref().filter(|tool| tool.is_qemu()) {
+            let own = qemu.for_arch(core.isa.arch);
+            if own != *qemu {
+                words[0] = own.name().to_string_lossy().into_owned();
+            }
+            if leaves_cpu_open(&words) {
+                words.extend(qemu::cpu_args(own.name(), core));
+            }
+        }
+        Some(words)
+    }
+
     fn reset_and_load(&mut self, program: &LoadableProgram) -> Result<()> {
         if let Some(Reset::Command(words)) = &self.board.reset {
             self.run(BoardCommand::Reset, words)?;
+        }
+        let arch = program.core.isa.arch;
+        if let Some(client) = &mut self.client
+            && let Ok(pc) = client.registers(arch).find(&["pc"])
+            && pc.bytes < arch.registers.bytes
+        {
+            return Err(
+                self.error(&format!("its core has {} bits, and the program is for {}", 8 * pc.bytes, arch.name), "")
+            );
         }
         let Err(error) = self.load_through_server(program) else { return Ok(()) };
         let log = self.log();
@@ -231,7 +268,7 @@ impl Probe {
                 return Err(GdbError::memory_refused(MemoryAccess::Write, address.into(), b"OK"));
             }
         }
-        client.registers(program.arch).set_pc(program.entry)
+        client.registers(program.core.isa.arch).set_pc(program.entry)
     }
 }
 

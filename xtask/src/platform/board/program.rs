@@ -5,13 +5,13 @@ use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
-use crate::arch::Arch;
+use crate::arch::Core;
 use crate::base::{Diagnostic, Result};
 
 /// A program as a debugger writes it into a board.
 pub struct LoadableProgram {
-    /// The architecture of the device that the program was built for.
-    pub arch: &'static Arch,
+    /// The core that the program needs.
+    pub core: Core,
     pub entry: u32,
     pub sections: Vec<Section>,
     /// The addresses of the global symbols.
@@ -25,13 +25,10 @@ pub struct Section {
 }
 
 impl LoadableProgram {
-    pub fn read(elf: &Path) -> Result<Self> {
+    pub fn read(elf: &Path, core: &Core) -> Result<Self> {
         let bytes = std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?;
         let file = object::File::parse(&*bytes).map_err(|error| Diagnostic::io("read", elf, error))?;
-        let Some(arch) = Arch::of_elf(file.architecture()) else {
-            return Err(Diagnostic::io("read", elf, "it is not for a supported architecture"));
-        };
-        let mut program = Self::empty(arch, file.entry() as u32);
+        let mut program = Self::empty(core, file.entry() as u32);
         for section in file.sections().filter(is_loaded) {
             if let Ok(bytes) = section.data() {
                 program.sections.push(Section { address: section.address() as u32, bytes: bytes.to_vec() });
@@ -46,8 +43,8 @@ impl LoadableProgram {
     }
 
     /// A program that loads nothing, and only sets the pc.
-    pub fn empty(arch: &'static Arch, entry: u32) -> Self {
-        Self { arch, entry, sections: Vec::new(), symbols: HashMap::new() }
+    pub fn empty(core: &Core, entry: u32) -> Self {
+        Self { core: core.clone(), entry, sections: Vec::new(), symbols: HashMap::new() }
     }
 
     /// The address of a global symbol.

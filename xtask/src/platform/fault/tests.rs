@@ -18,7 +18,9 @@ fn check(inputs: &[Input], expected: Expect) {
     let mut shown = String::new();
     for input in inputs {
         let finding = match *input {
-            Record(words) => describe(Fault::decode(words), &device, &no_symbols()),
+            Record(words) => {
+                describe(Fault::decode(std::array::from_fn(|at| *words.get(at).unwrap_or(&0))), &device, &no_symbols())
+            }
             Logged(pc, address) => {
                 let termination = Termination { pc, address, ..Termination::new("invalid access") };
                 describe_termination(&termination, &platform, &device, &no_symbols())

@@ -1,6 +1,6 @@
 //! The remote protocol's commands for registers: `p` and `P` for one register, `g` and `G` for all at once.
 //!
-//! Values are the lowest 32 bits of a register, however wide it is.
+//! Values are the lowest 64 bits of a register, however wide it is.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use super::error::{GdbError, Result, is_error_reply};
 use super::{GdbClient, GdbRegister};
 use crate::arch::Registers;
 
-const VALUE_BYTES: usize = size_of::<u32>();
+const VALUE_BYTES: usize = size_of::<u64>();
 /// The number of `mcause` among the CSRs.
 const MCAUSE_CSR: u32 = 0x342;
 
@@ -30,7 +30,7 @@ impl<'a> RegisterAccess<'a> {
         found.ok_or_else(|| GdbError::refused(format!("describe the register {}", names[0]), b""))
     }
 
-    /// Finds a 32-bit CSR by its name, or else by its number. Servers number CSRs in a row, and QEMU 7.2 leaves those
+    /// Finds a CSR by its name, or else by its number. Servers number CSRs in a row, and QEMU 7.2 leaves those
     /// of the FPU out of its description.
     pub fn find_csr(&self, name: &str, csr_number: u32) -> Result<GdbRegister> {
         if let Ok(register) = self.find(&[name]) {
@@ -42,15 +42,15 @@ impl<'a> RegisterAccess<'a> {
 
     pub fn pc(&mut self) -> Result<u32> {
         let pc = self.find(&["pc"])?;
-        Ok(self.read(&[pc])?[0])
+        Ok(self.read(&[pc])?[0] as u32)
     }
 
     pub fn set_pc(&mut self, value: u32) -> Result<()> {
         let pc = self.find(&["pc"])?;
-        self.write(&[(pc, value)])
+        self.write(&[(pc, value.into())])
     }
 
-    pub fn read(&mut self, registers: &[GdbRegister]) -> Result<Vec<u32>> {
+    pub fn read(&mut self, registers: &[GdbRegister]) -> Result<Vec<u64>> {
         let requests: Vec<String> = registers.iter().map(|register| format!("p{:x}", register.number)).collect();
         let mut replies = self.client.connection.ask_all(&requests)?;
         if lacks_command(&replies) {
@@ -64,8 +64,8 @@ impl<'a> RegisterAccess<'a> {
         replies.iter().map(value).collect()
     }
 
-    /// A register that is wider than its value is filled with ones, as a float in it must be.
-    pub fn write(&mut self, values: &[(GdbRegister, u32)]) -> Result<()> {
+    /// A narrower register takes the low end of its value. A wider one is filled with ones, as a float in it must be.
+    pub fn write(&mut self, values: &[(GdbRegister, u64)]) -> Result<()> {
         let mut requests = Vec::new();
         for &(register, value) in values {
             requests.push(format!("P{:x}={}", register.number, digits_with_ones(register, value)));
@@ -81,7 +81,7 @@ impl<'a> RegisterAccess<'a> {
     }
 
     /// Changes some registers by reading all and writing all back, for a server without `P`.
-    fn write_among_all(&mut self, values: &[(GdbRegister, u32)]) -> Result<()> {
+    fn write_among_all(&mut self, values: &[(GdbRegister, u64)]) -> Result<()> {
         let mut all = self.client.connection.ask("g")?;
         for &(register, value) in values {
             let place = self.place_among_all(register, &all)?;
@@ -113,24 +113,24 @@ impl<'a> RegisterAccess<'a> {
     }
 
     /// The general registers and the pc, by their numbers.
-    pub fn general(&mut self) -> Result<Vec<u32>> {
+    pub fn general(&mut self) -> Result<Vec<u64>> {
         let reply = self.client.connection.ask("g")?;
         let refused = || GdbError::refused(format!("read {} registers", self.layout.count()), &reply);
         let (general, rest) = reply.split_at_checked(self.general_digits()).ok_or_else(refused)?;
-        let values: Option<Vec<u32>> = general.chunks(2 * self.layout.bytes).map(parse_value).collect();
+        let values: Option<Vec<u64>> = general.chunks(2 * self.layout.bytes).map(parse_value).collect();
         let values = values.ok_or_else(refused)?;
         self.client.digits_after_pc = Some(writable_digits(rest));
         Ok(values)
     }
 
-    /// Sets the general registers and the pc. A register that is wider than its value is filled with zeros.
-    pub fn set_general(&mut self, values: &[u32]) -> Result<()> {
+    /// Sets the general registers and the pc.
+    pub fn set_general(&mut self, values: &[u64]) -> Result<()> {
         if self.client.digits_after_pc.is_none() {
             self.general()?;
         }
         let mut bytes = vec![0; values.len() * self.layout.bytes];
         for (register, value) in bytes.chunks_mut(self.layout.bytes).zip(values) {
-            register[..VALUE_BYTES].copy_from_slice(&value.to_le_bytes());
+            register.copy_from_slice(&value.to_le_bytes()[..self.layout.bytes]);
         }
         let digits = hex::encode(bytes) + self.client.digits_after_pc.as_deref().unwrap_or("");
         self.write_all(&digits)
@@ -147,13 +147,16 @@ fn lacks_command(replies: &[Vec<u8>]) -> bool {
     replies.iter().any(Vec::is_empty)
 }
 
-fn parse_value(digits: &[u8]) -> Option<u32> {
-    let bytes = hex::decode(digits).ok()?;
-    Some(u32::from_le_bytes(*bytes.first_chunk()?))
+fn parse_value(digits: &[u8]) -> Option<u64> {
+    let mut bytes = hex::decode(digits).ok().filter(|bytes| bytes.len() >= size_of::<u32>())?;
+    bytes.resize(VALUE_BYTES, 0);
+    Some(u64::from_le_bytes(*bytes.first_chunk()?))
 }
 
-fn digits_with_ones(register: GdbRegister, value: u32) -> String {
-    hex::encode(value.to_le_bytes()) + &"ff".repeat(register.bytes.saturating_sub(VALUE_BYTES))
+fn digits_with_ones(register: GdbRegister, value: u64) -> String {
+    let mut bytes = value.to_le_bytes().to_vec();
+    bytes.resize(register.bytes, 0xff);
+    hex::encode(bytes)
 }
 
 /// The reply to `g` has `x` for the digits of a register that is not available, and `G` does not take those.

@@ -91,6 +91,7 @@ impl Observer {
             ("ram_bytes", platform.ram.bytes),
         ];
         let image = Image::read(elf)?;
+        options.push(("xlen", image.arch().xlen()));
         let for_accesses = ACCESS_SYMBOLS.into_iter().filter(|_| accesses);
         let for_footprints = FOOTPRINT_SYMBOLS.into_iter().filter(|_| footprints);
         for name in SYMBOLS.into_iter().chain(for_accesses).chain(for_footprints) {

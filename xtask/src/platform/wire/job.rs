@@ -65,6 +65,8 @@ pub struct JobExtras {
 /// One run of one case, as a session is asked for it.
 pub struct Job<'a> {
     pub device: &'a Device,
+    /// The bits that the core's vector registers must have.
+    pub vlen: Option<u32>,
     pub stub: StubId,
     pub start: &'a StartState,
     /// By call, the blocks as they will probably end. The target sends only those whose digests differ.
@@ -102,6 +104,11 @@ impl<'a> Job<'a> {
         let stub = StubId::of(&test.testset.id, &signature);
         Self {
             device,
+            // An oracle may have other lengths than the device under test, or none.
+            vlen: spec
+                .vlen
+                .filter(|vlen| std::ptr::eq(device, &*test.device) || device.vlens.contains(vlen))
+                .or(device.vlens.first().copied()),
             stub,
             start,
             foreseen: Foreseen::all(foreseen),
@@ -179,6 +186,7 @@ impl<'a> Job<'a> {
             extents as u32,
             self.poison.word(),
             step_units.try_into().unwrap_or(u32::MAX),
+            self.vlen.unwrap_or(0),
         ]);
     }
 

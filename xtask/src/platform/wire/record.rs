@@ -2,6 +2,7 @@
 
 use super::{Digest, WordReader};
 use crate::config::Counter;
+use crate::spec::stepped::ILLEGAL_INSTRUCTION;
 
 /// `XC_COUNTERS`
 const COUNTERS: usize = 5;
@@ -164,9 +165,10 @@ pub struct Fault {
 }
 
 impl Fault {
-    const BYTES: usize = 28;
+    const BYTES: usize = 32;
 
-    pub fn decode([kind, cause, pc, address, caller, core, in_setup]: [u32; 7]) -> Self {
+    pub fn decode([kind, cause, pc, address, caller, core, in_setup, address_high]: [u32; 8]) -> Self {
+        let address = u64::from(address_high) << 32 | u64::from(address);
         Self { kind: FaultKind::decode(kind, cause, address), pc, caller, core, in_setup: in_setup != 0 }
     }
 }
@@ -178,12 +180,12 @@ pub enum FaultKind {
     /// The core has trapped, with these values of `mcause` and `mtval`.
     Trap {
         cause: u32,
-        address: u32,
+        address: u64,
     },
     /// The host process has got a signal.
     Signal {
         number: i32,
-        address: u32,
+        address: u64,
     },
     Exit {
         status: i32,
@@ -218,13 +220,19 @@ pub enum FaultKind {
         arg: u32,
         field: u32,
     },
+    /// The core's vector registers have another length than the job asks for.
+    OtherVlen {
+        wanted: u32,
+        actual: u32,
+    },
 }
 
 impl FaultKind {
-    fn decode(number: u32, cause: u32, address: u32) -> Self {
+    fn decode(number: u32, cause: u32, whole_address: u64) -> Self {
+        let address = whole_address as u32;
         match number {
-            1 => Self::Trap { cause, address },
-            2 => Self::Signal { number: cause as i32, address },
+            1 => Self::Trap { cause, address: whole_address },
+            2 => Self::Signal { number: cause as i32, address: whole_address },
             3 => Self::Exit { status: cause as i32 },
             4 => Self::Abort,
             5 => Self::StackOverflow { is_team_stack: cause != 0 },
@@ -234,8 +242,13 @@ impl FaultKind {
             9 => Self::TooLittleMemory { needed: cause, available: address },
             10 => Self::Initialiser { arg: cause, status: address as i32 },
             11 => Self::ChangedField { arg: cause, field: address },
+            12 => Self::OtherVlen { wanted: cause, actual: address },
             _ => Self::BadJob,
         }
+    }
+
+    pub fn is_illegal_instruction(self) -> bool {
+        matches!(self, Self::Trap { cause: ILLEGAL_INSTRUCTION, .. })
     }
 
     pub fn is_deadlock(self) -> bool {

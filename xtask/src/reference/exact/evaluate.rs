@@ -35,7 +35,7 @@ fn expect_result(exact: &Exact, case: &Prepared, call: usize, checked: CheckedRe
         }
     };
     let evaluate = |exact: &Exact, operands: [Operand<'_>; 2], sink: Sink<'_>| match element.float_format() {
-        Some(format) => float::evaluate(exact, operands, format, sink),
+        Some(format) => float::evaluate(exact, operands, element, format, sink),
         None => integer::evaluate(exact, operands, fraction_bits(case), element, sink),
     };
     if exact.mixes_parts() {

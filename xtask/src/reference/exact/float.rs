@@ -4,16 +4,15 @@ use super::float_sum::FloatSum;
 use super::operands::{Bounded, Numbers, Operand, Sink};
 use crate::spec::{Element, Exact, FloatFormat, Op};
 
-/// Both operands and the output have the same type, whose format is `format`.
-pub fn evaluate(exact: &Exact, operands: [Operand<'_>; 2], format: FloatFormat, sink: Sink<'_>) {
-    let element = operands[0].element;
+/// The output has the type `element` and the format `format`, which holds every value of the operands.
+pub fn evaluate(exact: &Exact, operands: [Operand<'_>; 2], element: Element, format: FloatFormat, sink: Sink<'_>) {
     let [a, b] = operands.map(|operand| Numbers::new(operand, Element::to_f64));
     let lens = [a.len(), b.len()];
     let mut sum = FloatSum::new(exact, element, format, 0);
     let mut scratch = Vec::new();
     for index in 0..exact.outputs(lens) {
         let terms = exact.terms(lens, index);
-        // A binary64 sum or product of two binary32 values rounds to the right binary32 value.
+        // A binary64 sum or product of two narrower values rounds to the right value of their format.
         let result = match exact.op {
             Op::Add => Bounded::only(element, a.get(terms.a_at) + b.get(terms.b_at)),
             Op::Sub => Bounded::only(element, a.get(terms.a_at) - b.get(terms.b_at)),

@@ -8,10 +8,16 @@ use super::orders::worst_cost;
 use super::real::Real;
 use crate::spec::{Element, Exact, FloatFormat, Interval, Op};
 
+/// A growth beyond e to this power makes the `normal` bound wider than γ's, and must still be finite.
+const GREATEST_LOG_OF_GROWTH: f64 = 100.0;
+
 /// The rules for a sum of `count` terms.
 pub struct FloatSum {
     element: Element,
+    /// The format of the result.
     format: FloatFormat,
+    /// The format of the products and the partial sums.
+    accumulator: FloatFormat,
     pub count: usize,
     /// Whether each term is a product, which a kernel may round.
     pub has_products: bool,
@@ -38,7 +44,8 @@ struct Totals<T> {
 impl FloatSum {
     pub fn new(exact: &Exact, element: Element, format: FloatFormat, count: usize) -> Self {
         let has_products = !matches!(exact.op, Op::Sum | Op::Mean);
-        let unit_roundoff = 2f64.powi(-format.precision());
+        let accumulator = exact.float_accumulator(format);
+        let unit_roundoff = 2f64.powi(-accumulator.precision());
         let additions = count.saturating_sub(1) as f64;
         let roundings = additions + f64::from(has_products && count > 0);
         // γ has no value once n·u reaches 1.
@@ -47,13 +54,14 @@ impl FloatSum {
         Self {
             element,
             format,
+            accumulator,
             count,
             has_products,
             is_mean: exact.op == Op::Mean,
             any_order: exact.any_order,
             unit_roundoff,
             gamma: worst_share / (1.0 - worst_share) * round_up,
-            growth: (additions * unit_roundoff).exp() * round_up,
+            growth: (additions * unit_roundoff).min(GREATEST_LOG_OF_GROWTH).exp() * round_up,
         }
     }
 
@@ -62,10 +70,10 @@ impl FloatSum {
         if self.count == 0 {
             return Bounded::only(self.element, if self.is_mean { f64::NAN } else { 0.0 });
         }
-        let has_exact_products_in_binary64 = match self.format {
-            FloatFormat::Binary32 => true,
+        let has_exact_products_in_binary64 = [self.format, self.accumulator].into_iter().all(|format| match format {
+            FloatFormat::Binary16 | FloatFormat::Brain16 | FloatFormat::Binary32 => true,
             FloatFormat::Binary64 => false,
-        };
+        });
         if has_exact_products_in_binary64 && let Some(bounded) = self.in_binary64(factors.clone(), scratch) {
             return bounded;
         }
@@ -123,7 +131,7 @@ impl FloatSum {
     fn bound<T: Real>(&self, terms: &[T], totals: &Totals<T>) -> Bounded {
         // Each product that underflows may lose a, which is half of the least subnormal value.
         let products = if self.has_products { self.count as f64 } else { 0.0 };
-        let underflow = T::power_of_two(self.format.least_exponent() - 1).scaled(products);
+        let underflow = T::power_of_two(self.accumulator.least_exponent() - 1).scaled(products);
         let any_order_bound = totals.magnitude.plus(&underflow).scaled(self.gamma).plus(&underflow);
 
         let specials = self.specials(totals, &any_order_bound);
@@ -149,9 +157,9 @@ impl FloatSum {
     /// Gives an interval without numbers, whose flags say whether the sum may overflow in either direction.
     fn specials<T: Real>(&self, totals: &Totals<T>, any_order_bound: &T) -> Interval {
         // A value overflows from halfway between the greatest float and the next power of two.
-        let greatest_bits = self.format.greatest_finite_bits();
-        let greatest = self.format.to_f64(greatest_bits);
-        let last_step = greatest - self.format.to_f64(greatest_bits - 1);
+        let greatest_bits = self.accumulator.greatest_finite_bits();
+        let greatest = self.accumulator.to_f64(greatest_bits);
+        let last_step = greatest - self.accumulator.to_f64(greatest_bits - 1);
         let threshold = T::of(greatest).plus(&T::of(last_step / 2.0));
         let may_overflow = |sign: f64| {
             let terms_of_that_sign = totals.magnitude.scaled(0.5).plus(&totals.sum.scaled(0.5 * sign));
@@ -163,17 +171,25 @@ impl FloatSum {
     }
 
     /// Adds the finite values from S - B to S + B to `specials`.
-    fn interval<T: Real>(&self, totals: &Totals<T>, bound: &T, specials: Interval) -> Interval {
+    fn interval<T: Real>(&self, totals: &Totals<T>, bound: &T, mut specials: Interval) -> Interval {
         let mut bound = bound.clone();
         if self.is_mean {
-            // A kernel may multiply by a rounded 1/n.
-            bound = bound.plus(&totals.sum.abs().plus(&bound).scaled(self.unit_roundoff));
+            // A kernel may multiply by a rounded 1/n. In another format than the result's, that product is rounded too.
+            let roundings = if self.accumulator == self.format { 1 } else { 2 };
+            for _ in 0..roundings {
+                bound = bound.plus(&totals.sum.abs().plus(&bound).scaled(self.unit_roundoff));
+            }
         }
         let radius = bound.plus(&totals.doubt);
         let end = |sign: f64| self.element.rank(self.round(&totals.sum.plus(&radius.scaled(sign))));
         let low = end(-1.0);
         let high = end(1.0);
         let (least, greatest) = self.element.ranks();
+        if self.accumulator != self.format {
+            // A sum that the accumulator holds may still overflow as it becomes the result.
+            specials.plus_inf |= high > greatest;
+            specials.minus_inf |= low < least;
+        }
         if low > greatest || high < least {
             return specials;
         }

@@ -18,7 +18,7 @@ fn first_output(exact: &Exact, element: Element, bits: &[Vec<u64>; 2], shift: u3
     let operands = bytes.each_ref().map(|bytes| Operand { element, bytes });
     let mut outputs = Vec::new();
     match element.float_format() {
-        Some(format) => float::evaluate(exact, operands, format, &mut |_, output| outputs.push(output)),
+        Some(format) => float::evaluate(exact, operands, element, format, &mut |_, output| outputs.push(output)),
         None => integer::evaluate(exact, operands, shift, out, &mut |_, output| outputs.push(output)),
     }
     outputs[0]

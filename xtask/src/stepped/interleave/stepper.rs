@@ -108,8 +108,8 @@ impl Stepper<'_> {
         let deadline = Instant::now() + self.timeout;
         let least_steps = self.timeout.as_secs_f64() * LEAST_STEPS_A_SECOND;
         loop {
-            let pc = registers[self.arch.registers.pc];
-            let has_returned = pc == self.address(RETURN_POINT);
+            let pc = registers[self.arch.registers.pc] as u32;
+            let has_returned = u64::from(pc) == self.address(RETURN_POINT);
             if !has_returned && steps.len() as f64 >= least_steps && Instant::now() > deadline {
                 return Err(RunError::Fault(RunFault::TimedOut { pc, steps: steps.len() }));
             }
@@ -129,12 +129,12 @@ impl Stepper<'_> {
     }
 
     /// A function that the program lacks, such as an absent `setup`, has the address 0, which `xc_hooks` skips.
-    fn address(&self, symbol: &str) -> u32 {
-        self.program.symbol(symbol).unwrap_or(0)
+    fn address(&self, symbol: &str) -> u64 {
+        self.program.symbol(symbol).map_or(0, u64::from)
     }
 
     /// The registers with which a call of `function` starts. `booted` has them as the harness has set them up.
-    fn registers_for_call(&self, booted: &[u32], function: &str, stack_end: &str) -> Vec<u32> {
+    fn registers_for_call(&self, booted: &[u64], function: &str, stack_end: &str) -> Vec<u64> {
         let layout = &self.arch.registers;
         let mut registers = booted.to_vec();
         registers[layout.pc] = self.address(function);
@@ -146,7 +146,7 @@ impl Stepper<'_> {
     /// Calls `check`, and then `action` unless the check objects. The hooks have their own stack, at the end of RAM.
     fn call_hooks(
         &mut self,
-        booted: &[u32],
+        booted: &[u64],
         check: Option<Check>,
         action: Option<&str>,
     ) -> Result<Option<Objection>, RunError> {
@@ -164,7 +164,7 @@ impl Stepper<'_> {
     }
 
     /// Executes one instruction from these registers, and gives the registers after it.
-    fn step(&mut self, registers: &[u32]) -> Result<Vec<u32>, RunError> {
+    fn step(&mut self, registers: &[u64]) -> Result<Vec<u64>, RunError> {
         self.client.registers(self.arch).set_general(registers)?;
         self.client.step()?;
         let registers = self.client.registers(self.arch).general()?;
@@ -172,19 +172,19 @@ impl Stepper<'_> {
     }
 
     /// Gives the registers at the next breakpoint.
-    fn run_to_breakpoint(&mut self) -> Result<Vec<u32>, RunError> {
+    fn run_to_breakpoint(&mut self) -> Result<Vec<u64>, RunError> {
         let has_stopped = self.client.run_until(Instant::now() + self.timeout)?;
         let registers = self.client.registers(self.arch).general()?;
         if !has_stopped {
-            return Err(RunError::Fault(RunFault::HookHung { pc: registers[self.arch.registers.pc] }));
+            return Err(RunError::Fault(RunFault::HookHung { pc: registers[self.arch.registers.pc] as u32 }));
         }
         self.unless_faulted(registers)
     }
 
     /// Gives the registers back, unless they show the core at one of the harness's handlers of faults.
-    fn unless_faulted(&self, registers: Vec<u32>) -> Result<Vec<u32>, RunError> {
+    fn unless_faulted(&self, registers: Vec<u64>) -> Result<Vec<u64>, RunError> {
         let layout = &self.arch.registers;
-        let argument = |index: usize| registers[layout.argument(index)];
+        let argument = |index: usize| registers[layout.argument(index)] as u32;
         let pc = registers[layout.pc];
         if pc == self.address(TRAP_HANDLER) {
             Err(RunError::Fault(RunFault::Trapped { cause: argument(0), pc: argument(1) }))

@@ -12,6 +12,7 @@ pub static CONVENTIONS: Conventions = Conventions {
     chip_flag_prefix: "-m",
     no_lto_flag: "-fno-lto",
     harness_flags: &["-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-tree-loop-distribute-patterns"],
+    harness_parts: &[],
     plugin_flags: &["-std=gnu11", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"],
     quick_compile_flags: &["-w", "-g0", "-pipe"],
     quick_link_flags: &["-Wl,--strip-debug", "-fno-use-linker-plugin"],

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use super::probes;
-use crate::arch::Arch;
+use crate::arch::{Arch, Isa};
 use crate::base::{Cache, Key, Memo, process};
 use crate::build::family::CrossCompiler;
 
@@ -27,34 +27,34 @@ pub struct Multilibs {
     found: Memo<(String, String), Option<String>>,
 }
 
-/// The single-letter extensions of a `-march`, and the extensions with longer names.
-fn extensions(arch: &Arch, march: &str) -> BTreeSet<String> {
-    let mut parts = march.get(arch.name.len()..).unwrap_or("").split('_');
-    let first_part = parts.next().unwrap_or("");
-    let letters = first_part.split(['x', 'z']).next().unwrap_or("").replace('g', "imafd");
-    letters.matches(char::is_alphabetic).chain(parts).map(str::to_owned).collect()
+fn extensions(march: &str) -> BTreeSet<String> {
+    Isa::parse(march).map(|isa| isa.extensions).unwrap_or_default()
 }
 
 /// The `-march` values in a `-print-multi-lib` listing whose code runs on `march`, with the richest value first.
-fn subsets(arch: &Arch, listing: &str, march: &str, mabi: &str) -> Vec<String> {
-    let mut own = extensions(arch, march);
+fn subsets(listing: &str, march: &str, mabi: &str) -> Vec<String> {
+    let mut own = extensions(march);
     own.extend(["zicsr", "zifencei"].map(String::from));
     let mut suitable = Vec::new();
     for line in listing.lines() {
         let option = |name: &str| line.split('@').find_map(|option| option.strip_prefix(name));
         if let Some(theirs) = option("march=")
             && option("mabi=") == Some(mabi)
-            && extensions(arch, theirs).is_subset(&own)
+            && extensions(theirs).is_subset(&own)
         {
             suitable.push(theirs.to_owned());
         }
     }
     // Libraries gain far more from a multiplier than from any other extension.
     suitable.sort_by_key(|theirs| {
-        let extensions = extensions(arch, theirs);
+        let extensions = extensions(theirs);
         Reverse((extensions.contains("m"), extensions.len()))
     });
     suitable
+}
+
+fn last_value<'a>(flags: &'a [String], option: &str) -> Option<&'a str> {
+    flags.iter().rev().find_map(|flag| flag.strip_prefix(option))
 }
 
 impl Multilibs {
@@ -71,9 +71,16 @@ impl Multilibs {
 
     /// The `-march` flag that a link with `flags` needs after them.
     pub fn flag_after(&self, flags: &[String]) -> Option<String> {
-        let last_value = |option: &str| flags.iter().rev().find_map(|flag| flag.strip_prefix(option));
-        let march = self.march_to_link(last_value("-march=")?, last_value("-mabi=")?)?;
+        let march = self.march_to_link(last_value(flags, "-march=")?, last_value(flags, "-mabi=")?)?;
         Some(format!("-march={march}"))
+    }
+
+    /// All the flags that make this GCC choose the libraries for code that another compiler has built with `flags`.
+    pub fn flags_for_libraries(&self, flags: &[String]) -> Vec<String> {
+        let mut own = Vec::from_iter(self.flag_after(flags));
+        own.extend(last_value(flags, "-mabi=").map(|mabi| format!("-mabi={mabi}")));
+        own.extend(self.libc_flag.clone());
+        own
     }
 
     /// An ABI that passes fewer floats in registers, where the compiler has libraries for that ABI but not for `mabi`.
@@ -97,7 +104,7 @@ impl Multilibs {
     }
 
     fn recall_or_search(&self, march: &str, mabi: &str) -> Option<String> {
-        let key = Key::of(("multilib", self.installation, &self.libc_flag, march, mabi));
+        let key = Key::of(("multilib 2", self.installation, &self.libc_flag, march, mabi));
         if let Some(known) = self.cache.get(key) {
             return Some(known);
         }
@@ -109,8 +116,8 @@ impl Multilibs {
     fn search(&self, march: &str, mabi: &str) -> Option<String> {
         let mut command = Command::new(&self.compiler);
         command.arg("-print-multi-lib");
-        let listing = process::run(command).ok()?.output;
-        let mut candidates = subsets(self.arch, &listing, march, mabi);
+        let listing = process::run(command).ok()?.output + &self.listing_of_default().unwrap_or_default();
+        let mut candidates = subsets(&listing, march, mabi);
         if self.has_own_libraries(march, mabi) {
             candidates.insert(0, march.to_owned());
         } else {
@@ -118,6 +125,16 @@ impl Multilibs {
             candidates.push(march.to_owned());
         }
         candidates.into_iter().find(|candidate| self.links(candidate, mabi))
+    }
+
+    /// `-print-multi-lib` does not say what the default libraries are for, so this gives a line that does.
+    fn listing_of_default(&self) -> Option<String> {
+        let mut command = Command::new(&self.compiler);
+        command.args(["-Q", "--help=target"]);
+        let options = process::run(command).ok()?.output;
+        let default = |option: &str| options.lines().find_map(|line| Some(line.trim().strip_prefix(option)?.trim()));
+        let march = default("-march=")?.replace("_zicsr", "").replace("_zifencei", "");
+        Some(format!("\n.;@march={march}@mabi={}", default("-mabi=")?))
     }
 
     fn has_own_libraries(&self, march: &str, mabi: &str) -> bool {
@@ -138,14 +155,13 @@ impl Multilibs {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::arch::RV32;
 
     #[test]
     fn only_libraries_of_the_abi_without_other_extensions_suit() {
         let listing = ".;\nrv32i/ilp32;@march=rv32i@mabi=ilp32\nrv32iac/ilp32;@march=rv32iac@mabi=ilp32\n\
                        rv32im/ilp32;@march=rv32im@mabi=ilp32\nrv32imf/ilp32f;@march=rv32imf@mabi=ilp32f";
-        assert_eq!(subsets(&RV32, listing, "rv32imc_zba_zbb", "ilp32"), ["rv32im", "rv32i"]);
-        assert_eq!(subsets(&RV32, listing, "rv32gc", "ilp32"), ["rv32im", "rv32iac", "rv32i"]);
-        assert_eq!(subsets(&RV32, listing, "rv32imfcxpulpv2", "ilp32f"), ["rv32imf"]);
+        assert_eq!(subsets(listing, "rv32imc_zba_zbb", "ilp32"), ["rv32im", "rv32i"]);
+        assert_eq!(subsets(listing, "rv32gc", "ilp32"), ["rv32im", "rv32iac", "rv32i"]);
+        assert_eq!(subsets(listing, "rv32imfcxpulpv2", "ilp32f"), ["rv32imf"]);
     }
 }

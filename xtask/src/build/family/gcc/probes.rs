@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::Multilibs;
+use crate::arch::RV64;
 use crate::base::scratch::Scratch;
 use crate::base::{Result, process};
 use crate::build::Toolchain;
@@ -13,13 +14,27 @@ use crate::build::family::{CrossCompiler, CrossSetup, Libraries};
 const XPULP_IN_CORE_ONLY: u8 = 1;
 const XPULP_IN_CORE_AND_COMPILER: u8 = 2;
 
+/// These extensions of the built-in devices add no mnemonic, and older assemblers refuse their names.
+const NAMES_THAT_MAY_BE_UNKNOWN: [&str; 1] = ["_zvfh"];
+
 pub fn set_up_cross(compiler: &CrossCompiler<'_>) -> Result<CrossSetup> {
-    let device = compiler.device;
     let xpulp_march = usable_xpulp_march(compiler);
-    let march = xpulp_march.unwrap_or(&device.march);
+    let march = xpulp_march.map_or_else(|| known_march(compiler), str::to_owned);
     let libc_flag = compiler.tool.libc_flag(compiler.path)?;
     let multilibs = Multilibs::new(compiler, libc_flag.clone());
+    let (mut flags, warning) = chip_flags(compiler, &multilibs, &march, xpulp_march.is_some());
+    flags.extend(libc_flag);
+    Ok(CrossSetup { flags, libraries: Libraries::Gcc(multilibs), warning })
+}
 
+/// The flags that choose the instruction set and the ABI. A warning says where the ABI is not the device's.
+pub fn chip_flags(
+    compiler: &CrossCompiler<'_>,
+    multilibs: &Multilibs,
+    march: &str,
+    knows_xpulp: bool,
+) -> (Vec<String>, Option<String>) {
+    let device = compiler.device;
     let mut mabi = device.mabi.clone();
     let mut warning = None;
     if !device.is_abi_chosen
@@ -34,12 +49,27 @@ pub fn set_up_cross(compiler: &CrossCompiler<'_>) -> Result<CrossSetup> {
     }
 
     let mut flags = vec![format!("-march={march}"), format!("-mabi={mabi}")];
+    // The usual model of RV64 reaches only the lowest 2 GiB, and RAM often starts there.
+    if *device.arch == RV64 {
+        flags.push("-mcmodel=medany".to_owned());
+    }
     if device.xpulp_march.is_some() {
-        let level = if xpulp_march.is_some() { XPULP_IN_CORE_AND_COMPILER } else { XPULP_IN_CORE_ONLY };
+        let level = if knows_xpulp { XPULP_IN_CORE_AND_COMPILER } else { XPULP_IN_CORE_ONLY };
         flags.push(format!("-DXC_XPULP={level}"));
     }
-    flags.extend(libc_flag);
-    Ok(CrossSetup { flags, libraries: Libraries::Gcc(multilibs), warning })
+    (flags, warning)
+}
+
+/// The device's `march`. A built-in one loses the names that this compiler refuses.
+fn known_march(compiler: &CrossCompiler<'_>) -> String {
+    let device = compiler.device;
+    let march = &device.isa.march;
+    let shorter = NAMES_THAT_MAY_BE_UNKNOWN.iter().fold(march.clone(), |march, name| march.replace(name, ""));
+    if device.is_march_chosen || shorter == *march {
+        return march.clone();
+    }
+    let args = [&format!("-march={march}"), &format!("-mabi={}", device.mabi), "-c", "probe.c"];
+    if succeeds(compiler.path, &args, &[("probe.c", "int probe;\n")]) { march.clone() } else { shorter }
 }
 
 /// The device's `xpulp_march`, if the user names a compiler that knows Xpulp. A stock GCC accepts the name too, so only
@@ -55,7 +85,7 @@ fn usable_xpulp_march<'a>(compiler: &CrossCompiler<'a>) -> Option<&'a str> {
 pub fn try_flag(toolchain: &Toolchain, flag: &str) -> bool {
     // The user's flags are left out, since they may name files that are not in the probe's folder.
     let mut args: Vec<&str> = toolchain.flags.iter().map(String::as_str).collect();
-    args.retain(|own| own.starts_with("-march=") || own.starts_with("-mabi="));
+    args.retain(|own| ["--target=", "-march=", "-mabi="].iter().any(|start| own.starts_with(start)));
     args.extend([flag, "-w", "-c", "-xc", "/dev/null", "-o", "probe.o"]);
     succeeds(&toolchain.path, &args, &[])
 }

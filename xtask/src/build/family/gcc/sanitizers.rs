@@ -40,7 +40,7 @@ const MEMORY_FLAGS: &[&str] = &[
     "-fno-ipa-icf",
 ];
 
-const OPERATION_FLAGS: &[&str] = &[
+pub const OPERATION_FLAGS: &[&str] = &[
     "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,null,alignment",
     "-fno-wrapv",
     "-Wreturn-type",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::elements::{parse_elements, show_elements};
 use crate::base::{Diagnostic, Entry, FindingKind, Location, Node, Result, SourceFile, Table, text};
-use crate::config::Sanitizers;
+use crate::config::{Sanitizers, VLEN};
 use crate::corners::Input;
 use crate::input::testset::Axis;
 use crate::input::testset::toml::read_param;
@@ -62,7 +62,9 @@ impl SavedInput {
 
     /// The point among `axes` that the input is for. A sweep that the file does not know has its first value.
     pub fn point(&self, axes: &[Axis]) -> Result<Point> {
-        if let Some(entry) = self.params.iter().find(|entry| axes.iter().all(|axis| *axis.name != *entry.key)) {
+        // A platform that has a vector length of its own replays the input at that length.
+        let is_unknown = |entry: &&Entry| entry.key != VLEN && axes.iter().all(|axis| *axis.name != *entry.key);
+        if let Some(entry) = self.params.iter().find(is_unknown) {
             return Err(outdated(&entry.key_at, format!("the testset has no sweep `{}` here", entry.key)));
         }
         let mut point = Point::default();

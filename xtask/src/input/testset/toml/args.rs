@@ -291,7 +291,7 @@ impl WrittenArg {
     /// The type that the testset has `written`, or else the type that the header has in the argument's place.
     fn type_of(&self, written: &Option<Template>, case: &Case<'_>, place: Place<'_>) -> Result<CType> {
         match (written, place) {
-            (Some(written), _) => resolve_type(written, case.scope),
+            (Some(written), _) => resolve_type(written, case),
             (None, Place::Parameter(position)) => case.declared.parameter_type(position, &self.at),
             (None, Place::Field(declared)) => declared.element().ok_or_else(|| {
                 self.at.error(format!("`type` is missing, and the header has `{}`", declared.declare(self.own_name())))

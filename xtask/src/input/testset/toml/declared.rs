@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use crate::base::{Diagnostic, Location, Result, files, text};
-use crate::config::Sources;
-use crate::input::headers::{Base, Declarations, Headers, Layout, Prototype, Type};
+use crate::config::{Device, Sources};
+use crate::input::headers::{Audience, Base, Declarations, Headers, Layout, Prototype, Type};
 use crate::input::testset::{Context, Variant};
 use crate::spec::{Arg, ArgKind, Array, ArrayRole, CType, CaseSpec, ReturnKind, Scalar, ScalarRole};
 
@@ -17,6 +17,8 @@ pub struct Declared {
     place: String,
     /// All that the testset's headers declare.
     pub all: Arc<Declarations>,
+    /// The device that the headers are read for.
+    pub device: Arc<Device>,
     headers: Arc<Headers>,
     sources: Arc<Sources>,
 }
@@ -29,12 +31,14 @@ impl Declared {
         context: &Context<'_>,
         expects_error: bool,
     ) -> Vec<Self> {
-        let declarations = if expects_error {
-            Err(Diagnostic::new("with `expect_error` no header is read"))
-        } else {
-            context.headers.of_testset(sources)
-        };
         let of_variant = |variant: &Variant| {
+            let device = context.device_of(variant);
+            let headers = Arc::new(context.headers.for_audience(Audience::of(context.platform, device)));
+            let declarations = if expects_error {
+                Err(Diagnostic::new("with `expect_error` no header is read"))
+            } else {
+                headers.of_testset(sources)
+            };
             let prototype = declarations.clone().and_then(|all| find(&all, &variant.function).cloned());
             let place_of = |prototype: &Arc<Prototype>| {
                 format!("{}:{}", files::relative(&prototype.file, &context.project.root), prototype.line)
@@ -43,7 +47,8 @@ impl Declared {
                 place: prototype.as_ref().map(place_of).unwrap_or_default(),
                 prototype,
                 all: declarations.clone().unwrap_or_default(),
-                headers: context.headers.clone(),
+                device: device.clone(),
+                headers,
                 sources: sources.clone(),
             }
         };
@@ -148,7 +153,7 @@ fn because(at: &Location, what: &str, reason: &Diagnostic) -> Diagnostic {
 
 /// C converts between signed and unsigned, and a value that fits both types means the same.
 fn is_same_scalar(a: CType, b: CType) -> bool {
-    a.element.bytes() == b.element.bytes() && a.element.is_float() == b.element.is_float()
+    a.element.bytes() == b.element.bytes() && a.element.float_format() == b.element.float_format()
 }
 
 /// Says what the testset makes of the return value, if that contradicts the declared type.

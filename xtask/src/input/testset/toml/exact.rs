@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::arg_name::ArgName;
-use super::types::named_type;
+use super::case::Case;
+use super::types::resolve_type;
 use crate::base::{Location, Node, Result, Table};
-use crate::input::testset::Variant;
 use crate::input::testset::expression::{Expression, Template, flag_or};
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::Scope;
@@ -77,7 +77,10 @@ impl WrittenExact {
         })
     }
 
-    pub fn resolve(&self, variant: &Variant, scope: &Arc<Scope>, args: &[Arg]) -> Result<Exact> {
+    pub fn resolve(&self, case: &Case<'_>, args: &[Arg]) -> Result<Exact> {
+        let scope = case.scope;
+        // The order of a sum depends on the number of cores, and on the length of the vectors.
+        let is_order_open = case.variant.is_parallel() || case.declared.device.isa.has_vectors();
         let mut shape = [0; 3];
         for (side, written) in shape.iter_mut().zip(&self.shape) {
             *side = written.count(scope, 0, MAX_CASE_BYTES)?;
@@ -92,8 +95,8 @@ impl WrittenExact {
             is_valid_only: choose(&self.mode, MODES, scope)?.unwrap_or(false),
             rounding: choose(&self.rounding, ROUNDINGS, scope)?,
             shift: choose(&self.shift, SHIFTS, scope)?.unwrap_or(Shift::Sum),
-            accumulator: self.resolve_accumulator(scope)?,
-            any_order: choose(&self.standard, STANDARDS, scope)?.unwrap_or(variant.is_parallel()),
+            accumulator: self.resolve_accumulator(case)?,
+            any_order: choose(&self.standard, STANDARDS, scope)?.unwrap_or(is_order_open),
             is_complex: flag_or(&self.complex, false, scope)?,
             ..Exact::new(self.op, [first_input, last_input])
         };
@@ -112,13 +115,9 @@ impl WrittenExact {
         exact.check(spec).map_err(|message| self.at.error(message))
     }
 
-    fn resolve_accumulator(&self, scope: &Arc<Scope>) -> Result<Option<Element>> {
+    fn resolve_accumulator(&self, case: &Case<'_>) -> Result<Option<Element>> {
         let Some(written) = &self.accumulator else { return Ok(None) };
-        let ty = named_type(&written.render(scope)?, &written.at)?;
-        if ty.element.is_float() {
-            return Err(written.at.error("an accumulator is an integer type"));
-        }
-        Ok(Some(ty.element))
+        Ok(Some(resolve_type(written, case)?.element))
     }
 }
 

@@ -8,9 +8,12 @@ use minijinja::Value;
 use super::isa_state::{Moment, WrittenState};
 use super::variables::Variables;
 use super::versions::{read_devices, read_requires};
+use crate::arch::{Arch, RV32};
 use crate::base::{Node, Result, Table};
 use crate::config::Feature;
+use crate::input::headers::Constants;
 use crate::input::testset::expression::Template;
+use crate::input::testset::language::USUAL_WIDTH;
 use crate::input::testset::names::Names;
 use crate::input::testset::scope::{Scope, config_value};
 use crate::input::testset::{Axis, Context, TestsetInfo, Variant};
@@ -25,6 +28,8 @@ const CASE_KEYS: &[&str] = &["name", "asm", "start", "end", "requires"];
 pub struct IsaTestset {
     pub info: Arc<TestsetInfo>,
     config: Value,
+    /// The architecture of each of the testset's devices, by the device's name.
+    archs: HashMap<String, &'static Arch>,
     /// The `[[cases]]` by name. A name takes the place of the function in a [`Variant`].
     cases: HashMap<String, WrittenCase>,
 }
@@ -37,12 +42,18 @@ struct WrittenCase {
     end: Option<WrittenState>,
 }
 
+/// The width of the registers is a constant, so that a variable may have its name.
+fn constants_of(arch: &Arch) -> Arc<Constants> {
+    Arc::new(Constants::from([("xlen".to_owned(), arch.xlen().into())]))
+}
+
 impl WrittenCase {
     fn read(node: &Node, file: &Table, context: &Context<'_>) -> Result<Self> {
         let mut table = file.clone();
         table.entries.retain(|entry| VARIABLE_KEYS.contains(&entry.key.as_str()));
         table.overlay(node.table(&[CASE_KEYS, VARIABLE_KEYS].concat())?);
         let mut names = Names::new(context.config, &["device", "config", "code", "data"]);
+        names.constants = constants_of(&RV32);
         Ok(Self {
             variables: Variables::read(&table, &mut names)?,
             requires: read_requires(&table)?,
@@ -77,6 +88,7 @@ impl IsaTestset {
                 variants.push(Variant { device: device.clone(), version: String::new(), function: name.to_owned() });
             }
         }
+        let archs = variants.iter().map(|variant| (variant.device.clone(), context.device_of(variant).arch)).collect();
         let info = TestsetInfo {
             id: id.to_owned(),
             at: table.require("kind")?.at.clone(),
@@ -84,11 +96,17 @@ impl IsaTestset {
             requires: read_requires(table)?,
             variants,
         };
-        Ok(Self { info: Arc::new(info), config: config_value(context.config), cases })
+        Ok(Self { info: Arc::new(info), config: config_value(context.config), archs, cases })
     }
 
     fn given_scope(&self, variant: &Variant) -> Arc<Scope> {
-        Scope::new(vec![("device".into(), variant.device.as_str().into()), ("config".into(), self.config.clone())])
+        let arch = self.archs[&variant.device];
+        let bindings = vec![
+            ("device".into(), variant.device.as_str().into()),
+            ("config".into(), self.config.clone()),
+            (USUAL_WIDTH.into(), arch.xlen().into()),
+        ];
+        Scope::new(bindings).with_constants(&constants_of(arch))
     }
 
     pub fn axes(&self, variant: &Variant) -> Result<Vec<Axis>> {
@@ -109,12 +127,13 @@ impl IsaTestset {
         let test_values = case.variables.of_test(&self.given_scope(variant).with(addresses))?;
         let scope = case.variables.of_case(&test_values, point)?.scope;
 
-        let start = case.start.resolve(&scope)?;
-        let end = case.end.as_ref().map(|end| end.resolve(&scope)).transpose()?;
-        let first_pc = start.registers.get(&Register::Pc).unwrap_or(&code_address);
+        let xlen = self.archs[&variant.device].xlen();
+        let start = case.start.resolve(&scope, xlen)?;
+        let end = case.end.as_ref().map(|end| end.resolve(&scope, xlen)).transpose()?;
+        let first_pc = start.registers.get(&Register::Pc).copied().unwrap_or(code_address.into());
         if let Some(end) = &end
             && end.trap.is_none()
-            && end.registers.get(&Register::Pc) == Some(first_pc)
+            && end.registers.get(&Register::Pc) == Some(&first_pc)
         {
             let error = case.asm.at.error("this case ends where it starts, so no instruction would run");
             return Err(error.hint("a run stops as soon as it is at `end.pc`"));

@@ -57,10 +57,11 @@ impl WrittenState {
         Ok(state)
     }
 
-    pub fn resolve(&self, scope: &Arc<Scope>) -> Result<NamedState> {
+    /// `xlen` is the number of bits in an integer register.
+    pub fn resolve(&self, scope: &Arc<Scope>, xlen: u32) -> Result<NamedState> {
         let mut state = NamedState { trap: self.trap, ..NamedState::default() };
         for (register, written) in &self.registers {
-            state.registers.insert(*register, register_value(*register, written, scope)?);
+            state.registers.insert(*register, register_value(*register, written, scope, xlen)?);
         }
         for piece in &self.memory {
             for (offset, byte) in (piece.offset..).zip(piece.resolve(scope)?) {
@@ -127,16 +128,16 @@ fn unknown_register(entry: &Entry, moment: Moment) -> Diagnostic {
     entry.key_at.error(format!("unknown register `{}`", entry.key)).suggest(&entry.key, known)
 }
 
-fn register_value(register: Register, written: &Expression, scope: &Arc<Scope>) -> Result<u32> {
+fn register_value(register: Register, written: &Expression, scope: &Arc<Scope>, xlen: u32) -> Result<u64> {
     let value = match register {
-        Register::F(_) => float_or_integer_word(written, scope)?,
-        _ => integer_word(written.number(scope)?, written)?,
+        Register::F(_) => float_or_integer_word(written, scope)?.into(),
+        _ => integer_bits(written.number(scope)?, xlen, written)?,
     };
     let greatest = match register {
         Register::X(0) => 0,
         Register::Fflags => 31,
         Register::Frm => 7,
-        _ => u32::MAX,
+        _ => u64::MAX,
     };
     if value > greatest {
         return Err(written.at.error(format!("{register} cannot hold {value}")));
@@ -148,15 +149,19 @@ fn register_value(register: Register, written: &Expression, scope: &Arc<Scope>) 
 fn float_or_integer_word(written: &Expression, scope: &Arc<Scope>) -> Result<u32> {
     match written.number(scope)? {
         Number::Float(value) => Ok((value as f32).to_bits()),
-        integer => integer_word(integer, written),
+        integer => Ok(integer_bits(integer, u32::BITS, written)? as u32),
     }
 }
 
-/// A word may be written as a signed or as an unsigned number.
-fn integer_word(number: Number, written: &Expression) -> Result<u32> {
-    let signed_or_unsigned = i128::from(i32::MIN)..=i128::from(u32::MAX);
+/// A value of this `width` may be written as a signed or as an unsigned number.
+fn integer_bits(number: Number, width: u32, written: &Expression) -> Result<u64> {
+    let greatest = (1_i128 << width) - 1;
+    let signed_or_unsigned = -(1 << (width - 1))..=greatest;
     match number.whole() {
-        Some(whole) if signed_or_unsigned.contains(&whole) => Ok(whole as u32),
-        _ => Err(written.at.error(format!("{number} does not fit 32 bits")).hint("`wrap(…)` keeps the lowest 32")),
+        Some(whole) if signed_or_unsigned.contains(&whole) => Ok((whole & greatest) as u64),
+        _ => {
+            let error = written.at.error(format!("{number} does not fit {width} bits"));
+            Err(error.hint(format!("`wrap(…, {width})` keeps the lowest {width}")))
+        }
     }
 }

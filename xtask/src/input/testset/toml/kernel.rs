@@ -145,16 +145,21 @@ impl TomlTestset {
         })
     }
 
+    fn declared_for(&self, variant: &Variant) -> &Declared {
+        let is_it = |known: &Variant| known.function == variant.function && known.device == variant.device;
+        &self.declared[self.info.variants.iter().position(is_it).unwrap_or(0)]
+    }
+
     fn given_scope(&self, variant: &Variant) -> Arc<Scope> {
-        versions::given_scope(variant, &self.types, &self.config).with_constants(&self.declared[0].all.constants)
+        let constants = &self.declared_for(variant).all.constants;
+        versions::given_scope(variant, &self.types, &self.config).with_constants(constants)
     }
 
     fn test<'a>(&'a self, variant: &'a Variant) -> Result<Test<'a>> {
-        let position = self.info.variants.iter().position(|known| known.function == variant.function);
         Ok(Test {
             variant,
             values: self.variables.of_test(&self.given_scope(variant))?,
-            declared: &self.declared[position.unwrap_or(0)],
+            declared: self.declared_for(variant),
         })
     }
 

@@ -85,7 +85,7 @@ impl<'w> Members<'_, 'w> {
                 return Err(error.hint(format!("give `{}` the `role` \"output\" or \"inplace\"", self.own.name)));
             }
             (Form::Array(array), _, Some((ty, len))) => {
-                let ty = array.ty.as_ref().map_or(Ok(ty), |written| resolve_type(written, scope))?;
+                let ty = array.ty.as_ref().map_or(Ok(ty), |written| resolve_type(written, self.case))?;
                 let array = array.resolve(ty, len, &written.at, self.case)?;
                 if field.inner_array().is_some_and(|(own, len)| own.element != ty.element || len != array.len) {
                     return Err(misfit(written, field).hint("leave out `type` and `len`"));

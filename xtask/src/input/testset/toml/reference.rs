@@ -98,7 +98,7 @@ impl WrittenReference {
                 at: at.clone(),
             },
             Self::Python(script) => Reference::Python { script: script.clone(), env: scope.to_json() },
-            Self::Exact(exact) => Reference::Exact(exact.resolve(variant, scope, &spec.args)?),
+            Self::Exact(exact) => Reference::Exact(exact.resolve(case, &spec.args)?),
             Self::RoundTrip(trip) => Reference::RoundTrip(trip.resolve(case, spec)?),
             Self::Constant(Reference::None) => {
                 spec.compare_no_results();

@@ -91,7 +91,7 @@ impl WrittenReturns {
             }
         };
         let ty = match ty {
-            Some(written) => resolve_type(written, case.scope)?,
+            Some(written) => resolve_type(written, case)?,
             None => case.declared.return_type(&self.at)?,
         };
         let mut returns = Returns::new(self.at.clone(), ReturnKind::Value { ty, tolerance });

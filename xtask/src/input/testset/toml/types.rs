@@ -1,11 +1,10 @@
 //! The names of C types in a testset, and the table `[types]`, which gives each version its `var_type` and `ret_type`.
 
-use std::sync::Arc;
-
+use super::case::Case;
+use crate::arch::TypeWidths;
 use crate::base::{Location, Result, Table};
 use crate::input::testset::Variant;
 use crate::input::testset::expression::Template;
-use crate::input::testset::scope::Scope;
 use crate::spec::{CType, TypeError};
 
 /// The names of the two C types that a version stands for.
@@ -27,7 +26,9 @@ impl Types {
             if default_types(version).is_none() && !versions.contains(&version) {
                 return Err(entry.key_at.error(format!("unknown version `{version}`")).suggest(version, &versions));
             }
-            let [var_type, ret_type] = entry.node.each(|node| named_type(node.text()?, &node.at))?[..] else {
+            let [var_type, ret_type] =
+                entry.node.each(|node| named_type(node.text()?, TypeWidths::default(), &node.at))?[..]
+            else {
                 return Err(entry.node.at.error("expected two types: var_type and ret_type"));
             };
             types.push((version.to_owned(), VersionTypes { var_type: var_type.name, ret_type: ret_type.name }));
@@ -57,6 +58,7 @@ fn default_types(version: &str) -> Option<VersionTypes> {
         "u32" => ("uint32_t", "uint32_t"),
         "u64" => ("uint64_t", "uint64_t"),
         "f16" => ("_Float16", "_Float16"),
+        "bf16" => ("__bf16", "__bf16"),
         "f32" => ("float", "float"),
         "f64" => ("double", "double"),
         _ => return None,
@@ -65,24 +67,26 @@ fn default_types(version: &str) -> Option<VersionTypes> {
 }
 
 /// Resolves a key `type`, which names a C type, `var_type` or `ret_type`.
-pub fn resolve_type(written: &Template, scope: &Arc<Scope>) -> Result<CType> {
+pub fn resolve_type(written: &Template, case: &Case<'_>) -> Result<CType> {
+    let scope = case.scope;
+    let widths = case.declared.device.type_widths();
     let name = written.render(scope)?;
     if name != "var_type" && name != "ret_type" {
-        return named_type(&name, &written.at);
+        return named_type(&name, widths, &written.at);
     }
     let Some(c_name) = scope.get(&name).and_then(|value| value.as_str()) else {
         let error = written.at.error(format!("this version has no {name}"));
         return Err(error.hint("name a C type here, or give the version's types in `types`"));
     };
-    named_type(c_name, &written.at)
+    named_type(c_name, widths, &written.at)
 }
 
-pub fn named_type(name: &str, at: &Location) -> Result<CType> {
-    CType::named(name).map_err(|error| {
+fn named_type(name: &str, widths: TypeWidths, at: &Location) -> Result<CType> {
+    CType::named_on(name, widths).map_err(|error| {
         let diagnostic = at.error(error.to_string());
         match error {
             TypeError::Unknown(_) => {
-                let usual_types = CType::names().take(10);
+                let usual_types = CType::names().take(12);
                 diagnostic.suggest(name, usual_types.chain(["var_type", "ret_type"]))
             }
             TypeError::HalfFloat(_) | TypeError::Pointer(_) => diagnostic,

@@ -23,7 +23,7 @@ pub fn given_scope(variant: &Variant, types: &Types, config: &Value) -> Arc<Scop
         ("function".into(), variant.function.as_str().into()),
         ("config".into(), config.clone()),
         ("fixed".into(), is_fixed_point(variant).into()),
-        ("float".into(), has_type_letter(variant, 'f').into()),
+        ("float".into(), is_float(variant).into()),
         ("parallel".into(), variant.is_parallel().into()),
     ];
     if let Some(types) = types.of(variant) {
@@ -34,12 +34,16 @@ pub fn given_scope(variant: &Variant, types: &Types, config: &Value) -> Arc<Scop
 }
 
 pub fn is_fixed_point(variant: &Variant) -> bool {
-    has_type_letter(variant, 'q')
+    has_type_letters(variant, "q")
 }
 
-/// Whether the version starts with `letter` and a digit. So `q16` has the letter `q`, and `quick` has none.
-fn has_type_letter(variant: &Variant, letter: char) -> bool {
-    let after_letter = variant.version.strip_prefix(letter);
+fn is_float(variant: &Variant) -> bool {
+    has_type_letters(variant, "f") || has_type_letters(variant, "bf")
+}
+
+/// Whether the version starts with `letters` and a digit. So `q16` has the letter `q`, and `quick` has none.
+fn has_type_letters(variant: &Variant, letters: &str) -> bool {
+    let after_letter = variant.version.strip_prefix(letters);
     after_letter.is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
 }
 

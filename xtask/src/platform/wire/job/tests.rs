@@ -74,6 +74,7 @@ fn check(start: &StartState, adjust: impl FnOnce(&mut Job<'_>), expected: Expect
         foreseen.push(start.before(call, foreseen.last().map_or(&[], Vec::as_slice)));
     }
     let mut job = Job {
+        vlen: None,
         device: &device,
         stub: StubId([0xaaaa, 0xbbbb]),
         start,

@@ -1,4 +1,5 @@
-/* Holds each load and store outside the harness against the tables of the sanitizer `access`. */
+/* Holds each load and store outside the harness against the tables of the sanitizer `access`. The tables hold
+ * pointers, so this file is compiled once for each width of those. */
 #include <string.h>
 
 #include "observer.h"
@@ -13,6 +14,8 @@ enum { FRAME_HEADER_BYTES = 3 * sizeof(xc_address) };
 typedef struct {
     xc_address pc;
     const char *text;
+    /* A fault-only-first load may run past the end of its data, so only its first element counts. */
+    bool is_fault_only_first, is_past_first;
     /* What the instruction may read and write without a second look. It holds during one case. */
     xc_span allowed[2];
     uint64_t allowed_in;
@@ -26,7 +29,7 @@ static uint64_t case_number;
 /* The last call that the user's code has made. */
 static xc_address last_call;
 
-void xc_accesses_start_case(void)
+static void start_case(void)
 {
     case_number++;
     last_call = 0;
@@ -50,7 +53,7 @@ static bool is_frame_header(const xc_memory_map *map, xc_address address)
 {
     if (xc_shadow(map, address) != XC_LOWEST_RED_ZONE)
         return false;
-    return xc_shadow(map, (address & ~7u) - FRAME_HEADER_BYTES) != XC_LOWEST_RED_ZONE;
+    return xc_shadow(map, (address & ~(xc_address)7) - FRAME_HEADER_BYTES) != XC_LOWEST_RED_ZONE;
 }
 
 /* The C library reads a whole aligned word even where only a part of that word is in the object. That is right at the
@@ -76,7 +79,7 @@ static void report(site *instruction, xc_note note, xc_address name)
         return;
     instruction->reported_in = case_number;
     instruction->reported_caller = caller;
-    uint32_t head[2] = {caller, (uint32_t)strlen(instruction->text)};
+    uint32_t head[2] = {(uint32_t)caller, (uint32_t)strlen(instruction->text)};
     xc_message_start(XC_MESSAGE_ACCESS);
     xc_message_add(head, sizeof head);
     xc_message_add(instruction->text, head[1]);
@@ -130,8 +133,30 @@ static void check(unsigned core, uint32_t access, uint64_t wide_address, void *d
     bool is_write = qemu_plugin_mem_is_store(access);
     xc_span allowed = instruction->allowed[is_write];
     (void)core;
+    if (instruction->is_past_first)
+        return;
+    instruction->is_past_first = instruction->is_fault_only_first;
     if (instruction->allowed_in != case_number || address < allowed.start || (uint64_t)address + bytes > allowed.end)
         look_up(instruction, address, bytes, is_write);
+}
+
+static void await_first_element(unsigned core, void *instruction)
+{
+    (void)core;
+    ((site *)instruction)->is_past_first = false;
+}
+
+static bool is_vector_access(uint32_t code)
+{
+    enum { LOAD_OR_STORE_MASK = 0x5f, LOAD_OR_STORE_FLOAT = 0x07 };
+    uint32_t width = code >> 12 & 7;
+    return (code & LOAD_OR_STORE_MASK) == LOAD_OR_STORE_FLOAT && (width == 0 || width >= 5);
+}
+
+static bool is_fault_only_first(uint32_t code)
+{
+    enum { MODE_AND_OPCODE = 0x0df0007f, FAULT_ONLY_FIRST = 0x01000007 };
+    return is_vector_access(code) && (code & MODE_AND_OPCODE) == FAULT_ONLY_FIRST;
 }
 
 static void note_call(unsigned core, void *pc)
@@ -148,6 +173,8 @@ static bool needs_check(uint32_t code)
     /* Of the short instructions, only those of the first quadrant have another base, and c.addi4spn is no access. */
     if ((code & 3) != 3)
         return (code & 3) == 0 && (code >> 13 & 7) != 0;
+    if (is_vector_access(code))
+        return true;
     switch (code & 0x7f) {
     case LOAD:
     case LOAD_FLOAT:
@@ -176,10 +203,12 @@ static bool may_leave_function(uint32_t code)
     }
     if ((code & 0xf07f) == SHORT_JR)
         return (code >> 7 & 31) != RETURN_ADDRESS;
-    return (code & 0xf07f) == SHORT_JALR || (code & 0xe003) == SHORT_JAL || (code & 0xe003) == SHORT_J;
+    /* RV64 has c.addiw in the place of c.jal. */
+    bool is_short_jal = sizeof(xc_address) == 4 && (code & 0xe003) == SHORT_JAL;
+    return (code & 0xf07f) == SHORT_JALR || is_short_jal || (code & 0xe003) == SHORT_J;
 }
 
-void xc_accesses_watch(struct qemu_plugin_insn *instruction)
+static void watch(struct qemu_plugin_insn *instruction)
 {
     xc_address pc = (xc_address)qemu_plugin_insn_vaddr(instruction);
     size_t bytes = qemu_plugin_insn_size(instruction);
@@ -191,6 +220,9 @@ void xc_accesses_watch(struct qemu_plugin_insn *instruction)
         site *fresh = xc_allocate(sizeof *fresh);
         fresh->pc = pc;
         fresh->text = qemu_plugin_insn_disas(instruction);
+        fresh->is_fault_only_first = is_fault_only_first(code);
+        if (fresh->is_fault_only_first)
+            qemu_plugin_register_vcpu_insn_exec_cb(instruction, await_first_element, QEMU_NO_REGISTERS, fresh);
         qemu_plugin_register_vcpu_mem_cb(instruction, check, QEMU_NO_REGISTERS, QEMU_LOADS_AND_STORES, fresh);
     }
 }

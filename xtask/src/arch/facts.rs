@@ -1,10 +1,9 @@
-//! The facts about a processor architecture, as data: its triples, the widths of C's types, its registers by role and
-//! the names of its traps.
-//!
-//! A device's `march` chooses its [`Arch`]. The other stages ask the `Arch` instead of assuming a width or a number.
+//! What RV32 and RV64 are: their triples, the widths of C's types, their registers by role and the names of their traps.
+
+use serde::{Deserialize, Serialize};
 
 /// One architecture that devices can have.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Eq)]
 pub struct Arch {
     /// The word that a device's `march` starts with, before the letters of the extensions.
     pub name: &'static str,
@@ -21,14 +20,33 @@ pub struct Arch {
     pub traps: &'static [Trap],
 }
 
+impl PartialEq for Arch {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
 /// The widths, in bytes, of the C types that differ between architectures.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeWidths {
     pub long: usize,
     /// The width of pointers, `size_t`, `ptrdiff_t` and `intptr_t`.
     pub pointer: usize,
-    /// The width of `int_fast8_t`, `int_fast16_t` and `int_fast32_t`.
+    /// The least width of `int_fast8_t`, `int_fast16_t` and `int_fast32_t`.
     pub fast_integer: usize,
+}
+
+/// The widths where no device gives any are those of RV32.
+impl Default for TypeWidths {
+    fn default() -> Self {
+        RV32.type_widths
+    }
+}
+
+impl TypeWidths {
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The integer registers by role. The numbers are those of gdb's remote protocol.
@@ -119,10 +137,31 @@ pub static RV32: Arch = Arch {
     traps: RISCV_TRAPS,
 };
 
+pub static RV64: Arch = Arch {
+    name: "rv64",
+    clang_triple: "riscv64-unknown-elf",
+    rust_triple: "riscv64imac-unknown-none-elf",
+    integer_abi: "lp64",
+    elf_architecture: object::Architecture::Riscv64,
+    type_widths: TypeWidths { long: 8, pointer: 8, fast_integer: 4 },
+    registers: Registers { bytes: 8, ..RV32.registers },
+    traps: RISCV_TRAPS,
+};
+
 /// Every architecture that a device may have.
-pub static SUPPORTED: [&Arch; 1] = [&RV32];
+pub static SUPPORTED: [&Arch; 2] = [&RV32, &RV64];
 
 impl Arch {
+    /// The number of bits in an integer register.
+    pub fn xlen(&self) -> u32 {
+        8 * self.registers.bytes as u32
+    }
+
+    /// The bits that an integer register has, all set.
+    pub fn register_mask(&self) -> u64 {
+        u64::MAX >> (64 - self.xlen())
+    }
+
     /// Finds the architecture that a `march` such as `rv32imc` belongs to.
     pub fn of_march(march: &str) -> Option<&'static Self> {
         SUPPORTED.into_iter().find(|arch| march.starts_with(arch.name))
