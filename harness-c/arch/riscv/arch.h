@@ -19,6 +19,13 @@
 #define XC_HAS_INSN 0
 #endif
 
+/* The detours of xtask/src/platform/detours.rs add up their further instructions in mscratch. */
+#if XC_DETOUR_BYTES
+#define XC_CSR_DETOURED 0x340
+#else
+#define XC_CSR_DETOURED 0
+#endif
+
 /* With Zfinx, a core has a rounding mode and no float registers. */
 #if defined __riscv_flen || defined __riscv_zfinx
 #define XC_HAS_FCSR 1
@@ -111,10 +118,15 @@ typedef struct {
 
 static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *values)
 {
+    uint32_t detoured = 0;
+    if (XC_CSR_DETOURED)
+        XC_CSR_READ(XC_CSR_DETOURED, detoured);
     if (XC_CSR_CYCLES)
         XC_CSR_READ(XC_CSR_CYCLES, values[0]);
     if (XC_CSR_INSTRUCTIONS)
         XC_CSR_READ(XC_CSR_INSTRUCTIONS, values[1]);
+    if (XC_CSR_INSTRUCTIONS && XC_CSR_DETOURED)
+        values[1] -= detoured;
     if (XC_CSR_IMISS)
         XC_CSR_READ(XC_CSR_IMISS, values[2]);
     if (XC_CSR_LD_STALL)

@@ -25,6 +25,7 @@
     sample XC_CSR_IMISS, 8
     sample XC_CSR_LD_STALL, 12
     sample XC_CSR_TCDM_CONT, 16
+    sample XC_CSR_DETOURED, 24
 .endm
 
 .macro cache_on
@@ -177,6 +178,15 @@ xc_meter_stop:
 xc_poison_vectors:
     poison_vectors
     ret
+#endif
+
+#if XC_DETOUR_BYTES
+/* The runner writes its detours here, as it loads the program. */
+    .globl xc_detours, xc_detours_end
+    .balign 4
+xc_detours:
+    .space XC_DETOUR_BYTES
+xc_detours_end:
 #endif
 
 /* A profile leaves out the code from xc_poison_registers to here, just as the counts do. */

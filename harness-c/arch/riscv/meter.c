@@ -1,9 +1,9 @@
 /* Turns the readings of call.S into counts that are net of the harness's own. */
 #include "harness.h"
 
-enum { HIGH_WORD = XC_COUNTERS, ROUNDS = 12 };
+enum { HIGH_WORD = XC_COUNTERS, DETOURED, READINGS, ROUNDS = 12 };
 
-XC_STATE uint32_t xc_started[XC_COUNTERS + 1], xc_stopped[XC_COUNTERS + 1];
+XC_STATE uint32_t xc_started[READINGS], xc_stopped[READINGS];
 XC_STATE xc_function xc_callee;
 XC_STATE xc_context xc_before_call;
 XC_STATE uint64_t xc_discount[XC_COUNTERS];
@@ -85,6 +85,8 @@ void xc_meter_collect(uint64_t totals[XC_COUNTERS])
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
         uint64_t spent = xc_stopped[i] - xc_started[i];
         uint64_t own = xc_discount[i] + (xc_callee ? call_cost[i] : inline_cost[i]);
+        if (i == XC_INSTRUCTIONS && XC_CSR_DETOURED)
+            own += xc_stopped[DETOURED] - xc_started[DETOURED];
         if (i == XC_INSTRUCTIONS && XC_CSR_INSTRUCTIONS_HIGH)
             spent += (uint64_t)(xc_stopped[HIGH_WORD] - xc_started[HIGH_WORD] - (xc_stopped[i] < xc_started[i])) << 32;
         totals[i] += spent > own ? spent - own : 0;

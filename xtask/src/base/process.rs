@@ -187,6 +187,15 @@ fn finish(mut child: Child, limit: Duration, give_up: fn() -> bool) -> io::Resul
     }
 }
 
+/// What a tool prints in answer to a short `question` on its input, which must also tell it to end.
+pub fn answer_to(command: Command, question: &str) -> io::Result<String> {
+    let mut child = Child::spawn(command)?;
+    // The input stays open until the end, since a tool may drop the questions that it has not yet answered.
+    let mut input = child.stdin().take().ok_or(io::ErrorKind::BrokenPipe)?;
+    io::Write::write_all(&mut input, question.as_bytes())?;
+    Ok(finish(child, ANSWER_TIME_LIMIT, interrupt::requested)?.output)
+}
+
 /// The first line that a tool prints, such as its version.
 pub fn first_line(program: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
     let mut command = Command::new(program);

@@ -21,11 +21,11 @@ pub fn doctor(args: &SetupArgs) -> Result<Exit> {
         let is_plain = *device.arch == RV32 && !device.isa.needs_clang();
         is_plain || device.is_march_chosen || project.default_devices.contains(&device.name)
     };
-    let tools_of = |device: &Arc<Device>| [platform.build_tools(device), platform.tools(device)].concat();
+    let tools_of = |device: &Arc<Device>| [platform.build_tools(device), platform.tools(device.arch)].concat();
     let mut needed: Vec<Tool> =
         devices.iter().filter(is_in_use).flat_map(|device| platform.build_tools(device)).collect();
     needed.push(Tool::host_compiler());
-    needed.extend(devices.iter().filter(is_in_use).flat_map(|device| platform.tools(device)));
+    needed.extend(devices.iter().filter(is_in_use).flat_map(|device| platform.tools(device.arch)));
     let optional = devices.iter().filter(|device| platform.cannot_run(device).is_none()).flat_map(tools_of);
     let has_all = install::require(needed.clone(), args.install_tools);
 

@@ -39,6 +39,8 @@ pub struct Harness {
     pub maps_its_memory: bool,
     /// The size of each buffer that the port shares with a debugger. It is 0 for a port that has no such buffers.
     pub port_buffer_bytes: u32,
+    /// The room for the detours around instructions that QEMU may not translate. It is 0 where none can be needed.
+    pub detour_bytes: u32,
 }
 
 /// Tells apart the builds for one device, where its tests with 16-bit floats need another compiler than the others.

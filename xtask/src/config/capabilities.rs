@@ -16,6 +16,8 @@ const SLOW_BOOT_SECONDS: f64 = 0.2;
 const QEMU_FLAG: &str = "-semihosting-config";
 /// Buffers that take no more than one part in this many of RAM leave enough for any heap.
 const SPARE_RAM_FACTOR: usize = 8;
+/// This is room for more than 200 detours.
+const DETOUR_BYTES: u32 = 8192;
 
 impl PlatformConfig {
     /// Whether `device` has, on this platform, what a testset asks for with `requires`.
@@ -154,6 +156,7 @@ impl PlatformConfig {
             public_headers: if has_real_pmsis { &["include"] } else { &["include", "pulp"] },
             maps_its_memory: self.is_host(),
             port_buffer_bytes: self.mailbox_bytes().unwrap_or(0),
+            detour_bytes: if self.chooses_qemu_cpu() && device.isa.has_vectors() { DETOUR_BYTES } else { 0 },
         }
     }
 }

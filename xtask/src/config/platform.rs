@@ -6,6 +6,7 @@ use super::layers::{Layer, are_in_one_file, flatten, is_built_in};
 use super::tools::Tool;
 use super::vector_lengths::usual_vlens;
 use super::{Board, Launch, LogRule, Sdk};
+use crate::arch::Arch;
 use crate::base::{Diagnostic, Key, Node, Result, Table};
 
 /// The keys of every kind of platform.
@@ -203,14 +204,14 @@ impl PlatformConfig {
         if let PlatformKind::Sdk(sdk) = &self.kind { Some(sdk) } else { None }
     }
 
-    /// The programs that the platform starts for `device`.
-    pub fn tools(&self, device: &Device) -> Vec<Tool> {
+    /// The programs that the platform starts for code of this architecture.
+    pub fn tools(&self, arch: &Arch) -> Vec<Tool> {
         let as_named = match &self.kind {
             PlatformKind::Simulator(launch) => vec![launch.tool.clone()],
             PlatformKind::Boards(boards) => boards.iter().filter_map(|board| board.server_tool.clone()).collect(),
             PlatformKind::Host | PlatformKind::Sdk(_) => Vec::new(),
         };
-        as_named.iter().map(|tool| tool.for_arch(device.arch)).collect()
+        as_named.iter().map(|tool| tool.for_arch(arch)).collect()
     }
 }
 

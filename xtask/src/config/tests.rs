@@ -133,14 +133,14 @@ fn a_device_that_cannot_exist_is_refused() {
           |                        ^^^^^ did you mean `ibex`?"#]],
     );
     check(
-        "devices.mine.march = 'rv64gc'",
+        "devices.mine.march = 'rv128gc'",
         MINE,
         expect![[r#"
-        error: only rv32 devices are supported
-         --> settings:1:22
-          |
-        1 | devices.mine.march = 'rv64gc'
-          |                      ^^^^^^^^"#]],
+            error: only rv32 and rv64 devices are supported
+             --> settings:1:22
+              |
+            1 | devices.mine.march = 'rv128gc'
+              |                      ^^^^^^^^^"#]],
     );
     check(
         "devices.riscy.cores = 17",
@@ -231,11 +231,11 @@ fn a_platform_that_cannot_exist_is_refused() {
         "platforms.host.pmp = true",
         Ask::Platform("host"),
         expect![[r#"
-        error: unknown key `pmp`
-         --> settings:1:16
-          |
-        1 | platforms.host.pmp = true
-          |                ^^^ expected one of extends, kind, start, boot_seconds, counters, repeats, errors, devices, ram"#]],
+            error: unknown key `pmp`
+             --> settings:1:16
+              |
+            1 | platforms.host.pmp = true
+              |                ^^^ expected one of extends, kind, start, boot_seconds, counters, repeats, errors, lacks, devices, ram"#]],
     );
     check(
         "platforms.qemu.ram = { start = 8, bytes = 16 }",

@@ -217,7 +217,9 @@ fn every_pair_of_edges_comes_up_for_two_arrays_an_array_and_a_scalar_and_two_sca
 fn every_corner_has_a_run() {
     let spec = case().with_array("a", input("float", 9)).with_array("b", input("float", 9));
     let found: BTreeSet<Corner> = runs(&spec, 0, &[]).take(400).map(|run| run.corner).collect();
-    assert_eq!(found, Corner::NAMED.iter().map(|(_, corner)| *corner).collect());
+    // The stage `plan` makes the runs that have other sizes.
+    let of_data = Corner::NAMED.iter().map(|(_, corner)| *corner).filter(|corner| *corner != Corner::VectorSizes);
+    assert_eq!(found, of_data.collect());
 }
 
 #[test]

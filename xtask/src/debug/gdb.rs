@@ -7,7 +7,7 @@ use crate::arch::Core;
 use crate::base::{Diagnostic, Result, files, text, verbose};
 use crate::config::tools::Tool;
 use crate::config::{Launch, PlatformConfig};
-use crate::platform::simulator_command;
+use crate::platform::{bytes_to_load, simulator_command};
 
 pub fn debugger() -> Tool {
     Tool::packaged(
@@ -30,7 +30,7 @@ pub fn run_gdb(
         return Err(Diagnostic::new(format!("--gdb needs QEMU, and the platform is {}", platform.name)));
     };
     let qemu = qemu_command(platform, launch, core)?;
-    let program = std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?;
+    let program = bytes_to_load(platform, core, elf)?;
     files::write_bytes(&folder.join("program.elf"), program)?;
     files::write_bytes(&folder.join("jobs"), job)?;
     // QEMU speaks to gdb through a pipe, so no port is open.

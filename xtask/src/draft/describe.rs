@@ -1,15 +1,14 @@
 //! Turns a model into the keys of its testset.
 
-use super::guess::has_floats;
+use super::guess::coarsest_float;
 use super::model::{Buffer, Item, Leaf, Length, Model, Part, Proposal, Range, Source, StructPart, Variable};
 use super::sheet::{Line, Value};
 use super::sweep::CASE;
 use crate::base::text;
 use crate::input::headers::{Base, Type};
 use crate::scaffold::{quoted, toml_list};
-use crate::spec::{ArrayRole, Op, Rounding, ScalarRole, Shift};
+use crate::spec::{ArrayRole, Element, Op, Rounding, ScalarRole, Shift};
 
-const FLOAT_TOLERANCE: [(&str, &str); 2] = [("abs", "1e-5"), ("rel", "1e-4")];
 /// A function without a variable is called on so many sets of random inputs.
 const TRIALS: usize = 8;
 /// The argument that tells an exact reference of a shift that the function takes no argument for.
@@ -155,7 +154,7 @@ impl Describer<'_> {
             Source::Random(_) => {}
         }
         if leaf.buffer.as_ref().is_some_and(|buffer| buffer.role.is_result()) {
-            lines.extend(self.tolerance(leaf.ty.element.is_float()));
+            lines.extend(self.tolerance(Some(leaf.ty.element)));
         }
         lines
     }
@@ -194,18 +193,24 @@ impl Describer<'_> {
         lines
     }
 
-    /// An exact reference needs no tolerance.
-    fn tolerance(&self, has_floats: bool) -> Option<Line> {
-        let parts = FLOAT_TOLERANCE.map(|(key, amount)| Line::expression(key, amount));
-        (has_floats && self.model.exact.is_none() && self.model.host_obstacle.is_none())
-            .then(|| Line::new("tolerance", Value::Table(parts.into())))
+    /// An exact reference needs no tolerance, and neither do integers.
+    fn tolerance(&self, element: Option<Element>) -> Option<Line> {
+        let (abs, rel) = match element? {
+            Element::F32 | Element::F64 => ("1e-5", "1e-4"),
+            Element::F16 => ("4e-3", "8e-3"),
+            Element::Bf16 => ("3e-2", "6e-2"),
+            _ => return None,
+        };
+        let parts = vec![Line::expression("abs", abs), Line::expression("rel", rel)];
+        (self.model.exact.is_none() && self.model.host_obstacle.is_none())
+            .then(|| Line::new("tolerance", Value::Table(parts)))
     }
 
     fn whole_struct(&self, whole: &StructPart) -> Vec<Line> {
         let mut lines = vec![Line::text("kind", "struct")];
         if let Some(role) = whole.role {
             lines.push(Line::text("role", role_name(role)));
-            lines.extend(self.tolerance(whole.has_floats));
+            lines.extend(self.tolerance(whole.coarsest_float));
         }
         if let Some(init) = &whole.init {
             let base = self.version.trim_end_matches("_parallel");
@@ -275,7 +280,8 @@ impl Describer<'_> {
             (exact.shift != Shift::Sum)
                 .then(|| template("shift", if exact.shift == Shift::Each { "each" } else { "any" })),
         );
-        lines.extend(exact.accumulator.map(|_| template("accumulator", "int32_t")));
+        let accumulator = exact.accumulator.map(|element| if element.is_float() { "float" } else { "int32_t" });
+        lines.extend(accumulator.map(|name| template("accumulator", name)));
         lines.extend(
             (exact.any_order && !self.version.ends_with("parallel")).then(|| template("standard", "any_order")),
         );
@@ -287,7 +293,7 @@ impl Describer<'_> {
         let ty = &self.model.prototype.returns;
         let stated = self.model.success.as_ref().filter(|_| self.model.exact.is_some());
         let lines =
-            stated.map(|success| Line::expression("value", &success.spelling)).or(self.tolerance(has_floats(ty)));
+            stated.map(|success| Line::expression("value", &success.spelling)).or(self.tolerance(coarsest_float(ty)));
         (ty.pointers == 0 && (ty.number().is_some() || !ty.fields.is_empty())).then(|| Vec::from_iter(lines))
     }
 }

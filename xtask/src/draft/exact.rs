@@ -198,6 +198,9 @@ fn with_options(model: &Model, proposal: Proposal) -> Vec<Proposal> {
     let element = model.leaves[proposal.exact.inputs[0]].ty.element;
     let mut all = vec![proposal];
     if element.is_float() {
+        if element.bits() == 16 && !op.is_by_element() {
+            all = vary(all, &[Some(Element::F32), None], |one, accumulator| one.exact.accumulator = accumulator);
+        }
         let orders: &[bool] = if model.prototype.name.ends_with("_parallel") { &[true] } else { &[false, true] };
         return vary(all, orders, |one, is_on| one.exact.any_order = is_on);
     }

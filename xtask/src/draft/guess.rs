@@ -13,7 +13,7 @@ use super::ranges;
 use super::variables::SOME_SIZES;
 use crate::input::headers::{Base, Declarations, Field, Layout, Parameter, Prototype, Type};
 use crate::input::testset::is_reserved_name;
-use crate::spec::{ArrayRole, CType, ScalarRole};
+use crate::spec::{ArrayRole, CType, Element, ScalarRole};
 
 /// The value that a size has while nothing is known of it.
 pub const USUAL_SIZE: i64 = 4;
@@ -86,9 +86,11 @@ fn success_of(ty: &Type, all: &Declarations) -> Option<Constant> {
     by_name.or_else(zero).filter(|_| ty.pointers == 0)
 }
 
-pub fn has_floats(ty: &Type) -> bool {
-    let is_float = ty.number().is_some_and(|number| number.element.is_float());
-    is_float || ty.fields.iter().any(|field| field.ty.pointers == 0 && has_floats(&field.ty))
+/// The type of the least precise float that a value of `ty` holds.
+pub fn coarsest_float(ty: &Type) -> Option<Element> {
+    let own = ty.number().map(|number| number.element).filter(|element| element.is_float());
+    let fields = ty.fields.iter().filter(|field| field.ty.pointers == 0).filter_map(|field| coarsest_float(&field.ty));
+    own.into_iter().chain(fields).min_by_key(|element| element.float_format().map(|format| format.precision()))
 }
 
 fn has_pointers(ty: &Type) -> bool {
@@ -232,7 +234,8 @@ impl Guesser<'_> {
         }
         let is_writable = ty.pointers == 1 && !ty.is_const;
         let is_field = |parameter: &Parameter| ty.fields.iter().any(|field| field.name == parameter.name);
-        let mut whole = StructPart { path, fields: Vec::new(), init: None, role: None, has_floats: has_floats(ty) };
+        let mut whole =
+            StructPart { path, fields: Vec::new(), init: None, role: None, coarsest_float: coarsest_float(ty) };
         if let Some(initialiser) = initialiser {
             whole.init = Some(self.init(&whole.path, initialiser, ty));
             self.model.calls = 2;
@@ -301,7 +304,7 @@ impl Guesser<'_> {
             None if field.array_len.is_some() => Part::Zero(field.ty.clone()),
             None if field.is_inner_struct() => {
                 let fields = self.fields(&path, &field.ty);
-                Part::Struct(Box::new(StructPart { path, fields, init: None, role: None, has_floats: false }))
+                Part::Struct(Box::new(StructPart { path, fields, init: None, role: None, coarsest_float: None }))
             }
             None => return self.item(parent, &field.name, &field.ty),
         };

@@ -6,7 +6,7 @@ use super::formula::{Formula, Values};
 use super::hints::Hint;
 use crate::base::text;
 use crate::input::headers::{Prototype, Type};
-use crate::spec::{ArrayRole, CType, Exact, Number, Property, ScalarRole};
+use crate::spec::{ArrayRole, CType, Element, Exact, Number, Property, ScalarRole};
 
 #[derive(Clone)]
 pub struct Model {
@@ -55,7 +55,7 @@ pub struct StructPart {
     pub init: Option<Init>,
     /// The role, where it is not the usual one.
     pub role: Option<ArrayRole>,
-    pub has_floats: bool,
+    pub coarsest_float: Option<Element>,
 }
 
 #[derive(Clone)]

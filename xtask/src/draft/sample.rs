@@ -106,7 +106,7 @@ impl Quality {
         if by_result.keys().any(|name| leaf_of(name).is_none_or(|leaf| leaf.hint != Hint::Scratch)) {
             by_result.retain(|name, _| leaf_of(name).is_none_or(|leaf| leaf.hint != Hint::Scratch));
         }
-        let returns_float = super::guess::has_floats(&model.prototype.returns);
+        let returns_float = super::guess::coarsest_float(&model.prototype.returns).is_some();
         let is_float = |name: &str| leaf_of(name).map_or(returns_float, |leaf| leaf.ty.element.is_float());
         let mut floats: Vec<Vec<f64>> =
             by_result.iter().filter(|(name, _)| is_float(name)).map(|(_, by_call)| by_call.concat()).collect();

@@ -7,7 +7,6 @@ use super::wire::{Fault, Job};
 use super::{fault, qemu};
 use crate::base::{Finding, FindingKind, text};
 use crate::build::Program;
-use crate::config::tools::Tool;
 
 /// A finding shows this many of the last lines of a tool's log.
 const LOG_LINES: usize = 20;
@@ -70,9 +69,7 @@ impl FailedJob<'_> {
         let device = self.job.device;
         let mut finding = fault::describe(fault, device, &self.symbols());
         if fault.kind.is_illegal_instruction()
-            && config.chooses_qemu_cpu()
-            && let Some(qemu) = config.tools(device).first().and_then(Tool::find)
-            && let missing @ [_, ..] = &qemu::missing_extensions(&qemu, &device.isa)[..]
+            && let missing @ [_, ..] = &qemu::missing_extensions(config, &device.isa)[..]
         {
             finding.message += &format!("; this QEMU lacks {}, so it may be at fault", text::join(missing, " and "));
         }

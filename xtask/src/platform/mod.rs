@@ -3,7 +3,8 @@
 //! `open` holds the [`Platforms`] of a run. A platform gives a [`Session`], which sends [`Job`]s to one program and
 //! gives an [`Outcome`] for each. `wire` has the bytes of jobs and records, and a [`Link`] carries those bytes:
 //! `pipes` to a simulator or a host process, `console` to an application of the PULP SDK, and `board` to a chip behind
-//! a gdb server, through the client in `gdb`. `qemu` makes QEMU the core that a program needs.
+//! a gdb server, through the client in `gdb`. `qemu` makes QEMU the core that a program needs, and
+//! `detours` leads around the instructions that QEMU 7 cannot translate.
 //!
 //! Where a job has no end state, `failure` says why. It uses `fault` for the words and `symbolizer` for the place.
 //! `illegal_writes` checks an end state for writes that no call may make. On QEMU, the `observer` also says what a job
@@ -11,6 +12,7 @@
 
 mod board;
 mod console;
+mod detours;
 mod failure;
 mod fault;
 mod gdb;
@@ -28,6 +30,7 @@ pub mod testing;
 mod wire;
 
 pub use board::{BorrowedBoard, LoadableProgram};
+pub use detours::bytes_to_load;
 pub use gdb::{GdbClient, GdbError, GdbRegister, RegisterAccess};
 pub use illegal_writes::illegal_writes;
 pub use link::Link;

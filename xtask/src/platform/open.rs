@@ -66,7 +66,7 @@ fn take_boards(config: &PlatformConfig, root: &Path) -> Result<BoardPool> {
 impl<'a> Platform<'a> {
     /// The simulator's path and version.
     pub fn describe(config: &PlatformConfig, device: &Device, cache: &Cache) -> Option<String> {
-        let path = config.tools(device).first()?.find()?;
+        let path = config.tools(device.arch).first()?.find()?;
         Some(match simulator_version(config, &path, cache) {
             Some(version) => format!("{}: {version}", path.display()),
             None => path.display().to_string(),
@@ -96,7 +96,7 @@ impl<'a> Platform<'a> {
     pub fn link(&'a self, elf: &Path, core: &Core, observer: Option<&Observer>) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
         if let Some(capacity) = config.mailbox_bytes() {
-            Ok(Box::new(Mailbox::start(&self.boards, elf, core, capacity)?))
+            Ok(Box::new(Mailbox::start(&self.boards, &LoadableProgram::read(config, core, elf)?, capacity)?))
         } else if let Some(sdk) = config.sdk() {
             Ok(Box::new(Console::new(sdk, elf, config.ram.bytes)?))
         } else {

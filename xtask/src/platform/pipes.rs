@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,12 +14,13 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, Mode, OFlags};
 
+use super::detours::with_detours;
 use super::link::{Link, Termination, describe_status, parse_address};
 use super::{Observer, qemu};
 use crate::arch::Core;
 use crate::base::process::{Child, wait_for};
 use crate::base::scratch::Scratch;
-use crate::base::{Diagnostic, Result};
+use crate::base::{Diagnostic, Result, files};
 use crate::config::{Launch, PlatformConfig, word_for_core};
 
 const PIPE_BYTES: usize = 1 << 20;
@@ -72,19 +74,22 @@ impl<'a> Pipes<'a> {
             Some(launch) => simulator_command(platform, launch, core)?,
             None => (elf.to_owned(), Vec::new()),
         };
-        let started = Self::spawn(launch, (&executable, &args), elf, observer_args, folder);
+        let own_elf = folder.path().join("program.elf");
+        match with_detours(platform, core, elf)? {
+            Some(patched) => files::write_bytes(&own_elf, patched)?,
+            None => symlink(elf, &own_elf).map_err(|error| Diagnostic::io("write", &own_elf, error))?,
+        }
+        let started = Self::spawn(launch, (&executable, &args), &own_elf, observer_args, folder);
         started.map_err(|error| Diagnostic::io("start", &executable, error))
     }
 
     fn spawn(
         launch: Option<&'a Launch>,
         (executable, args): (&Path, &[String]),
-        elf: &Path,
+        own_elf: &Path,
         observer_args: Option<[String; 2]>,
         folder: Scratch,
     ) -> io::Result<Self> {
-        let own_elf = folder.path().join("program.elf");
-        std::os::unix::fs::symlink(elf, &own_elf)?;
         let jobs = named_pipe(&folder.path().join("jobs"))?;
         let records = named_pipe(&folder.path().join("records"))?;
 

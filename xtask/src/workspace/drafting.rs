@@ -74,8 +74,11 @@ pub fn draft(
 /// Checks for the tools that measuring takes, and installs them if the request says so.
 pub fn require_measuring_tools(workspace: &Workspace) -> Result<()> {
     let device = workspace.first_device();
-    let tools =
-        [workspace.platform.build_tools(device), workspace.host.build_tools(device), workspace.platform.tools(device)];
+    let tools = [
+        workspace.platform.build_tools(device),
+        workspace.host.build_tools(device),
+        workspace.platform.tools(device.arch),
+    ];
     install::require(tools.concat(), workspace.request.setup.install_tools)
 }
 

@@ -22,7 +22,7 @@ pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Re
     for (platform, device) in sites(workspace, plan, purpose) {
         tools.extend(platform.build_tools(device));
         if will_run {
-            tools.extend(platform.tools(device));
+            tools.extend(platform.tools(device.arch));
         }
     }
     // The host's compiler builds QEMU's plugin. The sanitizer `access` can do without, so it only takes an offer.

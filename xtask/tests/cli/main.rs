@@ -36,6 +36,7 @@ mod stepped;
 mod stored;
 mod structs;
 mod support;
+mod targets;
 mod toolchains;
 mod vectors;
 mod verbose;

@@ -15,7 +15,7 @@ fn a_broken_testset_is_an_issue_with_its_line_and_the_others_run() {
         ("len = \"len\" }", "len = \"len / 7\" }", 8, "not a whole number"),
         ("len = \"len\" }", "len = 20000, use_l1 = true }", 8, "bytes of L1"),
         ("len = \"len\" }", "len = 1000000000 }", 8, "limit"),
-        ("type = \"uint32_t\"", "type = \"_Float16\"", 9, "16-bit floats"),
+        ("type = \"uint32_t\"", "type = \"long double\"", 9, "long double"),
         ("to = 5", "to = 1000000000000", 1, "limit of 2000000 cases"),
         ("kernel.c", "kernal.c", 2, "no file matches"),
     ];

@@ -30,7 +30,10 @@ const WRONG: &[(&str, &str, &str, &str)] = &[
 ];
 
 fn catches_all(platform: &str) {
-    let project = Project::fixture("sanitizers");
+    each_sanitizer_catches_its_kernels(&Project::fixture("sanitizers"), platform);
+}
+
+pub fn each_sanitizer_catches_its_kernels(project: &Project, platform: &str) {
     let run = project.test(&format!("--sanitizer all --platform {platform}"));
     assert_eq!(run.statuses("right"), "passed passed", "{}", run.text.chars().take(3000).collect::<String>());
     for (version, kind, words, line) in WRONG.iter().filter(|wrong| wrong.1 != "abi" || platform != "host") {

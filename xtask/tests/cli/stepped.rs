@@ -15,7 +15,8 @@ fn with_cases(cases: &str) -> Project {
 fn the_suite_passes_and_covers_every_instruction() {
     let project = Project::samples();
     let report = project.test("testsets/isa").check(0, &[]).report();
-    assert_eq!((&report["uncovered"], &report["counts"]["skipped"]), (&serde_json::json!([]), &0.into()));
+    // Nine cases of the C extension are for RV32 alone.
+    assert_eq!((&report["uncovered"], &report["counts"]["skipped"]), (&serde_json::json!([]), &9.into()));
     project.run("test testsets/isa -f ^mul").check(0, &["no case covers", " div divu rem remu "]);
     project
         .run("test testsets/isa testsets/interleave --platform host")
@@ -132,8 +133,11 @@ fn real_gvsoc_passes_the_suite() {
 
 #[test]
 fn each_broken_twin_fails_at_its_line() {
-    Project::samples().run("test testsets/interleave").check(0, &["10 passed"]);
-    let project = Project::fixture("interleave");
+    Project::samples().run("test testsets/interleave").check(0, &["20 passed"]);
+    wrong_interleavings_fail(&Project::fixture("interleave"));
+}
+
+pub fn wrong_interleavings_fail(project: &Project) {
     let run = project.test("");
     assert_eq!(run.statuses(""), "failed failed failed failed failed failed passed failed");
     for name in ["counter", "flags", "seqlock", "speculation"] {

@@ -3,7 +3,7 @@
 use crate::support::{Outcome, Project};
 
 /// The fixture, with a copy of the right source as the C references.
-fn library() -> Project {
+pub fn library() -> Project {
     let project = Project::fixture("structs");
     let names = ["apply", "describe", "accumulate", "fir_run"];
     let renames: String = names.map(|name| format!("#define {name} right_{name}\n")).concat();
@@ -32,6 +32,17 @@ fn right_kernels_pass_on_both_layouts_and_under_the_sanitizers() {
     project.run("test --platform host").check(0, &["15 passed"]);
     project.run("check --untested").check(0, &["0 of 11 functions"]);
     project.run("fuzz --runs 1500 -f 'mat_mul|apply|describe|counter'").check(0, &[]);
+}
+
+/// One fault for each way in which a struct travels: behind a pointer, by value, and as a result.
+pub fn wrong_kernels_fail(project: &Project) {
+    project.run("test").check(0, &["16 passed"]);
+    for (testset, from, to, words) in [
+        ("mat_mul", "sum = a->tag", "sum = !a->tag", "c.data: 4 of 4 elements differ"),
+        ("cscale", "x.im * by", "x.re * by", "return.im: expected"),
+    ] {
+        with_fault(project, testset, from, to, "").finds(testset, "mismatch", words);
+    }
 }
 
 #[test]

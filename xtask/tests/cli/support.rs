@@ -237,10 +237,12 @@ impl Outcome {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no report in:\n{}", self.text))
     }
 
-    /// The report's cases whose ids hold `part`.
+    /// The report's cases whose ids hold `part`, with or without their vector length.
     pub fn cases(&self, part: &str) -> Vec<Value> {
         let all = self.report()["cases"].as_array().unwrap().clone();
-        all.into_iter().filter(|case| case["id"].as_str().unwrap().contains(part)).collect()
+        static VLEN: LazyLock<regex::Regex> = LazyLock::new(|| regex::Regex::new(r"vlen=\d+,").unwrap());
+        let has_part = |id: &str| id.contains(part) || VLEN.replace(id, "").contains(part);
+        all.into_iter().filter(|case| has_part(case["id"].as_str().unwrap())).collect()
     }
 
     /// Their statuses, joined by spaces.

@@ -2,11 +2,10 @@
 //! breakpoint there.
 
 use std::collections::VecDeque;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{BoardPool, BorrowedBoard, LoadableProgram};
-use crate::arch::{Arch, Core};
+use crate::arch::Arch;
 use crate::base::{Diagnostic, Result, interrupt};
 use crate::platform::gdb::GdbError;
 use crate::platform::link::{Link, Termination};
@@ -65,9 +64,8 @@ pub struct Mailbox<'a> {
 }
 
 impl<'a> Mailbox<'a> {
-    /// Waits for a board and loads `elf`. The core starts at the first exchange.
-    pub fn start(boards: &'a BoardPool, elf: &Path, core: &Core, capacity: u32) -> Result<Self> {
-        let program = LoadableProgram::read(elf, core)?;
+    /// Waits for a board and loads the program. The core starts at the first exchange.
+    pub fn start(boards: &'a BoardPool, program: &LoadableProgram, capacity: u32) -> Result<Self> {
         let addresses = Addresses {
             header: program.symbol("xc_mailbox")?,
             input: program.symbol("xc_mailbox_in")?,
@@ -76,8 +74,8 @@ impl<'a> Mailbox<'a> {
             halted: program.symbol("xc_halted")?,
         };
         let mut mailbox = Self {
-            board: boards.boot(&program)?,
-            arch: core.isa.arch,
+            board: boards.boot(program)?,
+            arch: program.core.isa.arch,
             addresses,
             capacity: capacity as usize,
             core: CoreState::Loaded,

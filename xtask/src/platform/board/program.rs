@@ -7,6 +7,8 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::arch::Core;
 use crate::base::{Diagnostic, Result};
+use crate::config::PlatformConfig;
+use crate::platform::bytes_to_load;
 
 /// A program as a debugger writes it into a board.
 pub struct LoadableProgram {
@@ -25,8 +27,8 @@ pub struct Section {
 }
 
 impl LoadableProgram {
-    pub fn read(elf: &Path, core: &Core) -> Result<Self> {
-        let bytes = std::fs::read(elf).map_err(|error| Diagnostic::io("read", elf, error))?;
+    pub fn read(platform: &PlatformConfig, core: &Core, elf: &Path) -> Result<Self> {
+        let bytes = bytes_to_load(platform, core, elf)?;
         let file = object::File::parse(&*bytes).map_err(|error| Diagnostic::io("read", elf, error))?;
         let mut program = Self::empty(core, file.entry() as u32);
         for section in file.sections().filter(is_loaded) {

@@ -63,7 +63,7 @@ mod tests {
 
     fn bodies() -> Vec<Vec<u8>> {
         let body = |(kind, bytes): (u8, u8)| [kind, 0, 0, 0, 1, 0, 0, 0].into_iter().chain(0..bytes).collect();
-        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 64), (7, 28), (8, 35)].map(body).into()
+        [(1, 0), (2, 5), (3, 64), (4, 8), (5, 8), (6, 64), (7, 32), (8, 35)].map(body).into()
     }
 
     fn decode(bytes: &[u8]) -> Vec<(u32, Record)> {
@@ -108,7 +108,7 @@ mod tests {
                 record(4, &[1, 2], ""),
                 record(5, &[5, 1], ""),
                 record(6, &[1, 1, 2, 0, 3, 0, 4, 0, 5, 0, 64, 9, 0b100, 0b1, 0, 2], ""),
-                record(7, &[1, 5, 100, 200, 300, 2, 1], ""),
+                record(7, &[1, 5, 100, 200, 300, 2, 1, 1], ""),
                 record(8, &[2, 100, 1, 2, 3, 4, 5, 6], "a.c"),
             ],
             expect![[r#"
@@ -118,7 +118,7 @@ mod tests {
                 job 1: Digest([1, 2])
                 job 1: Return(4294967301)
                 job 1: Done(CaseSummary { counters: [4294967297, 2, 3, 4, 5], stack_bytes: 64, printed_bytes: 9, dead: CounterSet(4), noisy: CounterSet(1), rounding_modes: [0, 2] })
-                job 1: Fault(Fault { kind: Trap { cause: 5, address: 200 }, pc: 100, caller: 300, core: 2, in_setup: true })
+                job 1: Fault(Fault { kind: Trap { cause: 5, address: 4294967496 }, pc: 100, caller: 300, core: 2, in_setup: true })
                 job 1: Note(Note { kind: Operation, pc: 100, values: [1, 2, 3, 4, 5, 6], text: "a.c" })
             "#]],
         );
@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn a_fault_or_a_note_of_an_unknown_kind_is_still_a_record() {
         check(
-            &[record(7, &[99, 0, 0, 0, 0, 0, 0], ""), record(8, &[99, 0, 0, 0, 0, 0, 0, 0], "")],
+            &[record(7, &[99, 0, 0, 0, 0, 0, 0, 0], ""), record(8, &[99, 0, 0, 0, 0, 0, 0, 0], "")],
             expect![[r#"
             job 1: Fault(Fault { kind: BadJob, pc: 0, caller: 0, core: 0, in_setup: false })
             job 1: Note(Note { kind: Unknown(99), pc: 0, values: [0, 0, 0, 0, 0, 0], text: "" })

@@ -53,7 +53,7 @@ impl Interleaver<'_> {
 
     /// Gives the finding of a check that objects. An error is a fault of the code or of the platform.
     fn find_objection(&self) -> Result<Option<Finding>, Finding> {
-        let program = LoadableProgram::read(&self.program.elf, &self.program.core)
+        let program = LoadableProgram::read(self.platform.config, &self.program.core, &self.program.elf)
             .map_err(|error| platform_finding(error.summary()))?;
         let is_each_point = self.rules.is_each_point;
         let run = if is_each_point { self.run_alone(&program)? } else { self.interrupt_every_step(&program)? };

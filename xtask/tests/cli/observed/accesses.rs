@@ -23,9 +23,7 @@ const WRONG: &[(&str, &str, &str, &str)] = &[
     ("far_in_l1", "of L1 that is not allocated", "peek.S", "lb t0"),
 ];
 
-#[test]
-fn assembly_the_c_library_and_far_accesses_are_seen() {
-    let project = Project::fixture("observed");
+pub fn the_observer_sees_each_access(project: &Project) {
     let run = project.test("--sanitizer access");
     assert_eq!(run.statuses("copy_right"), "passed passed", "{:?}", run.cases("copy_right"));
     for (version, words, file, line) in WRONG {
@@ -34,10 +32,17 @@ fn assembly_the_c_library_and_far_accesses_are_seen() {
         let line = if line.is_empty() { format!("VERSION({version},") } else { (*line).to_owned() };
         assert_eq!(finding["source"], project.line_of(file, &line), "{version}");
     }
+}
 
+#[test]
+fn assembly_the_c_library_and_far_accesses_are_seen() {
+    let project = Project::fixture("observed");
+    the_observer_sees_each_access(&project);
     project.write("crosscheck.toml", "[[suppressions]]\nkind = 'access'\nfile = 'peek.S'\nreason = 'padded'");
     assert_eq!(project.test("--sanitizer access -f '_reads$'").statuses("len=3"), "passed failed");
-    project.run("debug .:riscy:copy_inline_reads:len=3 --sanitizer access").check(1, &["only QEMU's plugin sees"]);
+    project
+        .run("debug .:riscy:copy_inline_reads:len=3 --sanitizer access")
+        .check(1, &["only crosscheck's sanitizer sees"]);
 }
 
 #[test]

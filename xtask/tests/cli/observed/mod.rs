@@ -1,6 +1,6 @@
 //! What QEMU's plugin sees: coverage, profiles and accesses. The tests use the QEMU on PATH, whatever its version.
 
-mod accesses;
+pub mod accesses;
 mod coverage;
 mod plugin;
 mod profile;

@@ -33,8 +33,8 @@ impl Listing<'_> {
         assert_eq!(body_bytes as usize, self.reader.0.len());
         let [_, _, calls, _, slots, blocks, ..] =
             self.line("xc_job", ["stub[0]", "stub[1]", "calls", "repeats", "slots", "blocks", "cores", "flags"]);
-        let [.., extents, _, _] =
-            self.line("", ["main_used", "l1_used", "l1_bytes", "fill", "extents", "poison", "step_limit"]);
+        let [.., extents, _, _, _] =
+            self.line("", ["main_used", "l1_used", "l1_bytes", "fill", "extents", "poison", "step_limit", "vlen"]);
         for _ in 0..slots {
             self.line("slot", ["low", "high"]);
         }
@@ -119,9 +119,9 @@ fn a_slot_holds_an_arrays_place_or_a_scalars_bits() {
         &start,
         |_| {},
         expect![[r#"
-            header     magic=424f4a58 bytes_after=84 tag=7 memory=94
+            header     magic=424f4a58 bytes_after=88 tag=7 memory=98
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=1 cores=8 flags=0
-                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             slot       low=55667788 high=11223344
             xc_block   place=0 bytes=10
@@ -144,9 +144,9 @@ fn the_whole_words_of_a_long_pattern_do_not_travel() {
         &start,
         |_| {},
         expect![[r#"
-            header     magic=424f4a58 bytes_after=a0 tag=7 memory=e0
+            header     magic=424f4a58 bytes_after=a4 tag=7 memory=e4
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=1 blocks=1 cores=8 flags=0
-                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             xc_block   place=0 bytes=40
             call       loads=3
@@ -171,9 +171,9 @@ fn a_pattern_that_is_short_or_not_there_travels_as_bytes() {
         &start,
         |_| {},
         expect![[r#"
-            header     magic=424f4a58 bytes_after=d8 tag=7 memory=118
+            header     magic=424f4a58 bytes_after=dc tag=7 memory=11c
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=0
-                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=40 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             slot       low=14 high=0
             xc_block   place=0 bytes=10
@@ -195,9 +195,9 @@ fn a_place_in_l1_has_the_top_bit() {
         &arrays(&[(Space::Main, 12), (Space::L1, 12), (Space::L1, 16)]),
         |_| {},
         expect![[r#"
-            header     magic=424f4a58 bytes_after=ec tag=7 memory=f8
+            header     magic=424f4a58 bytes_after=f0 tag=7 memory=fc
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=3 blocks=3 cores=8 flags=0
-                       main_used=c l1_used=1c l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=c l1_used=1c l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             slot       low=80000004 high=0
             slot       low=80000010 high=0
@@ -227,9 +227,9 @@ fn each_call_has_its_own_loads_and_digests() {
         &start,
         |_| {},
         expect![[r#"
-            header     magic=424f4a58 bytes_after=b0 tag=7 memory=c0
+            header     magic=424f4a58 bytes_after=b4 tag=7 memory=c4
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=3 repeats=2 slots=1 blocks=1 cores=8 flags=0
-                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=10 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             xc_block   place=0 bytes=10
             call       loads=1
@@ -252,9 +252,9 @@ fn a_setup_is_only_a_flag() {
         &arrays(&[]),
         |job| job.has_setup = true,
         expect![[r#"
-            header     magic=424f4a58 bytes_after=40 tag=7 memory=40
+            header     magic=424f4a58 bytes_after=44 tag=7 memory=44
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=0 blocks=0 cores=8 flags=1
-                       main_used=0 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0
+                       main_used=0 l1_used=0 l1_bytes=10000 fill=5eedc0de extents=0 poison=5ca1ab1e step_limit=0 vlen=0
             call       loads=0
         "#]],
     );
@@ -266,9 +266,9 @@ fn a_sanitized_job_lists_its_arrays() {
         &arrays(&[(Space::Main, 12), (Space::L1, 16)]),
         |job| job.is_sanitized = true,
         expect![[r#"
-            header     magic=424f4a58 bytes_after=cc tag=7 memory=d8
+            header     magic=424f4a58 bytes_after=d0 tag=7 memory=dc
             xc_job     stub[0]=aaaa stub[1]=bbbb calls=1 repeats=2 slots=2 blocks=2 cores=8 flags=2
-                       main_used=c l1_used=10 l1_bytes=10000 fill=5eedc0de extents=2 poison=5ca1ab1e step_limit=0
+                       main_used=c l1_used=10 l1_bytes=10000 fill=5eedc0de extents=2 poison=5ca1ab1e step_limit=0 vlen=0
             slot       low=4 high=0
             slot       low=80000004 high=0
             xc_block   place=0 bytes=c
