@@ -125,7 +125,7 @@ static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *val
         XC_CSR_READ(XC_CSR_CYCLES, values[0]);
     if (XC_CSR_INSTRUCTIONS)
         XC_CSR_READ(XC_CSR_INSTRUCTIONS, values[1]);
-    if (XC_CSR_INSTRUCTIONS && XC_CSR_DETOURED)
+    if (XC_CSR_INSTRUCTIONS != 0 && XC_CSR_DETOURED != 0)
         values[1] -= detoured;
     if (XC_CSR_IMISS)
         XC_CSR_READ(XC_CSR_IMISS, values[2]);

@@ -85,9 +85,9 @@ void xc_meter_collect(uint64_t totals[XC_COUNTERS])
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
         uint64_t spent = xc_stopped[i] - xc_started[i];
         uint64_t own = xc_discount[i] + (xc_callee ? call_cost[i] : inline_cost[i]);
-        if (i == XC_INSTRUCTIONS && XC_CSR_DETOURED)
+        if (i == XC_INSTRUCTIONS && XC_CSR_DETOURED != 0)
             own += xc_stopped[DETOURED] - xc_started[DETOURED];
-        if (i == XC_INSTRUCTIONS && XC_CSR_INSTRUCTIONS_HIGH)
+        if (i == XC_INSTRUCTIONS && XC_CSR_INSTRUCTIONS_HIGH != 0)
             spent += (uint64_t)(xc_stopped[HIGH_WORD] - xc_started[HIGH_WORD] - (xc_stopped[i] < xc_started[i])) << 32;
         totals[i] += spent > own ? spent - own : 0;
     }

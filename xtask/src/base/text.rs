@@ -124,6 +124,19 @@ pub fn c_escaped(text: &str) -> String {
     escaped
 }
 
+/// Undoes the octal escapes of [`c_escaped`].
+pub fn without_octal_escapes(text: &str) -> String {
+    let mut pieces = text.split('\\');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.split_at_checked(3).and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 8).ok()?, rest))) {
+            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
+            None => bytes.extend([b'\\'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// Prints a warning about something that goes wrong where no caller can be told, or no caller need stop.
 pub fn warn(message: &str) {
     super::output::note(format_args!("warning: {}", printable(message)));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use object::{Object, ObjectSection};
 
-use crate::base::{SourceLine, files};
+use crate::base::{SourceLine, files, text};
 
 /// A header outside the project is the toolchain's if its path has one of these parts.
 const TOOLCHAIN_FOLDERS: [&str; 5] = ["/usr/include/", "/lib/gcc/", "/lib/clang/", "/picolibc/", "-elf/include/"];
@@ -100,7 +100,8 @@ impl<'a> DebugInfo<'a> {
     }
 
     fn look_at(&self, file: &str) -> NamedFile {
-        let path = files::join(self.root, file);
+        // clang's assembler keeps the escapes with which the preprocessor has spelled a path.
+        let path = files::join(self.root, text::without_octal_escapes(file));
         let is_in_toolchain = || TOOLCHAIN_FOLDERS.iter().any(|folder| path.to_string_lossy().contains(folder));
         if self.cache.is_some_and(|cache| path.starts_with(cache))
             || (!path.starts_with(self.root) && is_in_toolchain())

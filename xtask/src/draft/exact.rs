@@ -10,7 +10,7 @@ use crate::corners::{CornerRuns, Input};
 use crate::platform::EndState;
 use crate::reference::{Prepared, expect_exactly};
 use crate::spec::{
-    Arg, ArgKind, CType, CaseSpec, Data, Element, Exact, Op, Rounding, Scalar, ScalarRole, Shift, Tolerance,
+    Arg, ArgKind, CType, CaseSpec, Data, Element, Exact, Op, ReturnKind, Rounding, Scalar, ScalarRole, Shift, Tolerance,
 };
 
 /// The function is tried at so many of the draft's cases. The largest of them also get so many corner runs.
@@ -93,8 +93,14 @@ fn exact_case(prober: &Prober<'_, '_>, model: &Model, values: &[i64]) -> Option<
         let is_returned = arg.name.starts_with("return.");
         array.check = (is_returned || buffer.is_some_and(|buffer| buffer.role.is_result())).then(Tolerance::default);
     }
-    if let Some(returns) = spec.returns.as_mut().filter(|_| has_outputs(model)) {
-        returns.stated = Some(0);
+    if let Some(returns) = &mut spec.returns {
+        if has_outputs(model) {
+            returns.stated = Some(0);
+        }
+        // The draft drops its tolerance when it takes an exact reference.
+        if let ReturnKind::Value { tolerance, .. } = &mut returns.kind {
+            *tolerance = Tolerance::default();
+        }
     }
     Some(prober.prepare(spec, 0))
 }

@@ -134,13 +134,18 @@ fn real_gvsoc_passes_the_suite() {
 #[test]
 fn each_broken_twin_fails_at_its_line() {
     Project::samples().run("test testsets/interleave").check(0, &["20 passed"]);
-    wrong_interleavings_fail(&Project::fixture("interleave"));
+    wrong_interleavings_fail(&Project::fixture("interleave"), true);
 }
 
-pub fn wrong_interleavings_fail(project: &Project) {
+pub fn wrong_interleavings_fail(project: &Project, has_gcc: bool) {
     let run = project.test("");
-    assert_eq!(run.statuses(""), "failed failed failed failed failed failed passed failed");
-    for name in ["counter", "flags", "seqlock", "speculation"] {
+    let mut twins = vec![("counter", "failed failed"), ("flags", "failed failed"), ("seqlock", "failed failed")];
+    // Only GCC has a flag that lets it invent a store.
+    if has_gcc {
+        twins.push(("speculation", "passed failed"));
+    }
+    for (name, statuses) in twins {
+        assert_eq!(run.statuses(&format!("{name}:riscy")), statuses);
         let finding = run.cases(&format!("{name}:riscy"))[1]["findings"][0].clone();
         assert_eq!(finding["source"], project.line_of(&format!("{name}.c"), "/* wrong"), "{finding}");
         assert!(

@@ -197,7 +197,10 @@ the call of f:4:9: error: too few arguments to function 'xc_target'"#;
 a.c:9:1: warning: non-void function does not return a value in all control paths [-Wreturn-type]
 case3:2:9: error: too few operands for instruction
 a.c:1:10: fatal error: 'dsp/fir.h' file not found";
-        check_with(&clang::messages::WORDING, output, expect![[r#"
+        check_with(
+            &clang::messages::WORDING,
+            output,
+            expect![[r#"
             error at a.c:3 <- a.c:3:5: error: use of undeclared identifier 'taps'
             error at case3:2 <- case3:2:9: error: too few operands for instruction
             error at a.c:1 <- a.c:1:10: fatal error: 'dsp/fir.h' file not found
@@ -205,10 +208,15 @@ a.c:1:10: fatal error: 'dsp/fir.h' file not found";
             missing dsp/fir.h
             no return in line 9
             PieceError { piece: 3, line: 2, message: "too few operands for instruction" }
-            in the code: false, MissingHeader("dsp/fir.h")"#]]);
-        check_with(&clang::messages::WORDING, "a.c:2:2: error: odd\n    2 | #error odd\n      |  ^", expect![[r#"
+            in the code: false, MissingHeader("dsp/fir.h")"#]],
+        );
+        check_with(
+            &clang::messages::WORDING,
+            "a.c:2:2: error: odd\n    2 | #error odd\n      |  ^",
+            expect![[r#"
             error at a.c:2 <- a.c:2:2: error: odd
-            in the code: true, Whole"#]]);
+            in the code: true, Whole"#]],
+        );
     }
 
     #[test]

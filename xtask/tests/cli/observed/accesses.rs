@@ -26,7 +26,9 @@ const WRONG: &[(&str, &str, &str, &str)] = &[
 pub fn the_observer_sees_each_access(project: &Project) {
     let run = project.test("--sanitizer access");
     assert_eq!(run.statuses("copy_right"), "passed passed", "{:?}", run.cases("copy_right"));
-    for (version, words, file, line) in WRONG {
+    // clang gives no guard to a global in a section of the user's own.
+    let is_clang = run.was_built_by_clang();
+    for (version, words, file, line) in WRONG.iter().filter(|wrong| !is_clang || wrong.0 != "past_placed") {
         let finding = run.finds(&format!("copy_{version}:len=3"), "access", words);
         assert_eq!(run.statuses(&format!("copy_{version}:")), "passed failed", "{version}");
         let line = if line.is_empty() { format!("VERSION({version},") } else { (*line).to_owned() };

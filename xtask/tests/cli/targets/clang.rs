@@ -39,7 +39,7 @@ fn reproducers_build_with_clang() {
 #[test]
 fn fuzz_follows_comparisons_and_mutate_builds_its_mutants() {
     let project = with_clang();
-    project.run("mutate").check(0, &["killed"]);
+    project.run("mutate").check(0, &["3 of 3 mutants caught"]);
     project.edit("neg/kernel.c", "-a[len]", "-a[len] + (a[len] == 731113)");
     project.edit("neg/testset.toml", "1000]", "9000000]");
     project.run("test").check(0, &[]);

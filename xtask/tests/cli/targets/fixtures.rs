@@ -11,7 +11,7 @@ fn wrong_kernels_fail(keys: &str) {
     checks::every_kind_of_argument(&fixture("arguments"), "");
     sanitizers::each_sanitizer_catches_its_kernels(&fixture("sanitizers"), "qemu");
     observed::accesses::the_observer_sees_each_access(&fixture("observed"));
-    stepped::wrong_interleavings_fail(&fixture("interleave"));
+    stepped::wrong_interleavings_fail(&fixture("interleave"), keys == RV64_GCC);
     structs::wrong_kernels_fail(&retarget(structs::library(), keys));
 }
 

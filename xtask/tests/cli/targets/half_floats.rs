@@ -123,7 +123,7 @@ fn a_c_reference_rounds_as_the_device_does_and_ulp_are_those_of_the_type() {
 #[test]
 fn a_corner_finds_a_flushed_subnormal() {
     let project = axpy();
-    project.edit("axpy.c", "* x[len]", "* ((((const uint16_t *)x)[len] & 0x7f80) ? x[len] : (T)0)");
+    project.edit("axpy.c", "+ y[len]", "+ ((((volatile char *)y)[2 * len + 1] & 0x7f) ? y[len] : (T)0)");
     project.edit("testset.toml", ", special = true", "");
     project.run("test -d riscy --no-corners").check(0, &["2 passed"]);
     assert_eq!(project.test("-d riscy").statuses(""), "failed failed");
@@ -143,9 +143,22 @@ __bf16 dot_bf16(const __bf16 *a, const __bf16 *b, uint32_t len);
     project.run("new dot --header dot.h").check(0, &[]);
     let draft = project.read("tests/dot/testset.toml");
     assert!(draft.contains("\"f16\"") && draft.contains("\"bf16\"") && draft.contains("exact = \"dot\""), "{draft}");
+    assert!(!draft.contains("accumulator"), "{draft}");
     project.run("test").check(0, &[]);
     project.edit("dot.c", "k = 0", "k = 1");
     project.run("test").check(1, &["dot_f16", "dot_bf16"]);
+
+    project.edit("dot.c", "k = 1", "k = 0");
+    project.edit("dot.c", "__typeof__(*a + *a)", "float");
+    project.shell("rm -r tests");
+    project.run("new dot --header dot.h").check(0, &[]);
+    assert!(project.read("tests/dot/testset.toml").contains("accumulator = \"float\""));
+
+    project.edit("dot.c", "return (T)sum", "return (T)(sum / 3)");
+    project.shell("rm -r tests");
+    project.run("new dot --header dot.h").check(0, &[]);
+    assert!(project.read("tests/dot/testset.toml").contains("{ platform = \"host\" }"));
+    project.run("test").check(0, &[]);
 }
 
 #[test]

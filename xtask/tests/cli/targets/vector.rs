@@ -79,9 +79,9 @@ fn a_device_lists_its_lengths_and_a_wrong_one_is_refused() {
 fn the_sizes_of_corners_keep_to_the_contract_and_fuzz_and_debug_find_them_too() {
     let project = Project::fixture("rvv");
     let flags = "-d rvv32 -f one_round";
-    project.run(&format!("test {flags} --skip-corners vector_sizes")).check(0, &["6 passed"]);
+    project.run(&format!("test {flags} --skip-corner vector_sizes")).check(0, &["6 passed"]);
     project.run(&format!("fuzz {flags} --runs 200")).check(1, &["vlen=64,len=17"]);
-    project.run("debug .:rvv32:mean_one_round:vlen=256,len=14").check(1, &["mean_one_round:vlen=64,len=65"]);
+    project.run("debug .:rvv32:mean_one_round:vlen=256,len=14").check(1, &["mean_one_round:vlen=64,len=17"]);
     reproduce(&project).check(1, &["FAILED"]);
     project.edit("testset.toml", "sweep =", "fuzz = { len = [1, 16] }\nsweep =");
     project.run(&format!("test {flags}")).check(0, &["6 passed"]);
@@ -141,7 +141,7 @@ fn a_conversion_towards_zero_runs_and_counts_as_one_instruction() {
     project.write("neg/kernel.c", TRUNCATE);
     let count = |run: &Outcome| run.cases("len=5")[0]["counters"]["instructions"].as_u64().unwrap();
     let towards_zero = count(project.test("--coverage").check(0, &["5 passed"]));
-    assert!(!project.read("target/crosscheck/qemu/lcov.info").contains(",0\n"));
+    assert!(project.read("target/crosscheck/qemu/lcov.info").contains("LF:6\nLH:6\n"));
     assert_eq!(count(project.test("--platform qemu-gdb").check(0, &["5 passed"])), towards_zero);
     project.run("profile neg:riscy:negate:vlen=64,len=5").check(0, &[&format!("{towards_zero} instructions")]);
     project.edit("neg/kernel.c", "vfcvt_rtz_x", "vfcvt_x");
