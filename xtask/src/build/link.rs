@@ -104,7 +104,7 @@ pub fn link(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> 
     Ok(Arc::new(Program {
         key: entry.blob,
         elf: cache.blob_path(entry.blob),
-        core: target.device.first_core(),
+        core: target.device.usual_core(),
         inputs: entry.inputs,
         objects: objects.iter().copied().cloned().collect(),
         flags: flags.to_vec(),

@@ -1,7 +1,7 @@
 //! Says which devices a platform can run, and fits the platform's commands to a device's core.
 
 use super::tools::Tool;
-use super::vector_lengths::{GREATEST_SIMULATED_VLEN, LEAST_SIMULATED_VLEN};
+use super::vector_lengths::{GREATEST_SIMULATED_VLEN, LEAST_SIMULATED_VLEN, LEAST_VLEN_OF_V};
 use super::{Device, Feature, PlatformConfig, PlatformKind};
 use crate::arch::Core;
 
@@ -82,10 +82,13 @@ impl PlatformConfig {
     }
 
     /// Why the platform cannot give a core vector registers of this length, if it cannot.
-    pub fn cannot_set_vlen(&self, vlen: u32) -> Option<String> {
+    pub fn cannot_set_vlen(&self, device: &Device, vlen: u32) -> Option<String> {
         let lengths = LEAST_SIMULATED_VLEN..=GREATEST_SIMULATED_VLEN;
-        let is_beyond_qemu = self.chooses_qemu_cpu() && !lengths.contains(&vlen);
-        is_beyond_qemu
-            .then(|| format!("QEMU runs a vlen from {} to {}, and not {vlen}", lengths.start(), lengths.end()))
+        if self.chooses_qemu_cpu() && !lengths.contains(&vlen) {
+            return Some(format!("QEMU runs a vlen from {} to {}, and not {vlen}", lengths.start(), lengths.end()));
+        }
+        let lacks_subsets = || self.qemu_properties(device.arch).is_some_and(|qemu| !qemu.runs_vector_subsets());
+        (vlen < LEAST_VLEN_OF_V && lacks_subsets())
+            .then(|| format!("this QEMU runs no vlen below {LEAST_VLEN_OF_V}; QEMU 7.2 runs {vlen}"))
     }
 }

@@ -154,8 +154,8 @@ impl Device {
     }
 
     /// The core on which the device's code runs, unless a case chooses another `vlen`.
-    pub fn first_core(&self) -> Core {
-        Core { isa: self.isa.clone(), vlen: self.vlens.first().copied() }
+    pub fn usual_core(&self) -> Core {
+        Core { isa: self.isa.clone(), vlen: super::vector_lengths::most_portable(&self.vlens) }
     }
 
     /// The size of the first core's stack, with its red zone.

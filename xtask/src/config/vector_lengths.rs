@@ -11,6 +11,8 @@ const GREATEST_VLEN: u32 = 65536;
 /// QEMU has these limits. With shorter registers it crashes as it fills a tail.
 pub const LEAST_SIMULATED_VLEN: u32 = 64;
 pub const GREATEST_SIMULATED_VLEN: u32 = 1024;
+/// The whole vector extension, unlike its subsets, allows no shorter register.
+pub const LEAST_VLEN_OF_V: u32 = 128;
 /// The second of the usual lengths is so many times the first. A kernel that copes with only one doubling shows then.
 const USUAL_FACTOR: u32 = 4;
 
@@ -46,8 +48,14 @@ pub(super) fn read_vlens(node: &Node, isa: &Isa) -> Result<Vec<u32>> {
 /// The least length that can be simulated, and a larger one. An instruction set without vectors has none.
 pub(super) fn usual_vlens(isa: &Isa) -> Vec<u32> {
     // QEMU 7.2 has doubles in vectors only as a part of the whole extension.
-    let least_simulated = if isa.vector_extension() == Some("zve64d") { 128 } else { LEAST_SIMULATED_VLEN };
+    let least_simulated = if isa.vector_extension() == Some("zve64d") { LEAST_VLEN_OF_V } else { LEAST_SIMULATED_VLEN };
     let Some(least) = isa.least_vlen().map(|least| least.max(least_simulated)) else { return Vec::new() };
     let larger = least.saturating_mul(USUAL_FACTOR).min(GREATEST_SIMULATED_VLEN);
     if larger > least { vec![least, larger] } else { vec![least] }
+}
+
+/// The first of the lengths that every QEMU runs, or else the first.
+pub(super) fn most_portable(vlens: &[u32]) -> Option<u32> {
+    let is_portable = |vlen: &&u32| (LEAST_VLEN_OF_V..=GREATEST_SIMULATED_VLEN).contains(vlen);
+    vlens.iter().find(is_portable).or(vlens.first()).copied()
 }

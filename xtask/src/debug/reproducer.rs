@@ -34,7 +34,7 @@ pub fn may_escape_reproducer(finding: &Finding, device: &Device) -> bool {
 
 /// The core on which a case runs.
 pub fn core_of(ready: &ReadyCase<'_>) -> Core {
-    let usual = ready.kernel.test.device.first_core();
+    let usual = ready.kernel.test.device.usual_core();
     Core { vlen: ready.case.spec.vlen.or(usual.vlen), ..usual }
 }
 

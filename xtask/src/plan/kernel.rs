@@ -256,7 +256,7 @@ fn skip(own_platform: &PlatformConfig, info: &TestInfo, oracles: &[Site], spec: 
         let is_named_host =
             platform.is_host() && !own_platform.is_host() && matches!(spec.reference, Reference::Oracle { .. });
         let vlen = spec.vlen.filter(|_| std::ptr::eq(device, &*info.device));
-        let why = platform.cannot_run(device).or_else(|| platform.cannot_set_vlen(vlen?));
+        let why = platform.cannot_run(device).or_else(|| platform.cannot_set_vlen(device, vlen?));
         if let Some(why) = why.filter(|_| !is_named_host) {
             return Some(SkipReason::Unsupported.because(why));
         }

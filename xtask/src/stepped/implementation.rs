@@ -45,7 +45,7 @@ impl<'a> Implementation<'a> {
         let has_gdb = platform.config.has(device, Feature::Gdb);
         let routine = if has_gdb { None } else { Some(target.state_routine()?) };
         let has_floats = has_gdb && device.has_extension('f');
-        Ok(Self { platform, wanted: device.first_core(), has_floats, routine, core: None })
+        Ok(Self { platform, wanted: device.usual_core(), has_floats, routine, core: None })
     }
 
     pub fn run(&mut self, case: &Instructions, code: &[u8], streams: &Streams, timeout: Duration) -> Observed {

@@ -105,21 +105,29 @@ fn require_readers(workspace: &Workspace, selection: &Selection, found: &[Found]
     if found.iter().any(Found::is_python) {
         install::require([workspace.python.tool.clone()], install)?;
     }
+    if !install {
+        return Ok(());
+    }
+    let texts: Vec<String> = found.iter().filter_map(|found| files::read_text(&found.path).ok()).collect();
+    let may_be_tested = |device: &&Arc<Device>| {
+        let name = &device.name;
+        let is_named = texts.iter().any(|text| text::find_word(text, name).is_some());
+        let is_chosen = selection.device.as_ref().is_none_or(|regex| regex.is_match(name));
+        let can_run = workspace.platform.cannot_run(device).is_none();
+        is_chosen && can_run && (is_named || workspace.project.default_devices.contains(name))
+    };
+    let devices: Vec<&Arc<Device>> = workspace.devices.iter().filter(may_be_tested).collect();
+    // The plan asks QEMU which vector lengths it runs.
+    let with_vectors =
+        devices.iter().filter(|device| device.isa.has_vectors() && workspace.platform.chooses_qemu_cpu());
+    install::require(Vec::from_iter(with_vectors.flat_map(|device| workspace.platform.tools(device.arch))), install)?;
     let reads_headers = |found: &Found| {
         let names_some = || files::read_text(&found.path).is_ok_and(|text| text.contains("headers"));
         !found.is_python() && (!workspace.project.library.headers.is_empty() || names_some())
     };
-    if install && found.iter().any(reads_headers) {
+    if found.iter().any(reads_headers) {
         // A device's compiler may bring the libclang that reads its headers, so the compilers come first.
-        let texts: Vec<String> = found.iter().filter_map(|found| files::read_text(&found.path).ok()).collect();
-        let may_be_tested = |device: &&Arc<Device>| {
-            let name = &device.name;
-            let is_named = texts.iter().any(|text| text::find_word(text, name).is_some());
-            let is_chosen = selection.device.as_ref().is_none_or(|regex| regex.is_match(name));
-            let can_run = workspace.platform.cannot_run(device).is_none();
-            is_chosen && can_run && (is_named || workspace.project.default_devices.contains(name))
-        };
-        let devices = workspace.devices.iter().filter(may_be_tested).chain([workspace.first_device()]);
+        let devices = devices.into_iter().chain([workspace.first_device()]);
         let compilers = devices.flat_map(|device| workspace.header_compilers(device));
         install::require(Vec::from_iter(compilers.filter(|compiler| !compiler.packages.is_empty())), install)?;
         install::offer_libclang(install)?;

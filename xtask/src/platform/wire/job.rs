@@ -108,7 +108,7 @@ impl<'a> Job<'a> {
             vlen: spec
                 .vlen
                 .filter(|vlen| std::ptr::eq(device, &*test.device) || device.vlens.contains(vlen))
-                .or(device.vlens.first().copied()),
+                .or_else(|| device.usual_core().vlen),
             stub,
             start,
             foreseen: Foreseen::all(foreseen),
