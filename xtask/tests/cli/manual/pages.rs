@@ -278,6 +278,25 @@ fn instruction_tests() {
 }
 
 #[test]
+fn vectors() {
+    let mut page = Page::open("docs/vectors.md", Project::new());
+    page.save(&["twice/twice.c", "twice/testset.toml"]);
+    page.console("one-length", &[1]);
+    page.save_as("own-device", SETTINGS);
+    page.project.edit("twice/testset.toml", "rvv32", "npu");
+    page.project.run("test").check(0, &["4 passed"]);
+}
+
+#[test]
+fn half_floats() {
+    let mut page = Page::open("docs/half-floats.md", Project::new());
+    page.save(&["total/total.c", "total/testset.toml"]);
+    page.console("narrow-sum", &[1]);
+    page.project.edit("total/total.c", "_Float16 sum", "float sum");
+    page.project.run("test").check(0, &["2 passed"]);
+}
+
+#[test]
 fn interleaving() {
     let mut page = Page::open("docs/interleaving.md", Project::new());
     page.save(&["counter/counter.c", "counter/testset.toml"]);
