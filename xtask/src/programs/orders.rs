@@ -41,18 +41,28 @@ pub fn kernel_request<'a>(info: &'a TestInfo, test: &'a KernelTest) -> Request<'
     }
 }
 
+/// Orders with the same key are built for one target.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TargetKey<'a> {
+    platform: &'a str,
+    /// A reference has no device.
+    device: Option<&'a str>,
+    variant: BuildVariant,
+}
+
 /// Builds the orders, with the targets side by side. An error means that a tool is missing.
 pub fn build_orders<Tag: Ord + Send>(
     settings: &BuildSettings,
     flavor: &Flavor,
     orders: Vec<Order<'_, Tag>>,
 ) -> Result<Delivery<Tag>> {
-    let mut by_target: BTreeMap<(&str, Option<&str>, BuildVariant), Vec<Order<'_, Tag>>> = BTreeMap::new();
+    let mut by_target: BTreeMap<TargetKey<'_>, Vec<Order<'_, Tag>>> = BTreeMap::new();
     for order in orders {
         // A reference is the same for every device that computes alike.
         let device = if order.request.is_reference() { None } else { Some(order.device.name.as_str()) };
         let variant = order.platform.build_variant(order.device);
-        by_target.entry((&order.platform.name, device, variant)).or_default().push(order);
+        let key = TargetKey { platform: &order.platform.name, device, variant };
+        by_target.entry(key).or_default().push(order);
     }
     let deliveries = parallel::map(by_target.into_values(), |orders| build_for_one_target(settings, flavor, orders));
     let mut all = Delivery::default();
