@@ -14,9 +14,14 @@ use crate::reference::{Criteria, Expectation, Prepared};
 /// changed rounding mode. A case with none of these gets the faults of its oracles.
 pub fn judge(case: &Prepared, criteria: &Criteria, end: &EndState) -> Vec<Finding> {
     let mut findings = illegal_writes(&case.spec, &case.start, end);
+    let keeps_to_its_buffers = findings.is_empty();
     findings.extend(mismatches(case, &criteria.expectation, end));
     for oracle in &criteria.oracle_results {
         let Some(expectation) = &oracle.expectation else { continue };
+        // An oracle that alone writes where it may not can have spoilt its own results.
+        if oracle.fault.is_some() && keeps_to_its_buffers {
+            continue;
+        }
         for finding in mismatches(case, expectation, end) {
             findings.push(Finding { message: format!("{}, against {}", finding.message, oracle.name), ..finding });
         }

@@ -242,7 +242,8 @@ fn oracles(run: &RunPlatforms<'_>, info: &TestInfo, spec: &CaseSpec) -> Result<V
         oracles.push(site.map_err(|error| Diagnostic { at: error.at.or(Some(at.clone())), ..error })?);
     }
     for name in run.oracles {
-        oracles.push(run.site(run.project.platform(name)?, &info.device.name)?);
+        let site = run.site(run.project.platform(name)?, &info.device.name)?;
+        site.add_to(&mut oracles);
     }
     Ok(oracles)
 }
@@ -253,8 +254,9 @@ fn skip(own_platform: &PlatformConfig, info: &TestInfo, oracles: &[Site], spec: 
     let cores = spec.cores().unwrap_or(least_cores);
     let obstacle = |platform: &PlatformConfig, device: &Device| {
         // A testset that names the host as its oracle has code for the host, whatever its device is.
+        let is_native = |platform: &PlatformConfig| platform.cross_arch(device).is_none();
         let is_named_host =
-            platform.is_host() && !own_platform.is_host() && matches!(spec.reference, Reference::Oracle { .. });
+            is_native(platform) && !is_native(own_platform) && matches!(spec.reference, Reference::Oracle { .. });
         let vlen = spec.vlen.filter(|_| std::ptr::eq(device, &*info.device));
         let why = platform.cannot_run(device).or_else(|| platform.cannot_set_vlen(device, vlen?));
         if let Some(why) = why.filter(|_| !is_named_host) {

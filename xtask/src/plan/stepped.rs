@@ -79,9 +79,11 @@ fn stepping_site(run: &RunPlatforms<'_>, platform: PlatformConfig, device: &str)
 /// Gives the site under test, and then those of `--oracle`.
 fn instruction_sites(run: &RunPlatforms<'_>, device: &str) -> Result<Vec<Site>> {
     let mut sites = vec![stepping_site(run, run.platform.clone(), device)?];
+    let mut oracles = Vec::new();
     for name in run.oracles {
-        sites.push(stepping_site(run, run.project.platform(name)?, device)?);
+        stepping_site(run, run.project.platform(name)?, device)?.add_to(&mut oracles);
     }
+    sites.extend(oracles);
     Ok(sites)
 }
 

@@ -77,6 +77,14 @@ impl Site {
     pub fn name_as_oracle(&self) -> String {
         format!("the oracle {} on {}", self.device.name, self.platform.name)
     }
+
+    /// Adds the site unless `oracles` has it. An oracle that is named twice would give each finding twice.
+    pub(super) fn add_to(self, oracles: &mut Vec<Site>) {
+        let is_same = |other: &Site| other.platform.name == self.platform.name && other.device.name == self.device.name;
+        if !oracles.iter().any(is_same) {
+            oracles.push(self);
+        }
+    }
 }
 
 /// `TESTSET:DEVICE:FUNCTION`

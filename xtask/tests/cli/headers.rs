@@ -43,7 +43,7 @@ fn new_drafts_testsets_that_run_at_once_and_catch_a_fault() {
     project.run("new dsp_fir --header dsp.h").check(0, &["shares any mistake"]);
     assert!(project.read("tests/dsp_fir/testset.toml").contains("init = \"dsp_fir_init_{{ base }}\""));
     project.run("check tests/dsp_fir").check(0, &["built 4 of 4"]);
-    project.run("check --untested").check(0, &["include/dsp.h:", "dsp_conv_i8", "38 of 67 functions"]);
+    project.run("check --untested").check(0, &["include/dsp.h:", "dsp_conv_i8", "60 of 89 functions"]);
 }
 
 #[test]

@@ -123,6 +123,19 @@ fn another_platform_or_device_can_be_the_reference() {
     project.run("test --config wrong=0 --platform qemu-gdb -j 1").check(0, &["5 passed"]);
     project.edit("neg/kernel.c", "{ while", "{ if (OTHER) out[len] = 0; while");
     project.test("--config wrong=0").finds("", "reference", "the oracle ibex on qemu is at fault");
+    // The results of an oracle that has left its buffers do not count against the kernel.
+    assert_eq!(project.test("--config wrong=1").statuses(""), ["error"; 5].join(" "));
+}
+
+#[test]
+fn an_oracle_that_is_named_twice_gives_each_finding_once() {
+    let project = Project::simple();
+    project.edit("neg/testset.toml", "c = \"expected\", sources = [\"reference.c\"]", "platform = 'host'");
+    project.edit("neg/kernel.c", "-a[len]", "-a[len] + (sizeof(long) == 4)");
+    let run = project.test("--oracle host --oracle host");
+    let failed = run.cases("").last().unwrap()["findings"].clone();
+    assert_eq!(failed.as_array().unwrap().len(), 1, "{failed}");
+    run.finds("", "mismatch", "against the oracle riscy on host");
 }
 
 #[test]
