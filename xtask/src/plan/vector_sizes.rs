@@ -11,7 +11,7 @@ use crate::spec::{CaseSpec, Param, Point, Signature};
 
 /// The multiples, in halves of a register: each LMUL, three registers, and two rounds of the largest LMUL.
 const HALF_REGISTERS: [u32; 7] = [1, 2, 4, 6, 8, 16, 32];
-/// A size is left out if it gives a case more operations or elements than this.
+/// A size is left out if it gives a case more operations than this.
 const MOST_WORK: u64 = 200_000;
 
 /// A case that differs from a planned one in one size.
@@ -39,6 +39,10 @@ fn lengths(spec: &CaseSpec) -> Vec<usize> {
     spec.arrays().map(|(_, _, array)| array.len).collect()
 }
 
+fn longest_length(spec: &CaseSpec) -> usize {
+    lengths(spec).into_iter().max().unwrap_or(0)
+}
+
 /// Varies each size of the case at `point`, whose spec is `planned`. A device without vectors has no such sizes.
 pub fn vector_sizes(
     platform: &PlatformConfig,
@@ -61,7 +65,8 @@ pub fn vector_sizes(
             point.0[position].1 = value;
             let Some(Ok(spec)) = test.testset.resolve(&info.variant, &[&point]).pop() else { continue };
             // A variable on which no length depends is no size.
-            if lengths(&spec) != lengths(planned) && can_run(platform, info, test, &spec) {
+            let is_size = lengths(&spec) != lengths(planned);
+            if is_size && estimated_work(&spec, size) <= MOST_WORK && can_run(platform, info, test, &spec) {
                 found.push(VectorSize { variable: axis.name.clone(), size, point, spec });
             }
         }
@@ -69,11 +74,20 @@ pub fn vector_sizes(
     found
 }
 
-/// Whether the test's programs can run a case that was not planned, and in little time.
+/// The operations of a case in which the varied size is `size`. The testset's `ops` may be a guess that is far too
+/// low, and a run that is merely slow would look like a hang.
+fn estimated_work(spec: &CaseSpec, size: i128) -> u64 {
+    let size = size as u64;
+    let longest = longest_length(spec) as u64;
+    // An array that holds the square of a size is a matrix. To invert or to factor a matrix takes the cube.
+    let is_square = longest >= size * size;
+    let by_arrays = if is_square { longest * size } else { longest };
+    by_arrays.max(spec.ops.unwrap_or(0))
+}
+
+/// Whether the test's programs can run a case that was not planned.
 fn can_run(platform: &PlatformConfig, info: &TestInfo, test: &KernelTest, spec: &CaseSpec) -> bool {
-    let longest = lengths(spec).into_iter().max().unwrap_or(0);
-    let is_small =
-        longest <= test.testset.fuzz_limits().max_elements && spec.ops.unwrap_or(longest as u64) <= MOST_WORK;
+    let is_small = longest_length(spec) <= test.testset.fuzz_limits().max_elements;
     let has_stub = test.signatures.contains(&Signature::of_kernel(spec, &info.variant.function));
     let of_reference = test.c_reference.as_ref().map_or(&[][..], |reference| &reference.signatures);
     let has_reference = Signature::of_reference(spec).is_none_or(|signature| of_reference.contains(&signature));

@@ -88,6 +88,25 @@ fn the_sizes_of_corners_keep_to_the_contract_and_fuzz_and_debug_find_them_too() 
 }
 
 #[test]
+fn a_square_matrix_gets_no_size_whose_cube_takes_long() {
+    let project = Project::new();
+    let testset = "function = 'factor'
+devices = ['rvv64']
+sources = ['factor.c']
+reference = 'none'
+ops = 'n'
+sweep = { n = [1, 3] }
+args = [
+    { name = 'matrix', kind = 'inplace', type = 'float', len = 'n * n' },
+    { name = 'n', kind = 'scalar', type = 'int', value = 'n' },
+]";
+    project.write("testset.toml", testset);
+    project.write("factor.c", "void factor(float *matrix, int n) { if (n > CONFIG_MOST) __builtin_trap(); }");
+    project.test("--config most=49").check(0, &["4 passed"]);
+    project.test("--config most=48").check(1, &["with n = 49, which the sweep does not list"]);
+}
+
+#[test]
 fn a_reproducer_has_the_length_and_the_poison() {
     let project = Project::fixture("rvv");
     for (id, bug, mended) in [
