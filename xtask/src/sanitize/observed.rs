@@ -39,10 +39,14 @@ fn describe(access: &ObservedAccess, spec: &CaseSpec, symbols: &Symbolizer<'_>) 
     let finding = bad_access.finding();
     // An address just past the start of a call serves as its return address.
     let place = symbols.describe(Some(pc), access.call.map(|call| call + 1));
+    let detail = match &access.instruction {
+        Some(instruction) => format!("the instruction is `{instruction}`, at {}", symbols.label(pc)),
+        None => format!("the instruction is at {}", symbols.label(pc)),
+    };
     let finding = Finding {
         message: format!("{}{}", finding.message, place.words),
         source: place.source,
-        detail: Some(format!("the instruction is `{}`, at {}", access.instruction, symbols.label(pc))),
+        detail: Some(detail),
         needs_observer: true,
         ..finding
     };

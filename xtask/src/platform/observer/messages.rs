@@ -114,9 +114,12 @@ fn read_access(payload: &[u8]) -> Option<ObservedAccess> {
     let (head, rest) = payload.split_first_chunk::<8>()?;
     let [call, text_bytes] = WordReader(head).words();
     let (instruction, note) = rest.split_at_checked(text_bytes as usize)?;
+    let instruction = without_encoding(&String::from_utf8_lossy(instruction));
+    // The disassembler of QEMU 7.2 says this of instructions that QEMU does run, such as those of Zfh.
+    let is_unknown = instruction == "illegal";
     Some(ObservedAccess {
         note: Note::decode(note)?,
-        instruction: without_encoding(&String::from_utf8_lossy(instruction)),
+        instruction: (!is_unknown).then_some(instruction),
         call: (call != 0).then_some(call),
     })
 }
@@ -155,7 +158,7 @@ mod tests {
         assert_eq!(first.blocks, [BlockCount { start: 0x100, end: 0x110, runs: 3, falls: 1 }]);
         assert_eq!(first.steps, 12);
         assert_eq!(Vec::from_iter(first.path.steps()), [Step { block: 0, runs: 3 }]);
-        assert_eq!((first.accesses[0].note.pc, first.accesses[0].instruction.as_str()), (0x100, "lh a"));
+        assert_eq!((first.accesses[0].note.pc, first.accesses[0].instruction.as_deref()), (0x100, Some("lh a")));
 
         assert!(!decoder.has_blocks());
         decoder.decode(2).unwrap();

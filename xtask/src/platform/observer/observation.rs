@@ -37,8 +37,8 @@ pub struct BlockCount {
 pub struct ObservedAccess {
     /// The note's `pc` is the instruction's own address.
     pub note: Note,
-    /// The instruction, as QEMU disassembles it.
-    pub instruction: String,
+    /// The instruction as QEMU disassembles it, unless the disassembler does not know it.
+    pub instruction: Option<String>,
     /// For an instruction of a library: the address of the user's call that has led there.
     pub call: Option<u32>,
 }

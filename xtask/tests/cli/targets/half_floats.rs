@@ -63,6 +63,16 @@ fn proven_bounds_follow_the_accumulator() {
 }
 
 #[test]
+fn a_load_past_the_end_is_caught_and_is_not_called_illegal() {
+    let project = dot("");
+    project.edit("dot.c", "return (T)sum;", "volatile T past = a[len] * a[len]; return (T)sum;");
+    let run = project.test("-d rvv32 -f dot_f16 --sanitizer access");
+    let finding = run.finds("len=9", "access", "a read of 2 bytes at offset 18 of `a`");
+    let detail = finding["detail"].as_str().unwrap();
+    assert!(detail.contains("at dot_f16+") && !detail.contains("illegal"), "{detail}");
+}
+
+#[test]
 fn golden_vectors_keep_their_types_and_judge_alike() {
     let project = dot(", accumulator = 'float'");
     project.run("vectors export -d riscy --out golden").check(0, &[]);
