@@ -55,6 +55,7 @@ impl Planner<'_> {
             check_overrides(selection, &sweeps)?;
             check_case_ids(selection, testsets)?;
             check_replayed_ids(selection, outlines.iter().flatten(), &plan.warnings)?;
+            plan.warnings.extend(warn_of_unused_device(selection, testsets));
         }
 
         let kept = KeptSpecs::default();
@@ -225,6 +226,21 @@ fn number_cases(tests: &mut [Test]) {
     for (position, case) in tests.iter_mut().flat_map(|test| &mut test.cases).enumerate() {
         case.position = position;
     }
+}
+
+/// `--device` chooses among the devices that the testsets name, and a user may expect it to add one.
+fn warn_of_unused_device(selection: &Selection, testsets: &[Testset]) -> Option<String> {
+    let pattern = selection.device.as_ref()?;
+    let variants = testsets.iter().flat_map(|testset| &testset.info().variants);
+    let used: BTreeSet<&str> = variants.map(|variant| variant.device.as_str()).collect();
+    if used.is_empty() || used.iter().any(|device| pattern.is_match(device)) {
+        return None;
+    }
+    Some(format!(
+        "no testset runs on a device that matches `{pattern}`, only on {}; \
+         add the device to the `devices` of a testset, or of crosscheck.toml",
+        text::join(&used, " and ")
+    ))
 }
 
 /// Every `--set` must name a sweep of some testset.

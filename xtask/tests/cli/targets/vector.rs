@@ -73,6 +73,7 @@ fn a_device_lists_its_lengths_and_a_wrong_one_is_refused() {
     project.run("test").check(1, &["`vlen` is the length of the vectors"]);
     project.write("crosscheck.toml", "");
     project.run("test").check(0, &["5 passed"]);
+    project.run("test -d rvv32").check(4, &["no testset runs on a device that matches `rvv32`, only on riscy"]);
 }
 
 #[test]
