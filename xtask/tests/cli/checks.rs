@@ -107,10 +107,8 @@ fn a_faulty_reference_takes_the_blame() {
 fn with_filtered_records(filter: &str) -> Project {
     let project = Project::simple();
     project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './simulator'\nversion_args = []\n");
-    project.script(
-        "simulator",
-        &format!("mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\n{filter} <records >real\nexit 0"),
-    );
+    let start = "[ -e records ] || exit 1\nmv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &";
+    project.script("simulator", &format!("{start}\n{filter} <records >real\nexit 0"));
     project
 }
 

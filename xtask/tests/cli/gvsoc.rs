@@ -10,7 +10,8 @@ fn ending_with(log: &str, records: usize) -> Project {
     let gvsoc = std::fs::read_to_string(repository().join("target-configs/platforms/gvsoc.toml")).unwrap();
     let errors = &gvsoc[gvsoc.find("errors = [").unwrap()..gvsoc.find("[args]").unwrap()];
     project.write("crosscheck.toml", format!("[platforms.qemu]\nprogram = './simulator'\nversion_args = []\n{errors}"));
-    let start = "mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" >/dev/null &";
+    // The probe for QEMU's plugin has no records, and would wait for them.
+    let start = "[ -e records ] || exit 1\nmv records real; mkfifo records\nqemu-system-riscv32 \"$@\" >/dev/null &";
     let end = format!(
         "dd bs=1 count={records} status=none <records >real; cat '{}'; exit 1",
         project.path("log.txt").display()

@@ -62,7 +62,7 @@ fn no_damage_to_a_failing_case_s_records_makes_it_pass() {
     project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './simulator'\nversion_args = []\n");
     let status = || project.test("--sample 4").statuses("");
     let record = || {
-        project.script("simulator", "mv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\ncat <records >\"$STREAM\" &\ntail -c +1 -s 0.01 -F \"$STREAM\" >real");
+        project.script("simulator", "[ -e records ] || exit 1\nmv records real; mkfifo records\nqemu-system-riscv32 \"$@\" &\ncat <records >\"$STREAM\" &\ntail -c +1 -s 0.01 -F \"$STREAM\" >real");
         let _ = std::fs::remove_file(project.path("stream"));
         let recorded = status();
         project.script("simulator", REPLAY);
