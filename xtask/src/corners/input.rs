@@ -71,6 +71,8 @@ impl Input {
 
     /// Moves each of the input's values by up to so many steps, as rounding errors would, but not out of its range.
     pub fn nudged(&self, bytes: &[u8], steps: i128, rng: &mut ChaCha8Rng) -> Vec<u8> {
+        let most_steps = self.element().float_format().map_or(i128::MAX, FloatFormat::most_steps_of_rounding);
+        let steps = steps.clamp(-most_steps, most_steps);
         self.pack(|index| {
             let bits = self.element().load(bytes, index);
             let domain = if self.is_open && !self.is_listed(bits) { self.domain.widest() } else { self.domain };

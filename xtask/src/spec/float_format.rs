@@ -70,8 +70,15 @@ impl FloatFormat {
     }
 
     /// Below this magnitude, a product of four values is subnormal, such as the product of two sums of squares.
+    /// `_Float16` has so few exponents that ordinary values lie below that level, so its level is for a product of two.
     pub fn underflow_level(self) -> f64 {
-        self.to_f64(self.least_normal_bits()).sqrt().sqrt()
+        let of_two = self.to_f64(self.least_normal_bits()).sqrt();
+        if self == Self::Binary16 { of_two } else { of_two.sqrt() }
+    }
+
+    /// The most units in the last place that still count as a rounding error. They are at most 1/64 of a value.
+    pub fn most_steps_of_rounding(self) -> i128 {
+        1 << (self.precision() - 7)
     }
 
     pub fn to_f64(self, bits: u64) -> f64 {
