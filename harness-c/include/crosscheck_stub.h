@@ -59,6 +59,34 @@ void xc_await_call(void);
  * RISC-V, `function` finds poison in the registers that carry no argument. */
 xc_function xc_metered(xc_function function);
 
+/* How the calling convention fills the register that returns a narrow value. The other side is
+ * xtask/src/sanitize/notes.rs. */
+enum xc_return_form {
+    XC_RETURNS_ANY,
+    XC_RETURNS_I8,
+    XC_RETURNS_U8,
+    XC_RETURNS_I16,
+    XC_RETURNS_U16,
+    XC_RETURNS_32_BITS,
+    XC_RETURNS_FLOAT,
+    XC_RETURNS_HALF_FLOAT,
+};
+
+/* Not every compiler has names for the 16-bit floats, so their size tells them. */
+#define XC_RETURN_FORM(result)                                                                                         \
+    __extension__ _Generic((result),                                                                                   \
+        signed char: XC_RETURNS_I8,                                                                                    \
+        unsigned char: XC_RETURNS_U8,                                                                                  \
+        short: XC_RETURNS_I16,                                                                                         \
+        unsigned short: XC_RETURNS_U16,                                                                                \
+        int: XC_RETURNS_32_BITS,                                                                                       \
+        unsigned: XC_RETURNS_32_BITS,                                                                                  \
+        float: XC_RETURNS_FLOAT,                                                                                       \
+        default: sizeof(result) == 2 ? XC_RETURNS_HALF_FLOAT : XC_RETURNS_ANY)
+
+/* Tells the sanitizer `abi` what the last metered call has returned. */
+void xc_expect_return(enum xc_return_form form);
+
 /* The same two readings, around code that is not a call. */
 void xc_meter_start(void);
 void xc_meter_stop(void);

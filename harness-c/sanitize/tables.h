@@ -19,7 +19,7 @@ enum xc_note_kind {
     XC_NOTE_ACCESS = 1, /* object, its index, offset, its size, bytes, is a write; a global's name */
     XC_NOTE_OPERATION,  /* operation and type, line, both words of the left and the right operand; the file */
     XC_NOTE_RACE,       /* address, core, is a write, the other's pc, core, is a write */
-    XC_NOTE_ABI,        /* the register's place in an xc_context */
+    XC_NOTE_ABI,        /* the register's place in an xc_context, or 0 and an xc_return_form */
     XC_NOTE_FULL,       /* too little memory to go on looking for races */
     XC_NOTE_BAD_FREE,
 };

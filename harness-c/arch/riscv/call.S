@@ -149,6 +149,12 @@ xc_call:
 #if XC_ABI
     la t0, xc_abi_after
     SAVE(t0)
+    STORE_REGISTER a0, xc_abi_returned_integer, t0
+#if defined __riscv_float_abi_double
+    fsd fa0, xc_abi_returned_float, t0
+#elif defined __riscv_float_abi_single
+    fsw fa0, xc_abi_returned_float, t0
+#endif
 #endif
 /* A kernel that breaks the calling convention must not take the harness with it. */
     la t0, xc_before_call

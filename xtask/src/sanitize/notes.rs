@@ -15,6 +15,8 @@ use crate::spec::CaseSpec;
 
 const NEGATIVE_SHIFT_ADVICE: &str = "C leaves this undefined, though GCC computes the product.
 To allow it, add [[suppressions]] with kind = \"operation\" and check = \"shift_of_negative\".";
+const RETURN_FORM_ADVICE: &str = "A caller relies on the upper bits of the register.
+If the function is written in C, check that `returns` has its type.";
 
 /// A finding, with what a suppression may name.
 pub struct SanitizerFinding {
@@ -55,11 +57,13 @@ pub fn describe(note: &Note, spec: &CaseSpec, arch: &Arch, symbols: &Symbolizer<
             operation_finding(&undefined)
         }
         NoteKind::Race => Race::unpack(note).finding(symbols),
-        NoteKind::Abi => {
-            let [place_in_context, ..] = note.values;
-            let register = preserved_register(place_in_context as usize, arch);
-            Finding::new(FindingKind::Abi, format!("{register} is not preserved"))
-        }
+        NoteKind::Abi => match note.values {
+            [0, return_form, ..] => badly_returned(return_form),
+            [place_in_context, ..] => {
+                let register = preserved_register(place_in_context as usize, arch);
+                Finding::new(FindingKind::Abi, format!("{register} is not preserved"))
+            }
+        },
         NoteKind::Full => Finding::new(FindingKind::Race, "there is too little memory to follow the team's accesses"),
         NoteKind::BadFree | NoteKind::Unknown(_) => {
             Finding::new(FindingKind::Access, "memory is freed twice, or by the wrong call,")
@@ -79,6 +83,19 @@ fn operation_finding(undefined: &UndefinedOperation) -> Finding {
         Some(Operation::ShiftOfNegative) => finding.with_detail(NEGATIVE_SHIFT_ADVICE),
         _ => finding,
     }
+}
+
+/// Words a result whose register does not have the `xc_return_form` of its type.
+fn badly_returned(return_form: u32) -> Finding {
+    let fault = match return_form {
+        1 => "a0 is not sign-extended from 8 bits",
+        2 => "a0 is not zero-extended from 8 bits",
+        3 => "a0 is not sign-extended from 16 bits",
+        4 => "a0 is not zero-extended from 16 bits",
+        5 => "a0 is not sign-extended from 32 bits",
+        _ => "fa0 is not NaN-boxed",
+    };
+    Finding::new(FindingKind::Abi, format!("the result in {fault}")).with_detail(RETURN_FORM_ADVICE)
 }
 
 /// Names the register at a place of `xc_context`, which has the return address, the integers and then the floats.
