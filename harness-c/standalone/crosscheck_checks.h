@@ -64,6 +64,30 @@ __attribute__((no_sanitize_address, unused)) static void xc_check_guards(const c
             printf("a write to %s, at byte %u of %s\n", use[i] ? "an input" : "a guard", (unsigned)i, name);
 }
 
+static inline void xc_show_signed(const char *name, unsigned at, long long expected, long long actual)
+{
+    printf("%s[%u]: expected %lld, got %lld\n", name, at, expected, actual);
+}
+
+static inline void xc_show_unsigned(const char *name, unsigned at, unsigned long long expected, unsigned long long actual)
+{
+    printf("%s[%u]: expected %llu, got %llu\n", name, at, expected, actual);
+}
+
+static inline void xc_show_double(const char *name, unsigned at, double expected, double actual)
+{
+    printf("%s[%u]: expected %.17g, got %.17g\n", name, at, expected, actual);
+}
+
+/* A double does not hold every integer of 64 bits. */
+#define XC_SHOW_MISMATCH(name, at, expected, actual)                                                                   \
+    _Generic((actual),                                                                                                 \
+        long: xc_show_signed,                                                                                          \
+        long long: xc_show_signed,                                                                                     \
+        unsigned long: xc_show_unsigned,                                                                               \
+        unsigned long long: xc_show_unsigned,                                                                          \
+        default: xc_show_double)(name, at, expected, actual)
+
 /* A row is the expected value, the ends of the interval, flags and a power of two that integers are compared modulo.
  * The flags admit inf (1), -inf (2) and NaN (4), or mark an element that is no part of the signal (8). */
 #define CHECK(name, values, snr_db, allowed_noise, ...)                                                                \
@@ -82,7 +106,7 @@ __attribute__((no_sanitize_address, unused)) static void xc_check_guards(const c
                             : mask ? (((uint64_t)actual - low) & mask) <= (((uint64_t)row->high - low) & mask)         \
                                    : row->low <= actual && actual <= row->high;                                        \
             if (!is_right && xc_failures++ < 8)                                                                        \
-                printf("%s[%u]: expected %.17g, got %.17g\n", name, xc_at, (double)row->expected, near);               \
+                XC_SHOW_MISMATCH(name, xc_at, row->expected, actual);                                                  \
             signal += isfinite(error) && !(row->flags & 8) ? (double)row->expected * (double)row->expected : 0;        \
             noise += isfinite(error) ? error * error : 0;                                                              \
         }                                                                                                              \

@@ -13,6 +13,7 @@ pub fn add_advice(target: &Target<'_>, built: &mut Built) {
         && let Err(finding) = &mut built.program
     {
         Arc::make_mut(finding).message += &format!("; {advice}");
+        built.advice = Some(advice);
     }
 }
 

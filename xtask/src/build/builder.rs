@@ -113,6 +113,7 @@ impl<'a> Builder<'a> {
             warnings: [unit.warnings, origin_warnings].concat(),
             program: Ok(program),
             error_lines: Vec::new(),
+            advice: None,
         }
     }
 

@@ -90,7 +90,11 @@ impl Invocation<'_> {
 
         let family = run.toolchain.family;
         let subject = if cache.holds(run.source) { "the generated code" } else { &name };
-        let failure = Failure::of_tool(family, root, &format!("{subject} does not compile"), &finished.output);
+        let mut message = format!("{subject} does not compile");
+        if !run.toolchain.is_host && !run.toolchain.accepts("-w") {
+            message += ", and nor does an empty file; check the device's `march`, `mabi` and `compiler`";
+        }
+        let failure = Failure::of_tool(family, root, &message, &finished.output);
         if let Some(header) = &failure.errors.missing_header {
             inputs.searches.extend(dependencies.search_for(run, header));
         }

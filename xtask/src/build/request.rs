@@ -55,6 +55,8 @@ pub struct Built {
     pub inputs: Vec<Arc<Inputs>>,
     pub warnings: Vec<String>,
     pub(super) error_lines: Vec<ErrorLine>,
+    /// Which setting to change, where the build has failed for lack of a feature. The finding ends with it too.
+    pub advice: Option<String>,
 }
 
 impl Built {
@@ -67,6 +69,7 @@ impl Built {
             inputs: Vec::new(),
             warnings: Vec::new(),
             error_lines: failure.errors.lines.clone(),
+            advice: None,
         }
     }
 

@@ -18,6 +18,7 @@ use crate::debug::{
 use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kernel, shrink_data, with_corners};
 use crate::exec::{CaseResult, Environment, ReadyCase};
 use crate::plan::CaseId;
+use crate::platform::with_detours;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
 use crate::report::{Report, failure_block};
 use crate::workspace::{self, Observing, Purpose, RunResources, Workspace, install};
@@ -202,6 +203,9 @@ impl Debugger<'_> {
         say(format!("\nwrote {folder}/reproducer.c; to build and run it: {script}"));
         if result.findings.first().is_some_and(|finding| may_escape_reproducer(finding, &device)) {
             say("only crosscheck's sanitizer sees this access, so run.sh may pass; to stop at it, use `debug --gdb`");
+        }
+        if with_detours(&platform, &core_of(ready), &ready.kernel.program.elf)?.is_some() {
+            say("this QEMU aborts on the program's `vfcvt.rtz`, so run.sh needs QEMU 8.1; or use `debug --gdb`");
         }
         Ok(())
     }

@@ -100,7 +100,9 @@ impl Device {
         let march = table.require("march")?;
         let Some(isa) = Isa::parse(march.text()?) else {
             let supported = text::join(arch::SUPPORTED.map(|arch| arch.name), " and ");
-            return Err(march.at.error(format!("only {supported} devices are supported")));
+            let error = march.at.error(format!("only {supported} devices are supported"));
+            let needs_lower_case = Isa::parse(&march.text()?.to_lowercase()).is_some();
+            return Err(if needs_lower_case { error.hint("compilers take only lower case") } else { error });
         };
         let mut device = Self {
             name: name.to_owned(),

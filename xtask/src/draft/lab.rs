@@ -127,7 +127,10 @@ impl Lab<'_> {
                 },
                 Err(finding) => {
                     let words = built.tool_errors().first().copied().unwrap_or(&finding.message);
-                    let why = format!("it does not build: {}", text::one_line(words, 160));
+                    let mut why = format!("it does not build: {}", text::one_line(words, 160));
+                    if let Some(advice) = built.advice.as_ref().filter(|advice| !why.contains(*advice)) {
+                        why += &format!("; {advice}");
+                    }
                     outcomes.push((probe.place, Err(Obstacle::Other(why))));
                 }
             }

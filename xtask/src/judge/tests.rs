@@ -335,13 +335,10 @@ fn an_oracle_is_named_and_its_fault_counts_only_for_a_right_kernel() {
         &faulty,
         &[Values(&[4.0])],
         expect![[r#"
-        Mismatch: out: 1 of 1 element differs, by at most 3 (allowed: 0)
-          index  expected  actual
-              0         1       4
-        Mismatch: out: 1 of 1 element differs, by at most 3 (allowed: 0), against host
-          index  expected  actual
-              0         1       4
-    "#]],
+            Mismatch: out: 1 of 1 element differs, by at most 3 (allowed: 0)
+              index  expected  actual
+                  0         1       4
+        "#]],
     );
 }
 

@@ -156,6 +156,20 @@ pub fn warn_of_loose_bound(test: &Test) -> Option<String> {
     ))
 }
 
+/// The warning for a test in which `--oracle` has no result to compare.
+pub fn warn_of_idle_oracle(test: &Test) -> Option<String> {
+    let kernel = test.as_kernel()?;
+    let oracle = kernel.oracles.first()?;
+    let spec = kernel.specs(&test.info.variant, &[test.cases_to_run().next()?]).pop()?.ok()?;
+    let is_idle = matches!(spec.reference, Reference::None) && !spec.checks_something();
+    is_idle.then(|| {
+        format!(
+            "--oracle compares no result of {}, whose reference is \"none\"; use `reference = {{ platform = \"{}\" }}`",
+            test.info.testset.id, oracle.platform.name
+        )
+    })
+}
+
 fn too_many_signatures(info: &TestInfo) -> Expanded {
     let error = info.testset.at.error(format!("this test has more than {MAX_SIGNATURES} different texts of C"));
     let diagnostic = error.hint("pass what varies as a scalar with `in_function = false`, not through a template");

@@ -72,7 +72,8 @@ impl Planner<'_> {
         for test in &mut plan.tests {
             self.plan_corners(test, |info, point| !named.is_empty() && named.contains(&info.case_id(point)));
         }
-        for warning in plan.tests.iter().filter_map(kernel::warn_of_loose_bound) {
+        let loose_bounds = plan.tests.iter().filter_map(kernel::warn_of_loose_bound);
+        for warning in loose_bounds.chain(plan.tests.iter().filter_map(kernel::warn_of_idle_oracle)) {
             if !plan.warnings.contains(&warning) {
                 plan.warnings.push(warning);
             }

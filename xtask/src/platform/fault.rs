@@ -138,7 +138,7 @@ fn vector_explanation(Device { name, isa, .. }: &Device) -> String {
         None => format!("; it is a vector instruction, and {name} has no vectors (its `march` is {})", isa.march),
         Some(elen) => format!(
             "; it is a vector instruction, so check the vsetvli before it, and that its registers suit LMUL \
-             (the elements of {name} have up to {elen} bits)"
+             (the elements of {name} have up to {elen} bits, and fewer under a fractional LMUL)"
         ),
     }
 }

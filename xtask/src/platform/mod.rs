@@ -30,7 +30,7 @@ pub mod testing;
 mod wire;
 
 pub use board::{BorrowedBoard, LoadableProgram};
-pub use detours::bytes_to_load;
+pub use detours::{bytes_to_load, with_detours};
 pub use gdb::{GdbClient, GdbError, GdbRegister, RegisterAccess};
 pub use illegal_writes::illegal_writes;
 pub use link::Link;

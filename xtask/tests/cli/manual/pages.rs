@@ -288,11 +288,12 @@ fn vectors() {
 
     page.save_as("scalar-platform", SETTINGS);
     page.project.edit("twice/testset.toml", "\"npu\"", "\"rvv32\"");
-    page.project.edit("twice/testset.toml", "{ exact = \"add\", inputs = [\"x\", \"x\"] }", "'none'");
     let scalar_path = "#ifndef __riscv_vector\nwhile (len--) out[len] = x[len] * 2u;\n#else\nfor (";
     page.project.edit("twice/twice.c", "for (", scalar_path);
     page.project.edit("twice/twice.c", "    }\n", "    }\n#endif\n");
     page.project.run("test --oracle scalar").check(1, &["3 passed, 1 failed", "against the oracle rvv32 on scalar"]);
+    page.project.edit("twice/testset.toml", "{ exact = \"add\", inputs = [\"x\", \"x\"] }", "'none'");
+    page.project.run("test --oracle scalar").check(0, &["--oracle compares no result of twice"]);
 }
 
 #[test]

@@ -73,6 +73,35 @@ fn a_load_past_the_end_is_caught_and_is_not_called_illegal() {
 }
 
 #[test]
+fn the_allowance_of_a_corner_hides_no_gross_error() {
+    let project = Project::new();
+    let kernel = "#define MOST(name, T, start) T name(const T *x, int len) \\
+    { T most = start; for (int k = 0; k < len; k++) if (x[k] > most) most = x[k]; return most; }
+MOST(most_f16, _Float16, x[0])
+MOST(most_bf16, __bf16, x[0])
+";
+    project.write("most.c", kernel);
+    project.write("reference.c", kernel.replace("most_", "expected_"));
+    let testset = "function = 'most'
+versions = ['f16', 'bf16']
+sources = ['most.c']
+reference = { c = 'expected', sources = ['reference.c'] }
+sweep = { len = [40] }
+returns = { type = 'ret_type', tolerance = { ulp = 1 } }
+args = [
+    { name = 'x', kind = 'input', type = 'var_type', len = 'len' },
+    { name = 'len', kind = 'scalar', type = 'int', value = 'len' },
+]";
+    project.write("testset.toml", testset);
+    project.test("").check(0, &["2 passed"]);
+    project.edit("most.c", "T most = start", "T most = 0");
+    assert_eq!(project.test("").statuses(""), "failed failed");
+
+    project.write("most.c", kernel.replace("return most", "return most > 0 && most < 0.05f ? 0 : most"));
+    assert_eq!(project.test("-f most_f16").statuses(""), "failed");
+}
+
+#[test]
 fn golden_vectors_keep_their_types_and_judge_alike() {
     let project = dot(", accumulator = 'float'");
     project.run("vectors export -d riscy --out golden").check(0, &[]);
@@ -169,6 +198,15 @@ __bf16 dot_bf16(const __bf16 *a, const __bf16 *b, uint32_t len);
     project.run("new dot --header dot.h").check(0, &[]);
     assert!(project.read("tests/dot/testset.toml").contains("{ platform = \"host\" }"));
     project.run("test").check(0, &[]);
+}
+
+#[test]
+fn a_draft_whose_header_needs_clang_says_so() {
+    let project = Project::new();
+    project.write("lib.h", "_Float16 halve(_Float16 x);\nint twice(int x);\n");
+    project.write("lib.c", "#include \"lib.h\"\nint twice(int x) { return x + x; }\n");
+    project.write("crosscheck.toml", "library = { sources = ['lib.c'], include = ['.'], headers = ['lib.h'] }");
+    project.run("new --all").check(0, &["give riscy `compiler = \"clang-19\"`"]);
 }
 
 #[test]

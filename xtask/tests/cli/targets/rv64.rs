@@ -42,6 +42,8 @@ returns = {}";
     let run = project.test("");
     assert_eq!(run.statuses(""), "passed failed");
     run.finds("rv64", "mismatch", "expected -6917529027641081856, got 0");
+    project.run(&format!("debug {}", run.cases("rv64")[0]["id"])).check(1, &["run.sh"]);
+    reproduce(&project).check(1, &["expected -6917529027641081856, got 0"]);
 }
 
 #[test]
@@ -60,6 +62,34 @@ fn a_pointer_that_is_cut_to_32_bits_shows_its_whole_address() {
     let project = retarget(Project::simple(), RV64_GCC);
     project.edit("neg/kernel.c", "-a[len]", "-((int32_t *)(intptr_t)(int32_t)(intptr_t)a)[len]");
     project.test("").finds("len=1", "trap", "load access fault at address 0xffffffff8");
+}
+
+#[test]
+fn a_narrow_result_must_fill_its_register() {
+    let project = Project::new();
+    let testset = "function = 'first'
+devices = ['rv64']
+sources = ['first.S']
+reference = { c = 'expected', sources = ['expected.c'] }
+args = [{ name = 'x', kind = 'input', type = 'int8_t', len = 8, range = [-100, -2] }]
+returns = { type = 'TYPE' }";
+    for (returned_type, right, wrong, fault) in [
+        ("int8_t", "lb a0, (a0)", "lbu a0, (a0)", "a0 is not sign-extended from 8 bits"),
+        ("uint8_t", "lbu a0, (a0)", "lb a0, (a0)", "a0 is not zero-extended from 8 bits"),
+        ("int16_t", "lh a0, (a0)", "lhu a0, (a0)", "a0 is not sign-extended from 16 bits"),
+        ("uint16_t", "lhu a0, (a0)", "lh a0, (a0)", "a0 is not zero-extended from 16 bits"),
+        ("uint32_t", "lw a0, (a0)", "lwu a0, (a0)", "a0 is not sign-extended from 32 bits"),
+        ("float", "flw fa0, (a0)", "fld fa0, (a0)", "fa0 is not NaN-boxed"),
+        ("_Float16", "lh a0, (a0); fmv.w.x fa0, a0", "flw fa0, (a0)", "fa0 is not NaN-boxed"),
+    ] {
+        project.write("testset.toml", testset.replace("TYPE", returned_type));
+        let reference = "#include <stdint.h>\nTYPE expected(const int8_t *x) { return *(const TYPE *)x; }";
+        project.write("expected.c", reference.replace("TYPE", returned_type));
+        project.write("first.S", format!(".globl first\nfirst: {right}\nret\n"));
+        project.test("--sanitizer abi").check(0, &["1 passed"]);
+        project.edit("first.S", right, wrong);
+        project.test("--sanitizer abi").finds("first", "abi", fault);
+    }
 }
 
 #[test]

@@ -77,6 +77,16 @@ fn a_device_lists_its_lengths_and_a_wrong_one_is_refused() {
 }
 
 #[test]
+fn a_march_that_the_compiler_refuses_points_at_the_device() {
+    let hint = "nor does an empty file; check the device's `march`";
+    retarget(Project::simple(), "march = 'rv32imc_zve32'").run("test").check(1, &[hint]);
+    retarget(Project::simple(), "march = 'RV64GCV'").run("test").check(2, &["only lower case"]);
+    let project = Project::simple();
+    project.edit("neg/kernel.c", "while", "whilst");
+    assert!(!project.run("test").check(1, &["does not compile"]).text.contains(hint));
+}
+
+#[test]
 fn the_sizes_of_corners_keep_to_the_contract_and_fuzz_and_debug_find_them_too() {
     let project = Project::fixture("rvv");
     let flags = "-d rvv32 -f one_round";
@@ -166,6 +176,12 @@ fn a_conversion_towards_zero_runs_and_counts_as_one_instruction() {
     project.run("profile neg:riscy:negate:vlen=64,len=5").check(0, &[&format!("{towards_zero} instructions")]);
     project.edit("neg/kernel.c", "vfcvt_rtz_x", "vfcvt_x");
     assert_eq!(count(project.test("").check(1, &["5 failed"])), towards_zero);
+
+    let debug = "debug neg:riscy:negate:vlen=64,len=5";
+    assert!(!project.run(debug).check(1, &["run.sh"]).text.contains("aborts"));
+    project.edit("neg/kernel.c", "vfcvt_x", "vfcvt_rtz_x");
+    project.edit("neg/reference.c", "-a[", "1 - a[");
+    project.run(debug).check(1, &["so run.sh needs QEMU 8.1"]);
 }
 
 /// A platform that chooses its own processor gets no detours.
