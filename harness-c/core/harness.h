@@ -70,7 +70,6 @@ _Noreturn void xc_port_close(void);
 void xc_sanitize_reset(void);
 void xc_race_end_stretch(void);
 void xc_abi_check(xc_function callee);
-extern enum xc_return_form xc_expected_return;
 
 /* team/ */
 _Noreturn void xc_team_start(void); /* runs xc_main on the team's first core */

@@ -8,7 +8,7 @@ XC_STATE uint32_t xc_tag;
 XC_STATE uint64_t xc_poison;
 XC_STATE volatile uint32_t xc_halted;
 XC_STATE xc_value xc_returned;
-XC_STATE enum xc_return_form xc_expected_return;
+XC_STATE uint8_t xc_returned_form;
 XC_STATE const xc_extent *xc_extents;
 XC_STATE volatile bool xc_in_setup; /* the observer reads it too */
 
@@ -62,11 +62,6 @@ void xc_check_rounding_mode(void)
 }
 
 /* The rounding mode is read here, because on the host each context has its own. */
-void xc_expect_return(enum xc_return_form form)
-{
-    xc_expected_return = form;
-}
-
 void xc_await_call(void)
 {
     uint32_t mode = xc_rounding_mode();
@@ -172,7 +167,7 @@ static void run_pass(xc_function run, bool judged, summary *done)
             xc_in_setup = false;
         }
         xc_returned.u64 = 0;
-        xc_expected_return = XC_RETURNS_ANY;
+        xc_returned_form = XC_RETURNS_ANY;
         for (unsigned i = 0; i < XC_COUNTERS; i++)
             xc_discount[i] = 0;
         xc_context_switch(&harness, &stub);

@@ -84,8 +84,8 @@ enum xc_return_form {
         float: XC_RETURNS_FLOAT,                                                                                       \
         default: sizeof(result) == 2 ? XC_RETURNS_HALF_FLOAT : XC_RETURNS_ANY)
 
-/* Tells the sanitizer `abi` what the last metered call has returned. */
-void xc_expect_return(enum xc_return_form form);
+/* The xc_return_form of the last metered call, for the sanitizer `abi`. */
+extern uint8_t xc_returned_form;
 
 /* The same two readings, around code that is not a call. */
 void xc_meter_start(void);

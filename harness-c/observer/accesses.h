@@ -46,7 +46,8 @@ static bool is_open_memory(const xc_memory_map *map, xc_address address)
     return xc_stack_of(map, address) || is_between(address, xc_options.xc_code_start, xc_options.xc_code_end) ||
            is_between(address, xc_options.xc_statics_start, map->l1.start) ||
            is_between(address, map->arguments.end, *XC_AT(xc_address, map->heap_end)) ||
-           is_between(address, xc_options.xc_returned, xc_options.xc_returned + sizeof(uint64_t));
+           is_between(address, xc_options.xc_returned, xc_options.xc_returned + sizeof(uint64_t)) ||
+           address == xc_options.xc_returned_form;
 }
 
 static bool is_frame_header(const xc_memory_map *map, xc_address address)

@@ -24,7 +24,8 @@ typedef XC_POINTER xc_address;
     /* The others are the values of the program's symbols. */                                                          \
     each(xc_stacks_paint) each(xc_console_finish) each(xc_tag) each(xc_returned) each(xc_map)                          \
     each(xc_code_start) each(xc_harness_end) each(xc_libraries_start) each(xc_libraries_end) each(xc_code_end)         \
-    each(xc_statics_start) each(xc_arena_end) each(xc_case) each(xc_extents) each(xc_arena) each(xc_in_setup)
+    each(xc_statics_start) each(xc_arena_end) each(xc_case) each(xc_extents) each(xc_arena) each(xc_in_setup)        \
+    each(xc_returned_form)
 
 #define XC_FIELD(name) uint32_t name;
 extern struct xc_options {

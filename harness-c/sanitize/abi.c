@@ -61,8 +61,8 @@ static bool has_return_form(enum xc_return_form form)
 
 void xc_abi_check(xc_function callee)
 {
-    if (!has_return_form(xc_expected_return))
-        xc_report((xc_note){XC_NOTE_ABI, (uint32_t)(uintptr_t)callee + 1, {0, xc_expected_return}}, NULL);
+    if (!has_return_form(xc_returned_form))
+        xc_report((xc_note){XC_NOTE_ABI, (uint32_t)(uintptr_t)callee + 1, {0, xc_returned_form}}, NULL);
     /* The first is the return address. */
     for (uint32_t i = 1; i < INTEGERS; i++)
         compare(callee, i, INTEGER_WORDS * i, INTEGER_WORDS);

@@ -282,7 +282,7 @@ mod tests {
                         __typeof__(&xc_callee_0) xc_target = (__typeof__(&xc_callee_0))xc_metered((xc_function)xc_callee_0);
                         __extension__ __auto_type xc_as_declared = xc_target(a, n);
                         float xc_result = xc_as_declared;
-                        xc_expect_return(XC_RETURN_FORM(xc_as_declared));
+                        xc_returned_form = XC_RETURN_FORM(xc_as_declared);
                         xc_returned.f32 = xc_result;
                     }
                 }

@@ -33,8 +33,8 @@ const SYMBOLS: [&str; 7] = [
     "xc_libraries_end",
 ];
 /// The symbols that only the check of accesses needs.
-const ACCESS_SYMBOLS: [&str; 6] =
-    ["xc_map", "xc_returned", "xc_code_start", "xc_code_end", "xc_statics_start", "xc_arena_end"];
+const ACCESS_SYMBOLS: [&str; 7] =
+    ["xc_map", "xc_returned", "xc_returned_form", "xc_code_start", "xc_code_end", "xc_statics_start", "xc_arena_end"];
 
 /// The symbols that only footprints need.
 const FOOTPRINT_SYMBOLS: [&str; 3] = ["xc_extents", "xc_arena", "xc_in_setup"];
