@@ -69,11 +69,13 @@ fn memory_errors_and_undefined_operations_unless_suppressed() {
 
 #[test]
 fn a_hang_and_a_trap_are_two_findings() {
-    let project = sum_project("if (len == 7) for (;;) __asm__ volatile(\"\"); if (len == 9) __builtin_trap();");
+    // After the first of these, the search seldom leaves the sweep, so each fault has many sizes.
+    let faults = "if (len > 5 && len < 12) for (;;) __asm__ volatile(\"\"); if (len > 12) __builtin_trap();";
+    let project = sum_project(faults);
     let run = project.run(&format!("fuzz {RUNS} --timeout 2 --format json"));
     run.check(1, &["2 findings"]);
-    run.finds("len=7", "timeout", "");
-    run.finds("len=9", "trap", "");
+    run.finds("len=6", "timeout", "");
+    run.finds("len=13", "trap", "");
 }
 
 #[test]
