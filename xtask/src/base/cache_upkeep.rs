@@ -96,12 +96,14 @@ fn prune(folder: &Path, limit_bytes: u64) {
         }
     }
     let mut total: u64 = cached.iter().map(|file| file.bytes).sum();
-    // Going a little below the limit spares the next runs this work.
-    let goal = if total > limit_bytes { limit_bytes / 5 * 4 } else { total };
-    cached.sort();
-    for file in cached {
-        if total > goal && fs::remove_file(file.path).is_ok() {
-            total -= file.bytes;
+    if total > limit_bytes {
+        // Going a little below the limit spares the next runs this work.
+        let goal = limit_bytes / 5 * 4;
+        cached.sort();
+        for file in cached {
+            if total > goal && fs::remove_file(file.path).is_ok() {
+                total -= file.bytes;
+            }
         }
     }
     let _ = fs::remove_file(folder.join(GROWN));
