@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::support::{Outcome, Project, run_python};
+use crate::support::{Outcome, Project, run_python, tested_binary};
 
 /// With too little memory for what is refused.
 fn list(project: &Project, args: &str) -> Outcome {
@@ -90,7 +90,7 @@ fn an_exact_add_takes_less_than_ten_times_its_case() {
         project.write("testset.toml", format!("{head}\nargs = [{args}]"));
         let measure = "import resource, subprocess, sys; subprocess.run([sys.argv[1], 'test', sys.argv[2], '--timeout', '100'], \
                        check=True, capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
-        let peak = run_python(measure, &[env!("CARGO_BIN_EXE_crosscheck").into(), project.path("")]);
+        let peak = run_python(measure, &[tested_binary().into(), project.path("")]);
         let peak_bytes = peak.trim().parse::<u64>().unwrap() * 1024;
         assert!(peak_bytes < 10 * CASE_BYTES, "{ty}: {peak_bytes}");
     }

@@ -33,6 +33,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// The binary that the tests run: the one that cargo has just built, unless CROSSCHECK_TESTED_BINARY names another.
+pub fn tested_binary() -> String {
+    std::env::var("CROSSCHECK_TESTED_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_crosscheck").to_owned())
+}
+
 /// Debian's numpy is for Debian's interpreter, which need not be the first on PATH.
 fn python() -> String {
     static FOUND: LazyLock<String> = LazyLock::new(|| {
@@ -166,7 +171,7 @@ returns = { type = "int" }"#;
     }
 
     pub fn command(&self, args: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_crosscheck"));
+        let mut command = self.program(&tested_binary());
         command.args(shlex::split(args).unwrap());
         command
     }

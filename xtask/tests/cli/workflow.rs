@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project, repository, run_python};
+use crate::support::{Outcome, Project, repository, run_python, tested_binary};
 
 /// Stands in for GitHub's runner. The `run` steps are the files' own; artifacts and caches are folders.
 struct Runner {
@@ -23,7 +23,7 @@ impl Runner {
         project.run("init --github").check(0, &["exists already"]);
         // As if the cache had it.
         project.write(".temp/crosscheck/bin/.keep", "");
-        symlink(env!("CARGO_BIN_EXE_crosscheck"), project.path(".temp/crosscheck/bin/crosscheck")).unwrap();
+        symlink(tested_binary(), project.path(".temp/crosscheck/bin/crosscheck")).unwrap();
         let read = |name: &str| {
             let code = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))";
             serde_json::from_str(&run_python(code, &[project.path(name)])).unwrap()

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::{Outcome, Project, repository};
+use crate::support::{Outcome, Project, repository, tested_binary};
 
 /// The release of the cross compiler that gave the instruction counts in the manual.
 const COMPILER_OF_THE_MANUAL: &str = "12.2.0";
@@ -46,8 +46,8 @@ impl Page {
     }
 
     fn install_commands(&self) {
-        self.project.script(".bin/crosscheck", &format!("exec '{}' \"$@\"", env!("CARGO_BIN_EXE_crosscheck")));
-        // tools/check-install runs the real `cargo install`.
+        self.project.script(".bin/crosscheck", &format!("exec '{}' \"$@\"", tested_binary()));
+        // tools/install-from-git runs the real `cargo install`.
         let cargo = r#"[ $1 = install ] && exit
             shift
             CARGO_MANIFEST_DIR=$PWD exec crosscheck "$@""#;
