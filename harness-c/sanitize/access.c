@@ -19,6 +19,7 @@ void __asan_register_globals(const xc_global *globals, size_t count)
         units[xc_map.unit_count++] = (xc_span){(uintptr_t)globals, (uintptr_t)(globals + count)};
 }
 
+void __asan_init(void) {}
 void __asan_unregister_globals(void) {}
 void __asan_handle_no_return(void) {}
 void __asan_before_dynamic_init(void) {}

@@ -192,9 +192,11 @@ void *__wrap_memset(void *to, int byte, size_t bytes)
     return __real_memset(to, byte, bytes);
 }
 
-#if XC_RACE
 /* clang calls these for the copies that it makes by itself, such as that of a struct. */
-void *__tsan_memcpy(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_memcpy")));
-void *__tsan_memmove(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_memmove")));
-void *__tsan_memset(void *to, int byte, size_t bytes) __attribute__((alias("__wrap_memset")));
-#endif
+#define COPIES_OF(sanitizer)                                                                                           \
+    void *__##sanitizer##_memcpy(void *, const void *, size_t) __attribute__((alias("__wrap_memcpy")));                \
+    void *__##sanitizer##_memmove(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));              \
+    void *__##sanitizer##_memset(void *, int, size_t) __attribute__((alias("__wrap_memset")));
+
+COPIES_OF(asan)
+COPIES_OF(tsan)

@@ -221,10 +221,6 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
 }
 
 impl Outcome {
-    pub fn was_built_by_clang(&self) -> bool {
-        self.report()["compilers"]["riscy"]["version"].as_str().unwrap().contains("clang")
-    }
-
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

@@ -20,15 +20,14 @@ const WRONG: &[(&str, &str, &str, &str)] = &[
     ("before_alloca", "offset -1 of a local array, which has 3 bytes", "peek.S", "lb t0"),
     ("past_aligned", "offset 64 of a heap allocation, which has 64 bytes", "peek.S", "lb t0"),
     ("past_placed", "offset 5 of the global `placed`", "copy.c", ""),
+    ("assigns_past", "a read of 200 bytes at offset 0 of `a`", "copy.c", ""),
     ("far_in_l1", "of L1 that is not allocated", "peek.S", "lb t0"),
 ];
 
 pub fn the_observer_sees_each_access(project: &Project) {
     let run = project.test("--sanitizer access");
     assert_eq!(run.statuses("copy_right"), "passed passed", "{:?}", run.cases("copy_right"));
-    // clang gives no guard to a global in a section of the user's own.
-    let is_clang = run.was_built_by_clang();
-    for (version, words, file, line) in WRONG.iter().filter(|wrong| !is_clang || wrong.0 != "past_placed") {
+    for (version, words, file, line) in WRONG {
         let finding = run.finds(&format!("copy_{version}:len=3"), "access", words);
         assert_eq!(run.statuses(&format!("copy_{version}:")), "passed failed", "{version}");
         let line = if line.is_empty() { format!("VERSION({version},") } else { (*line).to_owned() };

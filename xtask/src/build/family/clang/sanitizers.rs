@@ -10,6 +10,13 @@ const ACCESS_OPTIONS: &[&str] = &[
     "-asan-stack=1",
     "-asan-globals=1",
     "-asan-instrument-dynamic-allocas=1",
+    // The kernel mode gives no guard to a global in a named section.
+    "-asan-kernel=0",
+    // These keep the rest as the kernel mode has it: plain stack frames, and one table of globals for each file.
+    "-asan-use-after-return=never",
+    "-asan-stack-dynamic-alloca=0",
+    "-asan-globals-live-support=0",
+    "-asan-guard-against-version-mismatch=0",
 ];
 const RACE_OPTIONS: &[&str] = &["-tsan-instrument-func-entry-exit=0"];
 /// A call that is shared has no line of its own.
