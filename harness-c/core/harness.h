@@ -5,6 +5,7 @@
 #include <crosscheck.h>
 #include <crosscheck_stub.h>
 
+#include "../words/loops.h"
 #include "arch.h"
 #include "protocol.h"
 
@@ -30,7 +31,6 @@ _Noreturn void xc_main(void);
 _Noreturn void xc_fail(enum xc_fault_kind kind, uint32_t cause, uintptr_t pc, uintptr_t address, uintptr_t caller);
 
 /* core/record.c */
-void xc_digest(const uint32_t *words, size_t count, uint32_t state[2]);
 void xc_record(enum xc_record kind, const void *payload, size_t bytes);
 void xc_flush(void);
 void xc_console_put(char byte);
@@ -40,8 +40,6 @@ extern bool xc_console_muted;
 /* core/memory.c */
 extern xc_range xc_arena, xc_l1;
 extern char *xc_heap_next;
-void xc_copy(uint32_t *to, const uint32_t *from, size_t count);
-void xc_fill(uint32_t *from, uint32_t *to, uint32_t word);
 void xc_memory_start(void);
 void xc_memory_reset(uint32_t *heap_end);
 void *xc_heap_grow(ptrdiff_t bytes);

@@ -49,7 +49,7 @@ int xc_device_is_cluster(void)
 unsigned xc_counter(unsigned which)
 {
     uint32_t values[XC_COUNTERS] = {0, 0, 0, 0, 0};
-    xc_counters_read(values);
+    xc_counters_read(XC_COUNTERS_PRESENT, values);
     return which < XC_COUNTERS ? values[which] : 0;
 }
 
@@ -115,9 +115,7 @@ static const uint32_t *apply_loads(const uint32_t *next)
             next += (load.bytes + 3) / 4;
             continue;
         }
-#pragma GCC unroll 4
-        for (uint32_t x = load.seed; to < end; x += 0x9e3779b9u)
-            *to++ = ((x ^ x >> 15) & load.keep) | load.set;
+        xc_fill_pattern(to, end, &load);
     }
     return next;
 }

@@ -20,21 +20,6 @@ static XC_STATE struct {
 static XC_STATE unsigned taken_count;
 static XC_STATE uint32_t l1_dirty, l1_fill = ~0u;
 
-/* Not memcpy and memset: those may be the functions under test. */
-void xc_copy(uint32_t *to, const uint32_t *from, size_t count)
-{
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
-        to[i] = from[i];
-}
-
-void xc_fill(uint32_t *from, uint32_t *to, uint32_t word)
-{
-#pragma GCC unroll 8
-    for (; from < to; from++)
-        *from = word;
-}
-
 void xc_memory_start(void)
 {
     size_t words = (size_t)(xc_statics.end - xc_statics.start);

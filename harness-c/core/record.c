@@ -13,20 +13,6 @@ static XC_STATE union {
 static XC_STATE uint32_t line_bytes, printed;
 XC_STATE bool xc_console_muted;
 
-/* Each step is a bijection of both the state and the word, so a change to one word always shows. */
-void xc_digest(const uint32_t *words, size_t count, uint32_t state[2])
-{
-    uint32_t mixed = state[0], sum = state[1];
-#pragma GCC unroll 16
-    for (const uint32_t *end = words + count; words < end; words++) {
-        mixed = (mixed ^ *words ^ 0x5a5u) * 0x9e3779b1u;
-        mixed ^= mixed >> 15;
-        sum += mixed;
-    }
-    state[0] = mixed;
-    state[1] = sum;
-}
-
 void xc_flush(void)
 {
     if (pending_words)

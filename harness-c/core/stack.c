@@ -20,22 +20,6 @@ void xc_stacks_paint(void)
         xc_fill(xc_stacks[core].start, xc_stacks[core].end, paint);
 }
 
-static uint32_t *deepest(xc_range stack)
-{
-    uint32_t *at = stack.start, word = paint;
-    /* One branch for many words: a simulator pays far more for a branch than for a load. */
-    for (uint32_t differs = 0; at + 32 <= stack.end; at += 32) {
-#pragma GCC unroll 32
-        for (unsigned i = 0; i < 32; i++)
-            differs |= at[i] ^ word;
-        if (differs)
-            break;
-    }
-    while (at < stack.end && *at == word)
-        at++;
-    return at;
-}
-
 static bool in_red_zone(xc_range stack, const uint32_t *at)
 {
     return at < stack.start + XC_RED_ZONE / 4;
@@ -59,7 +43,7 @@ uint32_t xc_stacks_sweep(const xc_context *stub)
         xc_range stack = xc_stacks[core];
         if (core == 0)
             stack.end = XC_CONTEXT_SP(stub);
-        uint32_t *at = deepest(stack), bytes = (uint32_t)(stack.end - at) * 4;
+        uint32_t *at = xc_skip(stack.start, stack.end, paint), bytes = (uint32_t)(stack.end - at) * 4;
         if (in_red_zone(stack, at))
             xc_fail(XC_FAULT_STACK, core, 0, 0, 0);
         xc_fill(at, stack.end, paint);

@@ -3,6 +3,7 @@
 #ifndef XC_OBSERVER_H
 #define XC_OBSERVER_H
 
+#include "messages.h"
 #include "qemu.h"
 
 /* RAM lies below 4 GiB, so only the sanitizer's tables need the width of the target's pointers. */
@@ -31,17 +32,6 @@ typedef XC_POINTER xc_address;
 extern struct xc_options {
     XC_OPTIONS(XC_FIELD)
 } xc_options;
-
-/* A message is: its kind, the job's tag, the payload's bytes, and the payload. All words are little-endian. */
-enum xc_message {
-    XC_MESSAGE_BLOCKS = 1, /* the last block's index, the steps; each block's start, end, runs and falls. Counts have
-                              64 bits */
-    XC_MESSAGE_PATH,       /* indices of those blocks; a word with XC_REPEATS counts further runs of the one before */
-    XC_MESSAGE_ACCESS,     /* the caller's pc, the length of the instruction's text, that text, an xc_note, its text */
-    XC_MESSAGE_HANG,       /* the pc at which the case has exceeded its limit; nothing follows it */
-    XC_MESSAGE_FOOTPRINTS, /* for each array: its argument, flags, and the ranges of bytes that were read and written */
-};
-#define XC_REPEATS 0x80000000u
 
 enum xc_owner { XC_HARNESS, XC_USER, XC_LIBRARY };
 

@@ -19,14 +19,23 @@ void xc_team_start(void)
     xc_main();
 }
 
-/* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
-static inline __attribute__((always_inline)) void account(bool was_kernel)
+/* The instructions are read next to the kernel's code, and the other counters farther out. So a team has the same count
+ * of instructions on every platform, whatever else the platform counts. */
+enum { INSTRUCTIONS = XC_COUNTERS_PRESENT & 1 << XC_INSTRUCTIONS, OTHERS = XC_COUNTERS_PRESENT & ~INSTRUCTIONS };
+
+/* Keeps the work on the other counters on its own side of a reading of the instructions. */
+static inline __attribute__((always_inline)) void keep_apart(void)
 {
-    uint32_t now[XC_COUNTERS];
-    xc_counters_read(now);
+    if (OTHERS != 0)
+        __asm__ volatile("" : : : "memory");
+}
+
+/* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
+static inline __attribute__((always_inline)) void account_for(unsigned counters, const uint32_t *now, bool was_kernel)
+{
 #pragma GCC unroll 8
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
-        if (!(XC_COUNTERS_PRESENT >> i & 1))
+        if (!(counters >> i & 1))
             continue;
         uint32_t spent = now[i] - team.entered[i];
         xc_discount[i] += now[i] - team.last[i];
@@ -36,11 +45,45 @@ static inline __attribute__((always_inline)) void account(bool was_kernel)
     }
 }
 
+static inline __attribute__((always_inline)) void enter_fork(void)
+{
+    xc_counters_read(INSTRUCTIONS, team.last);
+    keep_apart();
+    xc_counters_read(OTHERS, team.last);
+}
+
+static __attribute__((noinline)) void account_for_others(void)
+{
+    uint32_t now[XC_COUNTERS];
+    xc_counters_read(OTHERS, now);
+    account_for(OTHERS, now, false);
+}
+
+static inline __attribute__((always_inline)) void leave_fork(void)
+{
+    uint32_t now[XC_COUNTERS];
+    if (OTHERS != 0)
+        account_for_others();
+    xc_counters_read(INSTRUCTIONS, now);
+    account_for(INSTRUCTIONS, now, false);
+}
+
 /* The books wait until the stretch has ended, so that they stay out of it. No core gets the vectors of another. */
 static inline __attribute__((always_inline)) void enter_kernel(void)
 {
     xc_poison_vectors();
-    xc_counters_read(team.entered);
+    xc_counters_read(OTHERS, team.entered);
+    keep_apart();
+    xc_counters_read(INSTRUCTIONS, team.entered);
+}
+
+static inline __attribute__((always_inline)) void leave_kernel(void)
+{
+    uint32_t now[XC_COUNTERS];
+    xc_counters_read(INSTRUCTIONS, now);
+    xc_counters_read(OTHERS, now);
+    keep_apart();
+    account_for(XC_COUNTERS_PRESENT, now, true);
 }
 
 static void end_stretch(void)
@@ -71,7 +114,7 @@ static void member(void)
 {
     enter_kernel();
     team.entry(team.arg);
-    account(true);
+    leave_kernel();
     team.returned++;
     pass_on();
 }
@@ -80,7 +123,7 @@ void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
 {
     if (team.size || cores > xc_case.cores)
         xc_fail(XC_FAULT_FORK, team.size ? 0 : cores, 0, 0, XC_CALLER());
-    xc_counters_read(team.last);
+    enter_fork();
     team.entry = entry;
     team.arg = arg;
     team.size = cores ? cores : xc_case.cores;
@@ -90,14 +133,14 @@ void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
         xc_context_init(&team.contexts[core], xc_stacks[core], member);
     member();
     team.size = 0;
-    account(false);
+    leave_fork();
 }
 
 void xc_team_barrier(void)
 {
     if (!team.size)
         return;
-    account(true);
+    leave_kernel();
     team.barrier = XC_CALLER();
     pass_on();
     enter_kernel();

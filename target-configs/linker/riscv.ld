@@ -1,6 +1,7 @@
 /* The runner defines xc_ram_start, xc_ram_bytes, xc_page_bytes, xc_register_bytes, xc_l1_bytes, xc_stack_bytes and
  * xc_team_stacks_bytes; the last two include their red zones. xc_cluster_l1 is the address of a real L1, which then
  * holds the stacks too. Where it is 0, everything lies in RAM.
+ * xc_call_gap_bytes keeps the libraries away from their callers.
  *
  * There is no __global_pointer$: relaxing against it would make a function's instruction count depend on
  * what else is in the program. */
@@ -18,8 +19,11 @@ SECTIONS {
     .text : {
         xc_code_start = .;
         KEEP(*(.text.xc_start))
+        . = ALIGN(256);
+        *(.text.xc_vectors)
         /* The harness comes first, up to xc_harness_end, and then the stubs and the user's code. */
         EXCLUDE_FILE(*.a) *(.text .text.*)
+        . += xc_call_gap_bytes;
         xc_libraries_start = .;
         *(.text .text.*)
         xc_libraries_end = .;

@@ -116,22 +116,24 @@ typedef struct {
 
 #define XC_CONTEXT_SP(context) ((uint32_t *)(context)->sp)
 
-static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *values)
+/* Reads those counters that the platform has and that have their bits in `wanted`. */
+static inline __attribute__((always_inline)) void xc_counters_read(unsigned wanted, uint32_t *values)
 {
     uint32_t detoured = 0;
-    if (XC_CSR_DETOURED)
+    wanted &= XC_COUNTERS_PRESENT;
+    if (XC_CSR_DETOURED != 0 && wanted & 2)
         XC_CSR_READ(XC_CSR_DETOURED, detoured);
-    if (XC_CSR_CYCLES)
+    if (wanted & 1)
         XC_CSR_READ(XC_CSR_CYCLES, values[0]);
-    if (XC_CSR_INSTRUCTIONS)
+    if (wanted & 2)
         XC_CSR_READ(XC_CSR_INSTRUCTIONS, values[1]);
-    if (XC_CSR_INSTRUCTIONS != 0 && XC_CSR_DETOURED != 0)
+    if (XC_CSR_DETOURED != 0 && wanted & 2)
         values[1] -= detoured;
-    if (XC_CSR_IMISS)
+    if (wanted & 4)
         XC_CSR_READ(XC_CSR_IMISS, values[2]);
-    if (XC_CSR_LD_STALL)
+    if (wanted & 8)
         XC_CSR_READ(XC_CSR_LD_STALL, values[3]);
-    if (XC_CSR_TCDM_CONT)
+    if (wanted & 16)
         XC_CSR_READ(XC_CSR_TCDM_CONT, values[4]);
 }
 

@@ -143,7 +143,11 @@ xc_call:
     cache_on
     sample_all xc_started
     poison_after_sampling
+/* The test bench of an RTL core writes the waveform between these two labels. */
+    .globl xc_call_starts, xc_call_has_ended
+xc_call_starts:
     jalr ra
+xc_call_has_ended:
     sample_all xc_stopped
     cache_as_before
 #if XC_ABI

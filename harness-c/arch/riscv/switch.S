@@ -1,7 +1,7 @@
 /* Traps and stack switching. */
 #include "arch.h"
 
-    .text
+    .section .text.xc_vectors, "ax"
 /* Some cores always vector, and want the table on a 256-byte boundary. */
     .option push
     .option norvc
@@ -14,6 +14,7 @@ xc_vectors:
     .endr
     .option pop
 
+    .text
 /* Nothing returns from a trap, so the harness's stack is free. A real team often traps all at once: there the
  * first core to test-and-set the lock reports, and the others wait. */
 trap:

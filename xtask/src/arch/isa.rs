@@ -41,6 +41,8 @@ pub struct Core {
     pub isa: Arc<Isa>,
     /// The bits of a vector register. The number is absent where the core has no vectors, or has a length of its own.
     pub vlen: Option<u32>,
+    /// The name of the RTL core, on a platform that has such cores.
+    pub model: Option<String>,
 }
 
 impl Isa {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnostic, Result, cache_upkeep, files};
+use super::{Diagnostic, Result, cache_upkeep, files, interrupt};
 
 /// The folders whose files are named by a hash of their contents, or are temporary.
 const OWN_FOLDERS: [&str; 4] = ["blobs", "generated", "harness", "scratch"];
@@ -111,6 +111,25 @@ impl Cache {
         cache_upkeep::note_growth(&self.folder);
         let made = fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
         made.map_err(|error| Diagnostic::io("write to", &folder, error))
+    }
+
+    /// Waits until no other run holds the lock of `key`, and then holds it until the file is dropped. On a file system
+    /// without locks nobody waits.
+    pub fn lock(&self, key: Key) -> Result<fs::File> {
+        let folder = self.folder.join("locks");
+        let opened = fs::create_dir_all(&folder).and_then(|()| {
+            let path = folder.join(key.to_string());
+            // Another user may own the file, and a reader can lock it too.
+            fs::File::create(&path).or_else(|_| fs::File::open(&path))
+        });
+        let file = opened.map_err(|error| Diagnostic::io("write to", &folder, error))?;
+        while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            if interrupt::requested() {
+                return Err(Diagnostic::new("interrupted"));
+            }
+            std::thread::sleep(interrupt::POLL);
+        }
+        Ok(file)
     }
 
     pub fn blob_path(&self, key: Key) -> PathBuf {

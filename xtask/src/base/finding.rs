@@ -26,6 +26,7 @@ pub enum FindingKind {
     Abi,
     State,
     Step,
+    Budget,
     /// No case has this kind. A known failure of this kind accepts a testset's planning issues.
     Planning,
 }
@@ -48,6 +49,7 @@ impl FindingKind {
         ("abi", Self::Abi),
         ("state", Self::State),
         ("step", Self::Step),
+        ("budget", Self::Budget),
         ("planning", Self::Planning),
     ];
 }

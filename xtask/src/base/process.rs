@@ -130,6 +130,13 @@ impl Child {
         self.kill()
     }
 
+    /// Sends SIGUSR1 to the group's leader.
+    pub fn ask_to_end(&self) {
+        if self.status.is_none() {
+            let _ = rustix::process::kill_process(Pid::from_child(&self.process), Signal::USR1);
+        }
+    }
+
     /// Ends the whole group, and gives the leader's status.
     pub fn kill(&mut self) -> Option<ExitStatus> {
         if self.status.is_none() {

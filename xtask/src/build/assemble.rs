@@ -143,7 +143,9 @@ pub fn state_routine(target: &Target<'_>) -> Result<PathBuf> {
     let unpacked = &target.settings.unpacked;
     let ram_start = target.platform.ram.start;
     let source = unpacked.join("stepped/state.S");
-    let flags = Flags { include: vec![unpacked.join("arch/riscv")], rest: vec![format!("-DXC_RAM={ram_start:#x}")] };
+    let is_in_testbench = u32::from(target.harness.is_in_testbench);
+    let defines = vec![format!("-DXC_RAM={ram_start:#x}"), format!("-DXC_TESTBENCH={is_in_testbench}")];
+    let flags = Flags { include: vec![unpacked.join("arch/riscv")], rest: defines };
     let script = unpacked.join("linker/state.ld");
     let link_flags = target.toolchain.family.link_flags(LinkOutput::StateRoutine { script: &script, ram_start });
 

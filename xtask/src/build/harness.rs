@@ -68,6 +68,7 @@ fn platform_defines(target: &Target<'_>) -> Vec<String> {
         ("CLUSTER", cluster.map_or(0, |cluster| cluster.peripherals)),
         ("ICACHE", icache.unwrap_or(0)),
         ("DETOUR_BYTES", target.harness.detour_bytes),
+        ("CALL_GAP_BYTES", target.harness.call_gap_bytes()),
         ("MAILBOX_BYTES", target.harness.port_buffer_bytes),
     ];
     defines.extend(numbers.map(|(name, value)| format!("{name}={value}")));

@@ -56,10 +56,14 @@ pub fn flags(target: &Target<'_>, own: &Sources) -> Vec<String> {
     let wrapped = target.instrument.wrapped_functions().into_iter().chain(EXIT_FUNCTIONS);
     flags.extend(wrapped.map(|function| family.wrap_flag(function)));
     let scripts = target.settings.unpacked.join("linker");
+    let mut image_scripts = vec![scripts.join("riscv.ld")];
+    if target.harness.is_in_testbench {
+        image_scripts.push(scripts.join("aligned.ld"));
+    }
     let output = match target.platform.link_style() {
         LinkStyle::Executable => LinkOutput::Executable,
         LinkStyle::ApplicationObject(_) => LinkOutput::Relocatable { script: &scripts.join("application.ld") },
-        LinkStyle::Image => LinkOutput::Image { script: &scripts.join("riscv.ld"), symbols: &memory_layout(target) },
+        LinkStyle::Image => LinkOutput::Image { scripts: &image_scripts, symbols: &memory_layout(target) },
     };
     flags.extend(family.link_flags(output));
     flags
@@ -68,7 +72,7 @@ pub fn flags(target: &Target<'_>, own: &Sources) -> Vec<String> {
 /// The symbols from which riscv.ld lays an image out.
 fn memory_layout(target: &Target<'_>) -> Vec<(&'static str, u32)> {
     let Target { platform, device, .. } = target;
-    vec![
+    let mut symbols = vec![
         ("xc_ram_start", platform.ram.start),
         ("xc_ram_bytes", platform.ram.bytes.saturating_sub(instrument::shadow_bytes(target))),
         ("xc_page_bytes", if platform.pmp { PROTECTED_PAGE_BYTES } else { UNPROTECTED_PAGE_BYTES }),
@@ -77,7 +81,14 @@ fn memory_layout(target: &Target<'_>) -> Vec<(&'static str, u32)> {
         ("xc_l1_bytes", device.l1_bytes),
         ("xc_stack_bytes", device.main_stack_bytes()),
         ("xc_team_stacks_bytes", device.team_stacks_bytes()),
-    ]
+        ("xc_call_gap_bytes", target.harness.call_gap_bytes()),
+    ];
+    // Programs with the same bytes share their boots, so two RTL cores must never have the same program.
+    if let Some(model) = &device.model {
+        let hash = Key::of(&model.name).to_bytes();
+        symbols.push(("xc_model", u32::from_le_bytes(hash.as_chunks().0[0])));
+    }
+    symbols
 }
 
 pub fn link(target: &Target<'_>, objects: &[&Arc<Object>], flags: &[String]) -> Linked {

@@ -9,9 +9,11 @@
 //! - One object: `compile` asks the cache, and otherwise `invocation` runs the compiler, on a `source_copy` where the
 //!   text has `missing_returns`. `dependencies` and `depfile` find what the object was made from, and
 //!   `history` says why it had to be made. The result is an `object` with its `symbols`, or a `failure`.
-//! - One program: `link` makes it, and `application` hands it to an SDK. `definition` reads its debug information.
+//! - One program: `link` makes it, and `application` hands it to an SDK. `definition` reads its debug information,
+//!   and `size` measures one of its functions.
 //! - Mutants: `rebuild` makes a program again from edited sources, which lie in a `mirror` of the user's folders.
 //! - Instruction tests: `assemble` makes their code.
+//! - RTL cores: `rtl_model` has Verilator build one with the test bench.
 //! - Observing: `observer` builds the plugin for QEMU, and a `catalogue` holds all the code that could be covered.
 
 mod advice;
@@ -42,7 +44,9 @@ mod preprocess;
 mod rebuild;
 mod request;
 mod resolve;
+mod rtl_model;
 mod settings;
+mod size;
 mod source_copy;
 mod stand_ins;
 mod symbols;
@@ -63,6 +67,8 @@ pub use mirror::Edits;
 pub use observer::build_observer;
 pub use rebuild::{EditedBuild, Rebuilder, Rebuilt};
 pub use request::{Built, Request, Role};
+pub use rtl_model::ModelOrder;
 pub use settings::BuildSettings;
+pub use size::{Size, Sizer};
 pub use target::Target;
 pub use toolchain::Toolchain;

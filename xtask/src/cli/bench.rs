@@ -9,20 +9,25 @@ use regex::Regex;
 use super::args::parse_percent;
 use super::bench_advice::profile_advice;
 use super::exit::Exit;
+use super::race::{RaceArgs, race};
 use crate::base::{Diagnostic, Result, text};
 use crate::config::Project;
-use crate::report::bench::{self, BenchError, Comparison, Filter, Format, Row, Verdict};
+use crate::report::bench::{
+    self, BenchError, Comparison, ComparisonPage, Filter, Format, RunFiles, SizeLimit, Subject, Verdict,
+};
 use crate::workspace::current_folder;
 
 #[derive(Debug, Subcommand)]
 pub enum BenchCommand {
     /// Show a benchmark file as a table
     View {
-        /// The file to show [default: the newest]
+        /// The file to show, or its folder [default: the newest]
         file: Option<PathBuf>,
         /// The same as FILE
         #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
         bench_file: Option<PathBuf>,
+        #[command(flatten)]
+        limits: Limits,
         #[command(flatten)]
         options: TableOptions,
     },
@@ -30,9 +35,8 @@ pub enum BenchCommand {
     Compare {
         #[command(flatten)]
         files: TwoFiles,
-        /// Exit with 3 if a row's cycles rose by more than this, or its instructions where both files lack cycles
-        #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
-        fail_above: Option<f64>,
+        #[command(flatten)]
+        gates: Gates,
         #[command(flatten)]
         options: TableOptions,
     },
@@ -43,11 +47,40 @@ pub enum BenchCommand {
         #[command(flatten)]
         options: TableOptions,
     },
+    /// Put the versions of each function, or its devices, side by side
+    Race {
+        #[command(flatten)]
+        race: RaceArgs,
+        #[command(flatten)]
+        options: TableOptions,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Gates {
+    /// Exit with 3 if a row's cycles rose by more than this, or its instructions where both files lack cycles
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above: Option<f64>,
+    /// The same for the worst of each case's trials
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above_worst: Option<f64>,
+    /// Exit with 3 if a function's code, data or stack grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above_size: Option<f64>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct Limits {
+    /// Exit with 3 if any function has more code_bytes, data_bytes or stack_bytes than this (repeatable)
+    #[arg(long, value_name = "SIZE=BYTES")]
+    limit: Vec<SizeLimit>,
 }
 
 #[derive(Debug, Args)]
 pub struct TwoFiles {
-    /// The baseline
+    /// The baseline, or its folder
     #[arg(required_unless_present = "old_bench_file")]
     old: Option<PathBuf>,
     /// The file to judge [default: the newest other than OLD]
@@ -94,71 +127,134 @@ pub fn bench(command: &BenchCommand) -> Result<Exit> {
     let project = Project::find(&here)?;
     let results = project.results_folder();
     let results = results.strip_prefix(&here).unwrap_or(&results);
-    run(command, &project, results, &mut std::io::stdout()).map_err(|error| Diagnostic::new(error.to_string()))
+    let outcome = match command {
+        BenchCommand::View { file, bench_file, limits, options } => {
+            view(file.as_ref().or(bench_file.as_ref()), limits, options, results)
+        }
+        BenchCommand::Compare { files, gates, options } => compare(files, gates, options, &project, results),
+        BenchCommand::Score { files, options } => score(files, options, results),
+        BenchCommand::Race { race: args, options } => {
+            return race(args, options.filter(), options.format.into(), results);
+        }
+    };
+    outcome.map_err(|error| Diagnostic::new(error.to_string()))
 }
 
 /// `results` holds one folder for each platform that has run.
-fn run(command: &BenchCommand, project: &Project, results: &Path, out: &mut dyn Write) -> Result<Exit, BenchError> {
-    match command {
-        BenchCommand::View { file, bench_file, options } => {
-            let file = match file.as_ref().or(bench_file.as_ref()) {
-                Some(named) => named.clone(),
-                None => bench::newest(results, None)?,
-            };
-            let rows = options.read(&file)?;
-            print(out, &bench::view_page(&file, &rows, options.format.into()))?;
-            Ok(if rows.is_empty() { Exit::NothingRan } else { Exit::Success })
+fn view(file: Option<&PathBuf>, limits: &Limits, options: &TableOptions, results: &Path) -> Result<Exit, BenchError> {
+    let file = match file {
+        Some(named) => bench::bench_file(named),
+        None => bench::newest(results, None)?,
+    };
+    let run = RunFiles::read(&file, options.filter())?;
+    let exceeded = limits.exceeded_by(&run);
+    print(&bench::view_page(&run, exceeded.as_deref().unwrap_or_default(), options.format.into()))?;
+    let rows = run.rows.as_ref().or(run.sizes.as_ref());
+    Ok(if !exceeded?.is_empty() {
+        Exit::Regression
+    } else if rows.is_none_or(Vec::is_empty) {
+        Exit::NothingRan
+    } else {
+        Exit::Success
+    })
+}
+
+fn compare(
+    files: &TwoFiles,
+    gates: &Gates,
+    options: &TableOptions,
+    project: &Project,
+    results: &Path,
+) -> Result<Exit, BenchError> {
+    let [old, new] = files.read(results, options)?;
+    let compare = |subject: Subject| Some((subject, Comparison::new(old.rows_of(subject)?, new.rows_of(subject)?)));
+    let comparisons = Vec::from_iter(Subject::ALL.into_iter().filter_map(compare));
+    let nothing = Comparison::new(&[], &[]);
+    let mut verdicts = Vec::new();
+    for subject in Subject::ALL {
+        let comparison = comparisons.iter().find(|(known, _)| *known == subject).map(|(_, comparison)| comparison);
+        match gates.limit_of(subject) {
+            Some(_) if subject == Subject::Cases && comparison.is_none() => {
+                return Err(BenchError::NoHeader { path: if old.rows.is_none() { old.path } else { new.path } });
+            }
+            Some(limit) => verdicts.push(Verdict::new(subject, comparison.unwrap_or(&nothing), limit)),
+            None => {}
         }
-        BenchCommand::Compare { files, fail_above, options } => files.compare(results, options, |paths, comparison| {
-            let verdict = fail_above.map(|limit| Verdict::new(comparison, limit));
-            let advice = verdict.as_ref().and_then(|verdict| profile_advice(verdict, paths, project, results));
-            let format = options.format.into();
-            print(out, &bench::comparison_page(paths, comparison, verdict.as_ref(), advice.as_ref(), format))?;
-            let passes = verdict.map_or(Ok(true), |verdict| verdict.passes())?;
-            Ok(if passes { Exit::Success } else { Exit::Regression })
-        }),
-        BenchCommand::Score { files, options } => files.compare(results, options, |paths, comparison| {
-            print(out, &bench::score_page(paths, comparison, options.format.into())?)?;
-            Ok(Exit::Success)
-        }),
     }
+    let exceeded = gates.limits.exceeded_by(&new);
+    let of_cases = verdicts.iter().find(|verdict| verdict.subject == Subject::Cases);
+    let advice = of_cases.and_then(|verdict| profile_advice(verdict, [&old.path, &new.path], project, results));
+    let page = ComparisonPage {
+        runs: [&old, &new],
+        comparisons: &comparisons,
+        verdicts: &verdicts,
+        exceeded: exceeded.as_deref().unwrap_or_default(),
+        advice: advice.as_ref(),
+    };
+    print(&page.render(options.format.into()))?;
+
+    // A regression is an answer whatever the other rows hold.
+    if !page.exceeded.is_empty() || verdicts.iter().any(|verdict| !verdict.regressions.is_empty()) {
+        return Ok(Exit::Regression);
+    }
+    verdicts.iter().try_for_each(Verdict::check_all_judged)?;
+    exceeded?;
+    let has_pairs = comparisons.first().is_some_and(|(_, comparison)| !comparison.pairs.is_empty());
+    Ok(if has_pairs { Exit::Success } else { Exit::NothingRan })
+}
+
+fn score(files: &TwoFiles, options: &TableOptions, results: &Path) -> Result<Exit, BenchError> {
+    let [old, new] = files.read(results, options)?;
+    let (Some(old_rows), Some(new_rows)) = (&old.rows, &new.rows) else { return Err(BenchError::NothingToScore) };
+    let comparison = Comparison::new(old_rows, new_rows);
+    print(&bench::score_page([&old.path, &new.path], &comparison, options.format.into())?)?;
+    Ok(if comparison.pairs.is_empty() { Exit::NothingRan } else { Exit::Success })
 }
 
 impl TwoFiles {
-    fn compare(
-        &self,
-        results: &Path,
-        options: &TableOptions,
-        report: impl FnOnce([&Path; 2], &Comparison) -> Result<Exit, BenchError>,
-    ) -> Result<Exit, BenchError> {
+    /// Gives the old run and the new run.
+    fn read(&self, results: &Path, options: &TableOptions) -> Result<[RunFiles; 2], BenchError> {
         let old = self.old.as_ref().or(self.old_bench_file.as_ref()).expect("clap requires one of the two");
-        let old_rows = options.read(old)?;
+        let old = RunFiles::read(&bench::bench_file(old), options.filter())?;
         let new = match self.new.as_ref().or(self.new_bench_file.as_ref()) {
-            Some(named) => named.clone(),
-            None => bench::newest(results, Some(old))?,
+            Some(named) => bench::bench_file(named),
+            None => bench::newest(results, Some(&old.path))?,
         };
-        let new_rows = options.read(&new)?;
-        if new_rows.is_empty() && options.function.is_none() && options.device.is_none() {
+        let new = RunFiles::read(&new, options.filter())?;
+        if new.rows.as_ref().is_some_and(Vec::is_empty) && options.function.is_none() && options.device.is_none() {
             text::warn(&format!(
                 "{} has no rows: a run writes them for passed cases, without --sanitizer",
-                new.display()
+                new.path.display()
             ));
         }
-        let comparison = Comparison::new(&old_rows, &new_rows);
-        let exit = report([old, &new], &comparison)?;
-        Ok(if comparison.pairs.is_empty() { Exit::NothingRan } else { exit })
+        Ok([old, new])
+    }
+}
+
+impl Gates {
+    fn limit_of(&self, subject: Subject) -> Option<f64> {
+        match subject {
+            Subject::Cases => self.fail_above,
+            Subject::WorstTrials => self.fail_above_worst,
+            Subject::Sizes => self.fail_above_size,
+        }
+    }
+}
+
+impl Limits {
+    fn exceeded_by(&self, run: &RunFiles) -> Result<Vec<String>, BenchError> {
+        bench::exceeded_limits(&self.limit, run.sizes.as_deref().unwrap_or_default())
     }
 }
 
 impl TableOptions {
-    fn read(&self, path: &Path) -> Result<Vec<Row>, BenchError> {
-        let filter = Filter { function: self.function.as_ref(), device: self.device.as_ref() };
-        Ok(bench::read(path)?.into_iter().filter(|row| filter.keeps(row)).collect())
+    fn filter(&self) -> Filter<'_> {
+        Filter { function: self.function.as_ref(), device: self.device.as_ref() }
     }
 }
 
-fn print(out: &mut dyn Write, text: &str) -> Result<(), BenchError> {
-    match out.write_all(text.as_bytes()) {
+fn print(text: &str) -> Result<(), BenchError> {
+    match std::io::stdout().write_all(text.as_bytes()) {
         // A reader such as `head` may leave early, and that must not change a gate's exit code.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(BenchError::Write(error)),
         _ => Ok(()),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::{files, text};
-use crate::config::Project;
+use crate::config::{PlatformConfig, Project};
 use crate::profile::callgrind;
 use crate::report::bench::{Advice, Row, Verdict};
 use crate::report::{Again, Report};
@@ -46,14 +46,16 @@ fn find_case(row: &Row, occurrence: usize, file: &Path, project: &Project, resul
     folders.filter_map(|folder| Report::read(&folder).ok()).find_map(|report| {
         let rows = report.cases.iter().filter_map(|case| Some((case, Row::of_case(case)?)));
         let (case, its_row) = rows.filter(|(_, one)| one.key == row.key).nth(occurrence)?;
-        (its_row == *row).then(|| (case.id.to_string(), on_qemu(&report, project)))
+        (its_row == *row).then(|| (case.id.to_string(), for_profile(&report, project)))
     })
 }
 
 /// The report's flags, for a platform that can make profiles.
-fn on_qemu(report: &Report, project: &Project) -> Again {
+fn for_profile(report: &Report, project: &Project) -> Again {
     let mut again = report.again.clone();
-    if project.platform(&report.platform).is_ok_and(|platform| platform.launch_for_observer().is_some()) {
+    let makes_profiles =
+        |platform: PlatformConfig| platform.sees_each_cycle() || platform.launch_for_observer().is_some();
+    if project.platform(&report.platform).is_ok_and(makes_profiles) {
         return again;
     }
     if let Some(place) = again.args.iter().position(|word| word == "--platform") {

@@ -1,4 +1,5 @@
-//! `debug` shrinks one failing case and writes a stand-alone reproducer, or opens the case in gdb.
+//! `debug` shrinks one failing case and writes a stand-alone reproducer, or opens the case in gdb, or writes
+//! the waveform of its call.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -9,15 +10,15 @@ use super::args::{CaseArgs, SetupArgs};
 use super::exit::Exit;
 use super::issues::show_issues;
 use crate::base::output::{note, say};
-use crate::base::{Finding, FindingKind, Result, interrupt, text};
+use crate::base::{Diagnostic, Finding, FindingKind, Result, files, interrupt, text};
 use crate::build::{Flavor, Target};
 use crate::corners::Input;
 use crate::debug::{
     ReproducerTargets, core_of, debugger, may_escape_reproducer, run_gdb, show_inputs, write_reproducer,
 };
 use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kernel, shrink_data, with_corners};
-use crate::exec::{CaseResult, Environment, ReadyCase};
-use crate::plan::CaseId;
+use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
+use crate::plan::{CaseId, Test};
 use crate::platform::with_detours;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
 use crate::report::{Report, failure_block};
@@ -29,6 +30,7 @@ const SWEEP_TIME: Duration = Duration::from_secs(30);
 const DATA_TIME: Duration = Duration::from_secs(2);
 /// While a hang is shrunk, each try gets one part in this many of the time limit.
 const HANG_DIVISOR: u32 = 10;
+const WAVES: &str = "waves.vcd";
 
 #[derive(Debug, Args)]
 pub struct DebugArgs {
@@ -40,6 +42,9 @@ pub struct DebugArgs {
     /// Do not shrink it: start QEMU and gdb, stopped at the function's first instruction
     #[arg(long)]
     gdb: bool,
+    /// Do not shrink it: write the waveform of its call on an RTL core
+    #[arg(long, conflicts_with = "gdb")]
+    waves: bool,
     #[command(flatten)]
     setup: SetupArgs,
     #[command(flatten)]
@@ -50,13 +55,22 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
     let mut request = args.setup.request(&args.paths);
     request.choice.cases = vec![CaseId::from(args.id.clone())];
     request.run = args.case.run_choice();
+    request.run.waves = args.waves;
     let mut workspace = Workspace::open(&request)?;
-    workspace.platform.repeats = 0;
+    if args.waves && !workspace.platform.sees_each_cycle() {
+        let error =
+            Diagnostic::new(format!("--waves needs an RTL core, and the platform is {}", workspace.platform.name));
+        return Err(error.hint("add --platform verilator"));
+    }
     // A known failure is a failure here.
     workspace.project.known_failures.clear();
     interrupt::catch()?;
 
     let plan = workspace::plan(&workspace)?;
+    // Only a budget needs the counts of warm caches.
+    if !plan.tests.iter().filter_map(Test::as_kernel).any(|kernel| kernel.testset.has_budget()) {
+        workspace.platform.repeats = 0;
+    }
     workspace::require_tools(&workspace, &plan, Purpose::Run)?;
     let builds = workspace.build_context()?;
     let observing = Observing::start(&workspace, &builds, &plan)?;
@@ -74,7 +88,13 @@ pub fn debug(args: &DebugArgs) -> Result<Exit> {
     // A sanitizer's finding is a failure here too.
     environment.verdicts.is_report_only = false;
     let mut debugger = Debugger { workspace: &workspace, builds: &builds, environment };
-    if args.gdb { debugger.open_in_gdb(&built.tests[0]) } else { debugger.shrink(&built) }
+    if args.gdb {
+        debugger.open_in_gdb(&built.tests[0])
+    } else if args.waves {
+        debugger.write_waves(&built)
+    } else {
+        debugger.shrink(&built)
+    }
 }
 
 struct Debugger<'a> {
@@ -104,10 +124,39 @@ impl Debugger<'_> {
         Ok(if is_done { Exit::Success } else { Exit::Failed })
     }
 
-    fn shrink(&mut self, plan: &BuiltPlan<'_>) -> Result<Exit> {
+    /// The waveform is that of the seeded run, unless that run passes and a corner run fails.
+    fn write_waves(&self, plan: &BuiltPlan<'_>) -> Result<Exit> {
+        let path = files::join(&self.workspace.here, self.folder().join(WAVES));
+        files::write_bytes(&path, "")?;
+        let built = &plan.tests[0];
+        let result = if let Some(kernel) = built.kernel() {
+            let (OnlyCase { ready, .. }, _) = self.start_only_case(built, true)?;
+            self.environment.platform.record_waves(path.clone());
+            let mut only = OnlyCase { executor: Executor::start(&self.environment, &kernel.program), ready };
+            only.run().ok_or_else(|| Diagnostic::new("interrupted"))?
+        } else {
+            self.environment.platform.record_waves(path.clone());
+            self.run_whole(plan)
+        };
+        say(self.show(&result));
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            say(format!("\nwrote {}", self.workspace.shown(&path)));
+            return Ok(if result.status.is_bad() { Exit::Failed } else { Exit::Success });
+        }
+        let _ = std::fs::remove_file(&path);
+        say("there is no waveform, since the case has made no call");
+        Ok(Exit::Failed)
+    }
+
+    /// Runs the plan's one case as `test` does.
+    fn run_whole(&self, plan: &BuiltPlan<'_>) -> CaseResult {
         let batch =
             BatchRun { plan, environment: &self.environment, builds: self.builds, fail_fast: false, listener: &|_| {} };
-        let result = batch.run().remove(0);
+        batch.run().remove(0)
+    }
+
+    fn shrink(&mut self, plan: &BuiltPlan<'_>) -> Result<Exit> {
+        let result = self.run_whole(plan);
         let test = plan.tests[0].test;
         let kernels_fault = result.findings.first().filter(|finding| is_kernels_fault(finding));
         let (Some(kernel_test), Some(fault)) = (test.as_kernel(), kernels_fault) else {
@@ -128,6 +177,11 @@ impl Debugger<'_> {
         let failing = self.failing_point(&plan.tests[0], result)?;
         let smallest = shrinker.shrink(failing, Instant::now() + SWEEP_TIME)?;
         say(format!("the smallest case that fails alike:\n\n{}\n", self.show(&smallest.result)));
+
+        if smallest.result.findings.first().is_some_and(|finding| finding.kind == FindingKind::Budget) {
+            say("its results are right, so there is no reproducer; `profile` shows where a case's time goes");
+            return Ok(Exit::unless_interrupted(Exit::Failed));
+        }
 
         let smallest_plan = planner.plan_points(&test.info, kernel_test, &[smallest.point]);
         let smallest_built = build_plan(self.builds, &smallest_plan)?;

@@ -10,7 +10,7 @@ use crate::base::{Result, process};
 use crate::config::tools::Tool;
 use crate::config::{Device, PlatformConfig};
 use crate::input::headers::require_libclang;
-use crate::workspace::{Workspace, install};
+use crate::workspace::{self, Workspace, install};
 
 /// The command fails if the chosen platform lacks a tool. The other platforms' simulators are only listed.
 pub fn doctor(args: &SetupArgs) -> Result<Exit> {
@@ -32,19 +32,25 @@ pub fn doctor(args: &SetupArgs) -> Result<Exit> {
     // A board has no settings until the project gives it some, so not every platform can be read.
     let platforms: Vec<PlatformConfig> =
         project.platform_names().into_iter().filter_map(|name| project.platform(name).ok()).collect();
-    let simulators: Vec<(&Tool, &[String])> =
+    let simulators: Vec<(Tool, Vec<String>)> =
         platforms.iter().filter_map(PlatformConfig::simulator_and_version_args).collect();
     let usual_version_args = ["--version".to_owned()];
-    let all = needed.into_iter().chain(optional).chain(simulators.iter().map(|(tool, _)| Tool::clone(tool)));
+    let all = needed.into_iter().chain(optional).chain(simulators.iter().map(|(tool, _)| tool.clone()));
     for tool in install::distinct(all) {
-        let simulator = simulators.iter().find(|(simulator, _)| **simulator == tool);
-        say(describe(&tool, simulator.map_or(&usual_version_args, |(_, version_args)| version_args)));
+        let simulator = simulators.iter().find(|(simulator, _)| *simulator == tool);
+        say(describe(&tool, simulator.map_or(&usual_version_args[..], |(_, version_args)| version_args)));
     }
     say(match require_libclang() {
         Ok(path) => format!("found    {:15} {}", "libclang", path.display()),
         Err(why) => format!("missing  {:15} {}", "libclang", why.summary()),
     });
     has_all?;
+    for device in devices.iter().filter(is_in_use) {
+        if let Some(model) = platform.rtl_model(device) {
+            let folder = workspace::rtl_folder(&workspace, platform, model)?;
+            say(format!("found    {:15} {}  {}, for {}", "RTL", folder.display(), model.name, device.name));
+        }
+    }
     say(format!("the platform {} has all that it needs", platform.name));
     Ok(Exit::Success)
 }

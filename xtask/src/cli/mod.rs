@@ -17,6 +17,7 @@ mod issues;
 mod mutate;
 mod new;
 mod profile;
+mod race;
 mod report;
 mod shards;
 mod test;

@@ -1,4 +1,4 @@
-//! `profile` shows where the instructions of one case go, and writes them in Callgrind's format.
+//! `profile` shows where the instructions or the cycles of one case go, and writes them in Callgrind's format.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ use crate::config::Counter;
 use crate::drivers::OnlyCase;
 use crate::exec::CaseResult;
 use crate::plan::CaseId;
-use crate::profile::{Profile, ProfiledRun, callgrind};
+use crate::profile::{Profile, ProfiledRun, Spent, callgrind};
 use crate::programs::{BuildContext, BuiltKernel, build_plan};
 use crate::report::{ProfileView, Report, failure_block};
 use crate::workspace::{self, Observing, Purpose, RunResources, Workspace};
@@ -31,7 +31,7 @@ pub struct ProfileArgs {
     /// Where its testset is [default: the project's testsets]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Show each instruction, with how often it has run
+    /// Show each instruction, with how often it has run, and its cycles on an RTL core
     #[arg(long)]
     asm: bool,
     /// An earlier profile.callgrind or its folder, to show the lines that have changed most
@@ -72,11 +72,12 @@ pub fn profile(args: &ProfileArgs) -> Result<Exit> {
     let mut only = OnlyCase::start(&environment, test)?;
     let result = only.run().ok_or_else(|| Diagnostic::new("interrupted"))?;
     let exit = show_failure(&workspace, &result);
-    let (Some(counted), Some(observation)) = (result.counters.instructions, &result.observation) else {
+    let (Some(instructions), Some(observation)) = (result.counters.instructions, &result.observation) else {
         say("there is no profile, since the case has no count of instructions");
         return Ok(Exit::Failed);
     };
 
+    let counted = Spent { instructions, cycles: result.counters.cycles.unwrap_or(0) };
     let kernel = only.ready.kernel;
     let root = &workspace.project.root;
     let function = &kernel.test.variant.function;

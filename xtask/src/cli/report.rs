@@ -40,7 +40,10 @@ pub struct ReportArgs {
 
 impl PageArgs {
     pub fn baseline(&self) -> Result<Option<Baseline>> {
-        let read = |path: &PathBuf| bench::read(path).map(|rows| Baseline { name: path.display().to_string(), rows });
+        let read = |path: &PathBuf| {
+            bench::read(&bench::bench_file(path), bench::Shape::Cases)
+                .map(|rows| Baseline { name: path.display().to_string(), rows })
+        };
         self.baseline.as_ref().map(read).transpose().map_err(|error| Diagnostic::new(error.to_string()))
     }
 

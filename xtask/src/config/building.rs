@@ -41,6 +41,19 @@ pub struct Harness {
     pub port_buffer_bytes: u32,
     /// The room for the detours around instructions that QEMU may not translate. It is 0 where none can be needed.
     pub detour_bytes: u32,
+    /// Whether the program runs in the test bench of an RTL core. Its code is then laid out so that a function's cycles
+    /// hardly depend on what else the program holds.
+    pub is_in_testbench: bool,
+}
+
+impl Harness {
+    /// The linker shortens a call that goes no farther than this, which moves the caller's later instructions.
+    const SHORT_CALL_REACH: u32 = 2048;
+
+    /// The room between the user's code and what that code calls in the harness and in the libraries.
+    pub fn call_gap_bytes(&self) -> u32 {
+        if self.is_in_testbench { Self::SHORT_CALL_REACH } else { 0 }
+    }
 }
 
 /// Tells apart the builds for one device, where its tests with 16-bit floats need another compiler than the others.

@@ -5,7 +5,7 @@
 
 use super::tools::Tool;
 use super::{
-    Board, BuildVariant, Counter, Device, Feature, Harness, Launch, LinkStyle, PlatformConfig, PlatformKind,
+    Board, BuildVariant, Counter, Device, Feature, Harness, Launch, LinkStyle, PlatformConfig, PlatformKind, Testbench,
     ToolchainSource,
 };
 use crate::arch::{Arch, RV32, RV64};
@@ -52,9 +52,9 @@ impl PlatformConfig {
         matches!(self.kind, PlatformKind::Boards(_))
     }
 
-    /// Whether bytes reach the target so slowly that even a little work is worth another boot.
-    pub fn has_slow_link(&self) -> bool {
-        self.most_sessions().is_some()
+    /// Whether a boot takes so little time beside a case that even a little work is worth another boot.
+    pub fn boots_cheaply(&self) -> bool {
+        self.most_sessions().is_some() || self.testbench().is_some()
     }
 
     /// Whether every batch of jobs costs a build, so that batches should be as large as they can be.
@@ -69,12 +69,18 @@ impl PlatformConfig {
 
     /// Whether a case takes many times as long as on QEMU, so that runs which the user has not listed should be few.
     pub fn is_slow(&self) -> bool {
-        self.boot_seconds >= SLOW_BOOT_SECONDS || self.sessions_hold_a_board() || self.builds_each_batch()
+        let is_rtl = self.testbench().is_some();
+        self.boot_seconds >= SLOW_BOOT_SECONDS || is_rtl || self.sessions_hold_a_board() || self.builds_each_batch()
     }
 
     /// Whether the platform can run an instruction test with no debugger, through a routine that loads the state.
     pub fn runs_state_routine(&self) -> bool {
-        matches!(self.kind, PlatformKind::Simulator(_))
+        matches!(self.kind, PlatformKind::Simulator(_) | PlatformKind::Verilator(_))
+    }
+
+    /// Whether the platform sees each cycle of its core, and so gives profiles and waveforms with no plugin.
+    pub fn sees_each_cycle(&self) -> bool {
+        self.testbench().is_some()
     }
 
     /// The launch of a simulator that can talk to gdb through a pipe, which only QEMU can.
@@ -94,8 +100,12 @@ impl PlatformConfig {
     }
 
     /// The platform's simulator, with the arguments that make it print its version.
-    pub fn simulator_and_version_args(&self) -> Option<(&Tool, &[String])> {
-        self.launch().map(|launch| (&launch.tool, &launch.version_args[..]))
+    pub fn simulator_and_version_args(&self) -> Option<(Tool, Vec<String>)> {
+        match &self.kind {
+            PlatformKind::Simulator(launch) => Some((launch.tool.clone(), launch.version_args.clone())),
+            PlatformKind::Verilator(_) => Some((Testbench::verilator(), vec!["--version".to_owned()])),
+            PlatformKind::Host | PlatformKind::Boards(_) | PlatformKind::Sdk(_) => None,
+        }
     }
 
     /// The built-in platform that a stand-alone reproducer of a failure on this platform runs on.
@@ -127,7 +137,7 @@ impl PlatformConfig {
     pub fn toolchain_source(&self) -> ToolchainSource<'_> {
         match &self.kind {
             PlatformKind::Host => ToolchainSource::Native,
-            PlatformKind::Simulator(_) | PlatformKind::Boards(_) => ToolchainSource::Cross,
+            PlatformKind::Simulator(_) | PlatformKind::Verilator(_) | PlatformKind::Boards(_) => ToolchainSource::Cross,
             PlatformKind::Sdk(sdk) => ToolchainSource::MakeRules(sdk),
         }
     }
@@ -135,7 +145,7 @@ impl PlatformConfig {
     pub fn link_style(&self) -> LinkStyle<'_> {
         match &self.kind {
             PlatformKind::Host => LinkStyle::Executable,
-            PlatformKind::Simulator(_) | PlatformKind::Boards(_) => LinkStyle::Image,
+            PlatformKind::Simulator(_) | PlatformKind::Verilator(_) | PlatformKind::Boards(_) => LinkStyle::Image,
             PlatformKind::Sdk(sdk) => LinkStyle::ApplicationObject(sdk),
         }
     }
@@ -144,10 +154,11 @@ impl PlatformConfig {
     pub fn harness(&self, device: &Device) -> Harness {
         let team = if self.cluster_of(device).is_some() { "team/cluster.c" } else { "team/cooperative.c" };
         let parts = match self.kind {
-            PlatformKind::Host => vec!["core", team, "ports/files.c"],
-            PlatformKind::Simulator(_) => vec!["arch/bare", "core", team, "ports/semihosting.c"],
-            PlatformKind::Boards(_) => vec!["arch/bare", "core", team, "ports/mailbox.c"],
-            PlatformKind::Sdk(_) => vec!["arch/pmsis", "core", "team/pmsis.c", "ports/console.c"],
+            PlatformKind::Host => vec!["core", "words", team, "ports/files.c"],
+            PlatformKind::Simulator(_) => vec!["arch/bare", "core", "words", team, "ports/semihosting.c"],
+            PlatformKind::Verilator(_) => vec!["arch/bare", "core", team, "ports/testbench.c"],
+            PlatformKind::Boards(_) => vec!["arch/bare", "core", "words", team, "ports/mailbox.c"],
+            PlatformKind::Sdk(_) => vec!["arch/pmsis", "core", "words", "team/pmsis.c", "ports/console.c"],
         };
         let has_real_pmsis = self.sdk().is_some();
         Harness {
@@ -156,6 +167,7 @@ impl PlatformConfig {
             public_headers: if has_real_pmsis { &["include"] } else { &["include", "pulp"] },
             maps_its_memory: self.is_host(),
             port_buffer_bytes: self.mailbox_bytes().unwrap_or(0),
+            is_in_testbench: self.testbench().is_some(),
             detour_bytes: if self.chooses_qemu_cpu() && device.isa.has_vectors() { DETOUR_BYTES } else { 0 },
         }
     }

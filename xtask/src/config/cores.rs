@@ -33,7 +33,7 @@ impl PlatformConfig {
         match &self.kind {
             PlatformKind::Simulator(launch) => Some((&launch.tool, launch.args(launch.tool.name()))),
             PlatformKind::Boards(boards) => Some((boards[0].server_tool.as_ref()?, boards[0].server.as_ref()?)),
-            PlatformKind::Host | PlatformKind::Sdk(_) => None,
+            PlatformKind::Host | PlatformKind::Verilator(_) | PlatformKind::Sdk(_) => None,
         }
     }
 
@@ -69,10 +69,20 @@ impl PlatformConfig {
             };
             return Some(format!("{platform} cannot run {name} ({}), since it has no {what}", isa.march));
         }
+        let table = format!("[platforms.{platform}.devices.{name}]");
+        if self.testbench().is_some() {
+            return match self.rtl_model(device) {
+                None => Some(format!("{platform} has no core for {name}; give `model` in {table}")),
+                Some(model) if model.runs(isa) => None,
+                Some(model) => Some(format!(
+                    "{platform} cannot run {name} ({}), since its model {} is {}; give `march` in {table}",
+                    isa.march, model.name, model.isa.march
+                )),
+            };
+        }
         let is_unknown_width = self.has(device, Feature::Rv64) && !self.sets_xlen();
         let has_unknown_vectors = isa.has_vectors() && !self.sets_vlen();
         if (is_unknown_width || has_unknown_vectors) && !device.is_march_chosen && !self.is_host() {
-            let table = format!("[platforms.{platform}.devices.{name}]");
             return Some(format!(
                 "{platform} is not known to run {name} ({}); if it does, give `march` in {table}",
                 isa.march

@@ -7,7 +7,7 @@ use super::layers::{Layer, flatten, is_built_in};
 use super::tools::Tool;
 use super::vector_lengths::read_vlens;
 use crate::arch::{self, Arch, Core, Isa, TypeWidths};
-use crate::base::{Key, Node, Result, Table, text};
+use crate::base::{Key, Location, Node, Result, Table, text};
 
 const CORES: RangeInclusive<u32> = 1..=16;
 const L1_BYTES: RangeInclusive<u32> = 0..=16 << 20;
@@ -72,6 +72,15 @@ pub struct Device {
     pub l1_bytes: u32,
     pub stack_bytes: u32,
     pub team_stack_bytes: u32,
+    /// The RTL core that runs the device's code, on a platform that has such cores.
+    pub model: Option<ModelName>,
+}
+
+/// The value of a device's key `model`.
+#[derive(Debug, Clone)]
+pub struct ModelName {
+    pub name: String,
+    pub at: Location,
 }
 
 impl Device {
@@ -91,6 +100,7 @@ impl Device {
         "l1_bytes",
         "stack_bytes",
         "team_stack_bytes",
+        "model",
     ];
 
     /// Reads a device from its own layers and from those of the platform.
@@ -120,6 +130,7 @@ impl Device {
             l1_bytes: read_size(&table, "l1_bytes", L1_BYTES)?.unwrap_or(0),
             stack_bytes: read_size(&table, "stack_bytes", STACK_BYTES)?.unwrap_or(DEFAULT_STACK_BYTES),
             team_stack_bytes: read_size(&table, "team_stack_bytes", STACK_BYTES)?.unwrap_or(DEFAULT_TEAM_STACK_BYTES),
+            model: table.optional("model", |node| Ok(ModelName { name: node.string()?, at: node.at.clone() }))?,
         };
         if device.mabi.is_empty() {
             device.mabi = device.natural_abi();
@@ -132,6 +143,7 @@ impl Device {
         let compiler = self.compiler.as_ref().map(|tool| tool.name().file_name());
         let memory = [self.cores, self.l1_bytes, self.stack_bytes, self.team_stack_bytes];
         let scalar = Key::of((compiler, &self.isa.march, &self.xpulp_march, &self.mabi, &self.flags, memory));
+        let scalar = self.model.as_ref().map_or(scalar, |model| Key::of((scalar, &model.name)));
         if self.vlens.is_empty() { scalar } else { Key::of((scalar, &self.vlens)) }
     }
 
@@ -157,7 +169,11 @@ impl Device {
 
     /// The core on which the device's code runs, unless a case chooses another `vlen`.
     pub fn usual_core(&self) -> Core {
-        Core { isa: self.isa.clone(), vlen: super::vector_lengths::most_portable(&self.vlens) }
+        Core {
+            isa: self.isa.clone(),
+            vlen: super::vector_lengths::most_portable(&self.vlens),
+            model: self.model.as_ref().map(|model| model.name.clone()),
+        }
     }
 
     /// The size of the first core's stack, with its red zone.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::base::{Diagnostic, Location, Node, Result, SourceFile, Table, assets};
+use crate::base::{Diagnostic, Entry, Location, Node, Result, SourceFile, Table, assets};
 
 /// The name of a built-in file starts with this.
 const BUILT_IN_PREFIX: &str = "built-in ";
@@ -28,16 +28,25 @@ impl Layers {
     pub fn new(noun: &'static str, key: &str, own: Option<&Table>) -> Result<Self> {
         let mut all = built_in_layers(key)?;
         for entry in own.iter().flat_map(|table| &table.entries) {
-            if !is_valid_name(&entry.key) {
-                let message = format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`");
-                return Err(entry.key_at.error(message));
-            }
+            check_name(noun, entry)?;
             let table = entry.node.map()?.clone();
             // A built-in that only extends another, as `rtl` does, gives way to a whole definition of that name.
             if table.get("kind").is_some() || table.get("extends").is_some() {
                 all.retain(|layer| layer.name != entry.key || layer.table.get("extends").is_none());
             }
             all.push(Layer { name: entry.key.clone(), built_in: false, table });
+        }
+        Ok(Self { noun, all })
+    }
+
+    /// The tables that lie under `key` in any of the `outer` layers.
+    pub fn nested(noun: &'static str, key: &str, outer: &[Layer]) -> Result<Self> {
+        let mut all = Vec::new();
+        for layer in outer {
+            for entry in layer.table.entries_of(key)? {
+                check_name(noun, entry)?;
+                all.push(Layer { name: entry.key.clone(), built_in: layer.built_in, table: entry.node.map()?.clone() });
+            }
         }
         Ok(Self { noun, all })
     }
@@ -88,8 +97,11 @@ fn built_in_layers(folder: &str) -> Result<Vec<Layer>> {
     Ok(layers)
 }
 
-fn is_valid_name(name: &str) -> bool {
-    !name.starts_with(['.', '-']) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+fn check_name(noun: &str, Entry { key, key_at, .. }: &Entry) -> Result<()> {
+    if key.starts_with(['.', '-']) || !key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return Err(key_at.error(format!("a {noun}'s name is made of letters, digits, `-`, `_` and `.`")));
+    }
+    Ok(())
 }
 
 /// Whether a value of a merged table comes from a built-in file, and not from the project.

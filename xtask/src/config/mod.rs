@@ -2,9 +2,10 @@
 //!
 //! `discovery` finds the settings, and `project` reads them, with `sources`, `known`, `corners` and `sanitizers` for
 //! their parts. A `device` or a `platform` is merged from `layers`. Each kind of platform has its own keys, in
-//! `simulator`, `board` and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a platform for
-//! its `capabilities`, some of which are the types of `building`. `cores` says which devices a platform runs, and
-//! `vector_lengths` at which lengths. `tools` finds the programs that the settings name, and `values` reads `--config`.
+//! `simulator`, `testbench`, `board` and `sdk`, and `chip` reads the keys that describe hardware. Later stages ask a
+//! platform for its `capabilities`, some of which are the types of `building`. `cores` says which devices a platform
+//! runs, and `vector_lengths` at which lengths. `tools` finds the programs that the settings name, and `values` reads
+//! `--config`.
 
 mod board;
 mod building;
@@ -23,6 +24,7 @@ mod sanitizers;
 mod sdk;
 mod simulator;
 mod sources;
+mod testbench;
 #[cfg(test)]
 mod tests;
 pub mod tools;
@@ -43,5 +45,6 @@ pub use sanitizers::{Operation, Sanitizers, Suppression};
 pub use sdk::Sdk;
 pub use simulator::{Launch, LogRule};
 pub use sources::{Sources, read_headers, source_files};
+pub use testbench::{RtlModel, RtlPackage, RtlSource, Testbench, Wrapper};
 pub use values::{ConfigValues, Mentions};
 pub use vector_lengths::{VLEN, check_vlen};

@@ -1,11 +1,11 @@
 //! Reads the settings of a platform, which is what runs the cases.
 
 use super::chip::{Cluster, Counter, Memory, Start, read_cluster, read_counters, read_memory, read_start};
-use super::device::{Device, Feature};
+use super::device::{Device, Feature, ModelName};
 use super::layers::{Layer, are_in_one_file, flatten, is_built_in};
 use super::tools::Tool;
 use super::vector_lengths::usual_vlens;
-use super::{Board, Launch, LogRule, Sdk};
+use super::{Board, Launch, LogRule, RtlModel, Sdk, Testbench};
 use crate::arch::Arch;
 use crate::base::{Diagnostic, Key, Node, Result, Table};
 
@@ -25,19 +25,26 @@ const MOST_MAILBOX_BYTES: u32 = 256 << 10;
 enum KindName {
     Host,
     Simulator,
+    Verilator,
     Board,
     Sdk,
 }
 
 impl KindName {
-    const NAMED: &[(&str, Self)] =
-        &[("host", Self::Host), ("simulator", Self::Simulator), ("board", Self::Board), ("sdk", Self::Sdk)];
+    const NAMED: &[(&str, Self)] = &[
+        ("host", Self::Host),
+        ("simulator", Self::Simulator),
+        ("verilator", Self::Verilator),
+        ("board", Self::Board),
+        ("sdk", Self::Sdk),
+    ];
 
     /// All the keys that a platform of this kind may have.
     fn keys(self) -> Vec<&'static str> {
         match self {
             Self::Host => [COMMON_KEYS, &["ram"]].concat(),
             Self::Simulator => [COMMON_KEYS, MEMORY_KEYS, Launch::KEYS].concat(),
+            Self::Verilator => [COMMON_KEYS, Testbench::KEYS].concat(),
             Self::Board => [COMMON_KEYS, MEMORY_KEYS, Board::OWN_KEYS, Board::SHARED_KEYS].concat(),
             Self::Sdk => [COMMON_KEYS, Sdk::KEYS].concat(),
         }
@@ -51,6 +58,8 @@ pub enum PlatformKind {
     Host,
     /// A simulator with semihosting.
     Simulator(Launch),
+    /// RTL cores in our own test bench.
+    Verilator(Testbench),
     /// Chips behind gdb servers.
     Boards(Vec<Board>),
     /// An application that the PULP SDK builds and runs.
@@ -87,7 +96,7 @@ pub struct PlatformConfig {
 impl PlatformConfig {
     pub(super) fn read(name: &str, layers: Vec<Layer>) -> Result<Self> {
         let table = flatten(&layers[0].table, layers[1..].iter().map(|layer| &layer.table));
-        let kind = read_kind(&table)?;
+        let kind = read_kind(&table, &layers)?;
         let ram = read_ram(&table, &kind)?;
         Ok(Self {
             name: name.to_owned(),
@@ -112,10 +121,11 @@ impl PlatformConfig {
         let arguments = match &self.kind {
             PlatformKind::Simulator(launch) => launch.args(launch.tool.name()),
             PlatformKind::Sdk(sdk) => &sdk.make_args,
-            PlatformKind::Host | PlatformKind::Boards(_) => &[],
+            PlatformKind::Host | PlatformKind::Verilator(_) | PlatformKind::Boards(_) => &[],
         };
         let chip = format!("{:?}", (self.ram, self.cluster, self.icache, &self.start, &self.counters));
-        Key::of((arguments, chip, self.pmp, self.repeats))
+        let identity = Key::of((arguments, chip, self.pmp, self.repeats));
+        self.testbench().map_or(identity, |testbench| Key::of((identity, testbench.identity())))
     }
 
     /// The real cluster that `device` runs on, if it does.
@@ -127,6 +137,7 @@ impl PlatformConfig {
     /// Gives the device its vector lengths, and cuts its L1 down to what is there: what the stacks leave of a real L1,
     /// or else a quarter of RAM.
     pub(super) fn fit(&self, mut device: Device) -> Result<Device> {
+        self.check_model(&mut device)?;
         if self.is_host() {
             device.vlens.clear();
         } else if device.vlens.is_empty() && self.sets_vlen() {
@@ -140,6 +151,19 @@ impl PlatformConfig {
         };
         device.l1_bytes = device.l1_bytes.min(room);
         Ok(device)
+    }
+
+    /// A device's `model` must be one of the test bench's. It means nothing on a platform without a test bench.
+    fn check_model(&self, device: &mut Device) -> Result<()> {
+        match (self.testbench(), &device.model) {
+            (Some(testbench), Some(ModelName { name, at })) if testbench.model(name).is_none() => {
+                let names = testbench.models.iter().map(|model| model.name.as_str());
+                return Err(at.error(format!("{} has no model `{name}`", self.name)).suggest(name, names));
+            }
+            (Some(_), _) => {}
+            (None, _) => device.model = None,
+        }
+        Ok(())
     }
 
     fn l1_beside_stacks(&self, device: &Device, cluster: Cluster) -> Result<u32> {
@@ -204,10 +228,20 @@ impl PlatformConfig {
         if let PlatformKind::Sdk(sdk) = &self.kind { Some(sdk) } else { None }
     }
 
+    pub fn testbench(&self) -> Option<&Testbench> {
+        if let PlatformKind::Verilator(testbench) = &self.kind { Some(testbench) } else { None }
+    }
+
+    /// The RTL core that `device` runs on, if it does.
+    pub fn rtl_model(&self, device: &Device) -> Option<&RtlModel> {
+        self.testbench()?.model(&device.model.as_ref()?.name)
+    }
+
     /// The programs that the platform starts for code of this architecture.
     pub fn tools(&self, arch: &Arch) -> Vec<Tool> {
         let as_named = match &self.kind {
             PlatformKind::Simulator(launch) => vec![launch.tool.clone()],
+            PlatformKind::Verilator(_) => Testbench::tools(),
             PlatformKind::Boards(boards) => boards.iter().filter_map(|board| board.server_tool.clone()).collect(),
             PlatformKind::Host | PlatformKind::Sdk(_) => Vec::new(),
         };
@@ -215,13 +249,14 @@ impl PlatformConfig {
     }
 }
 
-fn read_kind(table: &Table) -> Result<PlatformKind> {
+fn read_kind(table: &Table, layers: &[Layer]) -> Result<PlatformKind> {
     let written = table.require("kind").map_err(|error| error.hint("start from another with `extends = \"qemu\"`"))?;
     let name = written.choice("kind of platform", KindName::NAMED)?;
     table.only(&name.keys())?;
     Ok(match name {
         KindName::Host => PlatformKind::Host,
         KindName::Simulator => PlatformKind::Simulator(Launch::read(table)?),
+        KindName::Verilator => PlatformKind::Verilator(Testbench::read(table, layers)?),
         KindName::Board => PlatformKind::Boards(Board::read_all(table)?),
         KindName::Sdk => PlatformKind::Sdk(Sdk::read(table)?),
     })
@@ -233,7 +268,11 @@ fn read_ram(table: &Table, kind: &PlatformKind) -> Result<Memory> {
         return Ok(Memory { start: 0, bytes });
     }
     let ram = table.require("ram").map_err(|error| error.hint("add `ram = { start = …, bytes = … }`"))?;
-    read_memory(ram)
+    let memory = read_memory(ram)?;
+    if matches!(kind, PlatformKind::Verilator(_)) && memory.start + memory.bytes > Testbench::OWN_PAGE {
+        return Err(ram.at.error(format!("the test bench needs the addresses from {:#x} on", Testbench::OWN_PAGE)));
+    }
+    Ok(memory)
 }
 
 /// A built-in `gdb_platform` is the twin of the simulator that is named beside it, and not of a simulator that the

@@ -16,8 +16,8 @@ use crate::programs::{BuiltKernel, BuiltPlan};
 
 /// A simulator runs about this much in the time of a boot. Less work than this is not worth a boot of its own.
 const COST_OF_A_BOOT: u64 = 30_000_000;
-/// The same for a platform with a slow link.
-const COST_OF_A_BOOT_ON_A_SLOW_LINK: u64 = 300_000;
+/// The same for a platform whose cases are slow beside its boots, as those of a board or of an RTL core are.
+const COST_OF_A_CHEAP_BOOT: u64 = 300_000;
 
 /// A thread helps with a queue only if its share of the work would take as long as this many boots.
 const BOOTS_WORTH_HELP: f64 = 5.0;
@@ -112,7 +112,7 @@ impl<'a> BootQueue<'a> {
 
 /// Gives the queues for all the kernels of a plan. The longest queue comes first, so that it starts first.
 pub fn boot_queues<'a>(plan: &'a BuiltPlan<'a>, threads: usize, platform: &PlatformConfig) -> Vec<BootQueue<'a>> {
-    let cost_of_a_boot = if platform.has_slow_link() { COST_OF_A_BOOT_ON_A_SLOW_LINK } else { COST_OF_A_BOOT };
+    let cost_of_a_boot = if platform.boots_cheaply() { COST_OF_A_CHEAP_BOOT } else { COST_OF_A_BOOT };
     let mut all = Vec::new();
     for items in by_program(plan) {
         let program = &items[0].kernel.program;

@@ -97,7 +97,7 @@ impl<'a> Executor<'a> {
         let jobs: Vec<Job<'_>> = cases.iter().map(|ready| ready.job(environment)).collect();
         self.sessions.run(Watched::judged(environment, &program), &jobs, |index, outcome| {
             let ready = cases[index];
-            let mut evidence = ready.evidence(&outcome);
+            let mut evidence = ready.evidence(environment, &outcome);
             for note in &outcome.notes {
                 let arch = ready.kernel.test.device.arch;
                 evidence.sanitizer_findings.push(sanitize::describe(note, &ready.case.spec, arch, &symbols, root));

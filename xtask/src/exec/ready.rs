@@ -3,7 +3,7 @@
 use super::Environment;
 use super::verdict::Evidence;
 use crate::base::{Finding, FindingKind, Key};
-use crate::judge::{Allowance, judge, margins};
+use crate::judge::{Allowance, check_budget, judge, margins};
 use crate::platform::{EndState, Job, Outcome};
 use crate::programs::BuiltKernel;
 use crate::reference::{Criteria, Expectation, Prepared, RunKind};
@@ -51,7 +51,7 @@ impl ReadyCase<'_> {
     }
 
     /// Holds the outcome of the judged run against the criteria.
-    pub(super) fn evidence(&self, outcome: &Outcome) -> Evidence {
+    pub(super) fn evidence(&self, environment: &Environment<'_>, outcome: &Outcome) -> Evidence {
         let mut evidence = Evidence {
             output: outcome.output.clone(),
             seconds: outcome.seconds,
@@ -64,6 +64,9 @@ impl ReadyCase<'_> {
                 if !self.case.is_made_up() {
                     evidence.margins = margins(&self.case, self.expectation(), end);
                 }
+                if evidence.findings.is_empty() && !self.case.is_made_up() {
+                    self.check_budget(environment, end, &mut evidence);
+                }
                 evidence.counters = end.counters;
                 evidence.bad_counters = end.bad_counters.clone();
                 evidence.stack_bytes = end.stack_bytes;
@@ -74,6 +77,18 @@ impl ReadyCase<'_> {
             self.add_drawn_scalars(first);
         }
         evidence
+    }
+
+    /// Code that is built for a sanitizer has other costs than the code that the budget is for.
+    fn check_budget(&self, environment: &Environment<'_>, end: &EndState, evidence: &mut Evidence) {
+        let budget = &self.case.spec.budget;
+        if environment.options.sanitizers.is_on() {
+            evidence.unchecked_budget = budget.iter().map(|limit| limit.resource).collect();
+            return;
+        }
+        let check = check_budget(budget, end, self.kernel.size);
+        evidence.findings = check.findings;
+        evidence.unchecked_budget = check.unchecked;
     }
 
     /// A key that is equal for two end states with the same checked results.

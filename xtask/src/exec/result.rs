@@ -7,7 +7,7 @@ use crate::base::{Finding, Key};
 use crate::judge::{Margin, Status};
 use crate::plan::{CaseId, Skip, TestInfo};
 use crate::platform::{BadCounter, Counters, Observation};
-use crate::spec::Point;
+use crate::spec::{Point, Resource};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {
@@ -35,6 +35,9 @@ pub struct CaseResult {
     pub output: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stack_bytes: Option<u32>,
+    /// The entries of the case's budget that the run has not measured.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_budget: Vec<Resource>,
     /// The key is present where the case has a row in bench.csv.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bench: Option<BenchKey>,
@@ -115,6 +118,7 @@ impl CaseResult {
             known_failure: None,
             output: String::new(),
             stack_bytes: None,
+            unchecked_budget: Vec::new(),
             bench: None,
             seconds: 0.0,
             corners: None,

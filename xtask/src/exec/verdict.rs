@@ -14,7 +14,7 @@ use crate::plan::{CaseId, TestInfo};
 use crate::platform::{BadCounter, Counters, Observation};
 use crate::reference::Prepared;
 use crate::sanitize::SanitizerFinding;
-use crate::spec::{Param, Point};
+use crate::spec::{Param, Point, Resource};
 
 /// Under `--sanitizer-reporting report-only`, a case lists at most this many of the sanitizers' findings.
 const MOST_LISTED: usize = 64;
@@ -33,6 +33,7 @@ pub struct Evidence {
     pub bad_counters: Vec<BadCounter>,
     pub margins: Vec<Margin>,
     pub stack_bytes: Option<u32>,
+    pub unchecked_budget: Vec<Resource>,
     /// What the kernel has printed.
     pub output: String,
     pub seconds: f64,
@@ -82,6 +83,7 @@ impl Verdicts<'_> {
             bad_counters: evidence.bad_counters,
             margins: evidence.margins,
             stack_bytes: evidence.stack_bytes,
+            unchecked_budget: evidence.unchecked_budget,
             output: evidence.output,
             seconds: (evidence.seconds * 1e6).round() / 1e6,
             observation: (!evidence.observation.is_empty()).then(|| Box::new(evidence.observation)),

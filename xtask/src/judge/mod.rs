@@ -9,6 +9,7 @@
 //! This stage defines [`Status`] (`status`), but decides no status: only exec/verdict.rs turns findings into one.
 
 mod allowance;
+mod budget;
 mod comparison;
 mod findings;
 mod inputs;
@@ -22,6 +23,7 @@ mod status;
 mod tests;
 
 pub use allowance::{Allowance, Leeway, distances};
+pub use budget::check_budget;
 pub use findings::judge;
 pub use margin::{Margin, NanInputs, margins};
 pub use status::Status;

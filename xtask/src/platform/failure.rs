@@ -90,12 +90,16 @@ impl FailedJob<'_> {
     }
 
     fn explain_timeout(&mut self) -> Finding {
-        let pc = self.link.find_pc();
-        let mut what = format!("no result within {} s", self.job.timeout.as_secs_f64());
-        if pc.is_some() {
-            what += "; it was";
+        let mut message = format!("no result within {} s", self.job.timeout.as_secs_f64());
+        let Some(hang) = self.link.find_hang() else { return Finding::new(FindingKind::Timeout, message) };
+        if let Some(cycles) = hang.cycles {
+            message += &format!(", which were {cycles} cycles");
         }
-        self.symbols().finding_at(FindingKind::Timeout, &what, pc)
+        let place = self.symbols().describe(Some(hang.pc), hang.caller);
+        Finding {
+            source: place.source,
+            ..Finding::new(FindingKind::Timeout, format!("{message}; it was{}", place.words))
+        }
     }
 }
 

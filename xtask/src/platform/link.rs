@@ -58,6 +58,21 @@ pub fn describe_status(status: Option<ExitStatus>) -> String {
     }
 }
 
+/// Where a core was when its case ran out of time.
+pub struct Hang {
+    pub pc: u32,
+    /// A return address in the user's code, which helps where `pc` lies in a library.
+    pub caller: Option<u32>,
+    /// The cycles that the case has had.
+    pub cycles: Option<u64>,
+}
+
+impl Hang {
+    pub fn at(pc: u32) -> Self {
+        Self { pc, caller: None, cycles: None }
+    }
+}
+
 /// One boot of one program. Dropping the link stops the target.
 pub trait Link {
     /// Queues a job, without waiting.
@@ -77,8 +92,8 @@ pub trait Link {
         Duration::ZERO
     }
 
-    /// The pc of a target that hangs.
-    fn find_pc(&mut self) -> Option<u32> {
+    /// Where the core of a target that hangs is. The target may be of no more use afterwards.
+    fn find_hang(&mut self) -> Option<Hang> {
         None
     }
 

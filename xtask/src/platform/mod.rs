@@ -2,9 +2,9 @@
 //!
 //! `open` holds the [`Platforms`] of a run. A platform gives a [`Session`], which sends [`Job`]s to one program and
 //! gives an [`Outcome`] for each. `wire` has the bytes of jobs and records, and a [`Link`] carries those bytes:
-//! `pipes` to a simulator or a host process, `console` to an application of the PULP SDK, and `board` to a chip behind
-//! a gdb server, through the client in `gdb`. `qemu` makes QEMU the core that a program needs, and
-//! `detours` leads around the instructions that QEMU 7 cannot translate.
+//! `pipes` to a simulator or a host process, `testbench` to an RTL core, `console` to an application of the PULP SDK,
+//! and `board` to a chip behind a gdb server, through the client in `gdb`. `qemu` makes QEMU the core that a program
+//! needs, and `detours` leads around the instructions that QEMU 7 cannot translate.
 //!
 //! Where a job has no end state, `failure` says why. It uses `fault` for the words and `symbolizer` for the place.
 //! `illegal_writes` checks an end state for writes that no call may make. On QEMU, the `observer` also says what a job
@@ -25,6 +25,7 @@ mod pipes;
 mod qemu;
 mod session;
 mod symbolizer;
+mod testbench;
 #[cfg(test)]
 pub mod testing;
 mod wire;
@@ -41,4 +42,5 @@ pub use pipes::simulator_command;
 pub use qemu::qemu_command;
 pub use session::{Flow, Session};
 pub use symbolizer::{CodePlace, Symbolizer};
+pub use testbench::ModelProgram;
 pub use wire::{Comparison, Foreseen, Job, JobExtras, Note, NoteKind};

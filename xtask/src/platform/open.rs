@@ -1,7 +1,7 @@
 //! Opens the platforms of a run, and chooses the link that suits each.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -11,7 +11,8 @@ use super::board::{BoardPool, BorrowedBoard, LoadableProgram, Mailbox};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use super::{Observer, Session, Subjects};
+use super::testbench::TestbenchBoot;
+use super::{ModelProgram, Observer, Session, Subjects};
 use crate::arch::Core;
 use crate::base::{Cache, Diagnostic, Key, Result, interrupt, process};
 use crate::build::Program;
@@ -27,6 +28,10 @@ pub struct Platform<'a> {
     pub root: &'a Path,
     /// The pool is empty unless the platform has boards and the run needs them.
     boards: BoardPool,
+    /// The RTL cores that the run needs.
+    models: Vec<ModelProgram>,
+    /// The file for the waveform of the next boot.
+    waves: Mutex<Option<PathBuf>>,
 }
 
 /// The open platforms of one run. Dropping them releases their boards.
@@ -35,7 +40,11 @@ pub struct Platforms<'a>(Vec<Platform<'a>>);
 impl<'a> Platforms<'a> {
     /// Opens each platform, and takes its boards if the flag beside it says that they are needed. Of two platforms
     /// with one name, the first counts.
-    pub fn open(all: impl IntoIterator<Item = (&'a PlatformConfig, bool)>, root: &'a Path) -> Result<Self> {
+    pub fn open(
+        all: impl IntoIterator<Item = (&'a PlatformConfig, bool)>,
+        models: &[ModelProgram],
+        root: &'a Path,
+    ) -> Result<Self> {
         let all: Vec<_> = all.into_iter().collect();
         let mut platforms: Vec<Platform<'a>> = Vec::new();
         for &(config, _) in &all {
@@ -44,7 +53,8 @@ impl<'a> Platforms<'a> {
             }
             let is_needed = all.iter().any(|(other, is_needed)| *is_needed && other.name == config.name);
             let boards = if is_needed { take_boards(config, root)? } else { BoardPool::default() };
-            platforms.push(Platform { config, root, boards });
+            let models = models.iter().filter(|model| model.platform == config.name).cloned().collect();
+            platforms.push(Platform { config, root, boards, models, waves: Mutex::default() });
         }
         Ok(Self(platforms))
     }
@@ -92,6 +102,11 @@ impl<'a> Platform<'a> {
         self.boards.boot(program)
     }
 
+    /// Has the next boot of an RTL core write the waveform of its calls to `path`, which must be absolute.
+    pub fn record_waves(&self, path: PathBuf) {
+        *self.waves.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+    }
+
     /// Starts a target with the program `elf`, as this `core`. Only a simulator takes an `observer`.
     pub fn link(&'a self, elf: &Path, core: &Core, observer: Option<&Observer>) -> Result<Box<dyn Link + 'a>> {
         let config = self.config;
@@ -99,6 +114,17 @@ impl<'a> Platform<'a> {
             Ok(Box::new(Mailbox::start(&self.boards, &LoadableProgram::read(config, core, elf)?, capacity)?))
         } else if let Some(sdk) = config.sdk() {
             Ok(Box::new(Console::new(sdk, elf, config.ram.bytes)?))
+        } else if let Some(testbench) = config.testbench() {
+            let model = self.models.iter().find(|model| Some(&model.model) == core.model.as_ref());
+            let boot = TestbenchBoot {
+                platform: config,
+                testbench,
+                model: model.expect("every model of the plan is built"),
+                elf,
+                sends_path: observer.is_some(),
+                waves: self.waves.lock().unwrap_or_else(PoisonError::into_inner).take(),
+            };
+            Ok(Box::new(boot.start()?))
         } else {
             Ok(Box::new(Pipes::start(config, elf, core, observer)?))
         }
@@ -106,7 +132,7 @@ impl<'a> Platform<'a> {
 }
 
 fn simulator_version(config: &PlatformConfig, path: &Path, cache: &Cache) -> Option<String> {
-    let args = &config.launch()?.version_args;
+    let (_, args) = &config.simulator_and_version_args()?;
     if args.is_empty() {
         return None;
     }

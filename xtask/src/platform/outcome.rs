@@ -18,6 +18,13 @@ pub struct Counters {
     pub tcdm_cont: Option<u64>,
 }
 
+impl Counters {
+    /// The cycles, or on a platform without cycles the instructions.
+    pub fn cost(&self) -> Option<u64> {
+        self.cycles.or(self.instructions)
+    }
+}
+
 /// A counter that the platform's settings name, and that does not count.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BadCounter {

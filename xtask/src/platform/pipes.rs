@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use rustix::fs::{CWD, Mode, OFlags};
 
 use super::detours::with_detours;
-use super::link::{Link, Termination, describe_status, parse_address};
+use super::link::{Hang, Link, Termination, describe_status, parse_address};
 use super::{Observer, qemu};
 use crate::arch::Core;
 use crate::base::process::{Child, wait_for};
@@ -29,13 +29,13 @@ const FIND_PC_TIME: Duration = Duration::from_secs(1);
 
 pub struct Pipes<'a> {
     child: Child,
-    /// How the simulator was started. A host process has no launch.
+    /// How the simulator was started. A host process and a test bench have no launch.
     launch: Option<&'a Launch>,
     jobs: File,
     records: File,
     observations: Option<File>,
     unsent: VecDeque<u8>,
-    _folder: Scratch,
+    folder: Scratch,
 }
 
 /// The pipe is open for both reading and writing, so that neither side waits for the other to open it.
@@ -79,33 +79,36 @@ impl<'a> Pipes<'a> {
             Some(patched) => files::write_bytes(&own_elf, patched)?,
             None => symlink(elf, &own_elf).map_err(|error| Diagnostic::io("write", &own_elf, error))?,
         }
-        let started = Self::spawn(launch, (&executable, &args), &own_elf, observer_args, folder);
+        let filled_in = |arg: &String| {
+            arg.replace("{elf}", &own_elf.to_string_lossy()).replace("{dir}", &folder.path().to_string_lossy())
+        };
+        let args: Vec<String> = args.iter().map(filled_in).chain(observer_args.into_iter().flatten()).collect();
+        let started = Self::spawn(launch, &executable, &args, observer.is_some(), folder);
         started.map_err(|error| Diagnostic::io("start", &executable, error))
     }
 
-    fn spawn(
+    /// Makes the pipes in `folder`, and starts `executable` there.
+    pub(super) fn spawn(
         launch: Option<&'a Launch>,
-        (executable, args): (&Path, &[String]),
-        own_elf: &Path,
-        observer_args: Option<[String; 2]>,
+        executable: &Path,
+        args: &[String],
+        is_observed: bool,
         folder: Scratch,
     ) -> io::Result<Self> {
         let jobs = named_pipe(&folder.path().join("jobs"))?;
         let records = named_pipe(&folder.path().join("records"))?;
-
+        let observations = is_observed.then(|| named_pipe(&folder.path().join("observations"))).transpose()?;
         let mut command = Command::new(executable);
-        command.current_dir(folder.path());
-        for arg in args {
-            let arg = arg.replace("{elf}", &own_elf.to_string_lossy());
-            command.arg(arg.replace("{dir}", &folder.path().to_string_lossy()));
-        }
-        let mut observations = None;
-        if let Some(args) = observer_args {
-            observations = Some(named_pipe(&folder.path().join("observations"))?);
-            command.args(args);
-        }
+        command.current_dir(folder.path()).args(args);
         let child = Child::spawn(command)?;
-        Ok(Self { child, launch, jobs, records, observations, unsent: VecDeque::new(), _folder: folder })
+        Ok(Self { child, launch, jobs, records, observations, unsent: VecDeque::new(), folder })
+    }
+
+    /// Asks the process to end, and gives the file of this name that the process writes as it does.
+    pub(super) fn last_words(&mut self, name: &str, patience: Duration) -> Option<Vec<u8>> {
+        self.child.ask_to_end();
+        self.child.wait_until(Instant::now() + patience, || false)?;
+        std::fs::read(self.folder.path().join(name)).ok()
     }
 
     fn termination(&mut self) -> Termination {
@@ -142,7 +145,7 @@ impl Link for Pipes<'_> {
         self.observations.as_ref().map(read_waiting).unwrap_or_default()
     }
 
-    fn find_pc(&mut self) -> Option<u32> {
+    fn find_hang(&mut self) -> Option<Hang> {
         let (question, pattern) = self.launch?.find_pc.as_ref()?;
         self.child.stdin().as_mut()?.write_all(question.as_bytes()).ok()?;
         let deadline = Instant::now() + FIND_PC_TIME;
@@ -151,7 +154,7 @@ impl Link for Pipes<'_> {
             wait_for(&[self.child.output()?], &[], deadline);
             answer.extend(self.child.read_output());
             if let Some(found) = pattern.captures(&String::from_utf8_lossy(&answer)) {
-                return parse_address(found.get(1)?.as_str());
+                return parse_address(found.get(1)?.as_str()).map(Hang::at);
             }
         }
         None

@@ -23,7 +23,7 @@ fn further_extensions(isa: &Isa) -> impl Iterator<Item = &str> {
 }
 
 /// The arguments that choose the processor. There are none for a core that QEMU's default processor covers.
-pub fn cpu_args(qemu: &Path, Core { isa, vlen }: &Core) -> Vec<String> {
+pub fn cpu_args(qemu: &Path, Core { isa, vlen, .. }: &Core) -> Vec<String> {
     if !isa.has_vectors() && further_extensions(isa).next().is_none() {
         return Vec::new();
     }
@@ -80,7 +80,7 @@ mod tests {
 
     /// QEMU is not asked for these cores, so its path does not matter.
     fn check(march: &str, expected: Expect) {
-        let core = Core { isa: Arc::new(Isa::parse(march).unwrap()), vlen: None };
+        let core = Core { isa: Arc::new(Isa::parse(march).unwrap()), vlen: None, model: None };
         expected.assert_eq(&cpu_args(Path::new(""), &core).join(" "));
     }
 

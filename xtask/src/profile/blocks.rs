@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::model::Spent;
 use crate::base::Result;
 use crate::code::{Effect, Image, Instruction};
 use crate::platform::BlockCount;
@@ -45,15 +46,23 @@ pub struct Block {
     pub last: Instruction,
     /// The address of the function that holds the block.
     pub function: u32,
-    /// The addresses of the instructions that count.
-    pub counted: Vec<u32>,
+    /// The address of each instruction that counts, and what one run of it costs.
+    pub counted: Vec<(u32, Spent)>,
+    /// What one run of all those instructions costs.
+    pub spent: Spent,
     pub is_meter: bool,
     /// Whether the block ends with one of the readings that turn the counting on or off.
     pub ends_with_reading: bool,
 }
 
 impl Block {
-    pub fn new(&BlockCount { start, end, .. }: &BlockCount, image: &Image, landmarks: &Landmarks) -> Self {
+    /// `cycles` has the cycles of each instruction, or is empty.
+    pub fn new(
+        &BlockCount { start, end, .. }: &BlockCount,
+        cycles: &[u32],
+        image: &Image,
+        landmarks: &Landmarks,
+    ) -> Self {
         let mut instructions = image.decode(start..end);
         // Code that a kernel has written itself is not in the image.
         let last = instructions.last().copied().unwrap_or(Instruction { address: start, end, effect: Effect::None });
@@ -63,11 +72,17 @@ impl Block {
             instructions.pop_if(|before| matches!(before.effect, Effect::SetsUpperBits { .. }));
         }
         let function = image.function_at(start).map_or(start, |function| function.code.start);
+        let mut counted = Vec::new();
+        for (index, instruction) in instructions.iter().enumerate() {
+            let cycles = cycles.get(index).copied().unwrap_or(0);
+            counted.push((instruction.address, Spent { instructions: 1, cycles: cycles.into() }));
+        }
         Self {
             start,
             last,
             function,
-            counted: instructions.iter().map(|instruction| instruction.address).collect(),
+            spent: counted.iter().map(|&(_, spent)| spent).sum(),
+            counted,
             is_meter: landmarks.meter.contains(&start),
             ends_with_reading: last.effect == Effect::AccessesCsr(landmarks.counter_csr)
                 && landmarks.is_harness(start)

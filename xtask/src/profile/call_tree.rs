@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::blocks::{Block, Landmarks};
+use super::model::Spent;
 use crate::code::Effect;
 use crate::platform::{Path, Step};
 
@@ -12,8 +13,8 @@ const ROOT: usize = 0;
 pub struct CallTree {
     /// A node comes after its parent.
     pub nodes: Vec<Node>,
-    /// The instructions of each core.
-    pub cores: Vec<u64>,
+    /// The cost of each core.
+    pub cores: Vec<Spent>,
 }
 
 /// A function, as one chain of calls has led to it. A recursive call comes back to the same node, and the harness's
@@ -81,7 +82,7 @@ struct Walker<'a> {
 impl CallTree {
     /// `blocks` are those that the steps of `path` name.
     pub fn of(path: &Path, blocks: &[Block], landmarks: &Landmarks) -> Self {
-        let tree = Self { nodes: vec![Node::default()], cores: vec![0] };
+        let tree = Self { nodes: vec![Node::default()], cores: vec![Spent::default()] };
         let mut walker =
             Walker { landmarks, tree, callees: HashMap::new(), running: Core::default(), waiting: VecDeque::new() };
         let mut is_in_measured_call = false;
@@ -112,8 +113,8 @@ impl Walker<'_> {
     fn count(&mut self, step: Step, block: &Block) {
         *self.tree.nodes[self.running.node()].runs.entry(step.block).or_default() += step.runs;
         let cores = &mut self.tree.cores;
-        cores.resize(cores.len().max(self.running.number + 1), 0);
-        cores[self.running.number] += step.runs * block.counted.len() as u64;
+        cores.resize(cores.len().max(self.running.number + 1), Spent::default());
+        cores[self.running.number] += block.spent.times(step.runs);
     }
 
     /// Brings the stack up to date as the program goes from one block to the next.

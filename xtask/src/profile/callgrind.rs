@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{Baseline, CodeCost, Profile};
+use super::model::{Baseline, CodeCost, Profile, Spent, Unit};
 use crate::base::{Diagnostic, Result, SourceLine, files};
 
 pub const FILE_NAME: &str = "profile.callgrind";
@@ -61,7 +61,8 @@ impl Writer<'_> {
     fn write_profile(&mut self, profile: &Profile) -> io::Result<()> {
         writeln!(self.out, "# callgrind format\nversion: 1\ncreator: crosscheck")?;
         writeln!(self.out, "cmd: {}", profile.id.replace(['\n', '\r'], "?"))?;
-        writeln!(self.out, "positions: instr line\nevents: Ir\nsummary: {}", profile.total())?;
+        let events = if profile.unit == Unit::Cycles { "Cycles Ir" } else { "Ir" };
+        writeln!(self.out, "positions: instr line\nevents: {events}\nsummary: {}", costs(profile.total(), profile))?;
         for code in profile.code.values() {
             self.write_function(code, profile)?;
         }
@@ -92,7 +93,7 @@ impl Writer<'_> {
                 writeln!(self.out, "fi={file}")?;
             }
             let position = format!("{address:#x} {}", number(source));
-            writeln!(self.out, "{position} {}", instruction.runs)?;
+            writeln!(self.out, "{position} {}", costs(instruction.spent, profile))?;
             for (&(_, target), call) in code.calls.range((address, 0)..=(address, u32::MAX)) {
                 let callee = &profile.code[&target];
                 // callgrind_annotate shortens the paths of all other lines, and would list the callee twice.
@@ -102,11 +103,16 @@ impl Writer<'_> {
                 }
                 writeln!(self.out, "cfn={}", self.functions.of(&callee.name))?;
                 writeln!(self.out, "calls={} {target:#x} {}", call.calls, number(callee.source.as_ref()))?;
-                writeln!(self.out, "{position} {}", call.instructions)?;
+                writeln!(self.out, "{position} {}", costs(call.spent, profile))?;
             }
         }
         Ok(())
     }
+}
+
+/// The numbers of a line, in the order of the events.
+fn costs(Spent { instructions, cycles }: Spent, profile: &Profile) -> String {
+    if profile.unit == Unit::Cycles { format!("{cycles} {instructions}") } else { instructions.to_string() }
 }
 
 pub fn read(path: &Path) -> Result<Baseline> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::model::LineCost;
+use super::model::{LineCost, Unit};
 
 /// A line counts as an edit of another if their texts are this much alike, on a scale from 0 to 1.
 const LEAST_LIKENESS: f64 = 0.5;
@@ -16,12 +16,12 @@ pub struct Change<'p> {
 }
 
 impl Change<'_> {
-    pub fn counts(&self) -> [u64; 2] {
-        [self.old, self.new].map(|line| line.map_or(0, |line| line.instructions))
+    pub fn counts(&self, unit: Unit) -> [u64; 2] {
+        [self.old, self.new].map(|line| line.map_or(0, |line| line.own().of(unit)))
     }
 
-    pub fn difference(&self) -> i128 {
-        let [old, new] = self.counts();
+    pub fn difference(&self, unit: Unit) -> i128 {
+        let [old, new] = self.counts(unit);
         i128::from(new) - i128::from(old)
     }
 }
@@ -34,7 +34,7 @@ struct Unpaired<'p> {
 }
 
 /// The greatest change comes first.
-pub fn changes<'p>(old: &'p [LineCost], new: &'p [LineCost]) -> Vec<Change<'p>> {
+pub fn changes<'p>(old: &'p [LineCost], new: &'p [LineCost], unit: Unit) -> Vec<Change<'p>> {
     let mut all = Vec::new();
     let mut left = Unpaired { old: old.iter().collect(), new: new.iter().collect() };
     left = left.pair_within(|line| line.function.clone(), same_text, &mut all);
@@ -46,10 +46,10 @@ pub fn changes<'p>(old: &'p [LineCost], new: &'p [LineCost]) -> Vec<Change<'p>> 
 
     all.extend(left.old.into_iter().map(|line| Change { old: Some(line), new: None }));
     all.extend(left.new.into_iter().map(|line| Change { old: None, new: Some(line) }));
-    all.retain(|change| change.difference() != 0);
+    all.retain(|change| change.difference(unit) != 0);
     all.sort_by_key(|change| {
         let place = change.new.or(change.old).map(|line| (line.source.clone(), line.function.clone()));
-        (Reverse((change.difference().abs(), change.difference())), place)
+        (Reverse((change.difference(unit).abs(), change.difference(unit))), place)
     });
     all
 }
@@ -137,7 +137,7 @@ impl<'p> Unpaired<'p> {
 
 #[cfg(test)]
 mod tests {
-    use super::{LineCost, changes};
+    use super::{LineCost, Unit, changes};
     use crate::base::{SourceLine, text};
 
     /// Each line is a function's name, a count and a text. Gives each change with the numbers of its lines.
@@ -148,15 +148,17 @@ mod tests {
                 source: Some(SourceLine::new("k.c", index + 1)),
                 text: text.to_owned(),
                 instructions,
-                with_callees: 0,
+                cycles: None,
+                with_callees: Default::default(),
             }))
         };
         let number =
             |line: Option<&LineCost>| line.map_or("-".to_owned(), |line| line.source.clone().unwrap().line.to_string());
         let (old, new) = (lines(old), lines(new));
-        let all = changes(&old, &new);
+        let all = changes(&old, &new, Unit::Instructions);
         text::join(
-            all.iter().map(|one| format!("{}>{} {:+}", number(one.old), number(one.new), one.difference())),
+            all.iter()
+                .map(|one| format!("{}>{} {:+}", number(one.old), number(one.new), one.difference(Unit::Instructions))),
             ", ",
         )
     }

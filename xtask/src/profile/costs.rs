@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::blocks::{Block, Landmarks};
 use super::call_tree::{CallTree, Node};
-use super::model::{CodeCost, FunctionCost, InstructionCost, LineCost, Profile};
+use super::model::{CodeCost, FunctionCost, InstructionCost, LineCost, Profile, Spent, Unit};
 use crate::base::{Diagnostic, Result, SourceLine, files};
 use crate::code::{DebugInfo, Function, Image};
 use crate::platform::Observation;
@@ -41,8 +41,8 @@ impl Place {
 
 #[derive(Default, Clone, Copy)]
 struct Cost {
-    own: u64,
-    with_callees: u64,
+    own: Spent,
+    with_callees: Spent,
 }
 
 struct Accounts<'a> {
@@ -66,7 +66,11 @@ impl ProfiledRun<'_> {
         }
         let image = Image::read(self.elf)?;
         let landmarks = Landmarks::of(&image, self.counter_csr)?;
-        let blocks = Vec::from_iter(self.observation.blocks.iter().map(|block| Block::new(block, &image, &landmarks)));
+        let mut blocks = Vec::new();
+        for (index, block) in self.observation.blocks.iter().enumerate() {
+            let cycles = self.observation.cycles.get(index).map_or(&[][..], Vec::as_slice);
+            blocks.push(Block::new(block, cycles, &image, &landmarks));
+        }
         let tree = CallTree::of(&self.observation.path, &blocks, &landmarks);
 
         let mut accounts = Accounts {
@@ -80,7 +84,7 @@ impl ProfiledRun<'_> {
             code: BTreeMap::new(),
         };
         let totals = totals_with_callees(&tree, &blocks);
-        for (node, total) in tree.nodes.iter().zip(totals).filter(|&(_, total)| total > 0) {
+        for (node, total) in tree.nodes.iter().zip(totals).filter(|&(_, total)| total.instructions > 0) {
             accounts.charge_calls(node, &tree, total);
             accounts.charge_instructions(node, &tree, &blocks, &landmarks);
         }
@@ -88,13 +92,13 @@ impl ProfiledRun<'_> {
     }
 }
 
-/// The instructions of each node and of all below it.
-fn totals_with_callees(tree: &CallTree, blocks: &[Block]) -> Vec<u64> {
-    let mut totals = vec![0; tree.nodes.len()];
+/// The cost of each node and of all below it.
+fn totals_with_callees(tree: &CallTree, blocks: &[Block]) -> Vec<Spent> {
+    let mut totals = vec![Spent::default(); tree.nodes.len()];
     for (index, node) in tree.nodes.iter().enumerate().rev() {
-        totals[index] += node.runs.iter().map(|(&block, runs)| runs * blocks[block].counted.len() as u64).sum::<u64>();
+        totals[index] += node.runs.iter().map(|(&block, &runs)| blocks[block].spent.times(runs)).sum();
         if let Some(caller) = node.caller() {
-            totals[caller] += totals[index];
+            totals[caller] = totals[caller] + totals[index];
         }
     }
     totals
@@ -131,7 +135,7 @@ impl Accounts<'_> {
         self.code.entry(function).or_default()
     }
 
-    fn charge_calls(&mut self, node: &Node, tree: &CallTree, total: u64) {
+    fn charge_calls(&mut self, node: &Node, tree: &CallTree, total: Spent) {
         let caller = node.caller().map(|index| tree.nodes[index].function);
         // The compiler may split a function in parts, of which one calls the other.
         if caller.is_none_or(|caller| self.name(caller) != self.name(node.function)) {
@@ -142,7 +146,7 @@ impl Accounts<'_> {
         if let Some(caller) = caller {
             let call = self.code_of(caller).calls.entry((node.call, node.function)).or_default();
             call.calls += node.calls;
-            call.instructions += total;
+            call.spent += total;
         }
     }
 
@@ -154,35 +158,37 @@ impl Accounts<'_> {
             callee = caller;
         }
         for (&block, &runs) in &node.runs {
-            for &address in &blocks[block].counted {
+            for &(address, once) in &blocks[block].counted {
+                let spent = once.times(runs);
                 // A block of assembly may run on into the next function.
                 let own_function = self.image.function_at(address).filter(|_| !landmarks.is_harness(address));
                 let function = own_function.map_or(node.function, |function| function.code.start);
                 let places = self.places(function, address);
                 self.inlined.extend(places[1..].iter().map(Place::function_key));
-                let blank = InstructionCost { runs: 0, source: places[places.len() - 1].source.clone() };
-                self.code_of(function).instructions.entry(address).or_insert(blank).runs += runs;
-                self.charge(&[&callers[..], &places].concat(), runs);
+                let blank =
+                    InstructionCost { spent: Spent::default(), source: places[places.len() - 1].source.clone() };
+                self.code_of(function).instructions.entry(address).or_insert(blank).spent += spent;
+                self.charge(&[&callers[..], &places].concat(), spent);
             }
         }
     }
 
     /// `chain` leads from the function under test to the instruction.
-    fn charge(&mut self, chain: &[Place], runs: u64) {
+    fn charge(&mut self, chain: &[Place], spent: Spent) {
         let innermost = &chain[chain.len() - 1];
-        self.functions.entry(innermost.function_key()).or_default().own += runs;
+        self.functions.entry(innermost.function_key()).or_default().own += spent;
         for key in chain.iter().map(Place::function_key).collect::<BTreeSet<_>>() {
-            self.functions.entry(key).or_default().with_callees += runs;
+            self.functions.entry(key).or_default().with_callees += spent;
         }
         let line = chain.iter().rfind(|place| place.source.is_some()).unwrap_or(innermost);
-        self.lines.entry(line.clone()).or_default().own += runs;
+        self.lines.entry(line.clone()).or_default().own += spent;
         for place in chain.iter().filter(|place| place.source.is_some()).chain([line]).collect::<BTreeSet<_>>() {
-            self.lines.entry(place.clone()).or_default().with_callees += runs;
+            self.lines.entry(place.clone()).or_default().with_callees += spent;
         }
     }
 
     /// Where the kernel is inlined, its stub has a few instructions without a line. They join the kernel's other ones.
-    fn join_stub(&mut self, total: u64) {
+    fn join_stub(&mut self, total: Spent) {
         let stub = (self.run.function.to_owned(), None);
         let Some(kernel) = self.functions.keys().find(|key| key.0 == stub.0 && key.1.is_some()).cloned() else {
             return;
@@ -193,15 +199,16 @@ impl Accounts<'_> {
         *self.calls.entry(kernel).or_default() += self.calls.remove(&stub).unwrap_or(0);
     }
 
-    fn close(mut self, cores: Vec<u64>) -> Profile {
-        self.join_stub(cores.iter().sum());
+    fn close(mut self, cores: Vec<Spent>) -> Profile {
+        let unit = if self.run.observation.cycles.is_empty() { Unit::Instructions } else { Unit::Cycles };
+        self.join_stub(cores.iter().copied().sum());
         let mut functions = Vec::new();
         for (key, Cost { own, with_callees }) in self.functions {
             let calls = self.calls.get(&key).copied().unwrap_or(0);
             let is_inlined = self.inlined.contains(&key);
             functions.push(FunctionCost { name: key.0, file: key.1, own, with_callees, calls, is_inlined });
         }
-        functions.sort_by_key(|function| Reverse(function.own));
+        functions.sort_by_key(|function| Reverse(function.own.of(unit)));
 
         let mut texts: HashMap<String, String> = HashMap::new();
         let mut lines = Vec::new();
@@ -211,13 +218,15 @@ impl Accounts<'_> {
                 Some(all.lines().nth(line - 1)?.trim_end().to_owned())
             });
             let text = text.unwrap_or_default();
-            lines.push(LineCost { function, source, text, instructions: cost.own, with_callees: cost.with_callees });
+            let Spent { instructions, cycles } = cost.own;
+            let cycles = (unit == Unit::Cycles).then_some(cycles);
+            lines.push(LineCost { function, source, text, instructions, cycles, with_callees: cost.with_callees });
         }
         lines.sort_by_cached_key(|line| {
             functions
                 .iter()
                 .position(|function| function.name == line.function && function.file.as_deref() == line.file())
         });
-        Profile { id: self.run.id.to_owned(), cores, functions, lines, code: self.code }
+        Profile { id: self.run.id.to_owned(), unit, cores, functions, lines, code: self.code }
     }
 }

@@ -1,4 +1,4 @@
-//! Works out where the instructions of one case go.
+//! Works out where the instructions and the cycles of one case go.
 //!
 //! `blocks` says what each block of the observer's path means for the counts, and `call_tree` follows that path.
 //! `costs` charges the tree's instructions to functions and lines, which gives the [`Profile`] of `model`. `callgrind`
@@ -13,4 +13,4 @@ mod model;
 
 pub use changes::{Change, changes};
 pub use costs::ProfiledRun;
-pub use model::{Baseline, CodeCost, LineCost, Profile};
+pub use model::{Baseline, CodeCost, LineCost, Profile, Spent, Unit};

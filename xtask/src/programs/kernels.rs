@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::orders::{Delivery, Order, build_orders, kernel_request};
 use super::{BuildContext, BuiltKernel, BuiltTest, TestProgram, ToolRecord, build_references};
-use crate::base::{Diagnostic, Finding, FindingKind, Result, text};
-use crate::build::{Built, Flavor, Instrument, Program};
+use crate::base::{Diagnostic, Finding, FindingKind, Result, parallel, text};
+use crate::build::{Built, Flavor, Instrument, Program, Sizer};
 use crate::input::testset::ExpectedError;
 use crate::plan::{KernelTest, Test, TestInfo};
 use crate::reference::ReferencePrograms;
@@ -50,7 +50,22 @@ pub fn build_kernels<'p>(context: &BuildContext<'_>, tests: &[(&'p Test, &Kernel
         let flavors = flavors.iter_mut().filter_map(|(flavor, built)| Some((flavor.clone(), built.remove(&number)?)));
         finished.push(finish(test, kernel, Builds { judged: built, flavors: flavors.collect(), references }));
     }
+    if !context.sanitizers.is_on() && !context.sends_comparisons {
+        add_sizes(context, &mut finished);
+    }
     Ok(BuiltKernels { tests: finished, compilers: judged.compilers })
+}
+
+/// The size of code for the host says nothing about a chip.
+fn add_sizes(context: &BuildContext<'_>, tests: &mut [Result<BuiltTest<'_>>]) {
+    let sizer = Sizer::new(&context.settings);
+    parallel::map(tests.iter_mut().flatten(), |built| {
+        if let TestProgram::Kernel(kernel) = &mut built.program
+            && context.platform.cross_arch(&kernel.test.device).is_some()
+        {
+            kernel.size = sizer.measure(&kernel.program, &kernel.test.variant.function);
+        }
+    });
 }
 
 /// Builds those of `tests` whose numbers are wanted. The results are tagged with these numbers.
@@ -117,5 +132,5 @@ fn built_kernel(info: &TestInfo, builds: Builds) -> Result<BuiltKernel, Finding>
         flavors.insert(flavor, program_of(&built)?);
     }
     let Built { sources, inputs, .. } = builds.judged;
-    Ok(BuiltKernel { test: info.clone(), program, flavors, references, sources, inputs })
+    Ok(BuiltKernel { test: info.clone(), program, flavors, references, size: None, sources, inputs })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Finding, Inputs, Result};
-use crate::build::{BuildSettings, Flavor, Program, Target};
+use crate::build::{BuildSettings, Flavor, Program, Size, Target};
 use crate::config::{PlatformConfig, Sanitizers};
 use crate::plan::{Case, Plan, PlanningIssue, Site, Test, TestInfo};
 use crate::reference::ReferencePrograms;
@@ -83,6 +83,8 @@ pub struct BuiltKernel {
     /// The same kernel in the other flavors that the run needs, such as those of the sanitizers `race` and `value`.
     pub flavors: HashMap<Flavor, Arc<Program>>,
     pub references: ReferencePrograms,
+    /// The room that the function takes, where the program is the plain code for a chip.
+    pub size: Option<Size>,
     /// The user's sources that are linked into `program`.
     pub sources: Vec<String>,
     /// What went into `program`.
@@ -184,6 +186,11 @@ impl<'p> BuiltPlan<'p> {
     /// The source of each test's function, by the test's name.
     pub fn defined_in(&self) -> BTreeMap<String, String> {
         self.tests.iter().filter_map(|built| Some((built.test.info.name(), built.defined_in.clone()?))).collect()
+    }
+
+    /// The size of each test's function, by the test's name.
+    pub fn sizes(&self) -> BTreeMap<String, Size> {
+        self.tests.iter().filter_map(|built| Some((built.test.info.name(), built.kernel()?.size?))).collect()
     }
 
     /// The warnings of each test's build, by the test's name.

@@ -9,12 +9,15 @@ use serde::Deserialize;
 use time::OffsetDateTime;
 
 use super::model::FORMAT;
-use super::{Report, bench_csv, junit, lcov};
+use super::{Report, bench_csv, footprints, junit, lcov};
 use crate::base::{Diagnostic, Result, files, scratch};
 
 const REPORT: &str = "report.json";
 const JUNIT: &str = "junit.xml";
 const BENCH_CSV: &str = "bench.csv";
+const FOOTPRINT_CSV: &str = "footprint.csv";
+const WORST_CSV: &str = "worst.csv";
+const CSV_ENDING: &str = ".csv";
 const LCOV: &str = "lcov.info";
 pub(super) const MUTANTS: &str = "mutants.json";
 pub const PAGE: &str = "report.html";
@@ -49,7 +52,7 @@ fn remove(path: &Path) -> Result<()> {
 pub fn retire(folder: &Path) -> Result<()> {
     let report = folder.join(REPORT);
     unless_absent(fs::rename(&report, folder.join(RETIRED)), &report)?;
-    for name in [JUNIT, BENCH_CSV, LCOV, MUTANTS, PAGE] {
+    for name in [JUNIT, BENCH_CSV, FOOTPRINT_CSV, WORST_CSV, LCOV, MUTANTS, PAGE] {
         remove(&folder.join(name))?;
     }
     Ok(())
@@ -89,22 +92,21 @@ impl Report {
         folder.join(REPORT).metadata().ok()?.modified().ok()
     }
 
-    /// Writes the JSON, the XML and the CSV, and a copy of the CSV under the present time. An earlier run's page goes.
+    /// Writes the JSON, the XML and the CSV, and a copy of each CSV under the present time. An earlier run's page goes.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let dated = dated_bench_name();
         remove(&folder.join(PAGE))?;
-        self.write_files(folder, &[&dated, BENCH_CSV])
+        self.write_files(folder, &[&dated_ending(), CSV_ENDING])
     }
 
     /// Writes the JSON, the XML and the CSV, for a caller that writes the page too.
     pub fn write_undated(&self, folder: &Path) -> Result<()> {
-        self.write_files(folder, &[BENCH_CSV])
+        self.write_files(folder, &[CSV_ENDING])
     }
 
-    fn write_files(&self, folder: &Path, csv_names: &[&str]) -> Result<()> {
+    fn write_files(&self, folder: &Path, csv_endings: &[&str]) -> Result<()> {
         scratch::remove_abandoned(folder);
         let write_json = || files::write_whole(&folder.join(REPORT), FILE_MODE, |out| self.write_json(out));
-        let (json, others) = rayon::join(write_json, || self.write_xml_and_csv(folder, csv_names));
+        let (json, others) = rayon::join(write_json, || self.write_xml_and_csv(folder, csv_endings));
         json?;
         others?;
         match &self.coverage {
@@ -114,19 +116,26 @@ impl Report {
         remove(&folder.join(RETIRED))
     }
 
-    fn write_xml_and_csv(&self, folder: &Path, csv_names: &[&str]) -> Result<()> {
+    fn write_xml_and_csv(&self, folder: &Path, csv_endings: &[&str]) -> Result<()> {
         files::write_whole(&folder.join(JUNIT), FILE_MODE, |out| junit::write(self, out))?;
-        let csv = bench_csv::render(self).map_err(|error| Diagnostic::io("write", &folder.join(BENCH_CSV), error))?;
-        for name in csv_names {
-            files::write_bytes(&folder.join(name), &csv)?;
+        let tables = [
+            (FOOTPRINT_CSV, footprints::render(self)),
+            (WORST_CSV, bench_csv::render_worst(self)),
+            (BENCH_CSV, bench_csv::render(self)),
+        ];
+        for (name, csv) in tables {
+            let csv = csv.map_err(|error| Diagnostic::io("write", &folder.join(name), error))?;
+            for ending in csv_endings {
+                files::write_bytes(&folder.join(name.replace(CSV_ENDING, ending)), &csv)?;
+            }
         }
         Ok(())
     }
 }
 
-/// The name of the benchmark's copy, with the local time, as in `bench_2025-01-31_23-59-00.csv`.
-fn dated_bench_name() -> String {
+/// What follows the stem in the name of a CSV file's copy, with the local time, as in `bench_2025-01-31_23-59-00.csv`.
+fn dated_ending() -> String {
     let now = OffsetDateTime::now_local().unwrap_or_else(|_| OffsetDateTime::now_utc());
     let (hour, minute, second) = now.to_hms();
-    format!("bench_{}_{hour:02}-{minute:02}-{second:02}.csv", now.date())
+    format!("_{}_{hour:02}-{minute:02}-{second:02}{CSV_ENDING}", now.date())
 }

@@ -63,6 +63,7 @@ fn add_part(whole: &mut Report, mut part: Report) {
     whole.interrupted |= part.interrupted;
     whole.compilers.extend(part.compilers);
     whole.defined_in.extend(part.defined_in);
+    whole.sizes.extend(part.sizes);
     whole.cases.extend(part.cases);
     if let (Some(sum), Some(coverage)) = (&mut whole.coverage, part.coverage) {
         sum.add(coverage);

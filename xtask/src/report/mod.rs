@@ -4,8 +4,9 @@
 //! a run that passes should still say, and what `--rerun-failed` needs. `merge` joins the reports of shards, if their
 //! `origin`s agree.
 //!
-//! `folder` writes a report's files, with `junit`, `bench_csv` and `lcov`. The other forms are `terminal`, `github` and
-//! `page`. They show a case as its `failure_block`, and show only one of the cases that `grouping` finds alike.
+//! `folder` writes a report's files, with `junit`, `bench_csv`, `footprints` and `lcov`. The other forms are
+//! `terminal`, `github` and `page`. They show a case as its `failure_block`, and show only one of the cases that
+//! `grouping` finds alike. A `race` puts the implementations of one function side by side.
 //! `known_failures` writes a report's failures into the project's settings, and `bench` reads CSV files back.
 //! `mutants` has the file that `mutate` adds.
 
@@ -14,6 +15,7 @@ mod bench_csv;
 mod corners;
 mod failure_block;
 mod folder;
+mod footprints;
 mod github;
 mod grouping;
 mod junit;
@@ -24,6 +26,7 @@ mod model;
 mod mutants;
 mod origin;
 pub mod page;
+pub mod race;
 mod rerun;
 mod terminal;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Again, Conditions, Failures, ShardRecord};
 use crate::base::{FindingKind, SourceLine};
+use crate::build::Size;
 use crate::coverage::Coverage;
 use crate::exec::CaseResult;
 use crate::judge::Status;
@@ -71,6 +72,9 @@ pub struct Report {
     pub compilers: BTreeMap<String, ToolRecord>,
     /// The file that defines each test's function.
     pub defined_in: BTreeMap<String, String>,
+    /// The size of each test's function.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, Size>,
     pub again: Again,
     /// The first release did not record the conditions.
     #[serde(skip_serializing_if = "Option::is_none")]

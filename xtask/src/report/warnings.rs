@@ -92,6 +92,7 @@ impl Observations {
         warnings.extend(zeros_that_pass(cases));
         warnings.extend(results_that_are_nan(cases));
         warnings.extend(bad_counters(cases));
+        warnings.extend(unchecked_budgets(cases));
         warnings.extend(corner_warnings(cases));
         warnings
     }
@@ -108,6 +109,17 @@ fn weak_tests(strengths: &Strengths, cases: &[CaseResult]) -> Vec<String> {
         }
     }
     warnings
+}
+
+fn unchecked_budgets(cases: &[CaseResult]) -> Option<String> {
+    let unchecked = || cases.iter().filter(|case| !case.unchecked_budget.is_empty());
+    let first = &unchecked().next()?.id;
+    let resources = BTreeSet::from_iter(unchecked().flat_map(|case| &case.unchecked_budget));
+    Some(format!(
+        "this run has not measured {}, so that part of the budget is not checked in {}, such as {first}",
+        text::join(resources, " and "),
+        text::count(unchecked().count(), "case"),
+    ))
 }
 
 fn unread_config(keys: &[String]) -> Option<String> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Arg, ArgKind, Array, ArrayRole, CType, Data, Element, Point, Poison, Reference, ScalarRole, Storage, Tolerance,
+    Arg, ArgKind, Array, ArrayRole, CType, Data, Element, Limit, Point, Poison, Reference, ScalarRole, Storage,
+    Tolerance,
 };
 use crate::base::Location;
 
@@ -17,6 +18,8 @@ pub struct CaseSpec {
     pub dimension: String,
     /// The number of operations, for the benchmark's row.
     pub ops: Option<u64>,
+    /// The most that the case may cost.
+    pub budget: Vec<Limit>,
     pub args: Vec<Arg>,
     /// The return value, if it is checked.
     pub returns: Option<Returns>,
@@ -95,6 +98,7 @@ impl CaseSpec {
         Self {
             dimension: String::new(),
             ops: None,
+            budget: Vec::new(),
             args: Vec::new(),
             returns: None,
             calls: 1,

@@ -9,6 +9,7 @@
 //! `c_type` give those bits their meaning. The file `stepped` has the cases that call no kernel.
 
 mod argument;
+mod budget;
 #[cfg(test)]
 pub mod builder;
 mod c_type;
@@ -32,6 +33,7 @@ mod tolerance;
 mod variation;
 
 pub use argument::{Arg, ArgKind, Array, ArrayRole, Count, Data, Edges, Pass, Scalar, ScalarRole};
+pub use budget::{Limit, Resource};
 pub use c_type::{CType, TypeError};
 pub use case::{CaseSpec, MAX_CASE_BYTES, MismatchTable, ReturnKind, Returns};
 pub use constraints::{Constraints, End, Property};

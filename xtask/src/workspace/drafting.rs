@@ -62,7 +62,7 @@ pub fn draft(
         fuzz_folder: None,
     };
     let builds = workspace.build_context()?;
-    let platforms = Platforms::open([(&workspace.platform, true)], &workspace.project.root)?;
+    let platforms = Platforms::open([(&workspace.platform, true)], &[], &workspace.project.root)?;
     let half_float_device = workspace.first_device().passing_half_floats();
     let lab = open_lab(workspace, &builds, &platforms, &half_float_device);
     progress.start("measuring", subjects.iter().map(|subject| subject.family.members.len()).sum());

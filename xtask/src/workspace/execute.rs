@@ -88,6 +88,7 @@ pub fn execute<'p>(workspace: &Workspace, plan: &'p Plan) -> Result<Executed<'p>
         coverage: measured.map(|measured| measured.coverage),
         compilers: built.compilers.clone(),
         defined_in: built.defined_in(),
+        sizes: built.sizes(),
         again: again(workspace),
         conditions: Some(conditions(workspace)),
         warnings,

@@ -23,7 +23,7 @@ pub struct Observing {
 /// The flag or command of the request that is of no use without the plugin.
 pub fn what_needs_observer(workspace: &Workspace) -> Option<&'static str> {
     let request = &workspace.request;
-    if request.run.profile {
+    if request.run.profile && !workspace.platform.sees_each_cycle() {
         Some("`profile`")
     } else if request.run.search == Some(SearchKind::Mutate) {
         Some("`mutate`")
@@ -39,6 +39,12 @@ pub fn what_needs_observer(workspace: &Workspace) -> Option<&'static str> {
 /// Gives the launch of the platform's QEMU. It is an error if the request needs the plugin and there is no QEMU.
 pub fn launch_for_observer(workspace: &Workspace) -> Result<Option<&Launch>> {
     match (workspace.platform.launch_for_observer(), what_needs_observer(workspace)) {
+        (None, Some(_)) if workspace.request.run.profile => {
+            let message =
+                format!("`profile` needs QEMU or an RTL core, and the platform is {}", workspace.platform.name);
+            Err(Diagnostic::new(message)
+                .hint("add --platform qemu for instructions, or --platform verilator for cycles"))
+        }
         (None, Some(what)) => {
             let error = Diagnostic::new(format!("{what} needs QEMU, and the platform is {}", workspace.platform.name));
             Err(error.hint("add --platform qemu"))
@@ -64,6 +70,9 @@ impl Observing {
         let cache = workspace.cache()?;
         let recorder = run.coverage.then(|| Recorder::new(&workspace.project.root, cache));
         let unobserved = Self { recorder, ..Self::default() };
+        if run.profile && workspace.platform.sees_each_cycle() {
+            return Ok(Self { observer: Some(Observer::of_testbench()), ..unobserved });
+        }
         let subjects = Subjects {
             // Beside a sanitizer, coverage has runs of its own.
             blocks: (run.coverage && !workspace.sanitizers.is_on()) || run.search.is_some(),

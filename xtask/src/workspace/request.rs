@@ -68,6 +68,8 @@ pub struct RunChoice {
     pub coverage: bool,
     /// Whether the run keeps the order of all blocks, for the command `profile`.
     pub profile: bool,
+    /// Whether the platform's RTL cores are built to write waveforms, for `debug --waves`.
+    pub waves: bool,
     pub corners: CornerFlags,
     pub search: Option<SearchKind>,
 }
@@ -88,6 +90,7 @@ impl Default for RunChoice {
             no_counters: false,
             coverage: false,
             profile: false,
+            waves: false,
             corners: CornerFlags::default(),
             search: None,
         }

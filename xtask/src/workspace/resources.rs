@@ -1,6 +1,6 @@
 //! What a run holds while it lasts: its platforms with their boards, and the Python references.
 
-use super::{Observing, SearchKind, Workspace};
+use super::{Observing, Purpose, SearchKind, Workspace, rtl, tools};
 use crate::base::Result;
 use crate::exec::{Environment, RunOptions, Verdicts};
 use crate::plan::Test;
@@ -18,8 +18,11 @@ impl<'w> RunResources<'w> {
     /// Opens the platforms that `tests` run on. Without `runs_kernels`, no board is taken for the run's own platform.
     pub fn open(workspace: &'w Workspace, tests: impl Iterator<Item = &'w Test>, runs_kernels: bool) -> Result<Self> {
         let own = [(&workspace.platform, runs_kernels), (&workspace.host, false)];
-        let others = tests.flat_map(Test::other_sites).map(|site| (&*site.platform, true));
-        let platforms = Platforms::open(own.into_iter().chain(others), &workspace.project.root)?;
+        let tests = Vec::from_iter(tests);
+        let others = tests.iter().flat_map(|test| test.other_sites()).map(|site| (&*site.platform, true));
+        let purpose = if runs_kernels { Purpose::Run } else { Purpose::Export };
+        let models = rtl::provide_models(workspace, &tools::sites(workspace, tests.iter().copied(), purpose))?;
+        let platforms = Platforms::open(own.into_iter().chain(others), &models, &workspace.project.root)?;
         let timeout = workspace.request.run.reference_timeout();
         let python = PythonReferences::new(&workspace.python, workspace.cache()?, timeout);
         Ok(Self { workspace, platforms, python })

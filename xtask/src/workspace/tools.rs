@@ -1,9 +1,9 @@
 //! Works out which tools a plan needs: compilers, simulators, gdb servers and Python.
 
-use super::{Workspace, install, observing};
+use super::{Workspace, install, observing, rtl};
 use crate::base::{FindingKind, Result};
 use crate::config::{Device, PlatformConfig};
-use crate::plan::Plan;
+use crate::plan::{Plan, Test};
 
 /// What a plan is wanted for, which decides the tools that must be there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,8 @@ pub enum Purpose {
 pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Result<()> {
     let will_run = purpose != Purpose::Check;
     let mut tools = Vec::new();
-    for (platform, device) in sites(workspace, plan, purpose) {
+    let sites = sites(workspace, plan.tests.iter(), purpose);
+    for &(platform, device) in &sites {
         tools.extend(platform.build_tools(device));
         if will_run {
             tools.extend(platform.tools(device.arch));
@@ -41,15 +42,23 @@ pub fn require_tools(workspace: &Workspace, plan: &Plan, purpose: Purpose) -> Re
     if needs_python {
         workspace.python.require_numpy()?;
     }
+    // A model that does not build stops the run here, before any case.
+    if will_run {
+        rtl::provide_models(workspace, &sites)?;
+    }
     Ok(())
 }
 
-/// Everything that the plan's code is built for: the run's own platform, then the host, then the other sites.
-fn sites<'a>(workspace: &'a Workspace, plan: &'a Plan, purpose: Purpose) -> Vec<(&'a PlatformConfig, &'a Device)> {
+/// Everything that the tests' code is built for: the run's own platform, then the host, then the other sites.
+pub(super) fn sites<'a>(
+    workspace: &'a Workspace,
+    tests: impl Iterator<Item = &'a Test>,
+    purpose: Purpose,
+) -> Vec<(&'a PlatformConfig, &'a Device)> {
     let mut own = Vec::new();
     let mut on_host = Vec::new();
     let mut others = Vec::new();
-    for test in plan.tests.iter().filter(|test| test.has_work()) {
+    for test in tests.filter(|test| test.has_work()) {
         if let Some(kernel) = test.as_kernel() {
             if purpose != Purpose::Export {
                 own.push((&workspace.platform, &*test.info.device));

@@ -15,11 +15,13 @@ function curve(cases, xOf, yOf) {
   return points.filter((_, at) => at % step === 0 || at === points.length - 1);
 }
 
+const heading = ({ stem, testset }) => html("h3", {}, stem, " ", html("span", { class: "quiet" }, testset));
+
 function curves(test, x, y, series, extra = () => []) {
   const dashes = (at) => ["", "5 3", "1 3"][(at >> 3) % 3];
   const legend = series.map(([name], at) => [["━", "╍", "┉"][(at >> 3) % 3], name, colour(at)]);
   return html("article", { class: "card" },
-    html("h3", {}, test.stem, " ", html("span", { class: "quiet" }, test.testset)),
+    heading(test),
     chart(x, y, legend, (across, up) => [extra(across, up), series.map(([name, points], at) => {
       const placed = points.map(([a, b]) => [across(a), up(b)]);
       const title = (index) => `${name}: ${whole(points[index][1])} at ${whole(points[index][0])}`;

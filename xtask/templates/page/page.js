@@ -40,6 +40,7 @@ function draw() {
   show("failures", failures(cases));
   show("baseline", oldAgainstNew(cases, data.baseline));
   show("costs", costs(cases));
+  show("races", races(cases, data.races));
   show("speedups", speedups(cases));
   show("cases", caseTable(cases));
   if (focused) focusKey(focused);

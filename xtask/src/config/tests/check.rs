@@ -86,6 +86,10 @@ fn show_platform(platform: &PlatformConfig) -> String {
             ));
             lines.push(format!("gdb platform {:?}", platform.gdb_platform));
         }
+        PlatformKind::Verilator(testbench) => {
+            lines.push(format!("{:?}", testbench.wait_states));
+            lines.extend(testbench.models.iter().map(|model| format!("model {}: {:?}", model.name, model.flags)));
+        }
         PlatformKind::Boards(boards) => {
             lines.extend(boards.iter().map(|board| format!("board {}, reset {:?}", board.gdb, board.reset)));
         }

@@ -102,6 +102,11 @@ pub trait KernelTestset: Send + Sync {
     /// The testset's `expect_error`, if it has one.
     fn expected_error(&self) -> Option<&ExpectedError>;
 
+    /// Whether the testset limits what its cases may cost.
+    fn has_budget(&self) -> bool {
+        false
+    }
+
     /// The files of golden vectors that the testset reads.
     fn vector_files(&self) -> &[PathBuf];
 

@@ -8,7 +8,7 @@ use super::{BoardPool, BorrowedBoard, LoadableProgram};
 use crate::arch::Arch;
 use crate::base::{Diagnostic, Result, interrupt};
 use crate::platform::gdb::GdbError;
-use crate::platform::link::{Link, Termination};
+use crate::platform::link::{Hang, Link, Termination};
 use crate::platform::wire::WordReader;
 
 // The header `xc_mailbox` has four words: `magic`, `in_bytes`, `in_taken` and `out_bytes`.
@@ -206,9 +206,9 @@ impl Link for Mailbox<'_> {
         std::mem::take(&mut self.transfer_time)
     }
 
-    fn find_pc(&mut self) -> Option<u32> {
+    fn find_hang(&mut self) -> Option<Hang> {
         match self.core {
-            CoreState::Halted { pc } => Some(pc),
+            CoreState::Halted { pc } => Some(Hang::at(pc)),
             _ => None,
         }
     }

@@ -62,7 +62,8 @@ impl Subjects {
 /// A plugin that the platform's QEMU is known to load, and what the plugin is to watch.
 #[derive(Clone)]
 pub struct Observer {
-    plugin: Arc<Program>,
+    /// The test bench of an RTL core needs no plugin, since it sends the path itself.
+    plugin: Option<Arc<Program>>,
     pub subjects: Subjects,
 }
 
@@ -71,7 +72,11 @@ impl Observer {
     pub fn probe(launch: &Launch, plugin: Arc<Program>, subjects: Subjects, cache: &Cache) -> Result<Self> {
         let qemu = launch.tool.require()?;
         remembered_answer(&qemu, Key::of(("loads", plugin.key)), cache, || try_to_load(&qemu, &plugin))?;
-        Ok(Self { plugin, subjects })
+        Ok(Self { plugin: Some(plugin), subjects })
+    }
+
+    pub fn of_testbench() -> Self {
+        Self { plugin: None, subjects: Subjects { path: true, ..Subjects::NONE } }
     }
 
     pub fn watching(&self, subjects: Subjects) -> Self {
@@ -97,7 +102,8 @@ impl Observer {
         for name in SYMBOLS.into_iter().chain(for_accesses).chain(for_footprints) {
             options.push((name, image.harness_symbol(name)?));
         }
-        plugin_arguments(&self.plugin, folder, &options).map_err(|error| Diagnostic::io("write to", folder, error))
+        let plugin = self.plugin.as_ref().expect("only a test bench is observed without a plugin");
+        plugin_arguments(plugin, folder, &options).map_err(|error| Diagnostic::io("write to", folder, error))
     }
 }
 

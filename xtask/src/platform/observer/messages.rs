@@ -1,4 +1,4 @@
-//! Decodes the observer's messages, which `enum xc_message` in harness-c/observer/observer.h describes.
+//! Decodes the observer's messages, which `enum xc_message` in harness-c/observer/messages.h describes.
 
 use std::collections::HashSet;
 
@@ -12,6 +12,7 @@ const PATH: u32 = 2;
 const ACCESS: u32 = 3;
 const HANG: u32 = 4;
 const FOOTPRINTS: u32 = 5;
+const CYCLES: u32 = 6;
 const FOOTPRINT_BYTES: usize = 24;
 const HEADER_BYTES: usize = 12;
 const BLOCK_BYTES: usize = 24;
@@ -85,6 +86,7 @@ impl MessageDecoder {
                 }
             }
             FOOTPRINTS => self.observation.footprints = payload.as_chunks().0.iter().map(read_footprint).collect(),
+            CYCLES => self.observation.cycles = read_cycles(payload)?,
             HANG => self.hang = Some(u32::from_le_bytes(*payload.first_chunk()?)),
             _ => return None,
         }
@@ -96,6 +98,18 @@ fn read_block(bytes: &[u8; BLOCK_BYTES]) -> BlockCount {
     let mut reader = WordReader(bytes);
     let [start, end] = reader.words();
     BlockCount { start, end, runs: reader.double_word(), falls: reader.double_word() }
+}
+
+fn read_cycles(payload: &[u8]) -> Option<Vec<Vec<u32>>> {
+    let words: Vec<u32> = payload.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let mut rest = &words[..];
+    let mut blocks = Vec::new();
+    while let Some((&instructions, after_count)) = rest.split_first() {
+        let cycles;
+        (cycles, rest) = after_count.split_at_checked(instructions as usize)?;
+        blocks.push(cycles.to_vec());
+    }
+    Some(blocks)
 }
 
 fn read_footprint(bytes: &[u8; FOOTPRINT_BYTES]) -> Footprint {

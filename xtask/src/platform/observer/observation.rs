@@ -13,6 +13,8 @@ pub struct Observation {
     /// The blocks that have run, in the setup or in a call. A job that hangs has none.
     pub blocks: Vec<BlockCount>,
     pub path: Path,
+    /// For each of the blocks, the cycles of each instruction. Only an RTL core has cycles.
+    pub cycles: Vec<Vec<u32>>,
     pub accesses: Vec<ObservedAccess>,
     pub footprints: Vec<Footprint>,
     /// The instructions that have run outside the harness. The number comes with the blocks.

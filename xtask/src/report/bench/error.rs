@@ -14,6 +14,11 @@ pub enum BenchError {
         path.display()
     )]
     NoHeader { path: PathBuf },
+    #[error(
+        "{} is not a file of sizes: no line names the columns name, device, and code_bytes, data_bytes or stack_bytes",
+        path.display()
+    )]
+    NoHeaderOfSizes { path: PathBuf },
     #[error("{}:{line}: {problem}", path.display())]
     Line { path: PathBuf, line: usize, problem: String },
     #[error(
@@ -23,10 +28,17 @@ pub enum BenchError {
     )]
     NoFile { results: PathBuf, has_old_file: bool },
     #[error(
-        "--fail-above cannot judge {count} of the paired rows, first {first}: \
+        "{flag} cannot judge {count} of the paired rows, first {first}: \
          a row needs cycles in both files, or cycles in neither and instructions in both"
     )]
-    Incomparable { count: usize, first: String },
+    Incomparable { flag: &'static str, count: usize, first: String },
+    #[error(
+        "{flag} has nothing to judge: it needs rows in the {file} beside each benchmark file, \
+         so keep a run's whole folder, and name that"
+    )]
+    NothingToJudge { flag: &'static str, file: &'static str },
+    #[error("{flag} cannot judge {first}, which lacks a size that it needs")]
+    LacksSize { flag: &'static str, first: String },
     #[error(
         "nothing to score: no paired row has cycles, imiss, ld_stall or tcdm_cont in both files; use `bench compare`"
     )]

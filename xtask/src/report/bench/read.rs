@@ -5,13 +5,13 @@ use std::path::Path;
 
 use super::error::BenchError;
 use super::number::{self, DecimalMark};
-use super::row::{Counter, KEY_COLUMNS, Key, RATIO_COLUMNS, Row};
+use super::row::{Counter, KEY_COLUMNS, Key, RATIO_COLUMNS, Row, Shape};
 use crate::base::files;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
 /// Reads the rows below the first line that is a header, with whichever delimiter gives such a line.
-pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
+pub fn read(path: &Path, shape: Shape) -> Result<Vec<Row>, BenchError> {
     let text = files::read_text(path).map_err(|source| match source.kind() {
         io::ErrorKind::InvalidData => BenchError::NotText { path: path.into() },
         _ => BenchError::Read { path: path.into(), source },
@@ -21,14 +21,17 @@ pub fn read(path: &Path) -> Result<Vec<Row>, BenchError> {
     for delimiter in DELIMITERS {
         let records =
             records(&text, delimiter).map_err(|error| BenchError::Read { path: path.into(), source: error.into() })?;
-        let mut from_header = records.iter().skip_while(|record| !record.is_header());
+        let mut from_header = records.iter().skip_while(|record| !record.is_header(shape));
         if let Some(header) = from_header.next() {
             // Files joined with `cat` repeat their header.
             let body: Vec<&Record> = from_header.filter(|record| record.cells != header.cells).collect();
-            return Sheet::new(path, header, &body)?.rows(&body);
+            return Sheet::new(path, shape, header, &body)?.rows(&body);
         }
     }
-    Err(BenchError::NoHeader { path: path.into() })
+    Err(match shape {
+        Shape::Cases => BenchError::NoHeader { path: path.into() },
+        Shape::Sizes => BenchError::NoHeaderOfSizes { path: path.into() },
+    })
 }
 
 /// A line of the file that has a cell with text. The first line has the number 1.
@@ -48,9 +51,10 @@ impl Record {
         self.positions(column).next()
     }
 
-    fn is_header(&self) -> bool {
-        let has = |column| self.position(column).is_some();
-        KEY_COLUMNS.into_iter().all(has) && (has(Counter::Cycles.column()) || has(Counter::Instructions.column()))
+    fn is_header(&self, shape: Shape) -> bool {
+        let has = |column: &str| self.position(column).is_some();
+        let has_keys = shape.key_columns().iter().all(|column| has(column));
+        has_keys && shape.telling_counters().iter().any(|counter| has(counter.column()))
     }
 
     fn cell(&self, index: Option<usize>) -> &str {
@@ -84,7 +88,8 @@ fn line_number(text: &str, position: &csv::Position) -> usize {
 struct Sheet<'a> {
     path: &'a Path,
     keys: [Option<usize>; KEY_COLUMNS.len()],
-    counters: [Option<usize>; Counter::ALL.len()],
+    /// Each counter that the file has, with its index.
+    counters: Vec<(Counter, usize)>,
     /// A row may stop after the last column that is read, but not before it.
     min_cells: usize,
     max_cells: usize,
@@ -92,22 +97,24 @@ struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    fn new(path: &'a Path, header: &Record, body: &[&Record]) -> Result<Self, BenchError> {
-        let mut columns = KEY_COLUMNS.into_iter().chain(Counter::ALL.map(Counter::column));
+    fn new(path: &'a Path, shape: Shape, header: &Record, body: &[&Record]) -> Result<Self, BenchError> {
+        let mut columns = shape.key_columns().iter().copied().chain(shape.counters().iter().map(|one| one.column()));
         if let Some(column) = columns.find(|column| header.positions(column).count() > 1) {
             let problem = format!("two columns are named `{column}`");
             return Err(BenchError::Line { path: path.into(), line: header.line, problem });
         }
-        let keys = KEY_COLUMNS.map(|column| header.position(column));
-        let counters = Counter::ALL.map(|counter| header.position(counter.column()));
+        let keys = KEY_COLUMNS.map(|column| header.position(column).filter(|_| shape.key_columns().contains(&column)));
+        let with_index = |&counter: &Counter| Some((counter, header.position(counter.column())?));
+        let counters: Vec<(Counter, usize)> = shape.counters().iter().filter_map(with_index).collect();
+        let counter_indices = || counters.iter().map(|&(_, index)| index);
         // The ratios follow from the counters, so they are read only as evidence of the file's decimal mark.
         let ratios = RATIO_COLUMNS.map(|column| header.position(column));
         let mut numeric_cells = Vec::new();
         for record in body {
-            numeric_cells.extend(counters.iter().chain(&ratios).map(|&at| record.cell(at)));
+            numeric_cells.extend(counter_indices().map(Some).chain(ratios).map(|at| record.cell(at)));
         }
         let mark = number::decimal_mark(numeric_cells.into_iter());
-        let min_cells = keys.iter().chain(&counters).flatten().max().map_or(0, |last| last + 1);
+        let min_cells = keys.into_iter().flatten().chain(counter_indices()).max().map_or(0, |last| last + 1);
         Ok(Self { path, keys, counters, min_cells, max_cells: header.cells.len(), mark })
     }
 
@@ -128,9 +135,9 @@ impl<'a> Sheet<'a> {
         if name.is_empty() || device.is_empty() {
             return Err(format!("a row needs a name and a device, and this one has {name:?} and {device:?}"));
         }
-        let mut counters = [None; Counter::ALL.len()];
-        for counter in Counter::ALL {
-            let cell = record.cell(self.counters[counter as usize]);
+        let mut counters = [None; Counter::COUNT];
+        for &(counter, index) in &self.counters {
+            let cell = record.cell(Some(index));
             if !cell.is_empty() {
                 let value =
                     number::parse(cell, self.mark).map_err(|error| format!("{} {cell:?} {error}", counter.column()))?;

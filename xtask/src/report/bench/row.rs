@@ -11,6 +11,30 @@ pub const KEY_COLUMNS: [&str; 3] = ["name", "device", "dimension"];
 /// The columns of instructions per cycle and of operations per cycle.
 pub const RATIO_COLUMNS: [&str; 2] = ["ipc", "mpc"];
 
+/// The two shapes that a file of rows can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Each row is a case, as in bench.csv and worst.csv.
+    Cases,
+    /// Each row is a function on a device, as in footprint.csv. Its dimension is empty.
+    Sizes,
+}
+
+impl Shape {
+    pub fn key_columns(self) -> &'static [&'static str] {
+        if self == Self::Cases { &KEY_COLUMNS } else { &KEY_COLUMNS[..2] }
+    }
+
+    pub fn counters(self) -> &'static [Counter] {
+        if self == Self::Cases { &Counter::OF_CASES } else { &Counter::SIZES }
+    }
+
+    /// A header has at least one of these.
+    pub fn telling_counters(self) -> &'static [Counter] {
+        if self == Self::Cases { &[Counter::Cycles, Counter::Instructions] } else { &Counter::SIZES }
+    }
+}
+
 /// What pairs a row with its counterpart in another file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -35,11 +59,18 @@ pub enum Counter {
     LdStall,
     TcdmCont,
     Ops,
+    CodeBytes,
+    DataBytes,
+    StackBytes,
 }
 
 impl Counter {
-    pub const ALL: [Self; 6] =
+    /// The columns of bench.csv.
+    pub const OF_CASES: [Self; 6] =
         [Self::Cycles, Self::Instructions, Self::Imiss, Self::LdStall, Self::TcdmCont, Self::Ops];
+    /// The columns of footprint.csv.
+    pub const SIZES: [Self; 3] = [Self::CodeBytes, Self::DataBytes, Self::StackBytes];
+    pub(super) const COUNT: usize = Self::OF_CASES.len() + Self::SIZES.len();
 
     pub fn column(self) -> &'static str {
         match self {
@@ -49,6 +80,9 @@ impl Counter {
             Self::LdStall => "ld_stall",
             Self::TcdmCont => "tcdm_cont",
             Self::Ops => "ops",
+            Self::CodeBytes => "code_bytes",
+            Self::DataBytes => "data_bytes",
+            Self::StackBytes => "stack_bytes",
         }
     }
 }
@@ -56,9 +90,9 @@ impl Counter {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub key: Key,
-    /// The counts, in the order of `Counter::ALL`. They are not integers, because
+    /// The counts, in the order of the variants of `Counter`. They are not integers, because
     /// a file may hold averages of several runs.
-    pub(super) counters: [Option<f64>; Counter::ALL.len()],
+    pub(super) counters: [Option<f64>; Counter::COUNT],
 }
 
 impl Row {
@@ -66,10 +100,11 @@ impl Row {
     pub fn of_case(case: &CaseResult) -> Option<Self> {
         let bench = case.bench.as_ref()?;
         let counted = case.counters;
-        let counters =
+        let counts =
             [counted.cycles, counted.instructions, counted.imiss, counted.ld_stall, counted.tcdm_cont, bench.ops];
         let key = Key { name: case.function.clone(), device: case.device.clone(), dimension: bench.dimension.clone() };
-        Some(Self { key, counters: counters.map(|count| count.map(|count| count as f64)) })
+        let counters = std::array::from_fn(|index| counts.get(index).copied().flatten().map(|count| count as f64));
+        Some(Self { key, counters })
     }
 
     pub fn get(&self, counter: Counter) -> Option<f64> {
@@ -83,7 +118,7 @@ impl Row {
 }
 
 /// Chooses rows by their names. An absent regex matches every row.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
     pub function: Option<&'a Regex>,
     pub device: Option<&'a Regex>,
@@ -91,7 +126,11 @@ pub struct Filter<'a> {
 
 impl Filter<'_> {
     pub fn keeps(&self, row: &Row) -> bool {
-        self.function.is_none_or(|regex| regex.is_match(&row.key.name))
-            && self.device.is_none_or(|regex| regex.is_match(&row.key.device))
+        self.keeps_names(&row.key.name, &row.key.device)
+    }
+
+    pub fn keeps_names(&self, function: &str, device: &str) -> bool {
+        self.function.is_none_or(|regex| regex.is_match(function))
+            && self.device.is_none_or(|regex| regex.is_match(device))
     }
 }

@@ -1,6 +1,5 @@
 //! Lays out tables and notes for a terminal or as Markdown.
 
-use super::row::KEY_COLUMNS;
 use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,8 +8,6 @@ pub enum Format {
     Markdown,
 }
 
-/// Every table starts with a row's key, which is text. The columns after it are numbers.
-const TEXT_COLUMNS: usize = KEY_COLUMNS.len();
 /// The characters that Markdown would take for markup.
 const MARKUP: &str = "\\|*`<[";
 
@@ -41,14 +38,15 @@ impl Document {
         self.blocks.push(format!("{}\n{gap}{code}\n", self.escape(title)));
     }
 
-    /// Adds a table. Numeric columns with no value in any row are left out.
-    pub fn table(&mut self, header: &[&str], rows: &[Vec<String>]) {
+    /// Adds a table. Its first `text_columns` hold text, and the others numbers. Numeric columns with no value in any
+    /// row are left out.
+    pub fn table(&mut self, header: &[&str], text_columns: usize, rows: &[Vec<String>]) {
         if rows.is_empty() {
             return;
         }
         let mut columns = Vec::new();
         for (index, title) in header.iter().enumerate() {
-            let is_text = index < TEXT_COLUMNS;
+            let is_text = index < text_columns;
             if is_text || rows.iter().any(|row| !row[index].is_empty()) {
                 columns.push(self.column(title, rows.iter().map(|row| row[index].as_str()), is_text));
             }

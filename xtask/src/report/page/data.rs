@@ -6,6 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::coverage::coverage_data;
+use super::races::races_data;
 use crate::exec::CaseResult;
 use crate::plan::CaseId;
 use crate::report::bench::{Comparison, Counter, Row};
@@ -39,6 +40,7 @@ pub fn page_data(
         "warnings": report.warnings,
         "issues": report.planning_issues,
         "tests": tests_data(report),
+        "races": races_data(report),
         "coverage": report.coverage.as_ref().map(coverage_data),
         "baseline": baseline.map(|baseline| baseline_data(report, baseline)),
     })

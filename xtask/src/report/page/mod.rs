@@ -5,6 +5,7 @@
 mod coverage;
 mod data;
 mod mutants;
+mod races;
 mod render;
 mod serve;
 

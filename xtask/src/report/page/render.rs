@@ -9,12 +9,13 @@ use crate::report::{PAGE, Report, read_mutants};
 
 const HTML: &str = include_str!("../../../templates/page/page.html");
 const STYLE: &str = include_str!("../../../templates/page/page.css");
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("../../../templates/page/chart.js"),
     include_str!("../../../templates/page/focus.js"),
     include_str!("../../../templates/page/search.js"),
     include_str!("../../../templates/page/results.js"),
     include_str!("../../../templates/page/costs.js"),
+    include_str!("../../../templates/page/races.js"),
     include_str!("../../../templates/page/coverage.js"),
     include_str!("../../../templates/page/mutants.js"),
     include_str!("../../../templates/page/page.js"),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::base::{SourceLine, text};
-use crate::profile::{Baseline, Change, CodeCost, LineCost, Profile, changes};
+use crate::profile::{Baseline, Change, CodeCost, LineCost, Profile, Spent, Unit, changes};
 
 /// The terminal lists this many of the lines that have changed.
 const MOST_CHANGES: usize = 20;
@@ -13,8 +13,8 @@ const QUOTE_CHARS: usize = 80;
 /// The parts of a profile to show.
 pub struct ProfileView<'a> {
     pub profile: &'a Profile,
-    /// The case's count in bench.csv.
-    pub counted: u64,
+    /// The case's counts in bench.csv.
+    pub counted: Spent,
     /// With a baseline, the changes take the place of the functions and the lines.
     pub baseline: Option<&'a Baseline>,
     /// The text of each instruction, by its address. With these, the instructions take the place of the lines.
@@ -27,7 +27,9 @@ impl ProfileView<'_> {
         blocks.push(self.baseline.map_or_else(|| self.functions(), |baseline| self.changes(baseline)));
         if let Some(disassembly) = self.disassembly {
             let mut all = Vec::from_iter(self.profile.code.values());
-            all.sort_by_key(|code| std::cmp::Reverse(code.instructions.values().map(|one| one.runs).sum::<u64>()));
+            all.sort_by_key(|code| {
+                std::cmp::Reverse(code.instructions.values().map(|one| self.count(one.spent)).sum::<u64>())
+            });
             blocks.extend(all.into_iter().map(|code| self.instructions(code, disassembly)));
         } else if self.baseline.is_none() {
             let by_function =
@@ -40,23 +42,42 @@ impl ProfileView<'_> {
         text::printable(&blocks.join("\n\n"))
     }
 
-    fn share(&self, instructions: u64) -> String {
-        format!("{:.1}%", 100.0 * instructions as f64 / self.profile.total().max(1) as f64)
+    /// The cost that the profile is ranked by.
+    fn count(&self, spent: Spent) -> u64 {
+        spent.of(self.profile.unit)
+    }
+
+    fn has_cycles(&self) -> bool {
+        self.profile.unit == Unit::Cycles
+    }
+
+    fn share(&self, spent: Spent) -> String {
+        format!("{:.1}%", 100.0 * self.count(spent) as f64 / self.count(self.profile.total()).max(1) as f64)
     }
 
     fn head(&self) -> String {
-        let Profile { id, cores, .. } = self.profile;
+        let Profile { id, unit, cores, .. } = self.profile;
         let total = self.profile.total();
-        let mut head = format!("{id}: {}", text::count(total as usize, "instruction"));
+        let mut head = format!("{id}: {}", text::count(self.count(total) as usize, unit.noun()));
+        if self.has_cycles() {
+            head += &format!(" for {}", text::count(total.instructions as usize, "instruction"));
+        }
+        let counted = self.count(self.counted);
         if cores.len() > 1 {
             let numbers = std::iter::once("core".to_owned()).chain((0..cores.len()).map(|core| core.to_string()));
-            let counts = std::iter::once("instructions".to_owned()).chain(cores.iter().map(u64::to_string));
+            let counts = std::iter::once(unit.plural()).chain(cores.iter().map(|&core| self.count(core).to_string()));
             let table = text::table_with_labels(&[numbers.collect(), counts.collect()]);
             head += &format!(" on {} cores\n", cores.len());
-            head += &format!("bench.csv has {}: between two barriers, it counts only the busiest core", self.counted);
+            head += &format!("bench.csv has {counted}: between two barriers, it counts only the busiest core");
             head += &format!("\n\n{table}");
-        } else if total != self.counted {
-            head += &format!("\nwarning: the platform's counter gives {}, which bench.csv has", self.counted);
+        } else if total.instructions != self.counted.instructions {
+            let Spent { instructions, .. } = self.counted;
+            let noun = if self.has_cycles() { " instructions" } else { "" };
+            head += &format!("\nwarning: the platform's counter gives {instructions}{noun}, which bench.csv has");
+        } else if self.count(total) != counted {
+            head += &format!(
+                "\nbench.csv has {counted}: it also counts how the pipeline fills and drains at a call's ends"
+            );
         }
         head
     }
@@ -69,7 +90,7 @@ impl ProfileView<'_> {
                 (calls, true) => format!("{calls}, and inlined"),
                 (calls, false) => calls.to_string(),
             };
-            let [own, with_callees] = [function.own, function.with_callees].map(|count| count.to_string());
+            let [own, with_callees] = [function.own, function.with_callees].map(|spent| self.count(spent).to_string());
             rows.push(vec![function.name.clone(), own, self.share(function.own), with_callees, calls]);
         }
         text::table_with_labels(&rows)
@@ -78,21 +99,20 @@ impl ProfileView<'_> {
     /// `lines` are those of one function. A function without a file has nothing to show.
     fn lines(&self, lines: &[LineCost]) -> Option<String> {
         let title = format!("{} in {}", lines[0].function, lines[0].file()?);
-        let has_callees = lines.iter().any(|line| line.with_callees > line.instructions);
-        let row = |[instructions, share, with_callees, number]: [String; 4]| {
-            [instructions, share].into_iter().chain(has_callees.then_some(with_callees)).chain([number]).collect()
-        };
-        let mut rows = vec![row(["instructions", "share", "with callees", "line"].map(str::to_owned))];
+        let has_callees = |line: &LineCost| line.with_callees.instructions > line.instructions;
+        let any_has_callees = lines.iter().any(has_callees);
+        let mut header = vec![self.profile.unit.plural(), "share".to_owned()];
+        header.extend(self.has_cycles().then(|| "stalls".to_owned()));
+        header.extend(any_has_callees.then(|| "with callees".to_owned()));
+        header.push("line".to_owned());
+        let mut rows = vec![header];
         for line in lines {
-            let with_callees = (line.with_callees > line.instructions).then(|| line.with_callees.to_string());
-            let number = line.source.as_ref()?.line.to_string();
-            let instructions = line.instructions;
-            rows.push(row([
-                instructions.to_string(),
-                self.share(instructions),
-                with_callees.unwrap_or_default(),
-                number,
-            ]));
+            let mut row = vec![self.count(line.own()).to_string(), self.share(line.own())];
+            row.extend(self.has_cycles().then(|| stalls_cell(line.own())));
+            let with_callees = has_callees(line).then(|| self.count(line.with_callees).to_string());
+            row.extend(any_has_callees.then(|| with_callees.unwrap_or_default()));
+            row.push(line.source.as_ref()?.line.to_string());
+            rows.push(row);
         }
         let texts = lines.iter().map(|line| line.text.replace('\t', "    "));
         Some(format!("{title}\n{}", table_with_texts(&rows, texts)))
@@ -104,34 +124,45 @@ impl ProfileView<'_> {
             let line = self.profile.lines.iter().find(|line| line.source.as_ref() == Some(source));
             text::one_line(line.map_or("", |line| &line.text), QUOTE_CHARS)
         };
-        let mut rows = vec![["runs", "address"].map(str::to_owned).into()];
+        let header: &[&str] =
+            if self.has_cycles() { &["runs", "cycles", "stalls", "address"] } else { &["runs", "address"] };
+        let mut rows = vec![header.iter().map(|&title| title.to_owned()).collect()];
         let mut texts = Vec::new();
         let mut last_source = None;
         for (address, instruction) in &code.instructions {
             if let Some(source) = instruction.source.as_ref().filter(|&source| Some(source) != last_source) {
-                rows.push(vec![String::new(); 2]);
+                rows.push(vec![String::new(); header.len()]);
                 texts.push(format!("{source}  {}", text_of(source)));
             }
             last_source = instruction.source.as_ref();
-            rows.push(vec![instruction.runs.to_string(), format!("{address:x}")]);
+            let mut row = vec![instruction.spent.instructions.to_string()];
+            if self.has_cycles() {
+                row.extend([instruction.spent.cycles.to_string(), stalls_cell(instruction.spent)]);
+            }
+            row.push(format!("{address:x}"));
+            rows.push(row);
             texts.push(format!("    {}", disassembly.get(address).map_or("?", String::as_str)));
         }
         format!("{}\n{}", code.name, table_with_texts(&rows, texts))
     }
 
+    /// The changes are in cycles only if both profiles have cycles.
     fn changes(&self, baseline: &Baseline) -> String {
-        let difference = i128::from(self.profile.total()) - i128::from(baseline.total());
-        let percent = 100.0 * difference as f64 / baseline.total().max(1) as f64;
-        let mut lines = vec![format!("the baseline has {}: {difference:+} ({percent:+.1}%)", baseline.total())];
+        let unit = if baseline.has_cycles() { self.profile.unit } else { Unit::Instructions };
+        let old_total = baseline.total().of(unit);
+        let difference = i128::from(self.profile.total().of(unit)) - i128::from(old_total);
+        let percent = 100.0 * difference as f64 / old_total.max(1) as f64;
+        let noun = if self.has_cycles() { format!(" {}", unit.plural()) } else { String::new() };
+        let mut lines = vec![format!("the baseline has {old_total}{noun}: {difference:+} ({percent:+.1}%)")];
         if baseline.id != self.profile.id {
             lines.push(format!("warning: the baseline is of another case, {}", baseline.id));
         }
-        let all = changes(&baseline.lines, &self.profile.lines);
+        let all = changes(&baseline.lines, &self.profile.lines, unit);
         let shown = &all[..all.len().min(MOST_CHANGES)];
         let mut rows = vec![["change", "old", "new"].map(str::to_owned).into()];
         for change in shown {
-            let [old, new] = change.counts().map(|count| count.to_string());
-            rows.push(vec![format!("{:+}", change.difference()), old, new]);
+            let [old, new] = change.counts(unit).map(|count| count.to_string());
+            rows.push(vec![format!("{:+}", change.difference(unit)), old, new]);
         }
         lines.push(if all.is_empty() {
             "no line has changed its count".to_owned()
@@ -143,6 +174,11 @@ impl ProfileView<'_> {
         }
         lines.join("\n")
     }
+}
+
+/// The cell is empty where nothing has stalled, so that the stalls stand out.
+fn stalls_cell(spent: Spent) -> String {
+    if spent.stalls() == 0 { String::new() } else { spent.stalls().to_string() }
 }
 
 fn describe(change: &Change<'_>) -> String {

@@ -7,6 +7,7 @@ use minijinja::Value;
 
 use super::arg_list::{self, ArgList};
 use super::args::WrittenArg;
+use super::budget::WrittenBudget;
 use super::case::Case;
 use super::declared::Declared;
 use super::golden::Golden;
@@ -49,6 +50,7 @@ const KEYS: &[&str] = &[
     "expect_error",
     "where",
     "fuzz",
+    "budget",
 ];
 
 pub struct TomlTestset {
@@ -61,6 +63,7 @@ pub struct TomlTestset {
     reference: WrittenReference,
     golden: Option<Golden>,
     ops: Option<Expression>,
+    budget: WrittenBudget,
     use_l1: Option<Expression>,
     calls: Option<Expression>,
     setup: Option<Template>,
@@ -126,6 +129,7 @@ impl TomlTestset {
         Ok(Self {
             returns,
             ops: Expression::optional(table, "ops", &names)?,
+            budget: table.or_default("budget", |node| WrittenBudget::read(node, &names))?,
             use_l1: Expression::optional(table, "use_l1", &names)?,
             calls: Expression::optional(table, "calls", &names)?,
             setup: Template::optional(table, "setup", &names)?,
@@ -202,6 +206,7 @@ impl TomlTestset {
         let args = ArgList::resolve(&self.args, &case, &self.info.at)?;
         let mut spec = CaseSpec {
             ops: self.resolve_ops(scope)?,
+            budget: self.budget.resolve(scope)?,
             returns: match &self.returns {
                 Some(returns) => returns.resolve(&case, &args)?,
                 None => None,
@@ -283,6 +288,10 @@ impl KernelTestset for TomlTestset {
 
     fn expected_error(&self) -> Option<&ExpectedError> {
         self.expected_error.as_ref()
+    }
+
+    fn has_budget(&self) -> bool {
+        !self.budget.is_empty()
     }
 
     fn vector_files(&self) -> &[PathBuf] {

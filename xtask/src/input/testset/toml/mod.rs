@@ -21,6 +21,7 @@ mod arg_list;
 mod arg_name;
 mod args;
 mod array;
+mod budget;
 mod case;
 mod constraints;
 mod data;

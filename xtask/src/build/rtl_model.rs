@@ -1,0 +1,171 @@
+//! Has Verilator build one RTL core and the test bench into a program of the host, unless the cache has that program.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::fingerprint::Fingerprints;
+use crate::base::output::note;
+use crate::base::scratch::Scratch;
+use crate::base::{Cache, Diagnostic, Inputs, Key, Result, Search, assets, files, process, text};
+use crate::config::{RtlModel, Testbench, Wrapper};
+
+/// The sources of the test bench, in harness-c.
+const SOURCES: [&str; 4] =
+    ["testbench/main.cpp", "testbench/memory.cpp", "testbench/services.cpp", "testbench/path.cpp"];
+/// Verilator makes a program of this name, and lists the files that it has read in the second file.
+const PROGRAM: &str = "obj_dir/Vxc_testbench";
+const FILE_LIST: &str = "obj_dir/Vxc_testbench__verFiles.dat";
+/// Every signal that the RTL leaves undefined is 0, so that each run is the same.
+const FLAGS: &[&str] = &[
+    "--cc",
+    "--exe",
+    "--build",
+    "--top-module",
+    "xc_testbench",
+    "-O3",
+    "--x-assign",
+    "0",
+    "--x-initial",
+    "0",
+    "--no-timing",
+    "--no-MMD",
+    "-Wno-fatal",
+    "-Wno-lint",
+    "-Wno-style",
+    "-MAKEFLAGS",
+    "-s VM_PARALLEL_BUILDS=1 OPT_FAST=-O1 OPT_GLOBAL=-O0",
+];
+const TRACING_FLAGS: [&str; 2] = ["--trace", "--trace-structs"];
+/// An error shows this many lines of what Verilator has printed.
+const LOG_LINES: usize = 20;
+
+/// One model to build.
+pub struct ModelOrder<'a> {
+    pub model: &'a RtlModel,
+    /// The folder of the model's RTL.
+    pub rtl: &'a Path,
+    /// Whether the model can write waveforms. Such a model is slower.
+    pub traces: bool,
+}
+
+/// What the cache keeps of a model.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    blob: Key,
+    inputs: Inputs,
+    fingerprint: Key,
+}
+
+impl ModelOrder<'_> {
+    /// Gives the path of the program.
+    pub fn build(&self, cache: &Cache) -> Result<PathBuf> {
+        let unpacked = assets::unpack_harness(cache)?;
+        let verilator = Testbench::verilator().require()?;
+        let arguments = self.arguments(&unpacked)?;
+        let key = Key::of(("model", &verilator, &arguments, std::env::var_os("VERILATOR_ROOT")));
+        // Of several runs that need the model at once, one builds it and the others wait.
+        let _lock = cache.lock(key)?;
+        let fingerprints = Fingerprints::new(Some(cache.clone()), SystemTime::now());
+        let is_current =
+            |entry: &Entry| entry.fingerprint == fingerprints.of(&entry.inputs) && cache.blob(entry.blob).is_some();
+        let blob = match cache.get(key).filter(is_current) {
+            Some(entry) => entry.blob,
+            None => {
+                note(self.announcement());
+                let (blob, inputs) = self.run_verilator(&verilator, &arguments, &unpacked, cache)?;
+                if let Some(fingerprint) = fingerprints.to_store(&inputs) {
+                    cache.put(key, &Entry { blob, inputs, fingerprint })?;
+                }
+                blob
+            }
+        };
+        cache.make_executable(blob)?;
+        Ok(cache.blob_path(blob))
+    }
+
+    fn announcement(&self) -> String {
+        let RtlModel { name, isa, .. } = self.model;
+        let floats = if isa.has("f") || isa.has("zfinx") { "" } else { ", so floats are computed in software" };
+        let purpose = if self.traces { " for waveforms" } else { "" };
+        format!("building the model {name}{purpose} with Verilator ({}{floats})", isa.march)
+    }
+
+    fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.model.folders.iter().map(|folder| files::join(self.rtl, folder))
+    }
+
+    fn arguments(&self, unpacked: &Path) -> Result<Vec<PathBuf>> {
+        let model = self.model;
+        let mut arguments: Vec<PathBuf> = FLAGS.iter().map(PathBuf::from).collect();
+        if self.traces {
+            arguments.extend(TRACING_FLAGS.map(PathBuf::from));
+        }
+        arguments.extend(model.flags.iter().map(PathBuf::from));
+        for folder in self.folders() {
+            arguments.extend(["-y".into(), folder]);
+        }
+        let mut sources: Vec<PathBuf> = model.files.iter().map(|file| files::join(self.rtl, file)).collect();
+        sources.push(match &model.wrapper {
+            Wrapper::BuiltIn(path) => unpacked.join(path),
+            Wrapper::Own(path) => path.clone(),
+        });
+        if let Some(missing) = sources.iter().find(|source| !source.is_file()) {
+            let error =
+                model.at.error(format!("the model {} needs {}, which is no file", model.name, missing.display()));
+            return Err(error.hint("`files` and `folders` are relative to `rtl`"));
+        }
+        arguments.extend(sources);
+        arguments.push(unpacked.join("testbench/testbench.sv"));
+        Ok(arguments)
+    }
+
+    /// Gives the program's blob, and what the program was made from.
+    fn run_verilator(
+        &self,
+        verilator: &Path,
+        arguments: &[PathBuf],
+        unpacked: &Path,
+        cache: &Cache,
+    ) -> Result<(Key, Inputs)> {
+        // make cannot take a path with a space, which the cache's path may have.
+        let scratch = Scratch::new()?;
+        let sources = scratch.path().join("sources");
+        std::os::unix::fs::symlink(unpacked, &sources).map_err(|error| Diagnostic::io("write", &sources, error))?;
+        let mut command = Command::new(verilator);
+        command.current_dir(scratch.path()).args(arguments).args(SOURCES.map(|source| sources.join(source)));
+        command.args(["-j", &rayon::current_num_threads().to_string()]).env_remove("MAKEFLAGS");
+        let finished = process::run(command).map_err(|error| Diagnostic::io("run", verilator, error))?;
+        if !finished.status.success() {
+            return Err(self.failure(&finished.output));
+        }
+        let read = |name: &str| {
+            let path = scratch.path().join(name);
+            fs::read(&path).map_err(|error| Diagnostic::io("read", &path, error))
+        };
+        let blob = cache.put_blob(&read(PROGRAM)?)?;
+        let files = files_read(&String::from_utf8_lossy(&read(FILE_LIST)?), scratch.path());
+        let searches = vec![Search::for_included(&files, self.folders())];
+        Ok((blob, Inputs { files, searches, ..Inputs::default() }))
+    }
+
+    /// Warnings about the RTL come before Verilator's first error, and may be many.
+    fn failure(&self, output: &str) -> Diagnostic {
+        let shown = match output.find("%Error").filter(|&at| !output[at..].starts_with("%Error: make")) {
+            Some(first_error) => text::head(&output[first_error..], LOG_LINES),
+            None => text::tail(output, LOG_LINES),
+        };
+        let shown = text::indent(&text::printable(shown.trim_end()), 2);
+        Diagnostic::new(format!("Verilator cannot build the model {}:\n{shown}", self.model.name))
+    }
+}
+
+/// Each source has a line that starts with `S`, and ends with its path in quotes. Verilator itself is among them.
+fn files_read(list: &str, scratch: &Path) -> Vec<PathBuf> {
+    let sources = list.lines().filter(|line| line.starts_with("S "));
+    let paths = sources.filter_map(|line| line.split_once('"')?.1.strip_suffix('"'));
+    paths.map(|path| scratch.join(path)).filter(|path| path.is_file()).collect()
+}

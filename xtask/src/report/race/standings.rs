@@ -1,0 +1,212 @@
+//! Holds each entrant of a race against the baseline, on the cases that both have passed.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashSet};
+
+use crate::config::VLEN;
+use crate::exec::CaseResult;
+use crate::report::footprints::Footprint;
+use crate::report::grouping::group_by;
+
+/// These parameters are numbers, but no sizes.
+const NO_SIZES: [&str; 3] = ["trial", "vector", VLEN];
+/// The name of the size where the testset's `ops` stands for several parameters.
+const OPS: &str = "ops";
+/// Two speed-ups that differ by less than this part are the same, since means are rounded.
+const ROUNDING: f64 = 1e-9;
+/// Where the lead changes more often than this, only the last leader is named.
+const MOST_LEADERS: usize = 4;
+
+/// One implementation, with its cases.
+pub struct Entrant<'r> {
+    pub name: String,
+    /// The name of the function or the device.
+    pub stem: &'r str,
+    /// The cases that count.
+    pub cases: Vec<&'r CaseResult>,
+    pub failed: usize,
+    pub footprint: Footprint,
+}
+
+/// The implementations of one testset, on one device or of one function.
+pub struct Race {
+    pub testset: String,
+    /// The device or the function that all entrants share.
+    pub ground: String,
+    /// What an entrant is: a version or a device.
+    pub noun: &'static str,
+    /// What the costs are counted in.
+    pub unit: &'static str,
+    /// The name of the size, if the cases have several sizes.
+    pub axis: Option<String>,
+    pub standings: Vec<Standing>,
+    /// The index of the baseline among the standings.
+    pub baseline: usize,
+}
+
+/// How one entrant has fared.
+pub struct Standing {
+    pub name: String,
+    pub stem: String,
+    /// The number of points at which both the entrant and the baseline have passed.
+    pub paired: usize,
+    pub failed: usize,
+    /// The geometric mean of the baseline's cost over the entrant's.
+    pub speed_up: Option<f64>,
+    pub cost_per_op: Option<f64>,
+    pub footprint: Footprint,
+    /// Each size with its speed-up, from the smallest size on.
+    pub by_size: Vec<(f64, f64)>,
+}
+
+/// The mean cost of an entrant's cases at one point.
+struct Measure<'r> {
+    case: &'r CaseResult,
+    cost: f64,
+}
+
+impl Race {
+    pub fn new(testset: &str, ground: &str, noun: &'static str, entrants: &[Entrant<'_>], baseline: usize) -> Self {
+        let of_baseline = &entrants[baseline].cases;
+        let mut shared = Vec::from_iter(of_baseline[0].params.keys().map(String::as_str));
+        shared.retain(|&name| entrants.iter().flat_map(|one| &one.cases).all(|case| case.params.contains_key(name)));
+        let axis = choose_axis(of_baseline, &shared);
+        let baseline_measures = measures(of_baseline, &shared);
+        let standing = |entrant| Standing::new(entrant, &shared, &baseline_measures, axis);
+        Self {
+            testset: testset.to_owned(),
+            ground: ground.to_owned(),
+            noun,
+            unit: if of_baseline[0].counters.cycles.is_some() { "cycles" } else { "instructions" },
+            axis: axis.map(str::to_owned),
+            standings: entrants.iter().map(standing).collect(),
+            baseline,
+        }
+    }
+
+    /// Says how an entrant stands against the baseline at the largest size, and from which size on.
+    pub fn course_of(&self, index: usize) -> String {
+        let standing = &self.standings[index];
+        if index == self.baseline {
+            return "the baseline".to_owned();
+        }
+        let side = |&(_, speed_up): &(f64, f64)| compare(speed_up, 1.0);
+        let Some(last) = standing.by_size.chunk_by(|one, next| side(one) == side(next)).next_back() else {
+            return if standing.failed > 0 { "no passing case" } else { "no case in common" }.to_owned();
+        };
+        let word = match side(&last[0]) {
+            Ordering::Greater => "faster",
+            Ordering::Less => "slower",
+            Ordering::Equal => "as fast",
+        };
+        match &self.axis {
+            None => word.to_owned(),
+            Some(axis) if last.len() == standing.by_size.len() => format!("{word} at every {axis}"),
+            Some(axis) => format!("{word} from {axis}={}", last[0].0),
+        }
+    }
+
+    /// The entrants that are fit to ship, because none of their cases has failed.
+    pub fn sound_entrants(&self) -> impl Iterator<Item = &Standing> {
+        self.standings.iter().filter(|standing| standing.failed == 0 && standing.paired > 0)
+    }
+
+    /// Names the fastest sound entrant of each stretch of sizes. A leader keeps its place through a tie.
+    pub fn leaders(&self) -> Option<String> {
+        let mut stretches: Vec<(f64, &Standing)> = Vec::new();
+        for &(size, _) in &self.standings[self.baseline].by_size {
+            let mut best: Option<(&Standing, f64)> = None;
+            for standing in stretches.last().map(|(_, leader)| *leader).into_iter().chain(self.sound_entrants()) {
+                let Some(&(_, speed_up)) = standing.by_size.iter().find(|(at, _)| *at == size) else { continue };
+                if best.is_none_or(|(_, most)| compare(speed_up, most).is_gt()) {
+                    best = Some((standing, speed_up));
+                }
+            }
+            if let Some((leader, _)) = best
+                && stretches.last().is_none_or(|(_, last)| last.name != leader.name)
+            {
+                stretches.push((size, leader));
+            }
+        }
+        let (Some(axis), [_, _, ..]) = (&self.axis, &stretches[..]) else {
+            return stretches.first().map(|(_, leader)| leader.name.clone());
+        };
+        let hidden = if stretches.len() > MOST_LEADERS { stretches.len() - 1 } else { 0 };
+        let words = stretches[hidden..].iter().map(|(size, leader)| format!("{} from {axis}={size}", leader.name));
+        Some(Vec::from_iter(words).join("; "))
+    }
+}
+
+impl Standing {
+    fn new(
+        entrant: &Entrant<'_>,
+        shared: &[&str],
+        baseline: &BTreeMap<String, Measure<'_>>,
+        axis: Option<&str>,
+    ) -> Self {
+        let own = measures(&entrant.cases, shared);
+        let pairs = Vec::from_iter(own.iter().filter_map(|(point, own)| Some((own, baseline.get(point)?))));
+        let speed_up_of = |pairs: &[(&Measure<'_>, &Measure<'_>)]| {
+            let logarithms = pairs.iter().map(|(own, baseline)| (baseline.cost / own.cost).ln());
+            (logarithms.sum::<f64>() / pairs.len() as f64).exp()
+        };
+        let size = |baseline: &Measure<'_>| axis.and_then(|axis| size_of(baseline.case, axis)).unwrap_or(0.0);
+        let sizes = group_by(pairs.iter().copied(), |(_, baseline)| size(baseline).to_bits());
+        let mut by_size = Vec::from_iter(sizes.iter().map(|pairs| (size(pairs[0].1), speed_up_of(pairs))));
+        by_size.sort_by(|one, other| one.0.total_cmp(&other.0));
+
+        let with_ops = || pairs.iter().filter_map(|(own, _)| Some((own.cost, size_of(own.case, OPS)?)));
+        let ops: f64 = with_ops().map(|(_, ops)| ops).sum();
+        Self {
+            name: entrant.name.clone(),
+            stem: entrant.stem.to_owned(),
+            paired: pairs.len(),
+            failed: entrant.failed,
+            speed_up: (!pairs.is_empty()).then(|| speed_up_of(&pairs)),
+            cost_per_op: (ops > 0.0).then(|| with_ops().map(|(cost, _)| cost).sum::<f64>() / ops),
+            footprint: entrant.footprint,
+            by_size,
+        }
+    }
+}
+
+fn compare(one: f64, other: f64) -> Ordering {
+    if (one / other - 1.0).abs() < ROUNDING { Ordering::Equal } else { one.total_cmp(&other) }
+}
+
+/// A point is the values of the `shared` parameters. An entrant has several cases there if it has further parameters.
+fn measures<'r>(cases: &[&'r CaseResult], shared: &[&str]) -> BTreeMap<String, Measure<'r>> {
+    let point_of = |case: &CaseResult| format!("{:?}", Vec::from_iter(shared.iter().map(|&name| &case.params[name])));
+    let mut measures = BTreeMap::new();
+    for alike in group_by(cases.iter().copied(), point_of) {
+        let total: u64 = alike.iter().filter_map(|case| case.counters.cost()).sum();
+        measures.insert(point_of(alike[0]), Measure { case: alike[0], cost: total as f64 / alike.len() as f64 });
+    }
+    measures
+}
+
+fn size_of(case: &CaseResult, axis: &str) -> Option<f64> {
+    if axis == OPS { case.bench.as_ref()?.ops.map(|ops| ops as f64) } else { case.params.get(axis)?.as_f64() }
+}
+
+/// The size is the parameter that decides `ops`, or else `ops` itself. Without `ops`, it is the parameter with the most
+/// values.
+fn choose_axis<'s>(cases: &[&CaseResult], shared: &[&'s str]) -> Option<&'s str> {
+    let distinct = |names: &[&str]| {
+        let values_of = |case: &&CaseResult| -> Option<Vec<u64>> {
+            names.iter().map(|name| size_of(case, name).map(f64::to_bits)).collect()
+        };
+        cases.iter().map(values_of).collect::<Option<HashSet<_>>>().map_or(0, |values| values.len())
+    };
+    let is_cores = |name: &str| {
+        cases
+            .iter()
+            .all(|case| case.bench.as_ref().and_then(|key| key.cores).is_some_and(|cores| case.params[name] == cores))
+    };
+    let sizes =
+        shared.iter().copied().filter(|&name| !NO_SIZES.contains(&name) && !is_cores(name) && distinct(&[name]) > 1);
+    if distinct(&[OPS]) > 1 {
+        return sizes.into_iter().find(|&name| distinct(&[name, OPS]) == distinct(&[name])).or(Some(OPS));
+    }
+    sizes.rev().max_by_key(|&name| distinct(&[name]))
+}
