@@ -49,7 +49,7 @@ int xc_device_is_cluster(void)
 unsigned xc_counter(unsigned which)
 {
     uint32_t values[XC_COUNTERS] = {0, 0, 0, 0, 0};
-    xc_counters_read(XC_COUNTERS_PRESENT, values);
+    xc_counters_read(values);
     return which < XC_COUNTERS ? values[which] : 0;
 }
 

@@ -19,23 +19,38 @@ void xc_team_start(void)
     xc_main();
 }
 
-/* The instructions are read next to the kernel's code, and the other counters farther out. So a team has the same count
- * of instructions on every platform, whatever else the platform counts. */
-enum { INSTRUCTIONS = XC_COUNTERS_PRESENT & 1 << XC_INSTRUCTIONS, OTHERS = XC_COUNTERS_PRESENT & ~INSTRUCTIONS };
+#ifdef XC_READ_AS_COUNTING_STARTS
+/* The readings themselves add up the other counters: each fork in xc_discount, and the running core's stretch here. */
+enum { ACCOUNTED = XC_COUNTERS_PRESENT & 1 << XC_INSTRUCTIONS };
+XC_STATE volatile uint64_t xc_stretch[XC_COUNTERS];
 
-/* Keeps the work on the other counters on its own side of a reading of the instructions. */
-static inline __attribute__((always_inline)) void keep_apart(void)
+static void account_for_others(void)
 {
-    if (OTHERS != 0)
-        __asm__ volatile("" : : : "memory");
+    for (unsigned i = 0; i < XC_COUNTERS; i++) {
+        if (xc_stretch[i] > team.busiest[i])
+            team.busiest[i] = (uint32_t)xc_stretch[i];
+        xc_stretch[i] = 0;
+    }
 }
+#else
+enum { ACCOUNTED = XC_COUNTERS_PRESENT };
+#define XC_READ_AS_COUNTING_STARTS(values, operation, sums) xc_counters_read(values)
+#define XC_READ_AS_COUNTING_STOPS(values, operation, sums) xc_counters_read(values)
+
+static void account_for_others(void) {}
+#endif
 
 /* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
-static inline __attribute__((always_inline)) void account_for(unsigned counters, const uint32_t *now, bool was_kernel)
+static inline __attribute__((always_inline)) void account(bool was_kernel)
 {
+    uint32_t now[XC_COUNTERS];
+    if (was_kernel)
+        XC_READ_AS_COUNTING_STOPS(now, "add", xc_stretch);
+    else
+        XC_READ_AS_COUNTING_STARTS(now, "add", xc_discount);
 #pragma GCC unroll 8
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
-        if (!(counters >> i & 1))
+        if (!(ACCOUNTED >> i & 1))
             continue;
         uint32_t spent = now[i] - team.entered[i];
         xc_discount[i] += now[i] - team.last[i];
@@ -45,45 +60,11 @@ static inline __attribute__((always_inline)) void account_for(unsigned counters,
     }
 }
 
-static inline __attribute__((always_inline)) void enter_fork(void)
-{
-    xc_counters_read(INSTRUCTIONS, team.last);
-    keep_apart();
-    xc_counters_read(OTHERS, team.last);
-}
-
-static __attribute__((noinline)) void account_for_others(void)
-{
-    uint32_t now[XC_COUNTERS];
-    xc_counters_read(OTHERS, now);
-    account_for(OTHERS, now, false);
-}
-
-static inline __attribute__((always_inline)) void leave_fork(void)
-{
-    uint32_t now[XC_COUNTERS];
-    if (OTHERS != 0)
-        account_for_others();
-    xc_counters_read(INSTRUCTIONS, now);
-    account_for(INSTRUCTIONS, now, false);
-}
-
 /* The books wait until the stretch has ended, so that they stay out of it. No core gets the vectors of another. */
 static inline __attribute__((always_inline)) void enter_kernel(void)
 {
     xc_poison_vectors();
-    xc_counters_read(OTHERS, team.entered);
-    keep_apart();
-    xc_counters_read(INSTRUCTIONS, team.entered);
-}
-
-static inline __attribute__((always_inline)) void leave_kernel(void)
-{
-    uint32_t now[XC_COUNTERS];
-    xc_counters_read(INSTRUCTIONS, now);
-    xc_counters_read(OTHERS, now);
-    keep_apart();
-    account_for(XC_COUNTERS_PRESENT, now, true);
+    XC_READ_AS_COUNTING_STARTS(team.entered, "sub", xc_stretch);
 }
 
 static void end_stretch(void)
@@ -100,8 +81,9 @@ static void end_stretch(void)
     }
 }
 
-static void pass_on(void)
+static __attribute__((noinline)) void pass_on(void)
 {
+    account_for_others();
     unsigned from = team.running, to = (from + 1) % team.size;
     if (to == 0)
         end_stretch();
@@ -114,7 +96,7 @@ static void member(void)
 {
     enter_kernel();
     team.entry(team.arg);
-    leave_kernel();
+    account(true);
     team.returned++;
     pass_on();
 }
@@ -123,7 +105,7 @@ void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
 {
     if (team.size || cores > xc_case.cores)
         xc_fail(XC_FAULT_FORK, team.size ? 0 : cores, 0, 0, XC_CALLER());
-    enter_fork();
+    XC_READ_AS_COUNTING_STOPS(team.last, "sub", xc_discount);
     team.entry = entry;
     team.arg = arg;
     team.size = cores ? cores : xc_case.cores;
@@ -133,14 +115,14 @@ void xc_team_fork(unsigned cores, void (*entry)(void *), void *arg)
         xc_context_init(&team.contexts[core], xc_stacks[core], member);
     member();
     team.size = 0;
-    leave_fork();
+    account(false);
 }
 
 void xc_team_barrier(void)
 {
     if (!team.size)
         return;
-    leave_kernel();
+    account(true);
     team.barrier = XC_CALLER();
     pass_on();
     enter_kernel();

@@ -16,7 +16,10 @@ SECTIONS {
     . = xc_cluster_l1 ? xc_ram_start : xc_team;
 
     . = ALIGN(xc_page_bytes);
-    .text : {
+    /* For an RTL core, the runner takes the comment off the next line, so that every function starts at a whole word.
+     * Such a core takes a cycle more to jump to an instruction that straddles two words, and a kernel's cycles would
+     * otherwise depend on the code that lies before it. */
+    .text : /* SUBALIGN(4) */ {
         xc_code_start = .;
         KEEP(*(.text.xc_start))
         . = ALIGN(256);

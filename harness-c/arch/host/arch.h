@@ -15,9 +15,8 @@
 
 typedef ucontext_t xc_context;
 
-static inline void xc_counters_read(unsigned wanted, uint32_t *values)
+static inline void xc_counters_read(uint32_t *values)
 {
-    (void)wanted;
     (void)values;
 }
 

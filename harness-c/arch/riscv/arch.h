@@ -116,26 +116,28 @@ typedef struct {
 
 #define XC_CONTEXT_SP(context) ((uint32_t *)(context)->sp)
 
-/* Reads those counters that the platform has and that have their bits in `wanted`. */
-static inline __attribute__((always_inline)) void xc_counters_read(unsigned wanted, uint32_t *values)
+static inline __attribute__((always_inline)) void xc_counters_read(uint32_t *values)
 {
     uint32_t detoured = 0;
-    wanted &= XC_COUNTERS_PRESENT;
-    if (XC_CSR_DETOURED != 0 && wanted & 2)
+    if (XC_CSR_DETOURED)
         XC_CSR_READ(XC_CSR_DETOURED, detoured);
-    if (wanted & 1)
+    if (XC_CSR_CYCLES)
         XC_CSR_READ(XC_CSR_CYCLES, values[0]);
-    if (wanted & 2)
+    if (XC_CSR_INSTRUCTIONS)
         XC_CSR_READ(XC_CSR_INSTRUCTIONS, values[1]);
-    if (XC_CSR_DETOURED != 0 && wanted & 2)
+    if (XC_CSR_INSTRUCTIONS != 0 && XC_CSR_DETOURED != 0)
         values[1] -= detoured;
-    if (wanted & 4)
+    if (XC_CSR_IMISS)
         XC_CSR_READ(XC_CSR_IMISS, values[2]);
-    if (wanted & 8)
+    if (XC_CSR_LD_STALL)
         XC_CSR_READ(XC_CSR_LD_STALL, values[3]);
-    if (wanted & 16)
+    if (XC_CSR_TCDM_CONT)
         XC_CSR_READ(XC_CSR_TCDM_CONT, values[4]);
 }
+
+#if XC_COUNTERS_PRESENT & ~2 && XC_HAS_INSN
+#include "others.h"
+#endif
 
 /* The value of frm. */
 static inline __attribute__((always_inline)) uint32_t xc_rounding_mode(void)

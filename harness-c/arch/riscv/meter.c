@@ -84,7 +84,9 @@ void xc_meter_collect(uint64_t totals[XC_COUNTERS])
 #endif
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
         uint64_t spent = xc_stopped[i] - xc_started[i];
-        uint64_t own = xc_discount[i] + (xc_callee ? call_cost[i] : inline_cost[i]);
+        /* Only the instructions have more than 32 bits. */
+        uint64_t discount = i == XC_INSTRUCTIONS ? xc_discount[i] : (uint32_t)xc_discount[i];
+        uint64_t own = discount + (xc_callee ? call_cost[i] : inline_cost[i]);
         if (i == XC_INSTRUCTIONS && XC_CSR_DETOURED != 0)
             own += xc_stopped[DETOURED] - xc_started[DETOURED];
         if (i == XC_INSTRUCTIONS && XC_CSR_INSTRUCTIONS_HIGH != 0)

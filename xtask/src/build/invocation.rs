@@ -84,6 +84,8 @@ impl Invocation<'_> {
         if finished.status.success() {
             let bytes = fs::read(self.object_path())
                 .map_err(|error| Diagnostic::io("read the object of", run.source, error))?;
+            // Projects share the objects of the harness, so the name of such an object must hold in any of them.
+            let name = if cache.holds(run.source) { run.source.display().to_string() } else { name };
             let object = Object::store(cache, name, &bytes, Arc::new(inputs))?;
             return Ok(Attempt { outcome: Outcome::Object(object), is_repeatable: are_inputs_known });
         }

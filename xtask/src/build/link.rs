@@ -1,7 +1,7 @@
 //! Turns objects into a program, unless the cache has that program.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,12 @@ use super::object::Object;
 use super::{Application, Target, instrument};
 use crate::arch::Core;
 use crate::base::process::RunOptions;
-use crate::base::{Diagnostic, Inputs, Key, verbose};
+use crate::base::{Cache, Diagnostic, Inputs, Key, Result, files, verbose};
 use crate::config::{LinkStyle, Sources};
 
+/// These linker scripts lay out an image. The second is made from the first.
+const IMAGE_SCRIPT: &str = "riscv.ld";
+const ALIGNED_SCRIPT: &str = "riscv-aligned.ld";
 /// The harness catches these calls, which would end a program in the middle of a case.
 const EXIT_FUNCTIONS: [&str; 3] = ["exit", "_exit", "abort"];
 /// The alignment of the parts of an image, with and without physical memory protection.
@@ -56,17 +59,22 @@ pub fn flags(target: &Target<'_>, own: &Sources) -> Vec<String> {
     let wrapped = target.instrument.wrapped_functions().into_iter().chain(EXIT_FUNCTIONS);
     flags.extend(wrapped.map(|function| family.wrap_flag(function)));
     let scripts = target.settings.unpacked.join("linker");
-    let mut image_scripts = vec![scripts.join("riscv.ld")];
-    if target.harness.is_in_testbench {
-        image_scripts.push(scripts.join("aligned.ld"));
-    }
+    let image_script = scripts.join(if target.harness.is_in_testbench { ALIGNED_SCRIPT } else { IMAGE_SCRIPT });
     let output = match target.platform.link_style() {
         LinkStyle::Executable => LinkOutput::Executable,
         LinkStyle::ApplicationObject(_) => LinkOutput::Relocatable { script: &scripts.join("application.ld") },
-        LinkStyle::Image => LinkOutput::Image { scripts: &image_scripts, symbols: &memory_layout(target) },
+        LinkStyle::Image => LinkOutput::Image { script: &image_script, symbols: &memory_layout(target) },
     };
     flags.extend(family.link_flags(output));
     flags
+}
+
+/// Adds the linker script for RTL cores to the `unpacked` ones.
+pub(super) fn keep_aligned_script(cache: &Cache, unpacked: &Path) -> Result<()> {
+    let script = unpacked.join("linker").join(IMAGE_SCRIPT);
+    let text = files::read_text(&script).map_err(|error| Diagnostic::io("read", &script, error))?;
+    let aligned = text.replace("/* SUBALIGN(4) */", "SUBALIGN(4)");
+    cache.keep_text(&script.with_file_name(ALIGNED_SCRIPT), aligned.as_bytes()).map(drop)
 }
 
 /// The symbols from which riscv.ld lays an image out.

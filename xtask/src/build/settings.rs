@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::compile::Compiler;
 use super::index::Index;
+use super::link;
 use crate::base::{Cache, Result, assets};
 use crate::config::Sources;
 
@@ -28,8 +29,10 @@ impl BuildSettings {
         prebuilt: Vec<PathBuf>,
         defines: Vec<String>,
     ) -> Result<Self> {
+        let unpacked = assets::unpack_harness(&cache)?;
+        link::keep_aligned_script(&cache, &unpacked)?;
         Ok(Self {
-            unpacked: assets::unpack_harness(&cache)?,
+            unpacked,
             compiler: Compiler::new(cache, root),
             library_index: Arc::new(Index::new(library.files.clone())),
             library: library.clone(),

@@ -81,7 +81,7 @@ pub enum LinkOutput<'a> {
     /// One object, for another link to take.
     Relocatable { script: &'a Path },
     /// A program for bare metal, with the C library. `symbols` are the names and values that the script needs.
-    Image { scripts: &'a [PathBuf], symbols: &'a [(&'a str, u32)] },
+    Image { script: &'a Path, symbols: &'a [(&'a str, u32)] },
     /// The routine that loads and saves a core's state, with no library.
     StateRoutine { script: &'a Path, ram_start: u32 },
     /// The pieces of instruction tests, which all lie at one address.

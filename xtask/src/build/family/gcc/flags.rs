@@ -64,10 +64,9 @@ pub fn to_link(output: LinkOutput<'_>) -> Vec<String> {
     match output {
         LinkOutput::Executable => ["-Wl,--gc-sections", "-lm", "-no-pie", "-Wl,-z,now"].map(String::from).into(),
         LinkOutput::Relocatable { script } => with_script(&["-r", "-nostdlib", "-Wl,-d,--no-gc-sections"], script),
-        LinkOutput::Image { scripts, symbols } => {
+        LinkOutput::Image { script, symbols } => {
             let mut flags: Vec<String> = symbols.iter().map(|&(name, value)| to_define(name, value)).collect();
-            flags.extend(["-Wl,--gc-sections,--nmagic", "-lm", "-nostartfiles"].map(String::from));
-            flags.extend(scripts.iter().flat_map(|script| with_script(&[], script)));
+            flags.extend(with_script(&["-Wl,--gc-sections,--nmagic", "-lm", "-nostartfiles"], script));
             flags
         }
         LinkOutput::StateRoutine { script, ram_start } => {
