@@ -48,19 +48,26 @@ struct Port {
 };
 
 #if VM_TRACE
+// A cycle takes some kilobytes, so a hang would soon fill the disk. xtask/src/cli/debug.rs has the same number.
+constexpr uint64_t MOST_CYCLES_IN_WAVES = 200000;
+
 VerilatedVcdC waves;
+uint64_t edges_dumped;
 
 void start_waves(Vxc_testbench &core)
 {
     Verilated::traceEverOn(true);
     core.trace(&waves, 99);
+    waves.set_time_unit("1ns");
+    waves.set_time_resolution("1ns");
     waves.open("waves.vcd");
 }
 
-void dump_waves(uint64_t time)
+// The clock has 100 MHz.
+void dump_waves(uint64_t edge)
 {
-    if (is_in_call)
-        waves.dump(time);
+    if (is_in_call && edges_dumped++ < 2 * MOST_CYCLES_IN_WAVES)
+        waves.dump(5 * edge);
 }
 
 void flush_waves()

@@ -37,7 +37,7 @@ const FLAGS: &[&str] = &[
     "-Wno-lint",
     "-Wno-style",
     "-MAKEFLAGS",
-    "-s VM_PARALLEL_BUILDS=1 OPT_FAST=-O1 OPT_GLOBAL=-O0",
+    "-s VM_PARALLEL_BUILDS=1 OPT_FAST=-O2 OPT_GLOBAL=-O1",
 ];
 const TRACING_FLAGS: [&str; 2] = ["--trace", "--trace-structs"];
 /// An error shows this many lines of what Verilator has printed.
@@ -98,6 +98,15 @@ impl ModelOrder<'_> {
         self.model.folders.iter().map(|folder| files::join(self.rtl, folder))
     }
 
+    /// A name without a folder is looked for in the model's folders, and need not be in any.
+    fn find(&self, file: &str) -> Option<PathBuf> {
+        if file.contains('/') {
+            return Some(files::join(self.rtl, file));
+        }
+        let folders = std::iter::once(self.rtl.to_owned()).chain(self.folders());
+        folders.map(|folder| folder.join(file)).find(|path| path.is_file())
+    }
+
     fn arguments(&self, unpacked: &Path) -> Result<Vec<PathBuf>> {
         let model = self.model;
         let mut arguments: Vec<PathBuf> = FLAGS.iter().map(PathBuf::from).collect();
@@ -108,7 +117,7 @@ impl ModelOrder<'_> {
         for folder in self.folders() {
             arguments.extend(["-y".into(), folder]);
         }
-        let mut sources: Vec<PathBuf> = model.files.iter().map(|file| files::join(self.rtl, file)).collect();
+        let mut sources: Vec<PathBuf> = model.files.iter().filter_map(|file| self.find(file)).collect();
         sources.push(match &model.wrapper {
             Wrapper::BuiltIn(path) => unpacked.join(path),
             Wrapper::Own(path) => path.clone(),

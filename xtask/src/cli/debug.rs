@@ -18,6 +18,7 @@ use crate::debug::{
 };
 use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kernel, shrink_data, with_corners};
 use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
+use crate::judge::Status;
 use crate::plan::{CaseId, Test};
 use crate::platform::with_detours;
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
@@ -31,6 +32,8 @@ const DATA_TIME: Duration = Duration::from_secs(2);
 /// While a hang is shrunk, each try gets one part in this many of the time limit.
 const HANG_DIVISOR: u32 = 10;
 const WAVES: &str = "waves.vcd";
+/// `MOST_CYCLES_IN_WAVES` of the test bench.
+const MOST_CYCLES_IN_WAVES: u64 = 200_000;
 
 #[derive(Debug, Args)]
 pub struct DebugArgs {
@@ -141,6 +144,10 @@ impl Debugger<'_> {
         say(self.show(&result));
         if path.metadata().is_ok_and(|file| file.len() > 0) {
             say(format!("\nwrote {}", self.workspace.shown(&path)));
+            let is_long = result.counters.cycles.is_some_and(|cycles| cycles > MOST_CYCLES_IN_WAVES);
+            if is_long || result.status == Status::TimedOut {
+                say(format!("a waveform ends after {MOST_CYCLES_IN_WAVES} cycles"));
+            }
             return Ok(if result.status.is_bad() { Exit::Failed } else { Exit::Success });
         }
         let _ = std::fs::remove_file(&path);

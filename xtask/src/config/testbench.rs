@@ -34,9 +34,9 @@ pub struct RtlModel {
     pub isa: Isa,
     pub wrapper: Wrapper,
     pub rtl: RtlSource,
-    /// The files that Verilator reads first, in this order. They are relative to the folder of the RTL.
+    /// The files that Verilator reads first, in this order. Each is a path from the folder of the RTL, or a name.
     pub files: Vec<String>,
-    /// Verilator looks for modules and included files in these folders, which are relative in the same way.
+    /// Verilator looks for modules and included files in these folders, which are relative to that of the RTL.
     pub folders: Vec<String>,
     pub flags: Vec<String>,
 }

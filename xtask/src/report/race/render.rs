@@ -14,9 +14,22 @@ pub fn race_page(folder: &Path, races: &[Race], format: Format) -> String {
     document.notes([format!("run: {}", folder.display())]);
     for race in races {
         document.notes([format!("{}, in {}:", race.title(), race.unit)]);
+        let largest = race.largest_size();
+        let at_largest = largest.map(|(axis, size)| format!("at {axis}={size}")).unwrap_or_default();
         let per_op = format!("{}/op", race.unit);
-        let header = [race.noun, "", "speed-up", &per_op, "code_bytes", "data_bytes", "stack_bytes", "cases", "failed"];
-        let line = |(index, standing)| line(standing, race.course_of(index));
+        let header = [
+            race.noun,
+            "",
+            "speed-up",
+            &at_largest,
+            &per_op,
+            "code_bytes",
+            "data_bytes",
+            "stack_bytes",
+            "cases",
+            "failed",
+        ];
+        let line = |(index, standing)| line(standing, race.course_of(index), largest.map(|(_, size)| size));
         document.table(&header, TEXT_COLUMNS, &Vec::from_iter(race.standings.iter().enumerate().map(line)));
         document.notes(race.conclusions());
     }
@@ -28,13 +41,14 @@ pub fn race_page(folder: &Path, races: &[Race], format: Format) -> String {
     document.finish()
 }
 
-fn line(standing: &Standing, course: String) -> Vec<String> {
+fn line(standing: &Standing, course: String, largest_size: Option<f64>) -> Vec<String> {
     let cell = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
     let ratio = |ratio: Option<f64>| ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
     vec![
         standing.name.clone(),
         course,
         ratio(standing.speed_up),
+        ratio(largest_size.and_then(|size| standing.speed_up_at(size))),
         ratio(standing.cost_per_op),
         cell(standing.footprint.code_bytes),
         cell(standing.footprint.data_bytes),

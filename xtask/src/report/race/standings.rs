@@ -101,9 +101,14 @@ impl Race {
         };
         match &self.axis {
             None => word.to_owned(),
-            Some(axis) if last.len() == standing.by_size.len() => format!("{word} at every {axis}"),
+            Some(_) if last.len() == standing.by_size.len() => format!("{word} at every size"),
             Some(axis) => format!("{word} from {axis}={}", last[0].0),
         }
+    }
+
+    /// The name of the size, and the baseline's largest value of it.
+    pub fn largest_size(&self) -> Option<(&str, f64)> {
+        Some((self.axis.as_deref()?, self.standings[self.baseline].by_size.last()?.0))
     }
 
     /// The entrants that are fit to ship, because none of their cases has failed.
@@ -117,7 +122,7 @@ impl Race {
         for &(size, _) in &self.standings[self.baseline].by_size {
             let mut best: Option<(&Standing, f64)> = None;
             for standing in stretches.last().map(|(_, leader)| *leader).into_iter().chain(self.sound_entrants()) {
-                let Some(&(_, speed_up)) = standing.by_size.iter().find(|(at, _)| *at == size) else { continue };
+                let Some(speed_up) = standing.speed_up_at(size) else { continue };
                 if best.is_none_or(|(_, most)| compare(speed_up, most).is_gt()) {
                     best = Some((standing, speed_up));
                 }
@@ -138,6 +143,11 @@ impl Race {
 }
 
 impl Standing {
+    pub fn speed_up_at(&self, size: f64) -> Option<f64> {
+        let index = self.by_size.binary_search_by(|(at, _)| at.total_cmp(&size)).ok()?;
+        Some(self.by_size[index].1)
+    }
+
     fn new(
         entrant: &Entrant<'_>,
         shared: &[&str],
