@@ -1,6 +1,7 @@
 # Runs the testsets in shards, joins their reports, and compares the benchmarks with the base branch's.
 #
-# Repository variables turn on the other platforms. Without them, those jobs show as skipped.
+# The testsets run on QEMU, and for their cycles on RTL cores. Repository variables turn the other platforms on or off.
+#   SKIP_VERILATOR              any text, to leave out the RTL cores
 #   GVSOC_RUNNER, GVSOC_IMAGE   the label of a runner, or a container image, that has gvsoc and Rust
 #   BOARD_RUNNER                the label of a runner that reaches the board
 name: crosscheck
@@ -23,6 +24,7 @@ jobs:
     runs-on: ubuntu-latest
     outputs:
       qemu: ${{ steps.matrix.outputs.qemu }}
+      verilator: ${{ steps.matrix.outputs.verilator }}
       gvsoc: ${{ steps.matrix.outputs.gvsoc }}
       board: ${{ steps.matrix.outputs.board }}
     steps:
@@ -33,9 +35,10 @@ jobs:
       - id: matrix
         run: |
           qemu=$(crosscheck ci-matrix --platform qemu --shards 3)
+          verilator=$(crosscheck ci-matrix --platform verilator --shards 3)
           gvsoc=$(crosscheck ci-matrix --platform gvsoc --shards 3)
           board=$(crosscheck ci-matrix --platform board --shards 1)
-          printf 'qemu=%s\ngvsoc=%s\nboard=%s\n' "$qemu" "$gvsoc" "$board" >>"$GITHUB_OUTPUT"
+          printf 'qemu=%s\nverilator=%s\ngvsoc=%s\nboard=%s\n' "$qemu" "$verilator" "$gvsoc" "$board" >>"$GITHUB_OUTPUT"
 
   qemu:
     needs: plan
@@ -43,6 +46,28 @@ jobs:
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.qemu) }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: ./.github/actions/crosscheck
+        with:
+          source: ${{ env.SOURCE }}
+          test: true
+          platform: ${{ matrix.platform }}
+          shard: ${{ matrix.shard }}/${{ matrix.shards }}
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: shard-${{ matrix.platform }}-${{ matrix.shard }}
+          path: target/crosscheck/${{ matrix.platform }}
+          overwrite: true
+
+  verilator:
+    needs: plan
+    if: vars.SKIP_VERILATOR == ''
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.verilator) }}
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/crosscheck
@@ -104,7 +129,7 @@ jobs:
           overwrite: true
 
   report:
-    needs: [plan, qemu, gvsoc, board]
+    needs: [plan, qemu, verilator, gvsoc, board]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ubuntu-latest
     steps:
@@ -131,27 +156,27 @@ jobs:
             only=$(head -c 200 shards/report.json | sed -n 's/.*"platform":"\([^"]*\)".*/\1/p')
             mv shards only-shard && mkdir shards && mv only-shard "shards/shard-$only-1"
           fi
-          for platform in qemu gvsoc board; do
+          for platform in qemu verilator gvsoc board; do
             if [ $platform != qemu ] && ! compgen -G "shards/shard-$platform-*" >/dev/null; then
               echo "$platform did not run." >>"$GITHUB_STEP_SUMMARY"
               continue
             fi
-            out=reports/$platform old=baseline/$platform.csv
+            out=reports/$platform old=baseline/$platform
             crosscheck merge shards/shard-$platform-* --out $out || status=1
             [ -f $out/bench.csv ] || continue
             printf '## %s\n\n' $platform >>"$GITHUB_STEP_SUMMARY"
-            if [ -f $old ]; then
+            if [ -f $old/bench.csv ]; then
               crosscheck report $out --baseline $old
-              # Add --fail-above PERCENT to fail on a regression. 4 means that no rows paired.
-              crosscheck bench compare $old $out/bench.csv --format markdown >comparison.md || [ $? = 4 ] || status=1
+              # Add --fail-above PERCENT or --fail-above-size PERCENT to fail on a regression. 4 means that no rows paired.
+              crosscheck bench compare $old $out --format markdown >comparison.md || [ $? = 4 ] || status=1
               # A job's summary holds 1 MiB.
-              head -c 300000 comparison.md >>"$GITHUB_STEP_SUMMARY"
+              head -c 240000 comparison.md >>"$GITHUB_STEP_SUMMARY"
             else
               crosscheck report $out
               echo "The base branch has no benchmarks yet." >>"$GITHUB_STEP_SUMMARY"
             fi
             echo >>"$GITHUB_STEP_SUMMARY"
-            cp $out/bench.csv $old
+            mkdir -p $old && cp $out/bench.csv $out/footprint.csv $out/worst.csv $old
           done
           exit $status
       - uses: actions/upload-artifact@v6

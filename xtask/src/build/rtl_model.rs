@@ -107,6 +107,13 @@ impl ModelOrder<'_> {
         folders.map(|folder| folder.join(file)).find(|path| path.is_file())
     }
 
+    fn wrapper(&self, unpacked: &Path) -> PathBuf {
+        match &self.model.wrapper {
+            Wrapper::BuiltIn(path) => unpacked.join(path),
+            Wrapper::Own(path) => path.clone(),
+        }
+    }
+
     fn arguments(&self, unpacked: &Path) -> Result<Vec<PathBuf>> {
         let model = self.model;
         let mut arguments: Vec<PathBuf> = FLAGS.iter().map(PathBuf::from).collect();
@@ -118,10 +125,7 @@ impl ModelOrder<'_> {
             arguments.extend(["-y".into(), folder]);
         }
         let mut sources: Vec<PathBuf> = model.files.iter().filter_map(|file| self.find(file)).collect();
-        sources.push(match &model.wrapper {
-            Wrapper::BuiltIn(path) => unpacked.join(path),
-            Wrapper::Own(path) => path.clone(),
-        });
+        sources.push(self.wrapper(unpacked));
         if let Some(missing) = sources.iter().find(|source| !source.is_file()) {
             let error =
                 model.at.error(format!("the model {} needs {}, which is no file", model.name, missing.display()));
@@ -140,23 +144,23 @@ impl ModelOrder<'_> {
         unpacked: &Path,
         cache: &Cache,
     ) -> Result<(Key, Inputs)> {
-        // make cannot take a path with a space, which the cache's path may have.
         let scratch = Scratch::new()?;
-        let sources = scratch.path().join("sources");
-        std::os::unix::fs::symlink(unpacked, &sources).map_err(|error| Diagnostic::io("write", &sources, error))?;
+        let wrapper = self.wrapper(unpacked);
+        let links = Links::make(&[unpacked, self.rtl, wrapper.parent().unwrap_or(&wrapper)], scratch.path())?;
+        let sources = SOURCES.map(|source| unpacked.join(source));
         let mut command = Command::new(verilator);
-        command.current_dir(scratch.path()).args(arguments).args(SOURCES.map(|source| sources.join(source)));
+        command.current_dir(scratch.path()).args(arguments.iter().chain(&sources).map(|path| links.through(path)));
         command.args(["-j", &rayon::current_num_threads().to_string()]).env_remove("MAKEFLAGS");
         let finished = process::run(command).map_err(|error| Diagnostic::io("run", verilator, error))?;
         if !finished.status.success() {
-            return Err(self.failure(&finished.output));
+            return Err(self.failure(&links.undone_in(&finished.output)));
         }
         let read = |name: &str| {
             let path = scratch.path().join(name);
             fs::read(&path).map_err(|error| Diagnostic::io("read", &path, error))
         };
         let blob = cache.put_blob(&read(PROGRAM)?)?;
-        let files = files_read(&String::from_utf8_lossy(&read(FILE_LIST)?), scratch.path());
+        let files = files_read(&links.undone_in(&String::from_utf8_lossy(&read(FILE_LIST)?)), scratch.path());
         let searches = vec![Search::for_included(&files, self.folders())];
         Ok((blob, Inputs { files, searches, ..Inputs::default() }))
     }
@@ -169,6 +173,34 @@ impl ModelOrder<'_> {
         };
         let shown = text::indent(&text::printable(shown.trim_end()), 2);
         Diagnostic::new(format!("Verilator cannot build the model {}:\n{shown}", self.model.name))
+    }
+}
+
+/// Neither Verilator nor make can take a path with a space, so they reach each folder through a link.
+struct Links(Vec<(PathBuf, PathBuf)>);
+
+impl Links {
+    fn make(folders: &[&Path], scratch: &Path) -> Result<Self> {
+        let mut links = Vec::new();
+        for (index, &folder) in folders.iter().enumerate() {
+            let link = scratch.join(format!("link-{index}"));
+            std::os::unix::fs::symlink(folder, &link).map_err(|error| Diagnostic::io("write", &link, error))?;
+            links.push((folder.to_owned(), link));
+        }
+        Ok(Self(links))
+    }
+
+    fn through(&self, argument: &Path) -> PathBuf {
+        let linked = self.0.iter().find_map(|(folder, link)| Some(link.join(argument.strip_prefix(folder).ok()?)));
+        linked.unwrap_or_else(|| argument.to_owned())
+    }
+
+    fn undone_in(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for (folder, link) in &self.0 {
+            text = text.replace(&*link.to_string_lossy(), &folder.to_string_lossy());
+        }
+        text
     }
 }
 

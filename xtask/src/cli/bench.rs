@@ -134,7 +134,7 @@ pub fn bench(command: &BenchCommand) -> Result<Exit> {
         BenchCommand::Compare { files, gates, options } => compare(files, gates, options, &project, results),
         BenchCommand::Score { files, options } => score(files, options, results),
         BenchCommand::Race { race: args, options } => {
-            return race(args, options.filter(), options.format.into(), results);
+            return race(args, options.filter(), options.format.into(), &here);
         }
     };
     outcome.map_err(|error| Diagnostic::new(error.to_string()))

@@ -76,7 +76,7 @@ enum Command {
     Bench(BenchCommand),
     /// Shrink one failing case and write a stand-alone reproducer, or open it in gdb
     Debug(DebugArgs),
-    /// Show where the instructions of one case go, by function and line
+    /// Show where the instructions or the cycles of one case go, by function and line
     Profile(ProfileArgs),
     /// Golden vectors
     #[command(subcommand)]

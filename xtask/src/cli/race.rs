@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::exit::Exit;
-use crate::base::{Diagnostic, Result, files, output};
+use super::report::newest;
+use crate::base::{Diagnostic, Result, output};
 use crate::report::Report;
 use crate::report::bench::{Filter, Format};
 use crate::report::race::{By, RaceChoice, race_page};
@@ -30,11 +31,11 @@ enum ByFlag {
     Device,
 }
 
-/// `results` holds one folder for each platform that has run.
-pub fn race(args: &RaceArgs, filter: Filter<'_>, format: Format, results: &Path) -> Result<Exit> {
+/// `here` is the current folder.
+pub fn race(args: &RaceArgs, filter: Filter<'_>, format: Format, here: &Path) -> Result<Exit> {
     let folder = match &args.folder {
         Some(named) => folder_of_run(named)?,
-        None => newest_run(results)?,
+        None => newest(here)?,
     };
     let report = Report::read(&folder)?;
     let by = args.by.map(|by| match by {
@@ -42,7 +43,9 @@ pub fn race(args: &RaceArgs, filter: Filter<'_>, format: Format, results: &Path)
         ByFlag::Device => By::Device,
     });
     let races = RaceChoice { by, baseline: args.baseline.as_deref(), filter }.races(&report)?;
-    output::data(|out| out.write_all(race_page(&folder, &races, format).as_bytes()))?;
+    output::data(|out| {
+        out.write_all(race_page(folder.strip_prefix(here).unwrap_or(&folder), &races, format).as_bytes())
+    })?;
     Ok(if races.is_empty() { Exit::NothingRan } else { Exit::Success })
 }
 
@@ -57,10 +60,4 @@ fn folder_of_run(named: &Path) -> Result<PathBuf> {
             Diagnostic::new(format!("{} is a file, and a race needs the report.json of a run", named.display()));
         Err(error.hint("name the run's folder"))
     }
-}
-
-fn newest_run(results: &Path) -> Result<PathBuf> {
-    let runs = files::entries(results).filter_map(|entry| Some((Report::written_at(&entry.path())?, entry.path())));
-    let missing = || Diagnostic::new(format!("found no report in the folders of {}", results.display()));
-    runs.max().map(|(_, folder)| folder).ok_or_else(|| missing().hint("run `test`, or name a folder"))
 }

@@ -54,7 +54,7 @@ impl PageArgs {
 }
 
 /// Finds the folder of the newest report under target/crosscheck.
-fn newest(here: &Path) -> Result<PathBuf> {
+pub(super) fn newest(here: &Path) -> Result<PathBuf> {
     let results = Project::find(here)?.results_folder();
     let folders = std::fs::read_dir(&results).into_iter().flatten().flatten().map(|entry| entry.path());
     let dated = folders.filter_map(|folder| Some((Report::written_at(&folder)?, folder)));

@@ -11,14 +11,14 @@ const HEADER: [&str; 5] = ["name", "device", "code_bytes", "data_bytes", "stack_
 
 /// The room that one function takes on one device. A size that the run has not measured is absent.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Footprint {
+pub struct FunctionSizes {
     pub code_bytes: Option<u64>,
     pub data_bytes: Option<u64>,
     /// The most that any case has used.
     pub stack_bytes: Option<u32>,
 }
 
-impl Footprint {
+impl FunctionSizes {
     /// Two testsets may build one function with other flags. The greater size then counts.
     pub fn of(report: &Report, cases: &[&CaseResult]) -> Self {
         let tests = cases.chunk_by(|one, next| one.testset == next.testset);
@@ -37,7 +37,7 @@ pub fn render(report: &Report) -> std::io::Result<Vec<u8>> {
     table.write_record(HEADER)?;
     let has_run = |case: &&CaseResult| case.status != Status::Skipped && report.sanitizers.is_empty();
     for cases in group_by(report.cases.iter().filter(has_run), |case| (&case.function, &case.device)) {
-        let Footprint { code_bytes, data_bytes, stack_bytes } = Footprint::of(report, &cases);
+        let FunctionSizes { code_bytes, data_bytes, stack_bytes } = FunctionSizes::of(report, &cases);
         if code_bytes.is_some() || stack_bytes.is_some() {
             let CaseResult { function, device, .. } = cases[0];
             table.serialize((as_text(function), as_text(device), code_bytes, data_bytes, stack_bytes))?;

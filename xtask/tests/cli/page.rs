@@ -222,3 +222,15 @@ fn the_page_shows_the_mutants_that_were_not_caught_until_the_next_run() {
     project.run("test --out run").check(0, &[]);
     assert!(!project.path("run/mutants.json").exists());
 }
+
+#[test]
+fn the_page_plots_each_race() {
+    let project = crate::race::racing();
+    project.run("test --out out").check(1, &[]);
+    project.run("report out").check(0, &[]);
+    let dom = rendered(&project, &project.read("out/report.html"), &[]);
+    let races = dom.split_once("<section id=\"races\">").unwrap().1.split_once("</section>").unwrap().0;
+    assert_eq!(races.matches("<polyline").count(), 3, "{races}");
+    assert!(races.contains("k_setup: 1.425 at 100") && races.contains("faster from n=11"), "{races}");
+    assert!(!races.contains("NaN"), "{races}");
+}

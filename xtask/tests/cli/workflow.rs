@@ -106,7 +106,7 @@ impl Runner {
     }
 
     /// Gives whether each job is green, and the summary.
-    fn push(&self) -> (Vec<bool>, String) {
+    fn push(&self, platforms: &[&str]) -> (Vec<bool>, String) {
         self.project.write(".summary", "");
         let job = |name: &str, matrix: &Value| {
             let context = json!({ "matrix": matrix, "env": { "SOURCE": self.source } });
@@ -114,9 +114,11 @@ impl Runner {
         };
         let mut jobs = vec![job("plan", &Value::Null)];
         let output = self.project.read(".output");
-        let matrix: Value =
-            serde_json::from_str(output.lines().find_map(|line| line.strip_prefix("qemu=")).unwrap()).unwrap();
-        jobs.extend(matrix["include"].as_array().unwrap().iter().map(|one| job("qemu", one)));
+        for platform in platforms {
+            let matrix = output.lines().find_map(|line| line.strip_prefix(&format!("{platform}=")));
+            let matrix: Value = serde_json::from_str(matrix.unwrap()).unwrap();
+            jobs.extend(matrix["include"].as_array().unwrap().iter().map(|one| job(platform, one)));
+        }
         jobs.push(job("report", &Value::Null));
         (jobs, self.project.read(".summary"))
     }
@@ -125,15 +127,16 @@ impl Runner {
 #[test]
 fn the_workflow_shards_merges_and_compares() {
     let runner = Runner::new();
-    let (jobs, summary) = runner.push();
-    assert_eq!(jobs, [true; 5]);
+    let (jobs, summary) = runner.push(&["qemu", "verilator"]);
+    assert_eq!(jobs, [true; 8]);
+    assert!(runner.project.read(".artifacts/reports/verilator/report.html").contains(r#""cycles":"#));
     assert!(summary.contains("no benchmarks yet") && summary.contains("gvsoc did not run"), "{summary}");
     assert!(runner.project.read(".artifacts/reports/qemu/report.html").contains(r#""passed":5"#));
 
     runner.project.edit("neg/kernel.c", "-a[len]", "len == 4 ? 0 : -a[len]");
-    let (jobs, summary) = runner.push();
+    let (jobs, summary) = runner.push(&["qemu"]);
     assert_eq!(jobs, [true, true, true, false, false]);
-    assert!(summary.contains("| negate") && summary.contains('%'), "{summary}");
+    assert!(summary.contains("| negate") && summary.contains("| code_bytes |") && summary.contains('%'), "{summary}");
 }
 
 #[test]
@@ -142,7 +145,7 @@ fn the_workflow_runs_for_a_fork_with_one_shard() {
     runner.source = "";
     let matrix = &mut runner.workflow["jobs"]["plan"]["steps"][2]["run"];
     *matrix = matrix.as_str().unwrap().replace("--shards 3", "--shards 1").into();
-    assert_eq!(runner.push().0, [true; 3]);
+    assert_eq!(runner.push(&["qemu"]).0, [true; 3]);
     assert!(runner.project.read(".output").contains("fallback=crosscheck-"));
     assert!(runner.project.read(".artifacts/reports/qemu/report.html").contains(r#""passed":5"#));
 
@@ -195,6 +198,8 @@ print(len(testsets) > 30, testset.is_valid({'args': [{'name': 'a', 'kind': 'inpt
         (1, "library = { KEY }", "/properties/library"),
         (1, "devices.riscy = { KEY }", "/definitions/device"),
         (1, "platforms.qemu = { KEY }", platform),
+        (1, "platform = 'verilator'\nplatforms.verilator = { KEY }", platform),
+        (1, "platform = 'verilator'\nplatforms.verilator.models.ibex = { KEY }", "/definitions/model"),
         (1, "platform = 'board'\nplatforms.board = { KEY }", platform),
         (1, "platform = 'pulp-sdk'\nplatforms.pulp-sdk = { KEY }", platform),
     ] {

@@ -21,7 +21,7 @@ fn race_data(race: &Race) -> Value {
             "stem": standing.stem,
             "course": race.course_of(index),
             "speedup": standing.speed_up,
-            "code": standing.footprint.code_bytes,
+            "code": standing.sizes.code_bytes,
             "points": standing.by_size,
         }));
     }

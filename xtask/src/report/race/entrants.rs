@@ -7,7 +7,7 @@ use crate::exec::CaseResult;
 use crate::judge::Status;
 use crate::report::Report;
 use crate::report::bench::Filter;
-use crate::report::footprints::Footprint;
+use crate::report::footprints::FunctionSizes;
 use crate::report::grouping::group_by;
 
 /// What differs between the entrants of a race.
@@ -112,7 +112,7 @@ fn entrants<'r>(report: &Report, cases: &[&'r CaseResult], by: By) -> Vec<Entran
     for own in group_by(cases.iter().copied(), |case| by.entrant_of(case)) {
         let stem = by.entrant_of(own[0]);
         let failed = own.iter().filter(|case| case.status != Status::Passed).count();
-        let footprint = Footprint::of(report, &own);
+        let sizes = FunctionSizes::of(report, &own);
         let mut parts = group_by(own.iter().copied().filter(|case| counts(case)), split_of);
         if parts.is_empty() {
             parts.push(Vec::new());
@@ -122,7 +122,7 @@ fn entrants<'r>(report: &Report, cases: &[&'r CaseResult], by: By) -> Vec<Entran
             let cores = cores.map(|cores| format!(", {}", text::count(cores as usize, "core")));
             let vlen = vlen.map(|vlen| format!(", vlen {vlen}"));
             let name = format!("{stem}{}{}", cores.unwrap_or_default(), vlen.unwrap_or_default());
-            entrants.push(Entrant { name, stem, cases, failed, footprint });
+            entrants.push(Entrant { name, stem, cases, failed, sizes });
         }
     }
     entrants

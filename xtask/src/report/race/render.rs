@@ -50,9 +50,9 @@ fn line(standing: &Standing, course: String, largest_size: Option<f64>) -> Vec<S
         ratio(standing.speed_up),
         ratio(largest_size.and_then(|size| standing.speed_up_at(size))),
         ratio(standing.cost_per_op),
-        cell(standing.footprint.code_bytes),
-        cell(standing.footprint.data_bytes),
-        cell(standing.footprint.stack_bytes.map(u64::from)),
+        cell(standing.sizes.code_bytes),
+        cell(standing.sizes.data_bytes),
+        cell(standing.sizes.stack_bytes.map(u64::from)),
         standing.paired.to_string(),
         cell(Some(standing.failed as u64).filter(|&failed| failed > 0)),
     ]
@@ -66,7 +66,7 @@ impl Race {
     /// The lines below a race's table, which name only entrants without a failed case.
     pub fn conclusions(&self) -> Vec<String> {
         let mut lines = Vec::from_iter(self.leaders().map(|leaders| format!("fastest: {leaders}")));
-        let bytes_of = |standing: &Standing| Some(standing.footprint.code_bytes? + standing.footprint.data_bytes?);
+        let bytes_of = |standing: &Standing| Some(standing.sizes.code_bytes? + standing.sizes.data_bytes?);
         let sized = self.sound_entrants().filter_map(|standing| Some((bytes_of(standing)?, &standing.stem)));
         if let Some((bytes, name)) = sized.min_by_key(|&(bytes, _)| bytes) {
             lines.push(format!("smallest: {name}, with {bytes} bytes of code and data"));

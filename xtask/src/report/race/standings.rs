@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::config::VLEN;
 use crate::exec::CaseResult;
-use crate::report::footprints::Footprint;
+use crate::report::footprints::FunctionSizes;
 use crate::report::grouping::group_by;
 
 /// These parameters are numbers, but no sizes.
@@ -25,7 +25,7 @@ pub struct Entrant<'r> {
     /// The cases that count.
     pub cases: Vec<&'r CaseResult>,
     pub failed: usize,
-    pub footprint: Footprint,
+    pub sizes: FunctionSizes,
 }
 
 /// The implementations of one testset, on one device or of one function.
@@ -54,7 +54,7 @@ pub struct Standing {
     /// The geometric mean of the baseline's cost over the entrant's.
     pub speed_up: Option<f64>,
     pub cost_per_op: Option<f64>,
-    pub footprint: Footprint,
+    pub sizes: FunctionSizes,
     /// Each size with its speed-up, from the smallest size on.
     pub by_size: Vec<(f64, f64)>,
 }
@@ -94,6 +94,7 @@ impl Race {
         let Some(last) = standing.by_size.chunk_by(|one, next| side(one) == side(next)).next_back() else {
             return if standing.failed > 0 { "no passing case" } else { "no case in common" }.to_owned();
         };
+        let has_side = |wanted: Ordering| standing.by_size.iter().any(|point| side(point) == wanted);
         let word = match side(&last[0]) {
             Ordering::Greater => "faster",
             Ordering::Less => "slower",
@@ -102,6 +103,8 @@ impl Race {
         match &self.axis {
             None => word.to_owned(),
             Some(_) if last.len() == standing.by_size.len() => format!("{word} at every size"),
+            Some(_) if side(&last[0]).is_eq() && !has_side(Ordering::Less) => "never slower".to_owned(),
+            Some(_) if side(&last[0]).is_eq() && !has_side(Ordering::Greater) => "never faster".to_owned(),
             Some(axis) => format!("{word} from {axis}={}", last[0].0),
         }
     }
@@ -161,8 +164,8 @@ impl Standing {
             (logarithms.sum::<f64>() / pairs.len() as f64).exp()
         };
         let size = |baseline: &Measure<'_>| axis.and_then(|axis| size_of(baseline.case, axis)).unwrap_or(0.0);
-        let sizes = group_by(pairs.iter().copied(), |(_, baseline)| size(baseline).to_bits());
-        let mut by_size = Vec::from_iter(sizes.iter().map(|pairs| (size(pairs[0].1), speed_up_of(pairs))));
+        let of_each_size = group_by(pairs.iter().copied(), |(_, baseline)| size(baseline).to_bits());
+        let mut by_size = Vec::from_iter(of_each_size.iter().map(|pairs| (size(pairs[0].1), speed_up_of(pairs))));
         by_size.sort_by(|one, other| one.0.total_cmp(&other.0));
 
         let with_ops = || pairs.iter().filter_map(|(own, _)| Some((own.cost, size_of(own.case, OPS)?)));
@@ -174,7 +177,7 @@ impl Standing {
             failed: entrant.failed,
             speed_up: (!pairs.is_empty()).then(|| speed_up_of(&pairs)),
             cost_per_op: (ops > 0.0).then(|| with_ops().map(|(cost, _)| cost).sum::<f64>() / ops),
-            footprint: entrant.footprint,
+            sizes: entrant.sizes,
             by_size,
         }
     }

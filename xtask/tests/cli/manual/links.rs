@@ -39,7 +39,9 @@ fn anchors(page: &Path) -> Vec<String> {
 
 #[test]
 fn every_page_with_code_has_a_test() {
-    let tests = [include_str!("pages.rs"), include_str!("recipes.rs"), include_str!("tutorial.rs")].concat();
+    let tests =
+        [include_str!("pages.rs"), include_str!("costs.rs"), include_str!("recipes.rs"), include_str!("tutorial.rs")]
+            .concat();
     for page in pages() {
         let is_opened = tests.contains(&format!("Page::open(\"{page}\""));
         assert!(is_opened || blocks(&read(&page)).is_empty(), "no test opens {page}");

@@ -3,6 +3,7 @@
 //! A block has a name after its language, as in `toml add/testset.toml`. GitHub does not show the name. Each page has
 //! one test, which takes the page's blocks by name. A block that the test does not take fails the test.
 
+mod costs;
 mod links;
 mod page;
 mod pages;

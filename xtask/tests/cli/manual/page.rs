@@ -187,8 +187,9 @@ impl Drop for Page {
 }
 
 /// Takes out the progress lines, which `fuzz` and `mutate` print only if they take some seconds. The last progress line
-/// of `fuzz` is part of its summary.
+/// of `fuzz` is part of its summary. A model is fetched and built only if the cache lacks it.
 fn without_progress(output: &str) -> String {
+    let output = &Regex::new(r"(?m)^(building the model|fetching pythondata).*\n").unwrap().replace_all(output, "");
     let progress = Regex::new(r"(?m)^(\d+ of \d+ mutants are judged|\d+ runs? in .* findings?)\n(searched )?").unwrap();
     let kept = |found: &regex::Captures| if found.get(2).is_some() { found[0].to_owned() } else { String::new() };
     progress.replace_all(output, kept).into_owned()
