@@ -237,6 +237,7 @@ int main(int count, char **arguments)
         } catch (BusFault fault) {
             boot_into_handler(fault, pc, caller());
             has_booted = is_in_case = is_in_call = false;
+            path_abandon();
             flush_waves();
         }
     }

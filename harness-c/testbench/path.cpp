@@ -95,6 +95,11 @@ void path_issue(uint32_t pc)
         issues.emplace_back(pc, 0);
 }
 
+void path_abandon()
+{
+    is_recording = false;
+}
+
 void path_note_access()
 {
     if (is_recording)

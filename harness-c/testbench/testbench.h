@@ -54,6 +54,7 @@ void write_all(int file, const void *bytes, size_t count);
 
 // path.cpp
 void path_issue(uint32_t pc);
+void path_abandon();
 void path_note_access();
 void path_count_cycle(bool waits_for_data);
 

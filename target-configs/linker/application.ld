@@ -1,6 +1,8 @@
 /* Joins the harness and the tests into one object for the PULP SDK to link. It keeps their statics together, so
  * that the harness can reset them and leave the SDK's alone. */
 SECTIONS {
+    /* The table of traps keeps a section of its own, or the SDK's link would move it as it shortens earlier calls. */
+    .text.xc_vectors : { *(.text.xc_vectors) }
     .text : { *(.text .text.*) }
     .rodata : {
         *(.rodata .rodata.* .srodata .srodata.*)

@@ -160,8 +160,10 @@ impl ModelOrder<'_> {
             fs::read(&path).map_err(|error| Diagnostic::io("read", &path, error))
         };
         let blob = cache.put_blob(&read(PROGRAM)?)?;
-        let files = files_read(&links.undone_in(&String::from_utf8_lossy(&read(FILE_LIST)?)), scratch.path());
+        let mut files = files_read(&links.undone_in(&String::from_utf8_lossy(&read(FILE_LIST)?)), scratch.path());
         let searches = vec![Search::for_included(&files, self.folders())];
+        // Verilator does not list the files of C++ that it only hands to make.
+        files.extend(arguments.iter().filter(|argument| argument.is_absolute() && argument.is_file()).cloned());
         Ok((blob, Inputs { files, searches, ..Inputs::default() }))
     }
 

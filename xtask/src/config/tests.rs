@@ -275,29 +275,29 @@ fn each_platform_says_what_its_harness_is_made_of() {
         "",
         Ask::Building("host"),
         expect![[r#"
-        arch/host core team/cooperative.c ports/files.c
-        headers ["include", "pulp"], buffers 0"#]],
+            arch/host core words team/cooperative.c ports/files.c
+            headers ["include", "pulp"], buffers 0"#]],
     );
     check(
         "",
         Ask::Building("gvsoc"),
         expect![[r#"
-        arch/riscv arch/bare core team/cluster.c ports/semihosting.c
-        headers ["include", "pulp"], buffers 0"#]],
+            arch/riscv arch/bare core words team/cluster.c ports/semihosting.c
+            headers ["include", "pulp"], buffers 0"#]],
     );
     check(
         "",
         Ask::Building("qemu-gdb"),
         expect![[r#"
-        arch/riscv arch/bare core team/cooperative.c ports/mailbox.c
-        headers ["include", "pulp"], buffers 262144"#]],
+            arch/riscv arch/bare core words team/cooperative.c ports/mailbox.c
+            headers ["include", "pulp"], buffers 262144"#]],
     );
     check(
         "",
         Ask::Building("pulp-sdk"),
         expect![[r#"
-        arch/riscv arch/pmsis core team/pmsis.c ports/console.c
-        headers ["include"], buffers 0"#]],
+            arch/riscv arch/pmsis core words team/pmsis.c ports/console.c
+            headers ["include"], buffers 0"#]],
     );
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use super::{Workspace, install};
 use crate::base::output::note;
-use crate::base::{Cache, Diagnostic, Key, Result, files, process, text};
+use crate::base::{Cache, Diagnostic, Key, Result, files, interrupt, process, text};
 use crate::build::ModelOrder;
 use crate::config::tools::Tool;
 use crate::config::{Device, PlatformConfig, RtlModel, RtlPackage, RtlSource};
@@ -37,6 +37,8 @@ pub fn provide_models(workspace: &Workspace, sites: &[(&PlatformConfig, &Device)
         }
         let traces = workspace.request.run.waves && platform.name == workspace.platform.name;
         let rtl = rtl_folder(workspace, platform, model)?;
+        // Ctrl-C must also end the compilers that Verilator starts.
+        interrupt::catch()?;
         let path = ModelOrder { model, rtl: &rtl, traces }.build(&workspace.cache()?)?;
         programs.push(ModelProgram { platform: platform.name.clone(), model: model.name.clone(), path });
     }

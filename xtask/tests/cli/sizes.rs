@@ -104,6 +104,10 @@ fn view_and_compare_show_sizes_and_gate_on_them() {
     let dated = dated.map(|name| name.into_string().unwrap()).find(|name| name.starts_with("bench_")).unwrap();
     project.run(&format!("bench compare old/{dated} --fail-above-size 24")).check(3, &[regression]);
 
+    project.shell("cp lone.csv bench.csv && echo shoe,size > footprint.csv");
+    project.run("bench view bench.csv").check(0, &["3 rows"]);
+    project.shell("rm bench.csv");
+
     // A gate that has nothing to judge does not pass.
     project
         .run("bench compare lone.csv --fail-above-size 1")

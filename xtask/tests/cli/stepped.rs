@@ -15,8 +15,8 @@ fn with_cases(cases: &str) -> Project {
 fn the_suite_passes_and_covers_every_instruction() {
     let project = Project::samples();
     let report = project.test("testsets/isa").check(0, &[]).report();
-    // Nine cases of the C extension are for RV32 alone.
-    assert_eq!((&report["uncovered"], &report["counts"]["skipped"]), (&serde_json::json!([]), &9.into()));
+    // Nine cases of the C extension are for RV32 alone, and eight of those need the FPU that ibex lacks.
+    assert_eq!((&report["uncovered"], &report["counts"]["skipped"]), (&serde_json::json!([]), &17.into()));
     project.run("test testsets/isa -f ^mul").check(0, &["no case covers", " div divu rem remu "]);
     project
         .run("test testsets/isa testsets/interleave --platform host")

@@ -29,7 +29,11 @@ impl RunFiles {
         let read = |path: &Path, shape: Shape| -> Result<Vec<Row>, BenchError> {
             Ok(read(path, shape)?.into_iter().filter(|row| filter.keeps(row)).collect())
         };
-        let read_beside = |stem: &str, shape: Shape| beside(path, stem).map(|path| read(&path, shape)).transpose();
+        // A file with another header is the user's own, and only shares its name with one of ours.
+        let read_beside = |stem: &str, shape: Shape| match beside(path, stem).map(|path| read(&path, shape)) {
+            Some(Err(BenchError::NoHeader { .. } | BenchError::NoHeaderOfSizes { .. })) => Ok(None),
+            rows => rows.transpose(),
+        };
         let mut run = Self { path: path.to_owned(), rows: None, worst_trials: None, sizes: None };
         match read(path, Shape::Cases) {
             Err(no_header @ BenchError::NoHeader { .. }) => match read(path, Shape::Sizes) {

@@ -340,7 +340,7 @@ fn reports() {
 fn benchmark_files() {
     let mut page = Page::open("docs/benchmark-files.md", Project::simple());
     page.shell("before", &["5 passed"]);
-    page.project.run("bench compare old --fail-above 2").check(0, &["negate"]);
+    page.project.run("bench compare old old --fail-above 2").check(0, &["negate"]);
     page.project.edit("neg/kernel.c", "{ while", "{ __asm__ volatile(\"nop; nop\"); while");
     page.console_with_counts("after", &[0, 3]);
 

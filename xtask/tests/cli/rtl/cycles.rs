@@ -96,6 +96,8 @@ fn a_profile_charges_each_stall_to_its_cause() {
     project.write("crosscheck.toml", "platforms.verilator.wait_states = { data = 2 }");
     profile("riscy", "--baseline old").check(0, &["the baseline has 88 cycles: +22", "+22 22 44 k.S:6"]);
     project.run("profile .:riscy:k:n=11 --baseline old").check(0, &["the baseline has 57: +0"]);
+    project.edit("k.S", "ret", "sw a0, 0(zero)");
+    profile("riscy", "").check(1, &["store access fault", "there is no profile"]);
 }
 
 #[test]
