@@ -14,22 +14,41 @@ static XC_STATE struct {
     uint32_t busiest[XC_COUNTERS];
 } team;
 
-void xc_team_start(void)
-{
-    xc_main();
-}
-
 #ifdef XC_READ_AS_COUNTING_STARTS
 /* The readings themselves add up the other counters: each fork in xc_discount, and the running core's stretch here. */
 enum { ACCOUNTED = XC_COUNTERS_PRESENT & 1 << XC_INSTRUCTIONS };
 XC_STATE volatile uint64_t xc_stretch[XC_COUNTERS];
 
+/* What the readings at the two ends of a stretch add to each of those counters. */
+static XC_STATE uint32_t reading_cost[XC_COUNTERS];
+
+/* The last round has warm caches. One cycle remains for the reading that counts as an instruction. */
+static void calibrate_others(void)
+{
+    for (unsigned round = 0; round < 3; round++) {
+        uint32_t unused[XC_COUNTERS];
+        XC_READ_AS_COUNTING_STARTS(unused, "sub", xc_stretch);
+        XC_READ_AS_COUNTING_STOPS(unused, "add", xc_stretch);
+        (void)unused;
+        for (unsigned i = 0; i < XC_COUNTERS; i++) {
+            reading_cost[i] = (uint32_t)xc_stretch[i];
+            xc_stretch[i] = 0;
+        }
+    }
+    reading_cost[XC_CYCLES] -= reading_cost[XC_CYCLES] != 0;
+}
+
 static void account_for_others(void)
 {
+    /* The two ends of the fork have the same readings as those of a stretch. */
+    bool ends_fork = team.returned == team.size;
     for (unsigned i = 0; i < XC_COUNTERS; i++) {
-        if (xc_stretch[i] > team.busiest[i])
-            team.busiest[i] = (uint32_t)xc_stretch[i];
+        uint32_t spent = (uint32_t)xc_stretch[i];
         xc_stretch[i] = 0;
+        if (spent > reading_cost[i] + team.busiest[i])
+            team.busiest[i] = spent - reading_cost[i];
+        if (ends_fork)
+            xc_discount[i] += reading_cost[i];
     }
 }
 #else
@@ -37,8 +56,15 @@ enum { ACCOUNTED = XC_COUNTERS_PRESENT };
 #define XC_READ_AS_COUNTING_STARTS(values, operation, sums) xc_counters_read(values)
 #define XC_READ_AS_COUNTING_STOPS(values, operation, sums) xc_counters_read(values)
 
+static void calibrate_others(void) {}
 static void account_for_others(void) {}
 #endif
+
+void xc_team_start(void)
+{
+    calibrate_others();
+    xc_main();
+}
 
 /* Everything inside a fork is discounted; the busiest core's share of each stretch is then put back. */
 static inline __attribute__((always_inline)) void account(bool was_kernel)

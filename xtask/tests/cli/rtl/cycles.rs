@@ -39,6 +39,20 @@ fn nothing_of_the_harness_is_counted() {
     }
 }
 
+#[test]
+fn a_team_does_not_pay_for_the_readings_of_its_counters() {
+    let project = assembly("ret");
+    let kernel = "#include <crosscheck.h>
+static void member(void *rounds) { for (int n = (int)rounds; n; n--) xc_team_barrier(); }
+int k(int n) { xc_team_fork(0, member, (void *)n); return n; }";
+    project.write("k.c", kernel);
+    project.edit("testset.toml", "k.S", "k.c");
+    let instructions = per_round(&project, "instructions");
+    for (cycles, instructions) in per_round(&project, "cycles").into_iter().zip(instructions) {
+        assert!((instructions..2 * instructions).contains(&cycles), "{cycles} cycles for {instructions} instructions");
+    }
+}
+
 /// The first three cells of each row, with the cell of this column.
 fn column(csv: &str, index: usize) -> Vec<String> {
     let cells = |line: &str| line.split(',').map(str::to_owned).collect::<Vec<_>>();
