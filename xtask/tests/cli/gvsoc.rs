@@ -105,7 +105,7 @@ fn real_gvsoc_catches_every_fault() {
 #[ignore = "needs gvsoc"]
 fn real_gvsoc_passes_the_samples_and_repeats_its_counts() {
     let project = Project::samples();
-    let run = project.test("--platform gvsoc");
+    let run = project.test("testsets/dsp testsets/libc --platform gvsoc");
     let cycles = |cores| {
         run.check(0, &[]).cases(&format!("i16_parallel:len=2048,cores={cores}"))[0]["counters"]["cycles"]
             .as_u64()
@@ -113,7 +113,7 @@ fn real_gvsoc_passes_the_samples_and_repeats_its_counts() {
     };
     assert!(cycles(1) >= 6 * cycles(8));
     let first = project.read("target/crosscheck/gvsoc/bench.csv");
-    project.run("test --platform gvsoc").check(0, &[]);
+    project.run("test testsets/dsp testsets/libc --platform gvsoc").check(0, &[]);
     assert!(first == project.read("target/crosscheck/gvsoc/bench.csv"));
     let id = "testsets/dsp/dot/scaling:riscy:dsp_dot_i16_parallel:len=2048,cores=8";
     let alone = project.test(&format!("--platform gvsoc --case {id}"));

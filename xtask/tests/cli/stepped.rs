@@ -127,8 +127,10 @@ const QEMU: [&str; 11] = [
 
 #[test]
 #[ignore = "needs gvsoc"]
-fn real_gvsoc_passes_the_suite() {
-    Project::samples().run("test testsets/isa --platform gvsoc").check(0, &[]);
+fn real_gvsoc_passes_the_suite_but_for_one_case() {
+    // gvsoc lets a write to mhartid pass, on both of its cores.
+    let run = Project::samples().run("test testsets/isa --platform gvsoc");
+    run.check(1, &["3132 passed, 2 failed", "write_to_read_only_csr", "1 more case like it"]);
 }
 
 #[test]
