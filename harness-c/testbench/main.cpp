@@ -17,6 +17,9 @@ Options options;
 namespace {
 
 constexpr unsigned RESET_CYCLES = 8;
+// The boot ROM has two instructions, so this is ample with any number of wait states.
+constexpr uint64_t MOST_CYCLES_IN_BOOT_ROM = 100000;
+constexpr uint64_t CYCLES_IN_WAVES_OF_BOOT = 5000;
 
 volatile sig_atomic_t is_asked_to_stop;
 uint64_t cycle, first_cycle_of_case;
@@ -60,14 +63,19 @@ void start_waves(Vxc_testbench &core)
     core.trace(&waves, 99);
     waves.set_time_unit("1ns");
     waves.set_time_resolution("1ns");
-    waves.open("waves.vcd");
 }
 
 // The clock has 100 MHz.
 void dump_waves(uint64_t edge)
 {
-    if (is_in_call && edges_dumped++ < 2 * MOST_CYCLES_IN_WAVES)
-        waves.dump(5 * edge);
+    bool is_wanted = options.waves_of_boot ? cycle < CYCLES_IN_WAVES_OF_BOOT : is_in_call;
+    if (!is_wanted || edges_dumped == 2 * MOST_CYCLES_IN_WAVES)
+        return;
+    if (edges_dumped++ == 0)
+        waves.open("waves.vcd");
+    waves.dump(5 * edge);
+    if (options.waves_of_boot)
+        waves.flush();
 }
 
 void flush_waves()
@@ -150,6 +158,21 @@ void reset(Vxc_testbench &core)
     core.eval();
 }
 
+[[noreturn]] void give_up_on_core(const char *why)
+{
+    fprintf(stderr, "%s\n", why);
+    _exit(1);
+}
+
+// A bad address before the harness is ready for one is hardly the program's fault.
+[[noreturn]] void give_up_on_early(BusFault fault)
+{
+    if (!has_booted)
+        give_up_on_core("the core accesses data before it has issued an instruction in RAM; check issued and issued_pc");
+    fprintf(stderr, "the core has accessed the bad address %#x at pc %#x\n", fault.address, pc);
+    give_up_on_core("if the core is your own, check its data ports; `debug --waves` shows the boot");
+}
+
 // The file `hang` tells the runner where the core is, and how many cycles the case has had.
 [[noreturn]] void report_hang()
 {
@@ -166,9 +189,12 @@ void reset(Vxc_testbench &core)
 void run(Vxc_testbench &core)
 {
     Port fetches{options.fetch_wait_states}, data{options.data_wait_states};
+    uint64_t last_cycle_in_boot_rom = cycle + MOST_CYCLES_IN_BOOT_ROM;
     while (!Verilated::gotFinish()) {
         if (is_asked_to_stop)
             report_hang();
+        if (!has_booted && cycle > last_cycle_in_boot_rom)
+            give_up_on_core("the core has issued no instruction in RAM; check rst_n, RESET_PC, the fetch ports and issued_pc");
         if (core.issued)
             issue(core.issued_pc);
         if (options.path)
@@ -228,13 +254,15 @@ int main(int count, char **arguments)
     Verilated::defaultContextp()->threads(1);
     Verilated::commandArgs(count, arguments);
     static Vxc_testbench core;
-    if (options.waves)
+    if (options.waves || options.waves_of_boot)
         start_waves(core);
     while (!Verilated::gotFinish()) {
         try {
             reset(core);
             run(core);
         } catch (BusFault fault) {
+            if (!bus_fault_handler)
+                give_up_on_early(fault);
             boot_into_handler(fault, pc, caller());
             has_booted = is_in_case = is_in_call = false;
             path_abandon();

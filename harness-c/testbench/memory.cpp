@@ -126,10 +126,6 @@ Answer access(uint32_t address, bool is_store, unsigned byte_enables, uint32_t w
 
 void boot_into_handler(BusFault fault, uint32_t pc, uint32_t caller)
 {
-    if (!bus_fault_handler) {
-        fprintf(stderr, "the core has accessed the bad address %#x at pc %#x\n", fault.address, pc);
-        exit(1);
-    }
     make_boot_rom(bus_fault_handler);
     // A fault within the handler would never end.
     bus_fault_handler = 0;

@@ -2,6 +2,7 @@
 //
 // A cycle counts for the instruction that has been issued last. While the core waits for data, it counts for the load
 // or the store instead. Two runs of the same instructions are one block only if they have taken the same cycles.
+#include <algorithm>
 #include <fcntl.h>
 #include <map>
 #include <utility>
@@ -18,7 +19,10 @@ using Block = std::vector<Issue>;
 
 bool is_recording;
 std::vector<Issue> issues;
-size_t last_access;
+// These are the indices of the last load or store, and of the meter's last call of a kernel.
+size_t last_access, call;
+// The harness starts with some empty calls, by which it calibrates its meter.
+int64_t cycles_in_call, cycles_of_empty_call = INT64_MAX;
 
 uint32_t first_half_at(uint32_t pc)
 {
@@ -37,6 +41,17 @@ bool ends_block(uint32_t pc)
     uint32_t half = first_half_at(pc), opcode = half & 0x7f;
     bool is_short_jump = (half & 0x6003) == 0x2001 || (half & 0xe07f) == 0x8002;
     return opcode == JALR || opcode == JAL || opcode == SYSTEM || is_short_jump;
+}
+
+// The meter takes an empty call off each count, apart from one cycle for the return. The last instructions do the same.
+void take_off_empty_call()
+{
+    int64_t excess = cycles_of_empty_call - 1 - issues[call].second;
+    for (size_t i = issues.size() - 1; i > call && excess != 0; i--) {
+        int64_t taken = std::min(excess, int64_t(issues[i].second) - 1);
+        issues[i].second -= taken;
+        excess -= taken;
+    }
 }
 
 void send(xc_message kind, const std::vector<uint32_t> &words)
@@ -87,9 +102,13 @@ void path_issue(uint32_t pc)
     } else if (pc == options.xc_console_finish && is_recording) {
         is_recording = false;
         send_case();
+    } else if (pc == options.xc_call_starts) {
+        cycles_in_call = 0;
+        call = issues.size();
     } else if (pc == options.xc_call_has_ended && is_recording) {
-        // The meter counts a kernel's return as one cycle, and the rest of that jump as its own.
-        issues.back().second = 1;
+        take_off_empty_call();
+    } else if (pc == options.xc_call_has_ended) {
+        cycles_of_empty_call = std::min(cycles_of_empty_call, cycles_in_call);
     }
     if (is_recording)
         issues.emplace_back(pc, 0);
@@ -108,6 +127,7 @@ void path_note_access()
 
 void path_count_cycle(bool waits_for_data)
 {
+    cycles_in_call++;
     if (is_recording)
         issues[waits_for_data ? last_access : issues.size() - 1].second++;
 }

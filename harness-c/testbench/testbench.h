@@ -11,6 +11,7 @@
     each(ram_start) each(ram_bytes) each(fetch_wait_states) each(data_wait_states)                                     \
     each(path)  /* 1 to send the order of each case's blocks, and their cycles */                                      \
     each(waves) /* 1 to write the calls to waves.vcd; the model must be built with tracing */                          \
+    each(waves_of_boot) /* 1 to write the first cycles after the reset there instead */                                \
     /* The others are the values of the program's symbols. The routine of instruction tests has only the first. */     \
     each(xc_harness_end) each(xc_libraries_start) each(xc_libraries_end) each(xc_code_start) each(xc_code_end)         \
     each(xc_tag) each(xc_stacks_paint) each(xc_console_finish)                                                         \

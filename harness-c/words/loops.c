@@ -1,5 +1,6 @@
 /* The loops over whole words that take most of the harness's time. The test bench of an RTL core compiles this file
- * too, and runs the loops on the host. The harness cannot use memcpy and memset, which may be the functions under test. */
+ * too, and runs the loops on the host. The harness cannot use memcpy and memset, which may be the functions under
+ * test. */
 #include "loops.h"
 
 void xc_copy(uint32_t *to, const uint32_t *from, size_t count)

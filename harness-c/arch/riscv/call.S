@@ -10,9 +10,15 @@
     .endif
 .endm
 
+/* The cycles are read first, so that no instruction of ours hides the end of a kernel's last, long instruction. */
 .macro sample_all into
+    .if XC_CSR_CYCLES
+    read_csr t1, XC_CSR_CYCLES
+    .endif
     la t0, \into
-    sample XC_CSR_CYCLES, 0
+    .if XC_CSR_CYCLES
+    sw t1, 0(t0)
+    .endif
     sample XC_CSR_INSTRUCTIONS, 4
 #if __riscv_xlen == 64
     .if XC_CSR_INSTRUCTIONS_HIGH

@@ -174,7 +174,12 @@ impl ModelOrder<'_> {
             None => text::tail(output, LOG_LINES),
         };
         let shown = text::indent(&text::printable(shown.trim_end()), 2);
-        Diagnostic::new(format!("Verilator cannot build the model {}:\n{shown}", self.model.name))
+        let error = Diagnostic::new(format!("Verilator cannot build the model {}:\n{shown}", self.model.name));
+        let missing = self.model.folders.iter().filter(|folder| !self.rtl.join(folder).is_dir());
+        match text::join(missing, ", ") {
+            missing if missing.is_empty() => error,
+            missing => error.hint(format!("these `folders` are not in {}: {missing}", self.rtl.display())),
+        }
     }
 }
 

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BuildSettings, Program};
 use crate::base::{Key, Memo};
+use crate::code::deepest_frames;
 
 /// A linker turns the two instructions of a call into one of four bytes.
 const BYTES_SAVED_ON_A_CALL: u64 = 4;
@@ -27,6 +28,16 @@ pub struct Size {
     pub code_bytes: u64,
     /// Constants, variables and zeroed variables.
     pub data_bytes: u64,
+    /// The stack that the deepest chain of the user's frames takes, as far as the compiler has said.
+    pub frame_bytes: u64,
+}
+
+impl Size {
+    /// The stack that a case needs, if the deepest of its writes lies `written_bytes` down.
+    pub fn stack_bytes(size: Option<Self>, written_bytes: Option<u32>) -> Option<u32> {
+        let frame_bytes = size.map_or(0, |size| size.frame_bytes.try_into().unwrap_or(u32::MAX));
+        Some(written_bytes?.max(frame_bytes))
+    }
 }
 
 /// Measures the functions of one run. Each library of the toolchain is read at most once.
@@ -77,7 +88,8 @@ impl<'a> Sizer<'a> {
             wanted: Vec::new(),
             size: Size::default(),
         };
-        let size = walk.count_all(function);
+        let frame_bytes = deepest_frames(&program.elf, function).unwrap_or(0);
+        let size = walk.count_all(function).map(|size| Size { frame_bytes, ..size });
         // A full cache costs only time.
         let _ = cache.put(key, &size);
         size
@@ -101,7 +113,8 @@ impl Walk<'_> {
     /// Whether the unit belongs to the harness or holds stubs. A real program has a run time of its own in their place.
     fn is_ours(&self, unit: Unit) -> bool {
         let compiler = &self.sizer.settings.compiler;
-        matches!(unit, Unit::Object(index) if compiler.cache.holds(&compiler.root.join(&self.program.objects[index].name)))
+        let Unit::Object(index) = unit else { return false };
+        compiler.cache.holds(&compiler.root.join(&self.program.objects[index].name))
     }
 
     fn defining_unit(&self, name: &str) -> Option<Unit> {

@@ -20,7 +20,7 @@ use crate::drivers::{BatchRun, FailingPoint, OnlyCase, SweepShrinker, not_a_kern
 use crate::exec::{CaseResult, Environment, Executor, ReadyCase};
 use crate::judge::Status;
 use crate::plan::{CaseId, Test};
-use crate::platform::with_detours;
+use crate::platform::{Waves, with_detours};
 use crate::programs::{BuildContext, BuiltPlan, BuiltTest, build_plan};
 use crate::report::{Report, failure_block};
 use crate::workspace::{self, Observing, Purpose, RunResources, Workspace, install};
@@ -127,32 +127,42 @@ impl Debugger<'_> {
         Ok(if is_done { Exit::Success } else { Exit::Failed })
     }
 
-    /// The waveform is that of the seeded run, unless that run passes and a corner run fails.
+    /// A case that gets to no call has the waveform of its boot instead.
     fn write_waves(&self, plan: &BuiltPlan<'_>) -> Result<Exit> {
         let path = files::join(&self.workspace.here, self.folder().join(WAVES));
         files::write_bytes(&path, "")?;
-        let built = &plan.tests[0];
-        let result = if let Some(kernel) = built.kernel() {
-            let (OnlyCase { ready, .. }, _) = self.start_only_case(built, true)?;
-            self.environment.platform.record_waves(path.clone());
-            let mut only = OnlyCase { executor: Executor::start(&self.environment, &kernel.program), ready };
-            only.run().ok_or_else(|| Diagnostic::new("interrupted"))?
-        } else {
-            self.environment.platform.record_waves(path.clone());
-            self.run_whole(plan)
-        };
-        say(self.show(&result));
-        if path.metadata().is_ok_and(|file| file.len() > 0) {
-            say(format!("\nwrote {}", self.workspace.shown(&path)));
-            let is_long = result.counters.cycles.is_some_and(|cycles| cycles > MOST_CYCLES_IN_WAVES);
-            if is_long || result.status == Status::TimedOut {
-                say(format!("a waveform ends after {MOST_CYCLES_IN_WAVES} cycles"));
+        let is_written = || path.metadata().is_ok_and(|file| file.len() > 0);
+        let result = self.run_with_waves(plan, Waves { path: path.clone(), is_of_boot: false })?;
+        say(format!("{}\n", self.show(&result)));
+        if !is_written() {
+            self.run_with_waves(plan, Waves { path: path.clone(), is_of_boot: true })?;
+            if is_written() {
+                say(format!("the case has made no call, so {} shows the boot", self.workspace.shown(&path)));
+            } else {
+                let _ = std::fs::remove_file(&path);
+                say("there is no waveform, since the case has not run");
             }
-            return Ok(if result.status.is_bad() { Exit::Failed } else { Exit::Success });
+            return Ok(Exit::Failed);
         }
-        let _ = std::fs::remove_file(&path);
-        say("there is no waveform, since the case has made no call");
-        Ok(Exit::Failed)
+        say(format!("wrote {}", self.workspace.shown(&path)));
+        let is_long = result.counters.cycles.is_some_and(|cycles| cycles > MOST_CYCLES_IN_WAVES);
+        if is_long || result.status == Status::TimedOut {
+            say(format!("a waveform holds at most the first {MOST_CYCLES_IN_WAVES} cycles of a call"));
+        }
+        Ok(if result.status.is_bad() { Exit::Failed } else { Exit::Success })
+    }
+
+    /// The waveform is that of the seeded run, unless that run passes and a corner run fails.
+    fn run_with_waves(&self, plan: &BuiltPlan<'_>, waves: Waves) -> Result<CaseResult> {
+        let built = &plan.tests[0];
+        let Some(kernel) = built.kernel() else {
+            self.environment.platform.record_waves(waves);
+            return Ok(self.run_whole(plan));
+        };
+        let (OnlyCase { ready, .. }, _) = self.start_only_case(built, !waves.is_of_boot)?;
+        self.environment.platform.record_waves(waves);
+        let mut only = OnlyCase { executor: Executor::start(&self.environment, &kernel.program), ready };
+        only.run().ok_or_else(|| Diagnostic::new("interrupted"))
     }
 
     /// Runs the plan's one case as `test` does.

@@ -29,6 +29,10 @@ impl Function {
     /// As [`Self::name_of`], but a name of C++ is written as the source has it.
     pub fn readable_name(symbol: &str) -> String {
         let name = Self::name_of(symbol);
+        // A demangler also takes the code of a type, and would turn a function `f` into `float`.
+        if !name.starts_with("_Z") {
+            return name.to_owned();
+        }
         addr2line::demangle(name, addr2line::gimli::DW_LANG_C_plus_plus).unwrap_or_else(|| name.to_owned())
     }
 }
@@ -70,7 +74,12 @@ pub fn functions_of(mut labels: Vec<Label>) -> Vec<Function> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Label, functions_of};
+    use super::{Function, Label, functions_of};
+
+    #[test]
+    fn only_a_name_of_cpp_is_demangled() {
+        assert_eq!(["f", "_Z1fi", "i.part.0"].map(Function::readable_name), ["f", "f(int)", "i"]);
+    }
 
     #[test]
     fn a_label_starts_a_function_unless_it_is_local_and_within_one() {

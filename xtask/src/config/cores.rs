@@ -75,7 +75,7 @@ impl PlatformConfig {
                 None => Some(format!("{platform} has no core for {name}; give `model` in {table}")),
                 Some(model) if model.runs(isa) => None,
                 Some(model) => Some(format!(
-                    "{platform} cannot run {name} ({}), since its model {} is {}; give `march` in {table}",
+                    "{platform} cannot run {name} ({}), since its model {} is {}; give another `march` or `model` in {table}",
                     isa.march, model.name, model.isa.march
                 )),
             };

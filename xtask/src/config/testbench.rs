@@ -71,7 +71,7 @@ impl Testbench {
     /// RAM must end below the page that the test bench keeps for itself.
     pub(super) const OWN_PAGE: u32 = 0xffff_f000;
 
-    /// `table` is merged from `layers`. A model is merged key by key, so a project can change one key of a built-in one.
+    /// `table` is merged from `layers`. A model is merged key by key, so a project can change one key of a built-in.
     pub(super) fn read(table: &Table, layers: &[Layer]) -> Result<Self> {
         let tables = Layers::nested("model", "models", layers)?;
         let read_model = |name: &str| RtlModel::read(name, &tables.stack(name)?);
@@ -123,7 +123,7 @@ impl RtlModel {
         table.only(Self::KEYS)?;
         let march = table.require("march")?;
         let Some(isa) = Isa::parse(march.text()?).filter(|isa| *isa.arch == RV32) else {
-            return Err(march.at.error("the test bench holds only RV32 cores"));
+            return Err(march.at.error("the test bench holds only RV32 cores, so this must start with `rv32`"));
         };
         let wrapper = table.require("wrapper")?;
         Ok(Self {

@@ -3,6 +3,7 @@
 use super::Environment;
 use super::verdict::Evidence;
 use crate::base::{Finding, FindingKind, Key};
+use crate::build::Size;
 use crate::judge::{Allowance, check_budget, judge, margins};
 use crate::platform::{EndState, Job, Outcome};
 use crate::programs::BuiltKernel;
@@ -69,7 +70,7 @@ impl ReadyCase<'_> {
                 }
                 evidence.counters = end.counters;
                 evidence.bad_counters = end.bad_counters.clone();
-                evidence.stack_bytes = end.stack_bytes;
+                evidence.stack_bytes = Size::stack_bytes(self.kernel.size, end.stack_bytes);
             }
             Err(fault) => evidence.findings = vec![outcome.struct_fault(&self.case.spec).unwrap_or(fault.clone())],
         }

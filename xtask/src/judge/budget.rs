@@ -42,6 +42,6 @@ fn spent(resource: Resource, end: &EndState, size: Option<Size>) -> Option<u64> 
         Resource::TcdmCont => end.counters.tcdm_cont,
         Resource::CodeBytes => size.map(|size| size.code_bytes),
         Resource::DataBytes => size.map(|size| size.data_bytes),
-        Resource::StackBytes => end.stack_bytes.map(u64::from),
+        Resource::StackBytes => Size::stack_bytes(size, end.stack_bytes).map(u64::from),
     }
 }

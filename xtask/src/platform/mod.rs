@@ -42,5 +42,5 @@ pub use pipes::simulator_command;
 pub use qemu::qemu_command;
 pub use session::{Flow, Session};
 pub use symbolizer::{CodePlace, Symbolizer};
-pub use testbench::ModelProgram;
+pub use testbench::{ModelProgram, Waves};
 pub use wire::{Comparison, Foreseen, Job, JobExtras, Note, NoteKind};

@@ -1,6 +1,6 @@
 //! Opens the platforms of a run, and chooses the link that suits each.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use super::board::{BoardPool, BorrowedBoard, LoadableProgram, Mailbox};
 use super::console::Console;
 use super::link::Link;
 use super::pipes::Pipes;
-use super::testbench::TestbenchBoot;
+use super::testbench::{TestbenchBoot, Waves};
 use super::{ModelProgram, Observer, Session, Subjects};
 use crate::arch::Core;
 use crate::base::{Cache, Diagnostic, Key, Result, interrupt, process};
@@ -30,8 +30,8 @@ pub struct Platform<'a> {
     boards: BoardPool,
     /// The RTL cores that the run needs.
     models: Vec<ModelProgram>,
-    /// The file for the waveform of the next boot.
-    waves: Mutex<Option<PathBuf>>,
+    /// The waveform of the next boot.
+    waves: Mutex<Option<Waves>>,
 }
 
 /// The open platforms of one run. Dropping them releases their boards.
@@ -102,9 +102,9 @@ impl<'a> Platform<'a> {
         self.boards.boot(program)
     }
 
-    /// Has the next boot of an RTL core write the waveform of its calls to `path`, which must be absolute.
-    pub fn record_waves(&self, path: PathBuf) {
-        *self.waves.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+    /// Has the next boot of an RTL core write this waveform.
+    pub fn record_waves(&self, waves: Waves) {
+        *self.waves.lock().unwrap_or_else(PoisonError::into_inner) = Some(waves);
     }
 
     /// Starts a target with the program `elf`, as this `core`. Only a simulator takes an `observer`.

@@ -189,7 +189,11 @@ impl<'a> Session<'a> {
             target.observations.decode(pending.tag).map_err(JobFailure::Garbled)?;
             if let Some(end) = self.read_records(target, pending)? {
                 if self.awaits_blocks() && !target.observations.has_blocks() {
-                    return Err(JobFailure::Garbled("a result, but QEMU's plugin has not seen the case run"));
+                    return Err(JobFailure::Garbled(if self.platform.config.sees_each_cycle() {
+                        "a result, but the wrapper's `issued` and `issued_pc` have not shown the case run"
+                    } else {
+                        "a result, but QEMU's plugin has not seen the case run"
+                    }));
                 }
                 return Ok(end);
             }

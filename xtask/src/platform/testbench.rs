@@ -41,6 +41,14 @@ pub struct ModelProgram {
     pub path: PathBuf,
 }
 
+/// A waveform to write.
+pub struct Waves {
+    /// The path must be absolute.
+    pub path: PathBuf,
+    /// Whether the waveform shows the first cycles after the reset, and not the calls.
+    pub is_of_boot: bool,
+}
+
 /// What one boot of the test bench is for.
 pub struct TestbenchBoot<'a> {
     pub platform: &'a PlatformConfig,
@@ -49,8 +57,7 @@ pub struct TestbenchBoot<'a> {
     pub elf: &'a Path,
     /// Whether the test bench sends the path of each case, with its cycles.
     pub sends_path: bool,
-    /// The file that gets the waveform of the calls.
-    pub waves: Option<PathBuf>,
+    pub waves: Option<Waves>,
 }
 
 pub struct TestbenchLink(Pipes<'static>);
@@ -58,7 +65,8 @@ pub struct TestbenchLink(Pipes<'static>);
 impl TestbenchBoot<'_> {
     pub fn start(&self) -> Result<TestbenchLink> {
         let folder = Scratch::new()?;
-        let links = [("program.elf", Some(self.elf)), ("waves.vcd", self.waves.as_deref())];
+        let links =
+            [("program.elf", Some(self.elf)), ("waves.vcd", self.waves.as_ref().map(|waves| waves.path.as_path()))];
         for (name, target) in links {
             let path = folder.path().join(name);
             target
@@ -77,7 +85,8 @@ impl TestbenchBoot<'_> {
             ("fetch_wait_states", self.testbench.wait_states.fetch),
             ("data_wait_states", self.testbench.wait_states.data),
             ("path", self.sends_path.into()),
-            ("waves", self.waves.is_some().into()),
+            ("waves", self.waves.as_ref().is_some_and(|waves| !waves.is_of_boot).into()),
+            ("waves_of_boot", self.waves.as_ref().is_some_and(|waves| waves.is_of_boot).into()),
         ];
         let image = Image::read(self.elf)?;
         image.harness_symbol("xc_harness_end")?;

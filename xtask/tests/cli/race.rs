@@ -85,3 +85,13 @@ fn a_case_that_fails_only_at_a_corner_does_not_count() {
     assert_eq!(project.read("target/crosscheck/qemu/bench.csv").lines().count(), 11);
     project.run("bench race").check(0, &["negate_right the baseline", "have failed: negate_wrong"]);
 }
+
+#[test]
+fn the_costs_for_each_operation_are_over_the_cases_that_all_entrants_have() {
+    let project = racing();
+    project.edit("testset.toml", ", 'cheat']", "]\nwhere = \"version == 'plain' or n == 100\"");
+    project.run("test").check(0, &["6 passed"]);
+    project
+        .run("bench race")
+        .check(0, &["k_plain the baseline 1.00 1.00 1.51 20", "k_setup faster at every size 1.42 1.42 1.06"]);
+}

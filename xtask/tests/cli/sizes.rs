@@ -206,3 +206,33 @@ fn a_budget_holds_for_every_trial() {
     project.write("testset.toml", format!("budget.instructions = {most}\n{}", project.read("testset.toml")));
     project.run("test --set n=1").check(1, &["5 passed, 1 failed"]);
 }
+
+/// Only the top of the array is written, so the paint below it stays.
+#[test]
+fn a_frame_counts_whole_however_little_of_it_is_written() {
+    let project = Project::scalar("sources = ['triple.c']\nbudget.stack_bytes = 5100");
+    let kernel = "#define KEEP(array) __asm__ volatile(\"\" : : \"r\"(array))
+__attribute__((noinline)) static int leaf(int x) { volatile char spare[5000]; KEEP(spare); spare[4999] = x; return spare[4999]; }
+__attribute__((noinline)) int last(int x) { volatile int few[4]; few[3] = leaf(x); return 3 * few[3]; }
+int triple(int x) { volatile char own[3000]; own[2999] = x; return last(own[2999]); }";
+    project.write("triple.c", kernel);
+    for settings in ["", "devices.riscy.compiler = 'clang-19'", "devices.riscy.march = 'rv64imafdc'"] {
+        project.write("crosscheck.toml", settings);
+        // `triple` has given its own frame back before it jumps to `last`.
+        project.run("test").check(0, &[]);
+        assert!((5016..5100).contains(&sizes(&project, "triple")[2]), "{}", project.read(FOOTPRINT));
+    }
+    project.edit("triple.c", "return last(own[2999]);", "return last(own[2999]) + own[2999] - x;");
+    project.test("").finds("n=1", "budget", "stack_bytes: 80");
+}
+
+#[test]
+fn a_macro_has_no_size_of_its_code_and_keeps_no_other_function_from_its_limit() {
+    let project = Project::scalar("headers = ['triple.h']\ninclude = ['.']\ninline = true");
+    project.write("triple.h", "#define triple(x) (3 * (x))");
+    project.add_simple("neg");
+    project.run("test").check(0, &[]);
+    assert!(project.read(FOOTPRINT).contains("\ntriple,riscy,,,0\n"));
+    project.run("bench view --limit code_bytes=100").check(0, &[]);
+    project.run("bench view --limit code_bytes=100 -f triple").check(2, &["nothing to judge"]);
+}

@@ -32,10 +32,7 @@ pub enum BenchError {
          a row needs cycles in both files, or cycles in neither and instructions in both"
     )]
     Incomparable { flag: &'static str, count: usize, first: String },
-    #[error(
-        "{flag} has nothing to judge: it needs rows in the {file} beside each benchmark file, \
-         so keep a run's whole folder, and name that"
-    )]
+    #[error("{flag} has nothing to judge: it needs rows that -f and -d keep, in the {file} beside each benchmark file")]
     NothingToJudge { flag: &'static str, file: &'static str },
     #[error("{flag} cannot judge {first}, which lacks a size that it needs")]
     LacksSize { flag: &'static str, first: String },

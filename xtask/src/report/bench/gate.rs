@@ -125,27 +125,18 @@ impl std::str::FromStr for SizeLimit {
     }
 }
 
-/// Gives a line for each size that is above its limit. A row that lacks a size is an error, unless another exceeds.
+/// Gives a line for each size that is above its limit. A macro has no size of its code, so only a limit that no row can
+/// be held against is an error.
 pub fn exceeded_limits(limits: &[SizeLimit], rows: &[Row]) -> Result<Vec<String>, BenchError> {
-    const FLAG: &str = "--limit";
-    if rows.is_empty() && !limits.is_empty() {
-        return Err(BenchError::NothingToJudge { flag: FLAG, file: Subject::Sizes.file() });
-    }
     let mut lines = Vec::new();
-    let mut unjudged = None;
-    for row in rows {
-        for SizeLimit { size, bytes } in limits {
-            match row.get(*size) {
-                Some(found) if found > *bytes as f64 => {
-                    lines.push(format!("over the limit: {}: {} {found} > {bytes}", row.key, size.column()));
-                }
-                Some(_) => {}
-                None => unjudged = unjudged.or(Some(&row.key)),
-            }
+    for SizeLimit { size, bytes } in limits {
+        let sized = Vec::from_iter(rows.iter().filter_map(|row| Some((&row.key, row.get(*size)?))));
+        if sized.is_empty() {
+            return Err(BenchError::NothingToJudge { flag: "--limit", file: Subject::Sizes.file() });
+        }
+        for (key, found) in sized.into_iter().filter(|&(_, found)| found > *bytes as f64) {
+            lines.push(format!("over the limit: {key}: {} {found} > {bytes}", size.column()));
         }
     }
-    match unjudged {
-        Some(key) if lines.is_empty() => Err(BenchError::LacksSize { flag: FLAG, first: key.to_string() }),
-        _ => Ok(lines),
-    }
+    Ok(lines)
 }

@@ -65,21 +65,30 @@ struct Measure<'r> {
     cost: f64,
 }
 
+/// An entrant's measures, by their points.
+type Measures<'r> = BTreeMap<String, Measure<'r>>;
+
 impl Race {
     pub fn new(testset: &str, ground: &str, noun: &'static str, entrants: &[Entrant<'_>], baseline: usize) -> Self {
         let of_baseline = &entrants[baseline].cases;
         let mut shared = Vec::from_iter(of_baseline[0].params.keys().map(String::as_str));
         shared.retain(|&name| entrants.iter().flat_map(|one| &one.cases).all(|case| case.params.contains_key(name)));
         let axis = choose_axis(of_baseline, &shared);
-        let baseline_measures = measures(of_baseline, &shared);
-        let standing = |entrant| Standing::new(entrant, &shared, &baseline_measures, axis);
+        let all = Vec::from_iter(entrants.iter().map(|entrant| measures(&entrant.cases, &shared)));
+        let mut common = Vec::from_iter(all[baseline].keys());
+        for (_, own) in entrants.iter().zip(&all).filter(|(entrant, _)| entrant.failed == 0) {
+            if common.iter().any(|&point| own.contains_key(point)) {
+                common.retain(|&point| own.contains_key(point));
+            }
+        }
+        let standing = |(entrant, own)| Standing::new(entrant, own, &all[baseline], &common, axis);
         Self {
             testset: testset.to_owned(),
             ground: ground.to_owned(),
             noun,
             unit: if of_baseline[0].counters.cycles.is_some() { "cycles" } else { "instructions" },
             axis: axis.map(str::to_owned),
-            standings: entrants.iter().map(standing).collect(),
+            standings: entrants.iter().zip(&all).map(standing).collect(),
             baseline,
         }
     }
@@ -151,13 +160,14 @@ impl Standing {
         Some(self.by_size[index].1)
     }
 
+    /// The costs for each operation can be compared only over the same points, which are those in `common`.
     fn new(
         entrant: &Entrant<'_>,
-        shared: &[&str],
-        baseline: &BTreeMap<String, Measure<'_>>,
+        own: &Measures<'_>,
+        baseline: &Measures<'_>,
+        common: &[&String],
         axis: Option<&str>,
     ) -> Self {
-        let own = measures(&entrant.cases, shared);
         let pairs = Vec::from_iter(own.iter().filter_map(|(point, own)| Some((own, baseline.get(point)?))));
         let speed_up_of = |pairs: &[(&Measure<'_>, &Measure<'_>)]| {
             let logarithms = pairs.iter().map(|(own, baseline)| (baseline.cost / own.cost).ln());
@@ -168,7 +178,8 @@ impl Standing {
         let mut by_size = Vec::from_iter(of_each_size.iter().map(|pairs| (size(pairs[0].1), speed_up_of(pairs))));
         by_size.sort_by(|one, other| one.0.total_cmp(&other.0));
 
-        let with_ops = || pairs.iter().filter_map(|(own, _)| Some((own.cost, size_of(own.case, OPS)?)));
+        let in_common = || common.iter().filter_map(|&point| own.get(point));
+        let with_ops = || in_common().filter_map(|own| Some((own.cost, size_of(own.case, OPS)?)));
         let ops: f64 = with_ops().map(|(_, ops)| ops).sum();
         Self {
             name: entrant.name.clone(),
@@ -188,7 +199,7 @@ fn compare(one: f64, other: f64) -> Ordering {
 }
 
 /// A point is the values of the `shared` parameters. An entrant has several cases there if it has further parameters.
-fn measures<'r>(cases: &[&'r CaseResult], shared: &[&str]) -> BTreeMap<String, Measure<'r>> {
+fn measures<'r>(cases: &[&'r CaseResult], shared: &[&str]) -> Measures<'r> {
     let point_of = |case: &CaseResult| format!("{:?}", Vec::from_iter(shared.iter().map(|&name| &case.params[name])));
     let mut measures = BTreeMap::new();
     for alike in group_by(cases.iter().copied(), point_of) {

@@ -75,9 +75,7 @@ impl ProfileView<'_> {
             let noun = if self.has_cycles() { " instructions" } else { "" };
             head += &format!("\nwarning: the platform's counter gives {instructions}{noun}, which bench.csv has");
         } else if self.count(total) != counted {
-            head += &format!(
-                "\nbench.csv has {counted}: it also counts how the pipeline fills and drains at a call's ends"
-            );
+            head += &format!("\nbench.csv has {counted}: it draws the ends of the call a little differently");
         }
         head
     }

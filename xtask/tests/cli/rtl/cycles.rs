@@ -114,6 +114,19 @@ fn a_profile_charges_each_stall_to_its_cause() {
     profile("riscy", "").check(1, &["store access fault", "there is no profile"]);
 }
 
+/// The return overlaps the division on CV32E40P.
+#[test]
+fn a_profile_has_the_cycles_of_the_meter_after_a_long_last_instruction() {
+    let project = assembly("li t0, 1; div a0, a0, t0; ret");
+    for wait_states in [0, 3] {
+        project.write("crosscheck.toml", format!("platforms.verilator.wait_states = {wait_states}"));
+        for device in ["riscy", "ibex"] {
+            let profile = project.run(&format!("profile .:{device}:k:n=11 {ON_RTL}"));
+            assert!(!profile.check(0, &["for 3 instructions"]).text.contains("bench.csv"), "{}", profile.text);
+        }
+    }
+}
+
 #[test]
 fn a_waveform_holds_the_one_call() {
     let project = assembly(LOOP);

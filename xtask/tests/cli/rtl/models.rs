@@ -17,7 +17,9 @@ fn missing_rtl_is_an_error_that_says_how_to_get_it() {
     project.write("ibex/README", "");
     project.run("test --platform verilator -d ibex").check(2, &["rtl/ibex_pkg.sv, which is no file"]);
     project.write("ibex/rtl/ibex_pkg.sv", "package ibex_pkg;\nnonsense here too\nendpackage");
-    project.run("test --platform verilator -d ibex").check(2, &["cannot build the model ibex", "ibex_pkg.sv:2"]);
+    project
+        .run("test --platform verilator -d ibex")
+        .check(2, &["cannot build the model ibex", "ibex/rtl/ibex_pkg.sv:2", "these `folders` are not in"]);
 }
 
 #[test]
@@ -74,4 +76,17 @@ fn a_missing_gvsoc_points_to_the_rtl_cores() {
     let project = Project::simple();
     project.write("crosscheck.toml", "platforms.gvsoc.program = 'no-gvsoc'");
     project.run("test --platform gvsoc").check(2, &["--platform verilator --install-tools"]);
+}
+
+#[test]
+fn a_core_that_does_not_boot_gets_advice_and_a_waveform_of_its_reset() {
+    let project = assembly("ret");
+    let wrapper =
+        std::fs::read_to_string(crate::support::repository().join("target-configs/wrappers/ibex.sv")).unwrap();
+    project.write("idle.sv", format!("{});\nendmodule", wrapper.split_once("\n);").unwrap().0));
+    let model = "models.ibex = { wrapper = 'idle.sv', rtl = '.', files = [], folders = [] }";
+    project.write("crosscheck.toml", format!("[platforms.verilator]\n{model}"));
+    let said = ["did not boot", "has issued no instruction in RAM; check rst_n", "waves.vcd shows the boot"];
+    project.run("debug .:ibex:k:n=1 --platform verilator --waves").check(1, &said);
+    assert!(project.read("target/crosscheck/verilator/debug/waves.vcd").contains("\n#5\n"));
 }
