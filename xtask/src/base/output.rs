@@ -23,3 +23,8 @@ pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> super::Resu
         _ => Ok(()),
     }
 }
+
+/// As [`data`], for a text that is ready. A reader such as `head` may leave early without changing a gate's exit code.
+pub fn data_text(text: &str) -> super::Result<()> {
+    data(|out| out.write_all(text.as_bytes()))
+}

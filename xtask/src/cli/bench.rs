@@ -1,6 +1,5 @@
 //! `bench view`, `bench compare` and `bench score` show benchmark files, and what changed between two of them.
 
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
@@ -10,7 +9,7 @@ use super::args::parse_percent;
 use super::bench_advice::profile_advice;
 use super::exit::Exit;
 use super::race::{RaceArgs, race};
-use crate::base::{Diagnostic, Result, text};
+use crate::base::{Result, output, text};
 use crate::config::Project;
 use crate::report::bench::{
     self, BenchError, Comparison, ComparisonPage, Filter, Format, RunFiles, SizeLimit, Subject, Verdict,
@@ -127,28 +126,25 @@ pub fn bench(command: &BenchCommand) -> Result<Exit> {
     let project = Project::find(&here)?;
     let results = project.results_folder();
     let results = results.strip_prefix(&here).unwrap_or(&results);
-    let outcome = match command {
+    match command {
         BenchCommand::View { file, bench_file, limits, options } => {
             view(file.as_ref().or(bench_file.as_ref()), limits, options, results)
         }
         BenchCommand::Compare { files, gates, options } => compare(files, gates, options, &project, results),
         BenchCommand::Score { files, options } => score(files, options, results),
-        BenchCommand::Race { race: args, options } => {
-            return race(args, options.filter(), options.format.into(), &here);
-        }
-    };
-    outcome.map_err(|error| Diagnostic::new(error.to_string()))
+        BenchCommand::Race { race: args, options } => race(args, options.filter(), options.format.into(), &here),
+    }
 }
 
 /// `results` holds one folder for each platform that has run.
-fn view(file: Option<&PathBuf>, limits: &Limits, options: &TableOptions, results: &Path) -> Result<Exit, BenchError> {
+fn view(file: Option<&PathBuf>, limits: &Limits, options: &TableOptions, results: &Path) -> Result<Exit> {
     let file = match file {
         Some(named) => bench::bench_file(named),
         None => bench::newest(results, None)?,
     };
     let run = RunFiles::read(&file, options.filter())?;
     let exceeded = limits.exceeded_by(&run);
-    print(&bench::view_page(&run, exceeded.as_deref().unwrap_or_default(), options.format.into()))?;
+    output::data_text(&bench::view_page(&run, exceeded.as_deref().unwrap_or_default(), options.format.into()))?;
     let rows = run.rows.as_ref().or(run.sizes.as_ref());
     Ok(if !exceeded?.is_empty() {
         Exit::Regression
@@ -159,13 +155,7 @@ fn view(file: Option<&PathBuf>, limits: &Limits, options: &TableOptions, results
     })
 }
 
-fn compare(
-    files: &TwoFiles,
-    gates: &Gates,
-    options: &TableOptions,
-    project: &Project,
-    results: &Path,
-) -> Result<Exit, BenchError> {
+fn compare(files: &TwoFiles, gates: &Gates, options: &TableOptions, project: &Project, results: &Path) -> Result<Exit> {
     let [old, new] = files.read(results, options)?;
     let compare = |subject: Subject| Some((subject, Comparison::new(old.rows_of(subject)?, new.rows_of(subject)?)));
     let comparisons = Vec::from_iter(Subject::ALL.into_iter().filter_map(compare));
@@ -175,7 +165,7 @@ fn compare(
         let comparison = comparisons.iter().find(|(known, _)| *known == subject).map(|(_, comparison)| comparison);
         match gates.limit_of(subject) {
             Some(_) if subject == Subject::Cases && comparison.is_none() => {
-                return Err(BenchError::NoHeader { path: if old.rows.is_none() { old.path } else { new.path } });
+                return Err(BenchError::NoHeader { path: if old.rows.is_none() { old.path } else { new.path } }.into());
             }
             Some(limit) => verdicts.push(Verdict::new(subject, comparison.unwrap_or(&nothing), limit)),
             None => {}
@@ -191,7 +181,7 @@ fn compare(
         exceeded: exceeded.as_deref().unwrap_or_default(),
         advice: advice.as_ref(),
     };
-    print(&page.render(options.format.into()))?;
+    output::data_text(&page.render(options.format.into()))?;
 
     // A regression is an answer whatever the other rows hold.
     if !page.exceeded.is_empty() || verdicts.iter().any(|verdict| !verdict.regressions.is_empty()) {
@@ -203,11 +193,13 @@ fn compare(
     Ok(if has_pairs { Exit::Success } else { Exit::NothingRan })
 }
 
-fn score(files: &TwoFiles, options: &TableOptions, results: &Path) -> Result<Exit, BenchError> {
+fn score(files: &TwoFiles, options: &TableOptions, results: &Path) -> Result<Exit> {
     let [old, new] = files.read(results, options)?;
-    let (Some(old_rows), Some(new_rows)) = (&old.rows, &new.rows) else { return Err(BenchError::NothingToScore) };
+    let (Some(old_rows), Some(new_rows)) = (&old.rows, &new.rows) else {
+        return Err(BenchError::NothingToScore.into());
+    };
     let comparison = Comparison::new(old_rows, new_rows);
-    print(&bench::score_page([&old.path, &new.path], &comparison, options.format.into())?)?;
+    output::data_text(&bench::score_page([&old.path, &new.path], &comparison, options.format.into())?)?;
     Ok(if comparison.pairs.is_empty() { Exit::NothingRan } else { Exit::Success })
 }
 
@@ -250,13 +242,5 @@ impl Limits {
 impl TableOptions {
     fn filter(&self) -> Filter<'_> {
         Filter { function: self.function.as_ref(), device: self.device.as_ref() }
-    }
-}
-
-fn print(text: &str) -> Result<(), BenchError> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        // A reader such as `head` may leave early, and that must not change a gate's exit code.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(BenchError::Write(error)),
-        _ => Ok(()),
     }
 }

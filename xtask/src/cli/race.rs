@@ -43,9 +43,7 @@ pub fn race(args: &RaceArgs, filter: Filter<'_>, format: Format, here: &Path) ->
         ByFlag::Device => By::Device,
     });
     let races = RaceChoice { by, baseline: args.baseline.as_deref(), filter }.races(&report)?;
-    output::data(|out| {
-        out.write_all(race_page(folder.strip_prefix(here).unwrap_or(&folder), &races, format).as_bytes())
-    })?;
+    output::data_text(&race_page(folder.strip_prefix(here).unwrap_or(&folder), &races, format))?;
     Ok(if races.is_empty() { Exit::NothingRan } else { Exit::Success })
 }
 

@@ -44,7 +44,7 @@ impl PageArgs {
             bench::read(&bench::bench_file(path), bench::Shape::Cases)
                 .map(|rows| Baseline { name: path.display().to_string(), rows })
         };
-        self.baseline.as_ref().map(read).transpose().map_err(|error| Diagnostic::new(error.to_string()))
+        self.baseline.as_ref().map(read).transpose().map_err(Diagnostic::from)
     }
 
     /// While `is_behind` is set, the page says that a run is under way.

@@ -29,7 +29,7 @@ impl Image {
         Self::parse(&bytes).map_err(|error| Diagnostic::io("read the symbols of", elf, error))
     }
 
-    fn parse(bytes: &[u8]) -> object::Result<Self> {
+    pub(super) fn parse(bytes: &[u8]) -> object::Result<Self> {
         let file = object::File::parse(bytes)?;
         let mut image = Self { arch: Arch::of_elf(file.architecture()), ..Self::default() };
         let mut section_ends = HashMap::new();

@@ -25,11 +25,12 @@ struct Chains<'a> {
 /// The deepest chain of direct calls from `function` through the user's code. The C library is left out, since most of
 /// its deep frames belong to the handling of errors. A function without debug information has a frame of 0 bytes.
 pub fn deepest_frames(elf: &Path, function: &str) -> Option<u64> {
-    let image = Image::read(elf).ok()?;
+    let bytes = std::fs::read(elf).ok()?;
+    let image = Image::parse(&bytes).ok()?;
     let users_code = image.symbol("xc_harness_end")?..image.symbol("xc_libraries_start")?;
     let by_name = || image.functions().iter().find(|known| known.symbol == function);
     let start = image.symbol(function).and_then(|address| image.function_at(address)).or_else(by_name)?;
-    let frames = frames_of(&std::fs::read(elf).ok()?, image.arch().registers.bytes as u8)?;
+    let frames = frames_of(&bytes, image.arch().registers.bytes as u8)?;
     Some(Chains { image: &image, users_code, frames, depths: HashMap::new() }.depth_from(start))
 }
 

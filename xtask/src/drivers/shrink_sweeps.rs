@@ -9,12 +9,10 @@ use crate::exec::{CaseResult, Environment, Executor};
 use crate::plan::{Case, KernelTest, Planner, TestInfo};
 use crate::programs::{BuildContext, BuiltTest, build_plan};
 use crate::reference::Prepared;
-use crate::spec::{CaseSpec, Param, Point};
+use crate::spec::{CaseSpec, NUMBERING_SWEEPS, Param, Point};
 
 /// Any failure but a mismatch costs a boot, so only this many points are tried before a look at their results.
 const SLOW_POINTS_AT_ONCE: usize = 4;
-/// These parameters number a case's data. A lower number does not make the case smaller.
-const NUMBERING_SWEEPS: [&str; 2] = ["trial", "vector"];
 
 /// A point of a test, and how the kernel fails there.
 pub struct FailingPoint {

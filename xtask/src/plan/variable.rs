@@ -1,14 +1,12 @@
 //! The values that a search may give one variable of a sweep. They are numbered from 0, in rising order.
 
 use crate::input::testset::{Axis, Values, VariableLimit};
-use crate::spec::Param;
+use crate::spec::{NUMBERING_SWEEPS, Param};
 
 /// No array has more elements, so no size is larger.
 const GREATEST_SIZE: i128 = 1 << 24;
 /// So many floats lie between the least and the greatest that a sweep lists.
 const FLOAT_STEPS: u64 = 1 << 24;
-/// These variables number a case's data, so a value between theirs means nothing.
-const NUMBERING_SWEEPS: [&str; 2] = ["trial", "vector"];
 
 pub struct Variable {
     pub axis: Axis,

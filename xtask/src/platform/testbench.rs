@@ -65,13 +65,13 @@ pub struct TestbenchLink(Pipes<'static>);
 impl TestbenchBoot<'_> {
     pub fn start(&self) -> Result<TestbenchLink> {
         let folder = Scratch::new()?;
-        let links =
-            [("program.elf", Some(self.elf)), ("waves.vcd", self.waves.as_ref().map(|waves| waves.path.as_path()))];
-        for (name, target) in links {
+        let link = |name: &str, target: &Path| {
             let path = folder.path().join(name);
-            target
-                .map_or(Ok(()), |target| symlink(target, &path))
-                .map_err(|error| Diagnostic::io("write", &path, error))?;
+            symlink(target, &path).map_err(|error| Diagnostic::io("write", &path, error))
+        };
+        link("program.elf", self.elf)?;
+        if let Some(waves) = &self.waves {
+            link("waves.vcd", &waves.path)?;
         }
         let executable = &self.model.path;
         let started = Pipes::spawn(None, executable, &self.options()?, self.sends_path, folder);

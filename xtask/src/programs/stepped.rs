@@ -97,7 +97,7 @@ pub fn build_interleaving_test<'p>(
     test: &'p Test,
     InterleavingTest { testset, site }: &'p InterleavingTest,
 ) -> Result<BuiltTest<'p>> {
-    let build_case = |case: &'p Case| {
+    let build_case = |case: &'p Case| -> Result<_> {
         let rules = testset.resolve(&case.point);
         let built = build_interleaving(&context.plain_target(site)?, &test.info, &rules)?;
         let program = built.program.map_err(Arc::unwrap_or_clone);

@@ -59,31 +59,37 @@ fn per_cycle(count: Option<u64>, cycles: Option<u64>) -> Option<String> {
 }
 
 pub fn render(report: &Report) -> std::io::Result<Vec<u8>> {
-    // The crate would write its own header only with the first line, and a file without lines needs one too.
-    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    table.write_record(HEADER.split(','))?;
-    for line in report.cases.iter().filter_map(|case| Line::of(case, case.counters)) {
-        table.serialize(line)?;
-    }
-    table.into_inner().map_err(csv::IntoInnerError::into_error)
+    csv_bytes(HEADER.split(','), report.cases.iter().filter_map(|case| Line::of(case, case.counters)))
 }
 
 /// Gives a line for each line of bench.csv whose case has several trials. It has all the counts of the trial with the
 /// most cycles, or else with the most instructions. Of equal trials, the first counts.
 pub fn render_worst(report: &Report) -> std::io::Result<Vec<u8>> {
-    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    table.write_record(HEADER.split(',').chain(TRIAL_COLUMNS))?;
+    let mut lines = Vec::new();
     let counted = report.cases.iter().filter(|case| case.params.contains_key(TRIAL) && case.counters.cost().is_some());
     for trials in group_by(counted, |case| (TestKey::of(case), point_without_trial(case))) {
         let worst = trials.iter().rev().max_by_key(|case| case.counters.cost()).filter(|_| trials.len() > 1);
         let Some(worst) = worst else { continue };
         if let Some(line) = trials.iter().find_map(|case| Line::of(case, worst.counters)) {
-            table.serialize((line, worst.params[TRIAL].as_u64(), trials.len()))?;
+            lines.push((line, worst.params[TRIAL].as_u64(), trials.len()));
         }
     }
-    table.into_inner().map_err(csv::IntoInnerError::into_error)
+    csv_bytes(HEADER.split(',').chain(TRIAL_COLUMNS), lines)
 }
 
 fn point_without_trial(case: &CaseResult) -> Vec<(&String, &serde_json::Value)> {
     case.params.iter().filter(|(name, _)| *name != TRIAL).collect()
+}
+
+pub(super) fn csv_bytes<'h>(
+    header: impl IntoIterator<Item = &'h str>,
+    lines: impl IntoIterator<Item = impl Serialize>,
+) -> std::io::Result<Vec<u8>> {
+    // The crate would write its own header only with the first line, and a file without lines needs one too.
+    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+    table.write_record(header)?;
+    for line in lines {
+        table.serialize(line)?;
+    }
+    table.into_inner().map_err(csv::IntoInnerError::into_error)
 }

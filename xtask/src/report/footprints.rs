@@ -1,7 +1,7 @@
 //! Gathers the sizes of each function on each device, and writes them as footprint.csv.
 
 use super::Report;
-use super::bench_csv::as_text;
+use super::bench_csv::{as_text, csv_bytes};
 use super::grouping::group_by;
 use crate::build::Size;
 use crate::exec::CaseResult;
@@ -33,15 +33,14 @@ impl FunctionSizes {
 
 /// A function has a row even if its cases fail. Code that is built for a sanitizer has none.
 pub fn render(report: &Report) -> std::io::Result<Vec<u8>> {
-    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    table.write_record(HEADER)?;
+    let mut lines = Vec::new();
     let has_run = |case: &&CaseResult| case.status != Status::Skipped && report.sanitizers.is_empty();
     for cases in group_by(report.cases.iter().filter(has_run), |case| (&case.function, &case.device)) {
         let FunctionSizes { code_bytes, data_bytes, stack_bytes } = FunctionSizes::of(report, &cases);
         if code_bytes.is_some() || stack_bytes.is_some() {
             let CaseResult { function, device, .. } = cases[0];
-            table.serialize((as_text(function), as_text(device), code_bytes, data_bytes, stack_bytes))?;
+            lines.push((as_text(function), as_text(device), code_bytes, data_bytes, stack_bytes));
         }
     }
-    table.into_inner().map_err(csv::IntoInnerError::into_error)
+    csv_bytes(HEADER, lines)
 }

@@ -43,7 +43,7 @@ pub use float_format::FloatFormat;
 pub use interval::Interval;
 pub use layout::{ALIGNMENT, BlockLayout, Layout, Space};
 pub use number::Number;
-pub use param::{Param, Point};
+pub use param::{NUMBERING_SWEEPS, Param, Point};
 pub use poison::Poison;
 pub use reference::{Reference, RoundTrip, Stored};
 pub use rows::Rows;

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::base::text;
 
+/// These parameters number a case's data. They are no sizes, and a value between two of theirs means nothing.
+pub const NUMBERING_SWEEPS: [&str; 2] = ["trial", "vector"];
+
 /// One value of a sweep.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Param {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::base::Diagnostic;
+
 #[derive(Debug, thiserror::Error)]
 pub enum BenchError {
     #[error("cannot read {}: {source}", path.display())]
@@ -40,6 +42,10 @@ pub enum BenchError {
         "nothing to score: no paired row has cycles, imiss, ld_stall or tcdm_cont in both files; use `bench compare`"
     )]
     NothingToScore,
-    #[error("cannot write the output: {0}")]
-    Write(io::Error),
+}
+
+impl From<BenchError> for Diagnostic {
+    fn from(error: BenchError) -> Self {
+        Self::new(error.to_string())
+    }
 }

@@ -7,9 +7,8 @@ use crate::config::VLEN;
 use crate::exec::CaseResult;
 use crate::report::footprints::FunctionSizes;
 use crate::report::grouping::group_by;
+use crate::spec::NUMBERING_SWEEPS;
 
-/// These parameters are numbers, but no sizes.
-const NO_SIZES: [&str; 3] = ["trial", "vector", VLEN];
 /// The name of the size where the testset's `ops` stands for several parameters.
 const OPS: &str = "ops";
 /// Two speed-ups that differ by less than this part are the same, since means are rounded.
@@ -227,10 +226,10 @@ fn choose_axis<'s>(cases: &[&CaseResult], shared: &[&'s str]) -> Option<&'s str>
             .iter()
             .all(|case| case.bench.as_ref().and_then(|key| key.cores).is_some_and(|cores| case.params[name] == cores))
     };
-    let sizes =
-        shared.iter().copied().filter(|&name| !NO_SIZES.contains(&name) && !is_cores(name) && distinct(&[name]) > 1);
+    let is_size = |name: &str| !NUMBERING_SWEEPS.contains(&name) && name != VLEN && !is_cores(name);
+    let mut sizes = shared.iter().copied().filter(|&name| is_size(name) && distinct(&[name]) > 1);
     if distinct(&[OPS]) > 1 {
-        return sizes.into_iter().find(|&name| distinct(&[name, OPS]) == distinct(&[name])).or(Some(OPS));
+        return sizes.find(|&name| distinct(&[name, OPS]) == distinct(&[name])).or(Some(OPS));
     }
     sizes.rev().max_by_key(|&name| distinct(&[name]))
 }
