@@ -6,8 +6,8 @@
 //!   the help of `has_include` and `response_files`, and `fingerprint` says whether that has changed. `memo` does the
 //!   same work only once within a run.
 //! - Files: `files` reads and writes them, `scratch` makes temporary ones, and `assets` unpacks the embedded ones.
-//! - Processes: `process` starts children, `affinity` pins them to a core, and `interrupt` notices Ctrl-C. `parallel`
-//!   shares work among threads.
+//! - Processes: `process` starts children, `lifeline` makes them die with the run, and `affinity` pins them to a core.
+//!   `interrupt` notices Ctrl-C, and `parallel` shares work among threads.
 //! - Printing: `output` writes to the terminal, `verbose` adds what `-v` shows, and `text` shapes messages.
 
 pub mod affinity;
@@ -23,6 +23,7 @@ pub mod fuzz;
 pub mod has_include;
 mod inputs;
 pub mod interrupt;
+mod lifeline;
 mod memo;
 mod node;
 pub mod output;

@@ -13,6 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 
 use super::interrupt;
+use super::lifeline::Lifeline;
 use super::verbose::{self, Context};
 
 /// How much of a child's output is kept: half from its start, and half from its end.
@@ -35,12 +36,14 @@ pub struct RunOptions<'a> {
     pub verbose: Context<'a>,
 }
 
-/// A process group, which is killed when the `Child` is dropped. Its standard output and error arrive as one stream.
+/// A process group, which is killed when the `Child` is dropped or crosscheck dies. Its standard output and error
+/// arrive as one stream.
 pub struct Child {
     process: std::process::Child,
     status: Option<ExitStatus>,
     output: Option<PipeReader>,
     log: Vec<u8>,
+    _lifeline: Option<Lifeline>,
 }
 
 impl Child {
@@ -60,15 +63,14 @@ impl Child {
             None => writer.try_clone()?.into(),
         };
         command.stdin(input).stdout(stdout).stderr(writer).process_group(0);
-        if !options.is_brief {
-            // SAFETY: the closure makes one system call, which is safe between fork and exec.
-            unsafe {
-                command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
-            }
-        }
-        let process = command.spawn()?;
+        let (process, lifeline) = if options.is_brief {
+            (command.spawn()?, None)
+        } else {
+            let (process, lifeline) = Lifeline::spawn(command)?;
+            (process, Some(lifeline))
+        };
         rustix::io::ioctl_fionbio(&output, true)?;
-        Ok(Self { process, status: None, output: Some(output), log: Vec::new() })
+        Ok(Self { process, status: None, output: Some(output), log: Vec::new(), _lifeline: lifeline })
     }
 
     pub fn id(&self) -> u32 {

@@ -148,6 +148,27 @@ fn after_crosscheck_is_killed_the_next_run_works_and_tidies_up() {
 }
 
 #[test]
+fn a_simulator_behind_a_launcher_ends_when_crosscheck_is_killed() {
+    let project = alone();
+    project.write("crosscheck.toml", "[platforms.qemu]\nprogram = './launcher'\nversion_args = []\n");
+    project.edit("neg/kernel.c", "{ while", "{ while (*(volatile uint32_t *)&len == 1); while");
+    // The inner shell becomes the simulator, while the launcher stays as its parent.
+    let mark = project.path("started");
+    let launcher = format!(
+        r#"case "$*" in *probe=1*) exec qemu-system-riscv32 "$@" ;; esac
+        sh -c 'touch "$0"; exec qemu-system-riscv32 "$@"' '{mark}' "$@"
+        exit"#,
+        mark = mark.display(),
+    );
+    project.script("launcher", &launcher);
+    let victim = Running::start(project.command("test --timeout 500"));
+    eventually(|| mark.exists());
+    assert!(project.has_children());
+    drop(victim);
+    eventually(|| !project.has_children());
+}
+
+#[test]
 fn two_runs_share_a_cache_that_is_too_small_and_one_folder() {
     let mut project = alone();
     project.env.push(("CROSSCHECK_CACHE_MB", "0".into()));
